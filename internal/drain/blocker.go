@@ -1,0 +1,136 @@
+package drain
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/unseat/unseat/internal/cluster"
+)
+
+// Bounds on what a forecast or a progress report holds, since both go into Temporal's history.
+const (
+	maxItems       = 10  // of any list
+	maxBlockerPods = 3   // pods, and budgets, named by one blocker
+	maxDetail      = 300 // characters of text that the cluster wrote
+)
+
+// overdueAfter is how long past its grace period a pod may take before it counts as stuck.
+const overdueAfter = 30 * time.Second
+
+// severity puts first what needs a person most.
+var severity = []cluster.DrainBlockerKind{
+	cluster.DrainUncordoned, cluster.DrainBudgetsOverlap, cluster.DrainBudgetExhausted, cluster.DrainBudgetStale,
+	cluster.DrainEvictionRefused, cluster.DrainFinalizer, cluster.DrainPodOverdue, cluster.DrainVolumeAttached,
+	cluster.DrainPodStopping,
+}
+
+// budgetBlocker says how the budgets over a pod hold it, if they do.
+func budgetBlocker(pod *corev1.Pod, budgets []*budget) (cluster.DrainBlocker, bool) {
+	var blocker cluster.DrainBlocker
+	switch {
+	case len(budgets) > 1:
+		blocker.Kind = cluster.DrainBudgetsOverlap
+	case len(budgets) == 0 || budgets[0].admits(pod):
+		return blocker, false
+	case budgets[0].stale() && budgets[0].failure() == "":
+		blocker.Kind = cluster.DrainBudgetStale
+	default:
+		blocker.Kind, blocker.Detail = cluster.DrainBudgetExhausted, clip(budgets[0].failure())
+	}
+	for _, b := range budgets[:min(len(budgets), maxBlockerPods)] {
+		blocker.Budgets = append(blocker.Budgets, b.numbers())
+	}
+	return blocker, true
+}
+
+// terminatingBlocker says why a deleted pod is still there.
+func terminatingBlocker(pod *corev1.Pod, node *corev1.Node, now time.Time) cluster.DrainBlocker {
+	var grace time.Duration
+	if seconds := pod.DeletionGracePeriodSeconds; seconds != nil {
+		grace = time.Duration(*seconds) * time.Second
+	}
+	switch {
+	case grace == 0 && len(pod.Finalizers) > 0: // The kubelet zeroes the grace period when the pod has stopped.
+		return cluster.DrainBlocker{Kind: cluster.DrainFinalizer, Detail: joined(pod.Finalizers)}
+	case now.Sub(pod.DeletionTimestamp.Time) < overdueAfter:
+		return cluster.DrainBlocker{Kind: cluster.DrainPodStopping, Detail: grace.String()}
+	case unreachable(node):
+		return cluster.DrainBlocker{Kind: cluster.DrainPodOverdue, Detail: "the kubelet has stopped reporting"}
+	}
+	return cluster.DrainBlocker{Kind: cluster.DrainPodOverdue}
+}
+
+func unreachable(node *corev1.Node) bool {
+	return slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
+		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionUnknown
+	})
+}
+
+// blockers gathers pods under their causes, so that a budget over a hundred pods is one line.
+type blockers map[string]*cluster.DrainBlocker
+
+func (all blockers) add(cause cluster.DrainBlocker, pods ...string) {
+	key := cause.String()
+	if all[key] == nil {
+		all[key] = &cause
+	}
+	all[key].Pods.Items = append(all[key].Pods.Items, pods...)
+}
+
+func (all blockers) list() cluster.DrainList[cluster.DrainBlocker] {
+	var list []cluster.DrainBlocker
+	for _, b := range all {
+		b.Pods = bounded(b.Pods.Items, maxBlockerPods, strings.Compare)
+		list = append(list, *b)
+	}
+	return bounded(list, maxItems, func(a, b cluster.DrainBlocker) int {
+		if order := cmp.Compare(slices.Index(severity, a.Kind), slices.Index(severity, b.Kind)); order != 0 {
+			return order
+		}
+		return strings.Compare(a.String(), b.String())
+	})
+}
+
+// returners keeps one pod for each owner.
+type returners map[string]cluster.DrainReturner
+
+func (all returners) add(pod *corev1.Pod, through string, budgets []*budget) {
+	r := cluster.DrainReturner{Owner: ownerOf(pod), Pod: nameOf(pod), Through: through}
+	if counting := selecting(pod, budgets); len(counting) > 0 {
+		r.Budget = nameOf(counting[0])
+	}
+	if known, ok := all[r.Owner]; !ok || r.Pod < known.Pod {
+		all[r.Owner] = r
+	}
+}
+
+func (all returners) list() cluster.DrainList[cluster.DrainReturner] {
+	return bounded(slices.Collect(maps.Values(all)), maxItems, func(a, b cluster.DrainReturner) int {
+		return strings.Compare(a.Owner, b.Owner)
+	})
+}
+
+func bounded[T any](items []T, limit int, compare func(a, b T) int) cluster.DrainList[T] {
+	slices.SortFunc(items, compare)
+	return cluster.DrainList[T]{Items: items[:min(len(items), limit)], Total: len(items)}
+}
+
+func joined(finalizers []string) string {
+	return clip(strings.Join(slices.Sorted(slices.Values(finalizers)), ", "))
+}
+
+// clip makes one short printable line of text that a webhook or a driver wrote.
+func clip(text string) string {
+	words := strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
+	line := []rune(strings.Join(words, " "))
+	if len(line) > maxDetail {
+		return string(line[:maxDetail]) + "..."
+	}
+	return string(line)
+}

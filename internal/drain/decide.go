@@ -1,0 +1,182 @@
+package drain
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/unseat/unseat/internal/cluster"
+)
+
+// A refusal that no budget explains has no change to wait for, so it is retried on a timer.
+const (
+	firstRetry = 250 * time.Millisecond
+	lastRetry  = 5 * time.Second
+)
+
+var errBlocked = errors.New("blocked")
+
+// eviction is the history of the requests for one pod.
+type eviction struct {
+	accepted bool
+	refusal  string        // the API server's last reason
+	versions string        // of the pod and its budget when that budget refused; see [resident.version]
+	backoff  time.Duration // after any other refusal
+	retryAt  time.Time
+}
+
+// flight is an eviction that has no answer yet.
+type flight struct {
+	budget  types.UID
+	version string
+	sentAt  time.Time
+}
+
+// version changes whenever the budget's answer for the pod can.
+func (r *resident) version() string {
+	version := r.pod.ResourceVersion
+	for _, b := range r.budgets {
+		version += " " + b.ResourceVersion
+	}
+	return version
+}
+
+// decide returns the evictions to send now, or says that the drain is over.
+func (s *state) decide(now time.Time) (due []*corev1.Pod, done bool, err error) {
+	if s.node == nil {
+		return nil, true, nil
+	}
+	if err := checkUID(s.node, s.NodeUID); err != nil {
+		return nil, false, err
+	}
+	if !s.node.Spec.Unschedulable {
+		return nil, false, errBlocked
+	}
+	if err := s.checkConsent(); err != nil {
+		return nil, false, err
+	}
+	var waiting []*resident
+	stopping := false
+	for _, r := range s.order {
+		if r.fate != leaves {
+			continue
+		}
+		if _, listed := s.budgets[r.pod.Namespace]; !listed {
+			return nil, false, nil
+		}
+		if r.evicted() {
+			stopping = true
+		} else {
+			waiting = append(waiting, r)
+		}
+	}
+	if len(waiting) == 0 && (s.KubeletDead || !stopping && len(s.undetached()) == 0) {
+		return nil, true, nil
+	}
+	if s.elapsed(now) >= s.Timeout && now.Sub(s.began) >= min(s.Timeout, lastRetry) {
+		return nil, false, errBlocked // A retry gets a moment of its own, however late it comes.
+	}
+	// A pod under two budgets dooms the drain, so the API server's word on it comes before any other eviction.
+	if i := slices.IndexFunc(waiting, func(r *resident) bool { return len(r.budgets) > 1 }); i >= 0 {
+		waiting = waiting[i : i+1]
+	}
+	return s.launch(waiting, now), false, nil
+}
+
+// checkConsent covers returned pods too: they are not evicted, but they go down with the node.
+func (s *state) checkConsent() error {
+	if s.DeleteEmptydirData && s.DeleteUnmanagedPods {
+		return nil
+	}
+	f := cluster.DrainForecast{Node: s.Node}
+	f.EmptyDirPods, f.UnmanagedPods = atRisk(s.podsThat(leaves, returned), s.daemonSets)
+	if flags, evidence := f.NeedsConsent(s.DeleteEmptydirData, s.DeleteUnmanagedPods); len(flags) > 0 {
+		return &ConsentError{Node: s.Node, Flags: flags, Evidence: evidence}
+	}
+	return nil
+}
+
+// launch picks from the waiting pods, one at a time under each budget: two evictions would collide
+// on its status, and the API server makes the loser sleep for half a second.
+func (s *state) launch(waiting []*resident, now time.Time) []*corev1.Pod {
+	busy := map[types.UID]bool{}
+	for _, f := range s.inFlight {
+		busy[f.budget] = true
+	}
+	var due []*corev1.Pod
+	for _, r := range waiting {
+		if len(s.inFlight) >= maxRequests {
+			break
+		}
+		if _, sent := s.inFlight[r.pod.UID]; sent || now.Before(r.retryAt) {
+			continue
+		}
+		f := flight{sentAt: now}
+		if len(r.budgets) == 1 {
+			b := r.budgets[0]
+			// The rules for pods that are not ready differ between versions, so for those the API server is asked.
+			if busy[b.UID] || ready(r.pod) && !b.admits(r.pod) {
+				continue
+			}
+			f.budget = b.UID
+		}
+		if f.version = r.version(); f.version == r.versions {
+			continue
+		}
+		busy[f.budget], s.inFlight[r.pod.UID], due = true, f, append(due, r.pod)
+	}
+	return due
+}
+
+// answered takes in the API server's answer to an eviction. An error ends the attempt.
+func (s *state) answered(pod *corev1.Pod, answer error, now time.Time) error {
+	sent, r := s.inFlight[pod.UID], s.pods[pod.UID]
+	delete(s.inFlight, pod.UID)
+	switch {
+	case r == nil:
+	case answer == nil:
+		r.eviction = eviction{accepted: true}
+	case statusCode(answer) == http.StatusInternalServerError && len(r.budgets) > 1:
+		return errBlocked
+	case apierrors.HasStatusCause(answer, policyv1.DisruptionBudgetCause) && sent.budget != "":
+		r.eviction = eviction{versions: sent.version}
+	case refused(answer):
+		// A pod that has just gone gives 404 or 409, and the watch is about to say so.
+		if r.backoff > 0 || !apierrors.IsNotFound(answer) && !apierrors.IsConflict(answer) {
+			r.refusal = clip(answer.Error())
+		}
+		r.backoff = min(max(2*r.backoff, firstRetry), lastRetry)
+		r.retryAt = now.Add(r.backoff)
+	default:
+		return fmt.Errorf("evict pod %s: %w", nameOf(pod), answer)
+	}
+	return nil
+}
+
+// refused tells a no that is about the pod, such as a webhook's or a terminating namespace's, from a
+// failure of the API server or of our credentials.
+func refused(answer error) bool {
+	var status apierrors.APIStatus
+	if !errors.As(answer, &status) {
+		return false
+	}
+	code, details := status.Status().Code, status.Status().Details
+	unauthorized := code == http.StatusUnauthorized ||
+		code == http.StatusForbidden && details != nil && details.Kind == "pods" && len(details.Causes) == 0
+	return code >= http.StatusBadRequest && code < http.StatusInternalServerError && !unauthorized
+}
+
+func statusCode(err error) int32 {
+	var status apierrors.APIStatus
+	if !errors.As(err, &status) {
+		return 0
+	}
+	return status.Status().Code
+}

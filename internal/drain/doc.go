@@ -1,0 +1,12 @@
+// Package drain moves the pods off a node, and says at every moment what is in the way.
+//
+// [Foresee] predicts a drain, [Cordon] and [Run] carry it out, and [Uncordon] takes back the
+// cordon. [Release] frees what a dead kubelet still holds.
+//
+// Pods leave only through the Eviction API, each pinned by its UID, so budgets always have their
+// say. No finalizer is ever removed. Every read is narrowed to the node, to a namespace that has a
+// pod on it, or to one object, so the cost does not depend on the rest of the cluster.
+//
+// The decisions take their facts and the time as arguments and do no I/O: pod.go, budget.go,
+// volume.go, blocker.go, forecast.go and state.go. The other files talk to the API server.
+package drain

@@ -1,0 +1,126 @@
+package drain
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/unseat/unseat/internal/cluster"
+)
+
+// facts is a node, its pods and what they refer to, as read at one moment.
+type facts struct {
+	node       *corev1.Node
+	pods       []*corev1.Pod
+	daemonSets map[types.NamespacedName]bool                     // whether each exists
+	budgets    map[string][]*budget                              // by namespace
+	volumes    map[types.NamespacedName]*corev1.PersistentVolume // by claim; nil if unbound
+}
+
+// forecast predicts a drain of the node.
+func (f facts) forecast(kubeletDead bool, now time.Time) cluster.DrainForecast {
+	forecast := cluster.DrainForecast{Node: f.node.Name, KubeletDead: kubeletDead, NodeFinalizers: joined(f.node.Finalizers)}
+	var leaving []*corev1.Pod
+	for _, pod := range f.pods {
+		switch {
+		case classify(pod, f.daemonSets).stays:
+			forecast.Stay++
+			continue
+		case terminating(pod):
+			forecast.Terminating++
+		default:
+			forecast.Evict++
+		}
+		leaving = append(leaving, pod)
+	}
+	forecast.EmptyDirPods, forecast.UnmanagedPods = atRisk(leaving, f.daemonSets)
+	forecast.Blockers = f.blockers(leaving, kubeletDead, now)
+	forecast.Returning = f.returning(leaving)
+	forecast.LocalVolumes = f.volumesWhere(leaving, local)
+	if !kubeletDead {
+		forecast.Finalizers = finalizersOf(leaving)
+		return forecast
+	}
+	forecast.StatefulPods = namesWhere(leaving, func(pod *corev1.Pod) bool {
+		owner := metav1.GetControllerOfNoCopy(pod)
+		return owner != nil && owner.Kind == "StatefulSet"
+	})
+	forecast.AttachedVolumes = f.volumesWhere(leaving, func(volume *corev1.PersistentVolume, node *corev1.Node) bool {
+		return attached(volume, node) && !local(volume, node)
+	})
+	return forecast
+}
+
+// atRisk names the pods whose eviction needs consent.
+func atRisk(pods []*corev1.Pod, daemonSets map[types.NamespacedName]bool) (emptyDir, unmanaged cluster.DrainList[string]) {
+	return namesWhere(pods, func(pod *corev1.Pod) bool { return classify(pod, daemonSets).emptyDir }),
+		namesWhere(pods, func(pod *corev1.Pod) bool { return classify(pod, daemonSets).unmanaged })
+}
+
+func (f facts) blockers(pods []*corev1.Pod, kubeletDead bool, now time.Time) cluster.DrainList[cluster.DrainBlocker] {
+	found := blockers{}
+	for _, pod := range pods {
+		if blocker, ok := budgetBlocker(pod, budgetsOver(pod, f.budgets[pod.Namespace])); ok {
+			found.add(blocker, nameOf(pod))
+		}
+		if terminating(pod) && !kubeletDead && now.Sub(pod.DeletionTimestamp.Time) >= overdueAfter {
+			found.add(terminatingBlocker(pod, f.node, now), nameOf(pod))
+		}
+	}
+	return found.list()
+}
+
+func (f facts) returning(pods []*corev1.Pod) cluster.DrainList[cluster.DrainReturner] {
+	found := returners{}
+	for _, pod := range pods {
+		if finished(pod) || metav1.GetControllerOfNoCopy(pod) == nil || classify(pod, f.daemonSets).unmanaged {
+			continue
+		}
+		if through := wayPastCordon(pod); through != "" && !keptOff(pod, f.node) {
+			found.add(pod, through, f.budgets[pod.Namespace])
+		}
+	}
+	return found.list()
+}
+
+func (f facts) volumesWhere(pods []*corev1.Pod, match func(*corev1.PersistentVolume, *corev1.Node) bool) cluster.DrainList[cluster.DrainVolume] {
+	var found []cluster.DrainVolume
+	for _, pod := range pods {
+		for _, claim := range claimsOf(pod) {
+			if volume := f.volumes[claim]; volume != nil && match(volume, f.node) {
+				found = append(found, cluster.DrainVolume{Volume: volume.Name, Claim: claim.String(), Pod: nameOf(pod)})
+			}
+		}
+	}
+	return bounded(found, maxItems, func(a, b cluster.DrainVolume) int {
+		return cmp.Or(strings.Compare(a.Pod, b.Pod), strings.Compare(a.Claim, b.Claim))
+	})
+}
+
+func finalizersOf(pods []*corev1.Pod) cluster.DrainList[cluster.DrainFinalizers] {
+	var found []cluster.DrainFinalizers
+	for _, pod := range pods {
+		// Every Job's pod has this one, and the Job controller drops it at once.
+		names := slices.DeleteFunc(slices.Clone(pod.Finalizers), func(name string) bool { return name == batchv1.JobTrackingFinalizer })
+		if len(names) > 0 && !terminating(pod) {
+			found = append(found, cluster.DrainFinalizers{Pod: nameOf(pod), Finalizers: joined(names)})
+		}
+	}
+	return bounded(found, maxItems, func(a, b cluster.DrainFinalizers) int { return strings.Compare(a.Pod, b.Pod) })
+}
+
+func namesWhere(pods []*corev1.Pod, match func(*corev1.Pod) bool) cluster.DrainList[string] {
+	var names []string
+	for _, pod := range pods {
+		if match(pod) {
+			names = append(names, nameOf(pod))
+		}
+	}
+	return bounded(names, maxItems, strings.Compare)
+}

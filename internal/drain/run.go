@@ -1,0 +1,191 @@
+package drain
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/unseat/unseat/internal/cluster"
+)
+
+// DefaultTimeout is the timeout of a drain whose options name none.
+const DefaultTimeout = 10 * time.Minute
+
+const (
+	tick        = 100 * time.Millisecond // how often the clock is looked at; no request depends on it
+	reportEvery = time.Second            // even without news, so that the caller can heartbeat
+)
+
+// Options says which node to drain, and what the user has consented to.
+type Options struct {
+	Node, NodeUID string
+	// Timeout bounds the time spent draining, over all attempts.
+	Timeout                                 time.Duration
+	DeleteEmptydirData, DeleteUnmanagedPods bool
+	// KubeletDead ends the drain once every eviction is accepted. Budgets still apply.
+	KubeletDead bool
+}
+
+// BlockedError is a drain that ran out of time, or that waiting cannot help.
+type BlockedError struct{ Progress cluster.DrainProgress }
+
+func (e *BlockedError) Error() string { return "cannot drain " + e.Progress.Summary() }
+
+// ConsentError is a drain that met pods which it may not evict.
+type ConsentError struct {
+	Node            string
+	Flags, Evidence []string // as from [cluster.DrainForecast.NeedsConsent]
+}
+
+func (e *ConsentError) Error() string {
+	return fmt.Sprintf("the drain needs %s: %s", strings.Join(e.Flags, " and "), strings.Join(e.Evidence, "; "))
+}
+
+// Run evicts the pods of a cordoned node, and waits until they are gone and their volumes detached.
+// It calls report, from the calling goroutine, when there is news and otherwise every second.
+//
+// A [*BlockedError], a [*ConsentError] and [ErrNodeReplaced] are final. After any other error, or a
+// crash, call it again with the last progress as resume.
+func Run(ctx context.Context, client kubernetes.Interface, options Options, resume *cluster.DrainProgress, report func(cluster.DrainProgress)) (cluster.DrainProgress, error) {
+	if options.Node == "" {
+		return cluster.DrainProgress{}, errNoName
+	}
+	if options.Timeout <= 0 {
+		options.Timeout = DefaultTimeout
+	}
+	if report == nil {
+		report = func(cluster.DrainProgress) {}
+	}
+	r := &runner{
+		client:   client,
+		state:    newState(options, resume, time.Now()),
+		news:     make(chan func() error, 4*maxRequests),
+		listing:  make(chan struct{}, maxRequests),
+		followed: map[string]bool{},
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	err := r.loop(ctx, report)
+	cancel()
+	r.tasks.Wait()
+
+	progress := r.state.progress(time.Now())
+	progress.Done = err == nil
+	report(progress)
+	if errors.Is(err, errBlocked) {
+		return progress, &BlockedError{progress}
+	}
+	if err != nil {
+		return progress, fmt.Errorf("drain node %s: %w", options.Node, err)
+	}
+	return progress, nil
+}
+
+// runner feeds a state from the API server and carries out its decisions. Only the goroutine in loop
+// touches the state: watches and evictions send it their news as functions to call.
+type runner struct {
+	client   kubernetes.Interface
+	state    *state
+	news     chan func() error
+	tasks    sync.WaitGroup
+	listing  chan struct{}   // one token for each list in flight
+	followed map[string]bool // by subject
+}
+
+func (r *runner) loop(ctx context.Context, report func(cluster.DrainProgress)) error {
+	s := r.state
+	follow(ctx, r, "its Node", r.client.CoreV1().Nodes(), named(s.Node), s.setNode)
+	follow(ctx, r, "its pods", r.client.CoreV1().Pods(metav1.NamespaceAll), onNode(s.Node), s.setPods)
+
+	ticker := time.NewTicker(tick)
+	defer ticker.Stop()
+	var last cluster.DrainProgress
+	for {
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-ticker.C:
+			progress := s.progress(time.Now())
+			quiet := progress.Elapsed - last.Elapsed
+			last.Elapsed = progress.Elapsed
+			if quiet >= reportEvery || !reflect.DeepEqual(progress, last) {
+				report(progress)
+				last = progress
+			} else {
+				last.Elapsed -= quiet
+			}
+		case apply := <-r.news:
+			err := apply()
+			for n := len(r.news); n > 0 && err == nil; n-- {
+				err = (<-r.news)()
+			}
+			if err != nil {
+				return err
+			}
+		}
+		if done, err := r.step(ctx); done || err != nil {
+			return err
+		}
+	}
+}
+
+// step reads what the state still lacks, and sends the evictions that are due.
+func (r *runner) step(ctx context.Context) (done bool, err error) {
+	s, read := r.state, reader{r.client}
+	if !s.listed() {
+		return false, nil
+	}
+	for _, pod := range s.arrivals() {
+		// The API server has the last word on a budget, so its cache is fresh enough.
+		follow(ctx, r, "the budgets of namespace "+pod.Namespace, r.client.PolicyV1().PodDisruptionBudgets(pod.Namespace),
+			metav1.ListOptions{ResourceVersion: "0"}, func(c change[*policyv1.PodDisruptionBudget]) { s.setBudgets(pod.Namespace, c) })
+	}
+	for volume, name := range s.attachmentsToFollow() {
+		follow(ctx, r, "VolumeAttachment "+name, r.client.StorageV1().VolumeAttachments(), named(name),
+			func(c change[*storagev1.VolumeAttachment]) { s.setAttachment(volume, c) })
+	}
+	if err := fill(ctx, s.daemonSets, daemonSetsOf(s.arrivals()), read.daemonSetExists); err != nil {
+		return false, err
+	}
+	s.admit(time.Now())
+	if err := fill(ctx, s.claims, s.stayingClaims(), read.volumeName); err != nil {
+		return false, err
+	}
+	due, done, err := s.decide(time.Now())
+	for _, pod := range due {
+		r.tasks.Go(func() {
+			err := evict(ctx, r.client, pod)
+			r.send(ctx, func() error { return s.answered(pod, err, time.Now()) })
+		})
+	}
+	return done, err
+}
+
+func (r *runner) send(ctx context.Context, apply func() error) {
+	select {
+	case r.news <- apply:
+	case <-ctx.Done():
+	}
+}
+
+func evict(ctx context.Context, client kubernetes.Interface, pod *corev1.Pod) error {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	return client.CoreV1().RESTClient().Post().
+		Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction").
+		MaxRetries(0). // or client-go sleeps in silence on a Retry-After, for up to 100 s
+		Body(&policyv1.Eviction{
+			ObjectMeta:    metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
+			DeleteOptions: &metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(pod.UID))},
+		}).
+		Do(ctx).Error()
+}
