@@ -20,6 +20,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 	"go.temporal.io/server/schema"
 	"go.uber.org/zap"
+	"google.golang.org/grpc"
 )
 
 const (
@@ -29,6 +30,7 @@ const (
 
 // TestMain lets the test binary play another process on a store.
 func TestMain(m *testing.M) {
+	worker.SetBinaryChecksum("test") // or the first worker hashes the whole binary
 	if role := os.Getenv("EMBEDDED_TEST_ROLE"); role != "" {
 		must(play(role, os.Args[1]))
 		return
@@ -168,11 +170,16 @@ func beatUntil(ctx context.Context, release <-chan struct{}) error {
 }
 
 // work dials store and starts a worker whose activity is step.
-func work(store *Store, step func(context.Context) error) (c client.Client, stop func(), err error) {
-	if c, err = client.Dial(store.ClientOptions()); err != nil {
+func work(store *Store, step func(context.Context) error, dial ...grpc.DialOption) (c client.Client, stop func(), err error) {
+	options := store.ClientOptions()
+	options.ConnectionOptions.DialOptions = append(options.ConnectionOptions.DialOptions, dial...)
+	if c, err = client.Dial(options); err != nil {
 		return nil, nil, err
 	}
-	w := worker.New(c, queue, worker.Options{StickyScheduleToStartTimeout: 500 * time.Millisecond, MaxHeartbeatThrottleInterval: 250 * time.Millisecond})
+	w := worker.New(c, queue, worker.Options{
+		StickyScheduleToStartTimeout: 500 * time.Millisecond,
+		MaxHeartbeatThrottleInterval: 250 * time.Millisecond,
+	})
 	w.RegisterWorkflow(steps)
 	w.RegisterActivityWithOptions(step, activity.RegisterOptions{Name: "step"})
 	return c, func() { w.Stop(); c.Close() }, w.Start()
@@ -199,9 +206,9 @@ func open(t testing.TB, dir string) *Store {
 	return store
 }
 
-func working(t testing.TB, store *Store, step func(context.Context) error) client.Client {
+func working(t testing.TB, store *Store, step func(context.Context) error, dial ...grpc.DialOption) client.Client {
 	t.Helper()
-	c, stop, err := work(store, step)
+	c, stop, err := work(store, step, dial...)
 	check(t, err)
 	t.Cleanup(stop)
 	return c

@@ -10,7 +10,6 @@ import (
 	"go.temporal.io/server/common/authorization"
 	"go.temporal.io/server/common/config"
 	"go.temporal.io/server/common/dynamicconfig"
-	"go.temporal.io/server/common/log"
 	"go.temporal.io/server/common/metrics"
 	"go.temporal.io/server/common/persistence/serialization"
 	"go.temporal.io/server/common/primitives"
@@ -24,7 +23,6 @@ import (
 	"go.temporal.io/server/temporal"
 	"go.uber.org/fx"
 	"go.uber.org/zap"
-	"go.uber.org/zap/zapcore"
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/types/known/durationpb"
 )
@@ -56,7 +54,7 @@ func startServer(ctx context.Context, dir string, logger *zap.Logger) (*server, 
 		temporal.WithConfig(staticConfig(dir, database)),
 		temporal.WithStaticHosts(staticHosts()),
 		temporal.WithDynamicConfigClient(dynamicConfig()),
-		temporal.WithLogger(log.NewZapLogger(logger.Named("temporal").WithOptions(zap.WithFatalHook(carryOn{})))),
+		temporal.WithLogger(serverLogger(logger)),
 		temporal.WithCustomMetricsHandler(metrics.NoopMetricsHandler),
 		// Whoever reaches the socket is the store's user.
 		temporal.WithAuthorizer(authorization.NewNoopAuthorizer()),
@@ -125,8 +123,3 @@ func (s *server) stop() error {
 	s.transport.close()
 	return errors.Join(err, checkpoint(s.dir))
 }
-
-// carryOn keeps a fatal log line of the server's from ending the process.
-type carryOn struct{}
-
-func (carryOn) OnWrite(*zapcore.CheckedEntry, []zapcore.Field) {}

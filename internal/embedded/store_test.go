@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -16,6 +17,7 @@ import (
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 	"go.uber.org/zap"
+	"google.golang.org/grpc"
 )
 
 func TestNewStoreServesTheWholeClientAPI(t *testing.T) {
@@ -63,12 +65,26 @@ func TestNewStoreServesTheWholeClientAPI(t *testing.T) {
 	if got := namespace.Config.WorkflowExecutionRetentionTtl.AsDuration(); got != retention {
 		t.Errorf("runs are kept for %s, want %s", got, retention)
 	}
+}
 
-	finish(t, start(t, c, "eager", 1), 1)
-	first, err := c.GetWorkflowHistory(ctx, "eager", "", false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT).Next()
-	check(t, err)
-	if !first.GetWorkflowExecutionStartedEventAttributes().GetEagerExecutionAccepted() {
-		t.Error("the server declined an eager start")
+func TestTasksComeBackEagerly(t *testing.T) {
+	var workflows, activities atomic.Int32
+	count := func(ctx context.Context, method string, req, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
+		err := invoke(ctx, method, req, reply, conn, options...)
+		switch reply := reply.(type) {
+		case *workflowservice.StartWorkflowExecutionResponse:
+			if reply.EagerWorkflowTask != nil {
+				workflows.Add(1)
+			}
+		case *workflowservice.RespondWorkflowTaskCompletedResponse:
+			activities.Add(int32(len(reply.ActivityTasks)))
+		}
+		return err
+	}
+	c := working(t, open(t, t.TempDir()), succeed, grpc.WithChainUnaryInterceptor(count))
+	finish(t, start(t, c, "run", 3), 3)
+	if workflows.Load() != 1 || activities.Load() != 3 {
+		t.Errorf("%d workflow tasks and %d activities were eager, want 1 and 3", workflows.Load(), activities.Load())
 	}
 }
 

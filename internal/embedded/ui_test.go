@@ -11,8 +11,9 @@ import (
 )
 
 func TestUIIsReadOnlyAndAdmitsOneBrowser(t *testing.T) {
-	store := open(t, t.TempDir())
-	finish(t, start(t, working(t, store, succeed), "run", 1), 1)
+	dir := t.TempDir()
+	finish(t, start(t, working(t, open(t, dir), succeed), "run", 1), 1)
+	store := open(t, dir) // attached, with the run in its listings
 
 	ctx, stop := context.WithCancel(testContext(t))
 	links, served := make(chan string, 1), make(chan error, 1)

@@ -1,0 +1,22 @@
+package embedded
+
+import (
+	"go.temporal.io/server/common/log"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+)
+
+// serverLogger passes on the server's errors, and the rest only when debugging:
+// a healthy start and stop make over a hundred lines and a warning.
+func serverLogger(logger *zap.Logger) log.Logger {
+	logger = logger.Named("temporal").WithOptions(zap.WithFatalHook(carryOn{}))
+	if level := logger.Level(); level == zap.InfoLevel || level == zap.WarnLevel {
+		logger = logger.WithOptions(zap.IncreaseLevel(zap.ErrorLevel))
+	}
+	return log.NewZapLogger(logger)
+}
+
+// carryOn keeps a fatal line from ending the process.
+type carryOn struct{}
+
+func (carryOn) OnWrite(*zapcore.CheckedEntry, []zapcore.Field) {}
