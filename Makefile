@@ -1,0 +1,52 @@
+export CGO_ENABLED := 0
+
+TOOLS := $(CURDIR)/.tools
+export PATH := $(CURDIR)/bin:$(TOOLS)/bin:$(PATH)
+
+# Each package with a lab keeps a core busy, and a starved etcd holds elections.
+TEST_FLAGS ?= -p 2 -parallel 2 -timeout 25m
+PACKAGES ?= ./...
+
+.PHONY: build tools lab-tools namespaces test test-unit test-full lint lab demo clean
+.NOTPARALLEL:
+
+build:
+	go build -o bin/ ./starter/unseat ./worker/unseat-worker
+
+demo: namespaces build lab-tools
+	@$(TOOLS)/bin/lab demo
+
+lab: namespaces build lab-tools $(TOOLS)/bin/kubectl
+	@$(TOOLS)/bin/lab shell
+
+test: namespaces build tools
+	go test -tags lab $(TEST_FLAGS) $(PACKAGES)
+
+test-full: export UNSEAT_TEST_FULL := 1
+test-full: TEST_FLAGS += -timeout 3h
+test-full: test
+
+test-unit:
+	go test $(PACKAGES)
+
+lint: $(TOOLS)/bin/golangci-lint $(TOOLS)/bin/workflowcheck
+	@files=$$(gofmt -l $$(go list -e -tags lab -f '{{.Dir}}' ./...) | sort -u); \
+		test -z "$$files" || { echo "Run gofmt -w on:" $$files >&2; exit 1; }
+	go vet -tags lab ./...
+	$(TOOLS)/bin/golangci-lint run
+	$(TOOLS)/bin/workflowcheck -test=false ./workflows/...
+
+clean:
+	rm -rf bin .tools
+
+# Compiles one small package, so a machine without namespaces hears of it at once.
+namespaces:
+	@go run ./internal/lab/cmd/check
+
+tools: lab-tools $(addprefix $(TOOLS)/bin/,kube-controller-manager kube-scheduler kubectl temporal docker-compose)
+
+lab-tools: $(TOOLS)/bin/kube-apiserver
+	go build -o $(TOOLS)/bin/ $(addprefix ./internal/lab/cmd/,etcd lab lab-host lab-k0s)
+
+$(TOOLS)/bin/%:
+	.ci/tools/install $* $(TOOLS)
