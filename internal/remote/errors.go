@@ -1,0 +1,86 @@
+package remote
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+// Kind is the reason why a host cannot be used. Only Unreachable is worth retrying.
+type Kind int
+
+// The kinds of Error.
+const (
+	Unreachable    Kind = iota + 1 // no answer, or the connection was lost
+	UnknownHostKey                 // nothing vouches for the host's key
+	ChangedHostKey                 // the host's key is not the one on record
+	BadKey                         // our own key cannot be read or unlocked
+	AuthFailed                     // the host accepts none of our keys
+	NoRoot                         // we are logged in but cannot run commands as root
+	NoForwarding                   // the host offers no way to open a TCP connection
+)
+
+var kindNames = [...]string{"", "Unreachable", "UnknownHostKey", "ChangedHostKey", "BadKey", "AuthFailed", "NoRoot", "NoForwarding"}
+
+func (k Kind) String() string {
+	if k < Unreachable || k > NoForwarding {
+		return fmt.Sprintf("Kind(%d)", int(k))
+	}
+	return kindNames[k]
+}
+
+var (
+	// ErrRefused means that the host answered, and nothing listens at the address dialled.
+	ErrRefused = errors.New("connection refused")
+	// ErrOutputLimit means that a script printed more than its MaxOutput.
+	ErrOutputLimit = errors.New("too much output")
+)
+
+// Error is a failure to use a host. Its text is one line with the host, the cause and the remedy.
+type Error struct {
+	Kind     Kind
+	Endpoint string
+	Err      error
+}
+
+func (e *Error) Error() string { return oneLine(fmt.Sprintf("%s: %v", e.Endpoint, e.Err)) }
+
+func (e *Error) Unwrap() error { return e.Err }
+
+func (e Endpoint) errorf(kind Kind, format string, args ...any) *Error {
+	return &Error{Kind: kind, Endpoint: e.String(), Err: fmt.Errorf(format, args...)}
+}
+
+// ExitError is a script that ran and failed.
+type ExitError struct {
+	Status int
+	// Stderr is the end of the script's standard error, as one printable line.
+	Stderr string
+}
+
+func (e *ExitError) Error() string {
+	if e.Stderr == "" {
+		return fmt.Sprintf("exit status %d", e.Status)
+	}
+	return fmt.Sprintf("exit status %d: %s", e.Status, e.Stderr)
+}
+
+var terminalEscape = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b\n]*(\a|\x1b\\))`)
+
+// oneLine makes text from a host safe to show.
+func oneLine(text string) string {
+	const maxLength = 4096
+	text = strings.Map(func(r rune) rune {
+		if unicode.IsSpace(r) || unicode.IsPrint(r) {
+			return r
+		}
+		return -1
+	}, terminalEscape.ReplaceAllString(text, ""))
+	text = strings.Join(strings.Fields(text), " ")
+	if len(text) > maxLength {
+		return strings.ToValidUTF8(text[:maxLength], "") + "..."
+	}
+	return text
+}

@@ -1,0 +1,196 @@
+package remote
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/crypto/ssh"
+)
+
+// relayScript joins its standard streams to TCP port $2 of $1. It needs no
+// root. Each branch says on standard error when it has connected.
+const relayScript = `
+has() { command -v "$1" >/dev/null; }
+pump='echo unseat-connected >&2; cat <&3 >&5 & exec 5>&- >&-; cat <&4 >&3; kill $! 2>/dev/null'
+if has bash; then
+	exec bash --norc -c 'exec 3<>"/dev/tcp/$0/$1" 4<&0 5>&1 || exit; '"$pump" "$1" "$2"
+elif has socat; then
+	case $1 in *:*) set -- "[$1]" "$2" ;; esac
+	exec socat -d -d - "TCP:$1:$2,nodelay"
+elif has busybox && busybox nc --help 2>&1 | grep -q -e '-e PROG'; then
+	busybox nc --help 2>&1 | grep -q -e '-v' && verbose=-v
+	exec 4<&0 5>&1 6>&2
+	exec busybox nc $verbose "$1" "$2" -e /bin/sh -c 'exec 3<&0 2>&6; '"$pump"
+elif has ncat; then
+	exec ncat -v "$1" "$2"
+elif has nc; then
+	exec nc -v "$1" "$2"
+fi
+echo unseat-no-relay >&2
+`
+
+var relayConnected = regexp.MustCompile(`unseat-connected|starting data transfer loop|Connected to |succeeded!|\) open\b`)
+
+// relayConns are further connections to a host, for relays alone. A relay holds
+// its session for long, and a hardened sshd allows few: on the main connection
+// relays would starve scripts.
+type relayConns struct {
+	mu    sync.Mutex
+	conns []*Conn
+}
+
+// relay opens a TCP connection from the host through an exec channel.
+func (c *Conn) relay(ctx context.Context, host, port string) (io.ReadWriteCloser, error) {
+	stderr := &relayStderr{marker: newMarker(), connected: make(chan struct{})}
+	r, err := await(ctx, func() (*relayStream, error) { return c.startRelay(ctx, stderr) })
+	if err != nil {
+		return nil, err
+	}
+	ready := make(chan error, 1)
+	go func() {
+		_, _ = io.WriteString(r.stdin, scriptStage(stderr.marker, relayScript, []string{host, port}))
+		ready <- r.awaitConnection(stderr)
+	}()
+	select {
+	case err = <-ready:
+	case <-ctx.Done():
+		err = context.Cause(ctx)
+	}
+	if err == nil {
+		return r, nil
+	}
+	go r.Close()
+	if !errors.Is(err, errRelayEnded) {
+		return nil, err
+	}
+	said := stderr.after(stderr.marker)
+	if !stderr.started() || strings.Contains(said, "unseat-no-relay") {
+		return nil, c.endpoint.errorf(NoForwarding, "sshd forbids TCP forwarding, and the login can run none of bash, socat, busybox nc, ncat and nc; "+
+			"set AllowTcpForwarding local in sshd_config (and check PermitOpen and DisableForwarding), or install one of them")
+	}
+	return nil, c.dialFailed(host+" port "+port, said)
+}
+
+func (c *Conn) startRelay(ctx context.Context, stderr io.Writer) (*relayStream, error) {
+	c.relays.mu.Lock()
+	defer c.relays.mu.Unlock()
+	c.relays.conns = slices.DeleteFunc(c.relays.conns, func(carrier *Conn) bool { return carrier.ctx.Err() != nil })
+	for i := 0; ctx.Err() == nil; i++ {
+		fresh := i == len(c.relays.conns)
+		if fresh {
+			carrier, err := c.twin()
+			if err != nil {
+				return nil, err
+			}
+			c.relays.conns = append(c.relays.conns, carrier)
+		}
+		carrier := c.relays.conns[i]
+		release := carrier.hold()
+		p, err := carrier.tryStart(ctx, stderr)
+		if err == nil {
+			return &relayStream{process: p, output: bufio.NewReader(p.stdout), release: release, exited: make(chan struct{})}, nil
+		}
+		release()
+		if fresh && errors.Is(err, errNoSession) {
+			return nil, c.endpoint.errorf(NoForwarding, "sshd allows neither forwarding nor sessions; set AllowTcpForwarding local in sshd_config")
+		}
+		if fresh {
+			return nil, err
+		}
+	}
+	return nil, context.Cause(ctx)
+}
+
+// twin opens another connection to the same machine, which ends with this one.
+func (c *Conn) twin() (*Conn, error) {
+	e, settings := c.endpoint, c.endpoint.settings()
+	settings.HostKey = string(ssh.MarshalAuthorizedKey(c.hostKey))
+	e.Settings = &settings
+	twin, err := c.pool.open(e)
+	if err != nil {
+		return nil, err
+	}
+	stop := context.AfterFunc(c.ctx, func() { _ = twin.Close() })
+	context.AfterFunc(twin.ctx, func() { stop() })
+	return twin, nil
+}
+
+var errRelayEnded = errors.New("the relay ended")
+
+type relayStream struct {
+	*process
+	output  *bufio.Reader
+	release func()
+	exited  chan struct{}
+}
+
+func (r *relayStream) awaitConnection(stderr *relayStderr) error {
+	var waitErr error
+	go func() {
+		_, waitErr = r.wait()
+		close(r.exited)
+	}()
+	// Byte by byte, since what follows the marker belongs to the caller.
+	noise := &afterMarker{marker: []byte(stderr.marker)}
+	for !noise.found {
+		if _, err := io.CopyN(noise, r.output, 1); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return err
+		}
+	}
+	select {
+	case <-stderr.connected:
+	case <-r.exited:
+	}
+	select {
+	case <-stderr.connected:
+		return nil
+	default:
+		if waitErr != nil {
+			return waitErr
+		}
+		return errRelayEnded
+	}
+}
+
+func (r *relayStream) Read(p []byte) (int, error) { return r.output.Read(p) }
+
+func (r *relayStream) Write(p []byte) (int, error) { return r.stdin.Write(p) }
+
+// Close gives the relay a moment to deliver what it holds. Some kinds of nc never leave by themselves.
+func (r *relayStream) Close() error {
+	defer r.release()
+	_ = r.stdin.Close()
+	select {
+	case <-r.exited:
+	case <-time.After(time.Second):
+	}
+	r.end()
+	return nil
+}
+
+// relayStderr watches for the relay's word that it has connected.
+type relayStderr struct {
+	tail
+	marker    string
+	connected chan struct{}
+	once      sync.Once
+}
+
+func (s *relayStderr) Write(p []byte) (int, error) {
+	n, err := s.tail.Write(p)
+	if s.started() && relayConnected.MatchString(s.after(s.marker)) {
+		s.once.Do(func() { close(s.connected) })
+	}
+	return n, err
+}
+
+func (s *relayStderr) started() bool { return strings.Contains(s.String(), s.marker) }
