@@ -22,6 +22,7 @@ const (
 	DrainBudgetExhausted DrainBlockerKind = "BudgetExhausted" // the budget allows no disruption now
 	DrainBudgetStale     DrainBlockerKind = "BudgetStale"     // its status is older than its spec
 	DrainEvictionRefused DrainBlockerKind = "EvictionRefused" // by a webhook or a policy, say
+	DrainEvictionPending DrainBlockerKind = "EvictionPending" // the API server is slow, or the time was short
 	DrainFinalizer       DrainBlockerKind = "Finalizer"       // the pod has stopped, and its object is held
 	DrainPodOverdue      DrainBlockerKind = "PodOverdue"      // its grace period is over
 	DrainPodStopping     DrainBlockerKind = "PodStopping"     // its grace period still runs
@@ -75,6 +76,8 @@ func (b DrainBlocker) String() string {
 		return fmt.Sprintf("budget %s holds %s until the controller manager has processed its latest change", budget, pods)
 	case DrainEvictionRefused:
 		return fmt.Sprintf("the API server refuses to evict %s%s", pods, detail)
+	case DrainEvictionPending:
+		return "the API server has not yet confirmed the eviction of " + pods
 	case DrainFinalizer:
 		return fmt.Sprintf("finalizer %s holds %s", b.Detail, pods)
 	case DrainPodOverdue:
@@ -95,6 +98,21 @@ type DrainReturner struct {
 	Through string `json:"through"`
 	// Budget is a budget that counts the pod, and so loses it when the node stops.
 	Budget string `json:"budget,omitempty"`
+	// Returned is true if Pod is a replacement that was seen to land, and false for a prediction.
+	Returned bool `json:"returned,omitempty"`
+}
+
+// String names the owner and its way in, and says what becomes of its pod.
+func (r DrainReturner) String() string {
+	text := fmt.Sprintf("%s can return through %s; pod %s is evicted once, and a replacement that lands here", r.Owner, r.Through, r.Pod)
+	if r.Returned {
+		text = fmt.Sprintf("%s keeps returning through %s; pod %s", r.Owner, r.Through, r.Pod)
+	}
+	text += " goes down with the node"
+	if r.Budget != "" {
+		text += ", although budget " + r.Budget + " counts on it"
+	}
+	return text
 }
 
 // DrainFinalizers is a pod that stays after its eviction until its finalizers are done.
@@ -155,10 +173,7 @@ func (f DrainForecast) Blocking() []string {
 // Warnings returns Blocking, then one line for each thing to know before the drain.
 // It leaves out what NeedsConsent reports.
 func (f DrainForecast) Warnings() []string {
-	lines := drainLines(f.Returning, "returning owner", func(r DrainReturner) string {
-		return fmt.Sprintf("%s can put pod %s back through %s; it is evicted once, and a replacement that lands here %s",
-			r.Owner, r.Pod, r.Through, r.fate())
-	})
+	lines := drainLines(f.Returning, "returning owner", DrainReturner.String)
 	lines = append(lines, drainLines(f.Finalizers, "finalizer", func(h DrainFinalizers) string {
 		return fmt.Sprintf("pod %s has finalizer %s, which the drain waits for and never removes", h.Pod, h.Finalizers)
 	})...)
@@ -219,7 +234,7 @@ func (p DrainProgress) Summary() string {
 		if p.Stopping > 0 && !p.KubeletDead {
 			text += fmt.Sprintf(", %d still stopping", p.Stopping)
 		}
-		if p.Blockers.Total > 0 && p.Blockers.Items[0].Kind != DrainPodStopping {
+		if len(p.Blockers.Items) > 0 && p.Blockers.Items[0].Kind != DrainPodStopping {
 			text += "; " + p.Blockers.Items[0].String()
 		}
 	}
@@ -229,20 +244,11 @@ func (p DrainProgress) Summary() string {
 // Lines lists the blockers, then the notes. The text changes only when the facts do.
 func (p DrainProgress) Lines() []string {
 	lines := drainLines(p.Blockers, "blocker", DrainBlocker.String)
-	lines = append(lines, drainLines(p.Returning, "returning owner", func(r DrainReturner) string {
-		return fmt.Sprintf("%s keeps returning through %s; pod %s %s", r.Owner, r.Through, r.Pod, r.fate())
-	})...)
+	lines = append(lines, drainLines(p.Returning, "returning owner", DrainReturner.String)...)
 	if p.KubeletDead && p.Stopping > 0 {
 		lines = append(lines, fmt.Sprintf("the kubelet is dead, so the drain does not wait for %s to stop", drainCount(p.Stopping, "evicted pod")))
 	}
 	return drainOnNode(p.Node, lines)
-}
-
-func (r DrainReturner) fate() string {
-	if r.Budget != "" {
-		return "goes down with the node, although budget " + r.Budget + " counts on it"
-	}
-	return "goes down with the node"
 }
 
 func drainLines[T any](list DrainList[T], noun string, line func(T) string) []string {

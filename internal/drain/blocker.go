@@ -27,7 +27,7 @@ const overdueAfter = 30 * time.Second
 var severity = []cluster.DrainBlockerKind{
 	cluster.DrainUncordoned, cluster.DrainBudgetsOverlap, cluster.DrainBudgetExhausted, cluster.DrainBudgetStale,
 	cluster.DrainEvictionRefused, cluster.DrainFinalizer, cluster.DrainPodOverdue, cluster.DrainVolumeAttached,
-	cluster.DrainPodStopping,
+	cluster.DrainEvictionPending, cluster.DrainPodStopping,
 }
 
 // budgetBlocker says how the budgets over a pod hold it, if they do.
@@ -97,15 +97,20 @@ func (all blockers) list() cluster.DrainList[cluster.DrainBlocker] {
 	})
 }
 
-// returners keeps one pod for each owner.
-type returners map[string]cluster.DrainReturner
-
-func (all returners) add(pod *corev1.Pod, through string, budgets []*budget) {
+func returner(pod *corev1.Pod, through string, budgets []*budget) cluster.DrainReturner {
 	r := cluster.DrainReturner{Owner: ownerOf(pod), Pod: nameOf(pod), Through: through}
 	if counting := selecting(pod, budgets); len(counting) > 0 {
 		r.Budget = nameOf(counting[0])
 	}
-	if known, ok := all[r.Owner]; !ok || r.Pod < known.Pod {
+	return r
+}
+
+// returners keeps one pod for each owner: the first by name, of those that did return if any did.
+type returners map[string]cluster.DrainReturner
+
+func (all returners) add(r cluster.DrainReturner) {
+	known, ok := all[r.Owner]
+	if !ok || r.Returned && !known.Returned || r.Returned == known.Returned && r.Pod < known.Pod {
 		all[r.Owner] = r
 	}
 }

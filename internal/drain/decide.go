@@ -11,8 +11,6 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
-
-	"github.com/unseat/unseat/internal/cluster"
 )
 
 // A refusal that no budget explains has no change to wait for, so it is retried on a timer.
@@ -48,6 +46,17 @@ func (r *resident) version() string {
 	return version
 }
 
+// informed reports whether the budgets over every new pod are known.
+func (s *state) informed() bool {
+	return !slices.ContainsFunc(s.order, func(r *resident) bool {
+		if r.fate != undecided {
+			return false
+		}
+		_, listed := s.budgets[r.pod.Namespace]
+		return !listed
+	})
+}
+
 // decide returns the evictions to send now, or says that the drain is over.
 func (s *state) decide(now time.Time) (due []*corev1.Pod, done bool, err error) {
 	if s.node == nil {
@@ -56,20 +65,20 @@ func (s *state) decide(now time.Time) (due []*corev1.Pod, done bool, err error) 
 	if err := checkUID(s.node, s.NodeUID); err != nil {
 		return nil, false, err
 	}
+	if !s.informed() {
+		return nil, false, nil
+	}
+	if err := s.admit(now); err != nil {
+		return nil, false, err
+	}
 	if !s.node.Spec.Unschedulable {
 		return nil, false, errBlocked
-	}
-	if err := s.checkConsent(); err != nil {
-		return nil, false, err
 	}
 	var waiting []*resident
 	stopping := false
 	for _, r := range s.order {
 		if r.fate != leaves {
 			continue
-		}
-		if _, listed := s.budgets[r.pod.Namespace]; !listed {
-			return nil, false, nil
 		}
 		if r.evicted() {
 			stopping = true
@@ -80,7 +89,7 @@ func (s *state) decide(now time.Time) (due []*corev1.Pod, done bool, err error) 
 	if len(waiting) == 0 && (s.KubeletDead || !stopping && len(s.undetached()) == 0) {
 		return nil, true, nil
 	}
-	if s.elapsed(now) >= s.Timeout && now.Sub(s.began) >= min(s.Timeout, lastRetry) {
+	if s.late(now) && now.Sub(s.began) >= min(s.Timeout, lastRetry) {
 		return nil, false, errBlocked // A retry gets a moment of its own, however late it comes.
 	}
 	// A pod under two budgets dooms the drain, so the API server's word on it comes before any other eviction.
@@ -88,19 +97,6 @@ func (s *state) decide(now time.Time) (due []*corev1.Pod, done bool, err error) 
 		waiting = waiting[i : i+1]
 	}
 	return s.launch(waiting, now), false, nil
-}
-
-// checkConsent covers returned pods too: they are not evicted, but they go down with the node.
-func (s *state) checkConsent() error {
-	if s.DeleteEmptydirData && s.DeleteUnmanagedPods {
-		return nil
-	}
-	f := cluster.DrainForecast{Node: s.Node}
-	f.EmptyDirPods, f.UnmanagedPods = atRisk(s.podsThat(leaves, returned), s.daemonSets)
-	if flags, evidence := f.NeedsConsent(s.DeleteEmptydirData, s.DeleteUnmanagedPods); len(flags) > 0 {
-		return &ConsentError{Node: s.Node, Flags: flags, Evidence: evidence}
-	}
-	return nil
 }
 
 // launch picks from the waiting pods, one at a time under each budget: two evictions would collide
@@ -146,8 +142,9 @@ func (s *state) answered(pod *corev1.Pod, answer error, now time.Time) error {
 	case statusCode(answer) == http.StatusInternalServerError && len(r.budgets) > 1:
 		return errBlocked
 	case apierrors.HasStatusCause(answer, policyv1.DisruptionBudgetCause) && sent.budget != "":
-		r.eviction = eviction{versions: sent.version}
+		r.eviction = eviction{refusal: clip(answer.Error()), versions: sent.version}
 	case refused(answer):
+		r.versions = ""
 		// A pod that has just gone gives 404 or 409, and the watch is about to say so.
 		if r.backoff > 0 || !apierrors.IsNotFound(answer) && !apierrors.IsConflict(answer) {
 			r.refusal = clip(answer.Error())

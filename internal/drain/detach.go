@@ -40,6 +40,7 @@ func (s *state) setAttachment(volume string, c change[*storagev1.VolumeAttachmen
 		a.object = object
 	}
 	s.attachments[volume] = a
+	maps.DeleteFunc(s.claims, func(_ types.NamespacedName, bound string) bool { return bound == "" }) // It may be bound by now.
 }
 
 // stayingClaims names the claims whose volumes will not detach, because their pods stay.

@@ -79,11 +79,8 @@ func (f facts) blockers(pods []*corev1.Pod, kubeletDead bool, now time.Time) clu
 func (f facts) returning(pods []*corev1.Pod) cluster.DrainList[cluster.DrainReturner] {
 	found := returners{}
 	for _, pod := range pods {
-		if finished(pod) || metav1.GetControllerOfNoCopy(pod) == nil || classify(pod, f.daemonSets).unmanaged {
-			continue
-		}
-		if through := wayPastCordon(pod); through != "" && !keptOff(pod, f.node) {
-			found.add(pod, through, f.budgets[pod.Namespace])
+		if through := mayReturn(pod, f.node, f.daemonSets); through != "" {
+			found.add(returner(pod, through, f.budgets[pod.Namespace]))
 		}
 	}
 	return found.list()

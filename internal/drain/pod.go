@@ -29,12 +29,8 @@ func classify(pod *corev1.Pod, daemonSets map[types.NamespacedName]bool) class {
 	if finished(pod) {
 		return class{}
 	}
-	owner := metav1.GetControllerOfNoCopy(pod)
-	orphan := false
-	if name, ok := daemonSetOf(pod); ok {
-		orphan = !daemonSets[name]
-	}
-	if owner != nil && owner.Kind == "DaemonSet" && !orphan {
+	daemonSet, daemon := daemonSetOf(pod)
+	if daemon && daemonSets[daemonSet] {
 		return class{stays: true}
 	}
 	if terminating(pod) {
@@ -42,7 +38,7 @@ func classify(pod *corev1.Pod, daemonSets map[types.NamespacedName]bool) class {
 	}
 	return class{
 		emptyDir:  slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.EmptyDir != nil }),
-		unmanaged: owner == nil || orphan,
+		unmanaged: daemon || metav1.GetControllerOfNoCopy(pod) == nil,
 	}
 }
 
@@ -104,12 +100,21 @@ func wayPastCordon(pod *corev1.Pod) string {
 	return fmt.Sprintf("toleration {%s}", strings.Join(fields, ", "))
 }
 
+// mayReturn says what would let the pod's replacement onto the node once it is cordoned, or "".
+func mayReturn(pod *corev1.Pod, node *corev1.Node, daemonSets map[types.NamespacedName]bool) string {
+	replaced := metav1.GetControllerOfNoCopy(pod) != nil && !finished(pod) && !classify(pod, daemonSets).unmanaged
+	if !replaced || keptOff(pod, node) {
+		return ""
+	}
+	return wayPastCordon(pod)
+}
+
 // keptOff reports whether one of the node's own taints stops the pod's replacement, as the
 // unreachable taint does for a pod that tolerates only the cordon.
 func keptOff(pod *corev1.Pod, node *corev1.Node) bool {
-	return !pinned(pod) && slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool {
+	return slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool {
 		return taint.Effect != corev1.TaintEffectPreferNoSchedule && tolerationOf(pod, taint) < 0
-	})
+	}) && !pinned(pod)
 }
 
 // tolerationOf returns the index of the pod's first toleration of the taint, or -1.
@@ -123,6 +128,9 @@ func tolerationOf(pod *corev1.Pod, taint corev1.Taint) int {
 // managedFields, so only a creator can own spec.nodeName.
 func pinned(pod *corev1.Pod) bool {
 	return slices.ContainsFunc(pod.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
+		if entry.Subresource != "" {
+			return false
+		}
 		var fields struct {
 			Spec struct {
 				NodeName *struct{} `json:"f:nodeName"`

@@ -1,56 +1,46 @@
 package drain
 
 import (
-	"cmp"
 	"time"
 
 	"github.com/unseat/unseat/internal/cluster"
 )
 
-// maxDetaching bounds the volumes that a retry is told of. It finds others in the Node's own list.
-const maxDetaching = 128
+const (
+	// maxDetaching bounds the volumes that a retry is told of. It finds others in the Node's own list.
+	maxDetaching = 128
+	// slowAnswer is how long an eviction may go unanswered before that is news.
+	slowAnswer = 3 * time.Second
+)
 
 // progress reports the state, with what a retry needs to carry on from it.
 func (s *state) progress(now time.Time) cluster.DrainProgress {
-	if !s.admitted {
-		p := s.resumed
-		p.Elapsed = s.elapsed(now)
+	p := s.resumed
+	if !s.admittedAt.IsZero() {
+		p = cluster.DrainProgress{Node: s.Node, StartedAt: p.StartedAt, Total: s.total, Seen: s.seen.encode(), Returning: s.returning.list()}
+	}
+	p.Elapsed, p.KubeletDead, p.NodeGone, p.Done = s.elapsed(now), s.KubeletDead, s.nodeListed && s.node == nil, false
+	if s.admittedAt.IsZero() || p.NodeGone {
 		return p
 	}
-	p := cluster.DrainProgress{
-		Node:        s.Node,
-		StartedAt:   s.resumed.StartedAt,
-		Elapsed:     s.elapsed(now),
-		Total:       s.total,
-		NodeGone:    s.node == nil,
-		KubeletDead: s.KubeletDead,
-		Seen:        s.seen.encode(),
-	}
-	if p.NodeGone {
-		return p
-	}
-	held, back := blockers{}, returners{}
+	held := blockers{}
 	if !s.node.Spec.Unschedulable {
 		held.add(cluster.DrainBlocker{Kind: cluster.DrainUncordoned})
 	}
 	for _, r := range s.order {
-		switch {
-		case r.fate == stays:
+		if r.fate == stays {
 			p.Stay++
-		case r.fate == returned:
-			back.add(r.pod, cmp.Or(wayPastCordon(r.pod), "a scheduler that ignores the cordon"), s.budgets[r.pod.Namespace])
-		case r.fate == leaves && r.evicted():
+		}
+		if r.fate != leaves {
+			continue
+		}
+		if r.evicted() {
 			p.Stopping++
-			if terminating(r.pod) && !s.KubeletDead {
-				held.add(terminatingBlocker(r.pod, s.node, now), nameOf(r.pod))
-			}
-		case r.fate == leaves:
+		} else {
 			p.Waiting++
-			if blocker, ok := budgetBlocker(r.pod, r.budgets); ok {
-				held.add(blocker, nameOf(r.pod))
-			} else if r.refusal != "" {
-				held.add(cluster.DrainBlocker{Kind: cluster.DrainEvictionRefused, Detail: r.refusal}, nameOf(r.pod))
-			}
+		}
+		if blocker, ok := s.holds(r, now); ok {
+			held.add(blocker, nameOf(r.pod))
 		}
 	}
 	volumes := s.undetached()
@@ -59,7 +49,24 @@ func (s *state) progress(now time.Time) cluster.DrainProgress {
 			held.add(s.volumeBlocker(volume))
 		}
 	}
-	p.Detaching = volumes[:min(len(volumes), maxDetaching)]
-	p.Blockers, p.Returning = held.list(), back.list()
+	p.Detaching, p.Blockers = volumes[:min(len(volumes), maxDetaching)], held.list()
 	return p
+}
+
+// holds says why a pod that has to go is still there. Once time is up there is always an answer.
+func (s *state) holds(r *resident, now time.Time) (cluster.DrainBlocker, bool) {
+	if r.evicted() && s.KubeletDead {
+		return cluster.DrainBlocker{}, false
+	}
+	if terminating(r.pod) {
+		return terminatingBlocker(r.pod, s.node, now), true
+	}
+	if blocker, ok := budgetBlocker(r.pod, r.budgets); ok && !r.accepted {
+		return blocker, true
+	}
+	if r.refusal != "" && (r.versions == "" || r.versions == r.version()) {
+		return cluster.DrainBlocker{Kind: cluster.DrainEvictionRefused, Detail: r.refusal}, true
+	}
+	f, sent := s.inFlight[r.pod.UID]
+	return cluster.DrainBlocker{Kind: cluster.DrainEvictionPending}, s.late(now) || sent && now.Sub(f.sentAt) >= slowAnswer
 }

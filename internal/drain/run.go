@@ -39,7 +39,9 @@ type Options struct {
 // BlockedError is a drain that ran out of time, or that waiting cannot help.
 type BlockedError struct{ Progress cluster.DrainProgress }
 
-func (e *BlockedError) Error() string { return "cannot drain " + e.Progress.Summary() }
+func (e *BlockedError) Error() string {
+	return "the drain is blocked: " + strings.Join(e.Progress.Lines(), "; ")
+}
 
 // ConsentError is a drain that met pods which it may not evict.
 type ConsentError struct {
@@ -114,14 +116,9 @@ func (r *runner) loop(ctx context.Context, report func(cluster.DrainProgress)) e
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		case <-ticker.C:
-			progress := s.progress(time.Now())
-			quiet := progress.Elapsed - last.Elapsed
-			last.Elapsed = progress.Elapsed
-			if quiet >= reportEvery || !reflect.DeepEqual(progress, last) {
+			if progress := s.progress(time.Now()); worthReporting(progress, last) {
 				report(progress)
 				last = progress
-			} else {
-				last.Elapsed -= quiet
 			}
 		case apply := <-r.news:
 			err := apply()
@@ -138,13 +135,20 @@ func (r *runner) loop(ctx context.Context, report func(cluster.DrainProgress)) e
 	}
 }
 
+func worthReporting(progress, last cluster.DrainProgress) bool {
+	quiet := progress.Elapsed - last.Elapsed
+	last.Elapsed = progress.Elapsed
+	return quiet >= reportEvery || !reflect.DeepEqual(progress, last)
+}
+
 // step reads what the state still lacks, and sends the evictions that are due.
 func (r *runner) step(ctx context.Context) (done bool, err error) {
 	s, read := r.state, reader{r.client}
 	if !s.listed() {
 		return false, nil
 	}
-	for _, pod := range s.arrivals() {
+	arrivals := s.podsThat(undecided)
+	for _, pod := range arrivals {
 		// The API server has the last word on a budget, so its cache is fresh enough.
 		follow(ctx, r, "the budgets of namespace "+pod.Namespace, r.client.PolicyV1().PodDisruptionBudgets(pod.Namespace),
 			metav1.ListOptions{ResourceVersion: "0"}, func(c change[*policyv1.PodDisruptionBudget]) { s.setBudgets(pod.Namespace, c) })
@@ -153,10 +157,9 @@ func (r *runner) step(ctx context.Context) (done bool, err error) {
 		follow(ctx, r, "VolumeAttachment "+name, r.client.StorageV1().VolumeAttachments(), named(name),
 			func(c change[*storagev1.VolumeAttachment]) { s.setAttachment(volume, c) })
 	}
-	if err := fill(ctx, s.daemonSets, daemonSetsOf(s.arrivals()), read.daemonSetExists); err != nil {
+	if err := fill(ctx, s.daemonSets, daemonSetsOf(arrivals), read.daemonSetExists); err != nil {
 		return false, err
 	}
-	s.admit(time.Now())
 	if err := fill(ctx, s.claims, s.stayingClaims(), read.volumeName); err != nil {
 		return false, err
 	}

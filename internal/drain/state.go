@@ -2,6 +2,7 @@ package drain
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 	"time"
 
@@ -12,10 +13,6 @@ import (
 
 	"github.com/unseat/unseat/internal/cluster"
 )
-
-// cordonLag is how long a scheduler may take to notice the cordon. Until then a pod that lands
-// without a way past it is an accident, and is evicted like the rest.
-const cordonLag = 10 * time.Second
 
 // change is news of some objects: one event, or a whole list that replaces what was known.
 type change[T any] struct {
@@ -65,35 +62,44 @@ type state struct {
 	daemonSets             map[types.NamespacedName]bool
 	claims                 map[types.NamespacedName]string // to the names of their volumes
 
-	admitted bool // whether the pods of the first list have their fates
-	total    int
-	seen     fingerprints
-	inFlight map[types.UID]flight
+	admittedAt time.Time // when the pods of the first list got their fates
+	total      int
+	seen       fingerprints
+	returning  returners
+	inFlight   map[types.UID]flight
 }
 
 func newState(options Options, resume *cluster.DrainProgress, now time.Time) *state {
 	s := &state{
 		Options:     options,
-		resumed:     cluster.DrainProgress{Node: options.Node, StartedAt: now.UTC(), KubeletDead: options.KubeletDead},
+		resumed:     cluster.DrainProgress{Node: options.Node, StartedAt: now.UTC()},
 		began:       now,
 		pods:        map[types.UID]*resident{},
 		budgets:     map[string][]*budget{},
 		attachments: map[string]attachment{},
 		daemonSets:  map[types.NamespacedName]bool{},
 		claims:      map[types.NamespacedName]string{},
+		returning:   returners{},
 		inFlight:    map[types.UID]flight{},
 	}
 	if resume != nil && resume.Node == options.Node {
 		s.resumed = *resume
 	}
-	s.seen = decodeFingerprints(s.resumed.Seen)
+	if s.seen = decodeFingerprints(s.resumed.Seen); len(s.seen) > 0 {
+		s.total = s.resumed.Total
+	}
 	s.expectDetach(s.resumed.Detaching)
+	for _, r := range s.resumed.Returning.Items {
+		s.returning.add(r)
+	}
 	return s
 }
 
 func (s *state) listed() bool { return s.nodeListed && s.podsListed }
 
 func (s *state) elapsed(now time.Time) time.Duration { return s.resumed.Elapsed + now.Sub(s.began) }
+
+func (s *state) late(now time.Time) bool { return s.elapsed(now) >= s.Timeout }
 
 func (s *state) setNode(c change[*corev1.Node]) {
 	s.nodeListed, s.node = true, nil
@@ -118,6 +124,9 @@ func (s *state) setPods(c change[*corev1.Pod]) {
 		if r == nil {
 			r = &resident{}
 			s.pods[pod.UID], s.order = r, append(s.order, r)
+		}
+		if r.pod != nil && !reflect.DeepEqual(r.pod.OwnerReferences, pod.OwnerReferences) {
+			r.fate = undecided // An orphan needs consent.
 		}
 		r.pod, r.budgets = pod, budgetsOver(pod, s.budgets[pod.Namespace])
 	}
@@ -158,9 +167,6 @@ func (s *state) setBudgets(namespace string, c change[*policyv1.PodDisruptionBud
 	}
 }
 
-// arrivals returns the pods that have no fate yet.
-func (s *state) arrivals() []*corev1.Pod { return s.podsThat(undecided) }
-
 func (s *state) podsThat(fates ...fate) []*corev1.Pod {
 	var pods []*corev1.Pod
 	for _, r := range s.order {
@@ -169,37 +175,4 @@ func (s *state) podsThat(fates ...fate) []*corev1.Pod {
 		}
 	}
 	return pods
-}
-
-// admit gives each arrival its fate. Pods that arrive together are judged together, so that none
-// is taken for the replacement of its sibling.
-func (s *state) admit(now time.Time) {
-	var leaving []*corev1.Pod
-	for _, r := range s.order {
-		switch {
-		case r.fate != undecided:
-		case classify(r.pod, s.daemonSets).stays:
-			r.fate = stays
-		case s.cameBack(r.pod, now):
-			r.fate = returned
-		default:
-			r.fate, leaving = leaves, append(leaving, r.pod)
-		}
-	}
-	if !s.admitted && len(s.seen) > 0 {
-		s.total = s.resumed.Total
-	}
-	for _, pod := range leaving {
-		if !s.seen.has(string(pod.UID)) {
-			s.total++
-		}
-		s.seen.add(string(pod.UID))
-		s.seen.add(ownerOf(pod))
-	}
-	s.admitted = true
-}
-
-// cameBack reports whether the pod is new, of an owner that the drain has met, and here to stay.
-func (s *state) cameBack(pod *corev1.Pod, now time.Time) bool {
-	return !s.seen.has(string(pod.UID)) && s.seen.has(ownerOf(pod)) && (s.elapsed(now) > cordonLag || wayPastCordon(pod) != "")
 }
