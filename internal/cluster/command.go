@@ -1,0 +1,69 @@
+package cluster
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Option is one field of a request that is set, under both its spellings.
+type Option struct {
+	Field string // as in JSON
+	Flag  string // as on the command line
+	Value string // empty for a switch
+}
+
+// Options lists the request's fields that are set, other than what it names.
+func (r Request) Options() []Option {
+	var options []Option
+	add := func(set bool, field, flag, value string) {
+		if set {
+			options = append(options, Option{field, flag, value})
+		}
+	}
+	add(r.Gone, "gone", "--gone", "")
+	add(r.MemberID != 0, "memberID", "--member-id", r.MemberID.String())
+	add(r.Reset, "reset", "--reset", "")
+	add(r.AllowSingle, "allowSingle", "--allow-single", "")
+	add(r.AllowDegraded, "allowDegraded", "--allow-degraded", "")
+	add(r.Replan, "replan", "--replan", "")
+	add(r.RequireApproval, "requireApproval", "--require-approval", "")
+	add(r.ApprovalTimeout != 0, "approvalTimeout", "--approval-timeout", time.Duration(r.ApprovalTimeout).String())
+	add(r.DryRun, "dryRun", "--dry-run", "")
+	add(r.NoBackup, "noBackup", "--no-backup", "")
+	add(r.DrainTimeout != 0, "drainTimeout", "--drain-timeout", time.Duration(r.DrainTimeout).String())
+	add(r.DeleteEmptydirData, "deleteEmptydirData", "--delete-emptydir-data", "")
+	add(r.DeleteUnmanagedPods, "deleteUnmanagedPods", "--delete-unmanaged-pods", "")
+	return options
+}
+
+// Command returns the `unseat remove` line that makes this request, with more flags if given.
+func (r Request) Command(selector []string, more ...string) string {
+	r.DryRun = false
+	var flags []string
+	for _, option := range r.Options() {
+		flags = append(flags, option.Flag, option.Value)
+	}
+	return Command("remove", r.Host, slices.Concat(selector, flags, more)...)
+}
+
+var shellSafe = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// Command returns a line that is safe to paste into a shell, whatever a host has called itself.
+func Command(verb, host string, flags ...string) string {
+	words := slices.Concat([]string{host}, flags)
+	if strings.HasPrefix(host, "-") {
+		words = slices.Concat(flags, []string{"--", host})
+	}
+	line := "unseat " + verb
+	for _, word := range words {
+		switch {
+		case shellSafe.MatchString(word):
+			line += " " + word
+		case word != "":
+			line += " '" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return line
+}

@@ -1,0 +1,131 @@
+package cluster
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Facts is what the hosts of a cluster said of themselves.
+type Facts struct {
+	Cluster string `json:"cluster"`
+	// Selector is the flags that name this cluster on a command line, for the commands that we suggest.
+	Selector []string `json:"selector,omitempty"`
+	// Hosts holds the controllers, the host that was asked for, and a sample of the workers.
+	Hosts []Host `json:"hosts"`
+	// APIAddress is the address of the Kubernetes API as the inventory gives it.
+	APIAddress string `json:"apiAddress,omitempty"`
+	// MustApprove is the worker's policy for this cluster.
+	MustApprove bool `json:"mustApprove,omitempty"`
+}
+
+// Identity is who an etcd is.
+type Identity struct {
+	ClusterID ID `json:"clusterID,omitempty"`
+	MemberID  ID `json:"memberID,omitempty"`
+}
+
+// Listing is what the inventory says of a host. It is a claim by a person, and may be out of date.
+type Listing struct {
+	Address        string `json:"address"`
+	Alias          string `json:"alias,omitempty"`
+	PrivateAddress string `json:"privateAddress,omitempty"`
+	Hostname       string `json:"hostname,omitempty"`
+	Worker         bool   `json:"worker,omitempty"`
+	// Sibling is set on a host that the inventory omits: the key of the host whose login reached it.
+	Sibling string `json:"sibling,omitempty"`
+}
+
+// Addresses returns every address under which the host is listed.
+func (l Listing) Addresses() Names { return NamesOf(l.Address, l.Alias, l.PrivateAddress) }
+
+// Service is the state of the distribution's service, as the service manager reports it.
+type Service struct {
+	Name    string `json:"name"`
+	Active  bool   `json:"active,omitempty"`
+	Enabled bool   `json:"enabled,omitempty"`
+}
+
+// Host is one machine: how it is listed and, if it could be reached, what it said.
+type Host struct {
+	// Key tells the host from the others: its SSH address and port.
+	Key     string  `json:"key"`
+	Listing Listing `json:"listing"`
+	// Problem says why there are no facts. Denied means that trying again will not help.
+	Problem string `json:"problem,omitempty"`
+	Denied  bool   `json:"denied,omitempty"`
+
+	Hostname  string `json:"hostname,omitempty"`
+	MachineID string `json:"machineID,omitempty"`
+	Addresses Names  `json:"addresses,omitempty"`
+	// Floating holds those of the addresses that can move to another host.
+	Floating Names `json:"floating,omitempty"`
+
+	Distribution string   `json:"distribution,omitempty"`
+	Service      *Service `json:"service,omitempty"` // nil if none is installed
+	Worker       bool     `json:"worker,omitempty"`  // installed with no control plane
+	DataDir      string   `json:"dataDir,omitempty"`
+	KubeletDir   string   `json:"kubeletDir,omitempty"`
+	// Storage names the data store if it is not an etcd that the distribution runs.
+	Storage string `json:"storage,omitempty"`
+	// Authority is the fingerprint of the certificate authority in its data. Cluster and member IDs
+	// derive from addresses, so a reinstalled host can have the same ones; it will not have this.
+	Authority string `json:"authority,omitempty"`
+
+	// NodeName is what its kubelet goes by, and NodeNameCause why that is not the host name.
+	NodeName      string `json:"nodeName,omitempty"`
+	NodeNameCause string `json:"nodeNameCause,omitempty"`
+	// APIAddress is the cluster's API address by its configuration; KubeletServer is the one its kubelet uses.
+	APIAddress    string `json:"apiAddress,omitempty"`
+	KubeletServer string `json:"kubeletServer,omitempty"`
+
+	PeerAddress string `json:"peerAddress,omitempty"` // as configured
+	EtcdRunning bool   `json:"etcdRunning,omitempty"`
+	// Logged is the identity in the first record of its write-ahead log.
+	Logged Identity `json:"logged,omitzero"`
+
+	Fence   *Fence   `json:"fence,omitempty"`
+	Backups []string `json:"backups,omitempty"` // snapshots that earlier removals left here
+}
+
+// Reached reports whether the host answered.
+func (h Host) Reached() bool { return h.Problem == "" }
+
+// Listed reports whether the inventory has the host.
+func (h Host) Listed() bool { return h.Listing.Sibling == "" }
+
+// Names returns what the machine calls itself.
+func (h Host) Names() Names { return NamesOf(h.Hostname, h.NodeName) }
+
+// ReachedByFloatingAddress reports whether another machine may answer the next connection.
+func (h Host) ReachedByFloatingAddress() bool { return h.Floating.Has(h.Listing.Address) }
+
+// SameMachine reports whether two entries led to one machine. Clones share a machine ID, but no addresses.
+func (h Host) SameMachine(other Host) bool {
+	return h.Reached() && other.Reached() && h.MachineID == other.MachineID && h.Hostname == other.Hostname &&
+		slices.Equal(h.Addresses, other.Addresses)
+}
+
+// String names the host in a message, such as "cp3 (10.0.0.3)".
+func (h Host) String() string {
+	if name := cmp.Or(h.Hostname, h.Listing.Hostname); name != "" && name != h.Listing.Address {
+		return name + " (" + h.Listing.Address + ")"
+	}
+	return h.Listing.Address
+}
+
+// FenceState says which commands a host still takes from a run.
+type FenceState string
+
+// The states of a fence.
+const (
+	FenceStopped FenceState = "stopped" // a run stopped the service, and may have to start it again
+	FenceClosed  FenceState = "closed"  // the run was undone, and its late commands are refused
+	FenceLeft    FenceState = "left"    // the member is gone, and the service must never start again
+)
+
+// Fence is the file on a host that orders the commands of all runs.
+type Fence struct {
+	Identity
+	Epoch int64      `json:"epoch"`
+	State FenceState `json:"state"`
+}

@@ -1,0 +1,108 @@
+package cluster
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+)
+
+// Goal is what a plan sets out to do.
+type Goal string
+
+// The goals of a plan.
+const (
+	RemoveMember Goal = "RemoveMember"
+	RemoveWorker Goal = "RemoveWorker" // the host was never a member
+	CleanUp      Goal = "CleanUp"      // the member is gone already
+)
+
+// Order says which comes first, the stop or the leave.
+type Order string
+
+// The orders of a removal.
+const (
+	StopFirst  Order = "StopFirst"
+	LeaveFirst Order = "LeaveFirst" // the target's vote is needed to commit its own removal
+)
+
+// Tolerance is how many voters a cluster has, and how many more of them may fail.
+type Tolerance struct {
+	Voters  int `json:"voters"`
+	Healthy int `json:"healthy"`
+	Quorum  int `json:"quorum"`
+	// Spare is negative if too few voters are known to be healthy.
+	Spare int `json:"faultTolerance"`
+}
+
+// String words the tolerance.
+func (t Tolerance) String() string {
+	text := fmt.Sprintf("%d of %d voters healthy, quorum %d", t.Healthy, t.Voters, t.Quorum)
+	switch {
+	case t.Spare < 0:
+		return text
+	case t.Spare == 0:
+		return text + ", survives no failure"
+	case t.Spare == 1:
+		return text + ", survives 1 failure"
+	}
+	return fmt.Sprintf("%s, survives %d failures", text, t.Spare)
+}
+
+// Plan is what a removal will do, and all that it has pinned.
+type Plan struct {
+	Cluster  string   `json:"cluster"`
+	Selector []string `json:"selector,omitempty"`
+	Goal     Goal     `json:"goal"`
+	Subject  Subject  `json:"subject"`
+	Digest   string   `json:"digest"`
+	// Evidence says how the request was tied to the subject.
+	Evidence []string `json:"evidence,omitempty"`
+
+	Membership Membership `json:"membership"`
+	Authority  string     `json:"authority,omitempty"`
+	// Health is the member's before the run touched it.
+	Health Health    `json:"health,omitempty"`
+	Leads  bool      `json:"leads,omitempty"`
+	Order  Order     `json:"order,omitempty"`
+	Before Tolerance `json:"before"`
+	After  Tolerance `json:"after"`
+
+	// Host is the machine to stop. It is nil if none is proved to be the subject's.
+	Host *Host `json:"host,omitempty"`
+	// Others holds the cluster's other controllers that could be reached.
+	Others []Host `json:"others,omitempty"`
+
+	Node        *Node          `json:"node,omitempty"`
+	KubeletDead bool           `json:"kubeletDead,omitempty"`
+	Drain       *DrainForecast `json:"drain,omitempty"`
+	// Objects will be deleted, each only if it is still this one.
+	Objects []Object `json:"objects,omitempty"`
+	// Leases must not be renewed if there is no Host: that would show life behind it.
+	Leases []Companion `json:"leases,omitempty"`
+
+	Backup bool `json:"backup,omitempty"`
+	Wipe   bool `json:"wipe,omitempty"`
+	// Idle means that nothing at all is left to do.
+	Idle bool `json:"idle,omitempty"`
+
+	Warnings []string `json:"warnings,omitempty"`
+	// FollowUps is what remains for the operator afterwards.
+	FollowUps []string `json:"followUps,omitempty"`
+}
+
+// Seal sets the digest. It covers what the plan changes, and not what may drift while a person
+// reads it, such as who leads or how many pods there are.
+func (p *Plan) Seal() {
+	sum := sha256.New()
+	fmt.Fprintln(sum, p.Goal, p.Membership.ClusterID, p.Subject.MemberID, p.Order, p.Backup, p.Wipe, p.After.Spare)
+	for _, member := range p.Membership.Members {
+		fmt.Fprintln(sum, member.ID, member.PeerURLs, member.Learner)
+	}
+	if p.Host != nil {
+		fmt.Fprintln(sum, p.Host.Key, p.Host.MachineID, p.Host.DataDir)
+	}
+	for _, object := range p.Objects {
+		fmt.Fprintln(sum, object, object.UID)
+	}
+	p.Digest = hex.EncodeToString(sum.Sum(nil)[:6])
+}

@@ -1,0 +1,120 @@
+package cluster
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+	"unicode"
+)
+
+// Request is the input of a removal. It only names things: addresses, keys and commands come from
+// the worker's own files.
+type Request struct {
+	// Cluster names one of the worker's inventories.
+	Cluster string `json:"cluster"`
+	// Host is any name or address of the host. It may be left out if MemberID is given.
+	Host string `json:"host,omitempty"`
+	// MemberID pins the member. No other is removed, whatever Host has come to mean.
+	MemberID ID `json:"memberID,omitempty"`
+	// Gone says that the host is dead for good, so that it is neither stopped nor waited for.
+	Gone bool `json:"gone,omitempty"`
+	// Reset consents to wiping the distribution's data from the host.
+	Reset bool `json:"reset,omitempty"`
+	// AllowSingle consents to ending on one voter.
+	AllowSingle bool `json:"allowSingle,omitempty"`
+	// AllowDegraded consents to removing a live voter while another is down. Quorum must still survive.
+	AllowDegraded bool `json:"allowDegraded,omitempty"`
+	// Replan starts over for the same member, a few times at most, if the membership changes.
+	Replan bool `json:"replan,omitempty"`
+	// RequireApproval waits for an approval of the plan, for at most ApprovalTimeout.
+	RequireApproval bool     `json:"requireApproval,omitempty"`
+	ApprovalTimeout Duration `json:"approvalTimeout,omitempty"`
+	// DryRun ends with the plan.
+	DryRun bool `json:"dryRun,omitempty"`
+	// NoBackup skips the etcd snapshot.
+	NoBackup bool `json:"noBackup,omitempty"`
+	// DrainTimeout bounds the drain.
+	DrainTimeout Duration `json:"drainTimeout,omitempty"`
+	// DeleteEmptydirData and DeleteUnmanagedPods consent to evictions that lose something.
+	DeleteEmptydirData  bool `json:"deleteEmptydirData,omitempty"`
+	DeleteUnmanagedPods bool `json:"deleteUnmanagedPods,omitempty"`
+	// PlanDigest is that of a plan which someone has already confirmed. No other plan runs.
+	PlanDigest string `json:"planDigest,omitempty"`
+}
+
+// The time-outs of a request that gives none.
+const (
+	DefaultApprovalTimeout = time.Hour
+	DefaultDrainTimeout    = 10 * time.Minute
+)
+
+// maxName is the length of the longest DNS name with a port.
+const maxName = 260
+
+// ApprovalWait returns how long to wait for an approval.
+func (r Request) ApprovalWait() time.Duration {
+	return cmp.Or(time.Duration(r.ApprovalTimeout), DefaultApprovalTimeout)
+}
+
+// DrainWait returns how long the drain may take.
+func (r Request) DrainWait() time.Duration {
+	return cmp.Or(time.Duration(r.DrainTimeout), DefaultDrainTimeout)
+}
+
+// Subject returns what the request names, before anything is known of it.
+func (r Request) Subject() Subject { return Subject{Name: r.Host, MemberID: r.MemberID} }
+
+// Validate refuses a request that cannot mean anything.
+func (r Request) Validate() *Refusal {
+	odd := func(name string) bool { return len(name) > maxName || strings.ContainsFunc(name, unicode.IsControl) }
+	var problem string
+	switch {
+	case strings.TrimSpace(r.Cluster) == "":
+		problem = "the request names no cluster"
+	case strings.TrimSpace(r.Host) == "" && r.MemberID == 0:
+		problem = "the request names neither a host nor a member ID"
+	case odd(r.Cluster) || odd(r.Host):
+		problem = fmt.Sprintf("a cluster or host name has at most %d characters, and no control characters", maxName)
+	case r.Gone && r.Reset:
+		problem = "gone and reset contradict each other: a host that is gone cannot be wiped"
+	case r.ApprovalTimeout < 0 || r.DrainTimeout < 0:
+		problem = "a time-out cannot be negative"
+	default:
+		return nil
+	}
+	return Refuse(BadRequest, "%s", problem).Then("Correct the request and start it again.")
+}
+
+// UnmarshalJSON is strict, so that a misspelt "dryRun" never becomes a real removal.
+func (r *Request) UnmarshalJSON(data []byte) error {
+	type fields Request
+	return DecodeStrictly(data, (*fields)(r))
+}
+
+// Duration is a time.Duration that is written as text, such as "10m".
+type Duration time.Duration
+
+// MarshalText writes the duration as Go does.
+func (d Duration) MarshalText() ([]byte, error) { return []byte(time.Duration(d).String()), nil }
+
+// UnmarshalText reads a duration with its unit.
+func (d *Duration) UnmarshalText(text []byte) error {
+	parsed, err := time.ParseDuration(string(text))
+	*d = Duration(parsed)
+	return err
+}
+
+// Approval is a person's answer to a plan.
+type Approval struct {
+	// Digest is that of the plan which the approver saw.
+	Digest   string `json:"digest"`
+	Approver string `json:"approver"`
+	Reason   string `json:"reason,omitempty"`
+}
+
+// UnmarshalJSON is strict, so that {"approve": false} is not read as a yes.
+func (a *Approval) UnmarshalJSON(data []byte) error {
+	type fields Approval
+	return DecodeStrictly(data, (*fields)(a))
+}

@@ -1,0 +1,142 @@
+package cluster
+
+import "time"
+
+// Step is one step of a removal. All but Approve are activities, registered under these names.
+type Step string
+
+// The steps, in order.
+const (
+	CollectFacts Step = "CollectFacts"
+	TakeSnapshot Step = "Snapshot"
+	Revive       Step = "Revive"
+	Identify     Step = "Identify"
+	Approve      Step = "Approve"
+	TakeClaim    Step = "Claim"
+	Backup       Step = "Backup"
+	Drain        Step = "Drain"
+	HandOver     Step = "HandOver"
+	StopHost     Step = "StopHost"
+	EtcdLeave    Step = "EtcdLeave"
+	Cleanup      Step = "Cleanup"
+	Undo         Step = "Undo"
+)
+
+// Findings is the input of the steps before there is a plan: all that is known so far.
+type Findings struct {
+	Request  Request  `json:"request"`
+	Facts    Facts    `json:"facts,omitzero"`
+	Snapshot Snapshot `json:"snapshot,omitzero"`
+}
+
+// Job is the input of the steps that carry out a plan.
+type Job struct {
+	Request Request `json:"request"`
+	Plan    Plan    `json:"plan"`
+	Holder  Holder  `json:"holder"`
+}
+
+// Again returns the command that takes up this removal where it stands.
+func (j Job) Again(flags ...string) string {
+	request := j.Request
+	request.MemberID = j.Plan.Subject.MemberID
+	return request.Command(j.Plan.Selector, flags...)
+}
+
+// Restore returns the command that abandons this removal and puts the host back.
+func (j Job) Restore() string { return Command("restore", j.Plan.Subject.Name, j.Plan.Selector...) }
+
+// Report is the result of a step that changes something.
+type Report struct {
+	// Changes has a line for each thing that is different now.
+	Changes []string `json:"changes,omitempty"`
+	Notes   []string `json:"notes,omitempty"`
+
+	Backup *BackupFile `json:"backup,omitempty"`
+	// Membership is from a quorum read after the leave.
+	Membership *Membership `json:"membership,omitempty"`
+	// Standing is what Undo found.
+	Standing Standing `json:"standing,omitempty"`
+	// Left is what Cleanup could not finish.
+	Left *Refusal `json:"left,omitempty"`
+}
+
+// Standing says on which side of the leave an interrupted run stands.
+type Standing string
+
+// What Undo can find.
+const (
+	Undone    Standing = "Undone"    // nothing was removed, and all is as it was
+	TakenOver Standing = "TakenOver" // another run has the claim, and with it the undo
+	InFlight  Standing = "InFlight"  // a removal request may still commit
+	HasLeft   Standing = "HasLeft"   // the member is gone, so the only way is forward
+)
+
+// BackupFile is a verified etcd snapshot.
+type BackupFile struct {
+	Host   string `json:"host"`
+	Path   string `json:"path"`
+	Size   int64  `json:"size"`
+	SHA256 string `json:"sha256"`
+}
+
+// Outcome is how a removal ended.
+type Outcome string
+
+// The outcomes.
+const (
+	Removed        Outcome = "Removed"
+	AlreadyRemoved Outcome = "AlreadyRemoved"
+	Planned        Outcome = "Planned"
+)
+
+// Result is the output of a removal. A run that was refused has one too, with no outcome.
+type Result struct {
+	Outcome  Outcome `json:"outcome,omitempty"`
+	Cluster  string  `json:"cluster"`
+	Host     string  `json:"host"`
+	MemberID ID      `json:"memberID"`
+	Plan     *Plan   `json:"plan,omitempty"`
+	// Membership is the cluster's after the leave.
+	Membership *Membership `json:"membership,omitempty"`
+	Backup     *BackupFile `json:"backup,omitempty"`
+	Approval   *Approval   `json:"approval,omitempty"`
+	Changes    []string    `json:"changes,omitempty"`
+	Notes      []string    `json:"notes,omitempty"`
+	// FollowUps is what remains for the operator.
+	FollowUps []string `json:"followUps,omitempty"`
+	// State says in a sentence where a run that ended short has left the cluster.
+	State   string   `json:"state,omitempty"`
+	Refusal *Refusal `json:"refusal,omitempty"`
+}
+
+// Progress is an activity's word to its workflow, which does not see retries or heartbeats.
+type Progress struct {
+	Step      Step   `json:"step"`
+	Attempt   int    `json:"attempt"`
+	LastError string `json:"lastError,omitempty"`
+	Detail    string `json:"detail,omitempty"`
+}
+
+// ProgressSignal is the name of the signal that carries a Progress.
+const ProgressSignal = "progress"
+
+// StepStatus is one step that has begun.
+type StepStatus struct {
+	Progress
+	Began time.Time `json:"began"`
+	Ended time.Time `json:"ended,omitzero"`
+	// Failed means that it ended with LastError.
+	Failed bool `json:"failed,omitempty"`
+}
+
+// Status is where a run stands.
+type Status struct {
+	// Progress is that of the latest step.
+	Progress
+	Request Request      `json:"request"`
+	Steps   []StepStatus `json:"steps"`
+	Done    bool         `json:"done"`
+	// Result is filled in as the run goes.
+	Result Result `json:"result"`
+}

@@ -1,0 +1,83 @@
+package cluster
+
+import (
+	"slices"
+	"time"
+)
+
+// Snapshot is the cluster as etcd and the Kubernetes API describe it.
+type Snapshot struct {
+	Etcd Etcd `json:"etcd"`
+	Objects
+	// APIProblem says why Objects could not be read. An unread object is never taken for an absent one.
+	APIProblem string `json:"apiProblem,omitempty"`
+	// Found holds hosts that only the cluster could point to: members that the inventory omits,
+	// and a worker that was asked for by its node's name.
+	Found []Host `json:"found,omitempty"`
+}
+
+// Objects is what the Kubernetes API holds on the control plane's hosts.
+type Objects struct {
+	Records    []Record    `json:"records,omitempty"`
+	Nodes      []Node      `json:"nodes,omitempty"`
+	Companions []Companion `json:"companions,omitempty"`
+	// RecordsKept means that this cluster keeps a record of each member, so that a missing one is news.
+	RecordsKept bool  `json:"recordsKept,omitempty"`
+	Claim       Claim `json:"claim,omitzero"`
+	// APIEndpoints holds the addresses behind the "kubernetes" Service.
+	APIEndpoints Names `json:"apiEndpoints,omitempty"`
+}
+
+// Hosts returns the listed hosts and the found ones.
+func (s Snapshot) Hosts(facts Facts) []Host { return slices.Concat(facts.Hosts, s.Found) }
+
+// Object identifies one Kubernetes object at one moment.
+type Object struct {
+	Kind       string   `json:"kind"`
+	Namespace  string   `json:"namespace,omitempty"`
+	Name       string   `json:"name"`
+	UID        string   `json:"uid,omitempty"`
+	Version    string   `json:"resourceVersion,omitempty"`
+	Deleting   bool     `json:"deleting,omitempty"`
+	Finalizers []string `json:"finalizers,omitempty"`
+}
+
+// String names the object in a message, such as "Lease kube-node-lease/cp3".
+func (o Object) String() string {
+	if o.Namespace != "" {
+		return o.Kind + " " + o.Namespace + "/" + o.Name
+	}
+	return o.Kind + " " + o.Name
+}
+
+// Record is the distribution's own note of a member: on k0s, an EtcdMember.
+type Record struct {
+	Object
+	MemberID    ID     `json:"memberID,omitempty"`
+	PeerAddress string `json:"peerAddress,omitempty"`
+	Joined      string `json:"joined,omitempty"` // "True", "False", or nothing
+	Leave       bool   `json:"leave,omitempty"`
+}
+
+// Node is a Kubernetes Node.
+type Node struct {
+	Object
+	InternalIPs Names  `json:"internalIPs,omitempty"`
+	Ready       string `json:"ready,omitempty"` // "True", "False", "Unknown", or nothing
+	Cordoned    bool   `json:"cordoned,omitempty"`
+	// Worker means that it has no control-plane label.
+	Worker    bool   `json:"worker,omitempty"`
+	MachineID string `json:"machineID,omitempty"`
+	// Machine is the namespace and name of the Machine that owns it.
+	Machine string `json:"machine,omitempty"`
+}
+
+// Companion is any other object that exists for one host, such as a Lease or a ControlNode.
+type Companion struct {
+	Object
+	// For is the name of the host or node that it exists for.
+	For string `json:"for"`
+	// OfNode means that it follows the Node of that name, whoever else goes by the name.
+	OfNode  bool      `json:"ofNode,omitempty"`
+	Renewed time.Time `json:"renewed,omitzero"` // of a Lease
+}
