@@ -15,15 +15,15 @@ import (
 // relistAfter keeps a proxy that cuts every watch from causing a storm of lists.
 const relistAfter = time.Second
 
-// resource is the part of a typed client that lists, as L, and watches.
-type resource[L runtime.Object] interface {
+// source is the part of a typed client that lists, as L, and watches.
+type source[L runtime.Object] interface {
 	List(context.Context, metav1.ListOptions) (L, error)
 	Watch(context.Context, metav1.ListOptions) (watch.Interface, error)
 }
 
 // follow keeps the state up to date with some objects, unless it already does. An informer would
 // retry a failure in silence; here it ends the attempt, under the subject's name.
-func follow[T, L runtime.Object](ctx context.Context, r *runner, subject string, from resource[L], options metav1.ListOptions, apply func(change[T])) {
+func follow[T, L runtime.Object](ctx context.Context, r *runner, subject string, from source[L], options metav1.ListOptions, apply func(change[T])) {
 	if r.followed[subject] {
 		return
 	}
@@ -49,7 +49,7 @@ func follow[T, L runtime.Object](ctx context.Context, r *runner, subject string,
 	})
 }
 
-func list[T, L runtime.Object](ctx context.Context, from resource[L], options metav1.ListOptions, deliver func(change[T])) (version string, err error) {
+func list[T, L runtime.Object](ctx context.Context, from source[L], options metav1.ListOptions, deliver func(change[T])) (version string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	found, err := from.List(ctx, options)
@@ -69,7 +69,7 @@ func list[T, L runtime.Object](ctx context.Context, from resource[L], options me
 }
 
 // watchFrom delivers changes until the watch ends.
-func watchFrom[T, L runtime.Object](ctx context.Context, from resource[L], options metav1.ListOptions, version string, deliver func(change[T])) error {
+func watchFrom[T, L runtime.Object](ctx context.Context, from source[L], options metav1.ListOptions, version string, deliver func(change[T])) error {
 	options.ResourceVersion = version
 	watcher, err := from.Watch(ctx, options)
 	if err != nil {

@@ -102,8 +102,7 @@ func wayPastCordon(pod *corev1.Pod) string {
 
 // mayReturn says what would let the pod's replacement onto the node once it is cordoned, or "".
 func mayReturn(pod *corev1.Pod, node *corev1.Node, daemonSets map[types.NamespacedName]bool) string {
-	replaced := metav1.GetControllerOfNoCopy(pod) != nil && !finished(pod) && !classify(pod, daemonSets).unmanaged
-	if !replaced || keptOff(pod, node) {
+	if finished(pod) || terminating(pod) || classify(pod, daemonSets).unmanaged || keptOff(pod, node) {
 		return ""
 	}
 	return wayPastCordon(pod)
