@@ -19,6 +19,15 @@ const (
 	lastRetry  = 5 * time.Second
 )
 
+// Evictions under one budget take turns, since two would collide on its status and the API server
+// makes the loser sleep. The disruption controller writes that status too, so about one in five
+// still loses. One that takes much longer than usual is asleep, and gives up its turn.
+const (
+	serverSleep = 500 * time.Millisecond
+	firstAnswer = 25 * time.Millisecond // what is usual, until answers have been timed
+	turnFactor  = 2
+)
+
 var errBlocked = errors.New("blocked")
 
 // eviction is the history of the requests for one pod.
@@ -35,6 +44,7 @@ type flight struct {
 	budget  types.UID
 	version string
 	sentAt  time.Time
+	turn    time.Duration // for how long it keeps its budget to itself
 }
 
 // version changes whenever the budget's answer for the pod can.
@@ -99,12 +109,13 @@ func (s *state) decide(now time.Time) (due []*corev1.Pod, done bool, err error) 
 	return s.launch(waiting, now), false, nil
 }
 
-// launch picks from the waiting pods, one at a time under each budget: two evictions would collide
-// on its status, and the API server makes the loser sleep for half a second.
+// launch picks from the waiting pods those whose turn it is.
 func (s *state) launch(waiting []*resident, now time.Time) []*corev1.Pod {
 	busy := map[types.UID]bool{}
 	for _, f := range s.inFlight {
-		busy[f.budget] = true
+		if now.Sub(f.sentAt) < f.turn {
+			busy[f.budget] = true
+		}
 	}
 	var due []*corev1.Pod
 	for _, r := range waiting {
@@ -114,7 +125,7 @@ func (s *state) launch(waiting []*resident, now time.Time) []*corev1.Pod {
 		if _, sent := s.inFlight[r.pod.UID]; sent || now.Before(r.retryAt) {
 			continue
 		}
-		f := flight{sentAt: now}
+		f := flight{sentAt: now, turn: turnFactor * s.usualAnswer}
 		if len(r.budgets) == 1 {
 			b := r.budgets[0]
 			// The rules for pods that are not ready differ between versions, so for those the API server is asked.
@@ -135,6 +146,9 @@ func (s *state) launch(waiting []*resident, now time.Time) []*corev1.Pod {
 func (s *state) answered(pod *corev1.Pod, answer error, now time.Time) error {
 	sent, r := s.inFlight[pod.UID], s.pods[pod.UID]
 	delete(s.inFlight, pod.UID)
+	if took := now.Sub(sent.sentAt); took < serverSleep+s.usualAnswer/2 && answer == nil {
+		s.usualAnswer += (took - s.usualAnswer) / 4
+	}
 	switch {
 	case r == nil:
 	case answer == nil:

@@ -165,8 +165,10 @@ func (r *runner) step(ctx context.Context) (done bool, err error) {
 	}
 	due, done, err := s.decide(time.Now())
 	for _, pod := range due {
+		turnOver := time.AfterFunc(s.inFlight[pod.UID].turn, func() { r.send(ctx, func() error { return nil }) })
 		r.tasks.Go(func() {
 			err := evict(ctx, r.client, pod)
+			turnOver.Stop()
 			r.send(ctx, func() error { return s.answered(pod, err, time.Now()) })
 		})
 	}

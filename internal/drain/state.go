@@ -62,11 +62,12 @@ type state struct {
 	daemonSets             map[types.NamespacedName]bool
 	claims                 map[types.NamespacedName]string // to the names of their volumes
 
-	admittedAt time.Time // when the pods of the first list got their fates
-	total      int
-	seen       fingerprints
-	returning  returners
-	inFlight   map[types.UID]flight
+	admittedAt  time.Time // when the pods of the first list got their fates
+	total       int
+	seen        fingerprints
+	usualAnswer time.Duration // a moving average of the time that an eviction takes
+	returning   returners
+	inFlight    map[types.UID]flight
 }
 
 func newState(options Options, resume *cluster.DrainProgress, now time.Time) *state {
@@ -79,6 +80,7 @@ func newState(options Options, resume *cluster.DrainProgress, now time.Time) *st
 		attachments: map[string]attachment{},
 		daemonSets:  map[types.NamespacedName]bool{},
 		claims:      map[types.NamespacedName]string{},
+		usualAnswer: firstAnswer,
 		returning:   returners{},
 		inFlight:    map[types.UID]flight{},
 	}

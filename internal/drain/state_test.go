@@ -116,6 +116,28 @@ func TestEvictionsAreParallelAcrossBudgetsAndSerialWithinOne(t *testing.T) {
 	s.evicts("web-b")
 }
 
+func TestAnEvictionThatTheServerSleepsOnGivesUpItsTurn(t *testing.T) {
+	asleep, b := testPod("web", "a"), testPod("web", "b")
+	s := newScript(t, nil, asleep, b, testPod("web", "c"), testPod("web", "d"))
+	s.budgetIs(testBudget("web", "web", 9, 1), "1")
+	s.evicts("web-a")
+	s.wait(turnFactor*firstAnswer - 1)
+	s.evicts()
+	s.wait(1)
+	s.evicts("web-b")
+
+	// A slow answer lengthens the turns; one that slept does not.
+	s.wait(425 * time.Millisecond)
+	s.answer(b, nil)
+	s.wait(time.Second)
+	s.answer(asleep, nil)
+	s.evicts("web-c")
+	s.wait(249 * time.Millisecond)
+	s.evicts()
+	s.wait(time.Millisecond)
+	s.evicts("web-d")
+}
+
 func TestABudgetIsAskedAgainOnlyWhenItChanges(t *testing.T) {
 	pod := testPod("web", "a")
 	s := newScript(t, nil, pod)
