@@ -11,7 +11,7 @@ import (
 )
 
 // readConnection fills in how a host is reached.
-func (l *loader) readConnection(entry node, h *Host) {
+func (l *loader) readConnection(entry node, from origin, h *Host) {
 	ssh, openSSH, winRM, local := entry.get("ssh"), entry.get("openSSH"), entry.get("winRM"), entry.get("localhost")
 	if local.is(yaml.MappingNode) {
 		local = local.get("enabled")
@@ -26,9 +26,9 @@ func (l *loader) readConnection(entry node, h *Host) {
 	case ways > 1:
 		entry.failf("the host has more than one of ssh, openSSH, winRM and localhost; keep one")
 	case ssh.present():
-		h.Endpoint, h.Alias = l.readSSH(ssh, "root", 0)
+		h.Endpoint, h.Alias = l.readSSH(ssh, client{defaultUser: "root", k0sctl: from.k0sctl}, 0)
 	case openSSH.present():
-		h.Endpoint, h.Alias = l.readSSH(openSSH, remote.LocalUser(), 0)
+		h.Endpoint, h.Alias = l.readSSH(openSSH, client{defaultUser: remote.LocalUser()}, 0)
 	case winRM.present():
 		// We never log in to it, so its user and password may come from unset variables.
 		h.Alias, h.Windows = readAddress(winRM), true
@@ -43,8 +43,14 @@ func (l *loader) readConnection(entry node, h *Host) {
 	}
 }
 
+// client is the SSH client that a section was written for.
+type client struct {
+	defaultUser string
+	k0sctl      bool // k0sctl's built-in one
+}
+
 // readSSH reads an ssh, openSSH or bastion section, and applies the SSH config to it.
-func (l *loader) readSSH(section node, defaultUser string, hops int) (e remote.Endpoint, alias string) {
+func (l *loader) readSSH(section node, as client, hops int) (e remote.Endpoint, alias string) {
 	if hops > remote.MaxBastions {
 		section.failf("more than the limit of %d bastions in a row", remote.MaxBastions)
 	}
@@ -55,11 +61,18 @@ func (l *loader) readSSH(section node, defaultUser string, hops int) (e remote.E
 		User:    section.get("user").text(),
 		KeyPath: l.localPath(section.get("keyPath").text()),
 	}
+	if as.k0sctl {
+		// It ignores the SSH config's User, and takes port 22 for no port at all.
+		e.User = cmp.Or(e.User, as.defaultUser)
+		if e.Port == 22 {
+			e.Port = 0
+		}
+	}
 	if hostKey := section.get("hostKey").text(); hostKey != "" {
 		e.Settings = &remote.Settings{HostKey: hostKey}
 	}
 	if next := section.get("bastion"); next.present() {
-		bastion, _ := l.readSSH(next, defaultUser, hops+1)
+		bastion, _ := l.readSSH(next, as, hops+1)
 		e.Bastion = &bastion
 	}
 	var overrides []string
@@ -72,7 +85,7 @@ func (l *loader) readSSH(section node, defaultUser string, hops int) (e remote.E
 	if l.err != nil {
 		return e, alias
 	}
-	e, err := config.Resolve(e, defaultUser, overrides)
+	e, err := config.Resolve(e, as.defaultUser, overrides)
 	if err != nil {
 		section.get("address").failf("%w", err)
 	}

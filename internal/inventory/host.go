@@ -30,7 +30,13 @@ func placeOf(e remote.Endpoint) place {
 	return p
 }
 
-func (l *loader) readHosts(list node, dataDir string) {
+// origin is what a document implies for all its hosts.
+type origin struct {
+	k0sctl  bool // k0sctl installs the cluster from it, as it does under MKE
+	dataDir string
+}
+
+func (l *loader) readHosts(list node, from origin) {
 	entries := list.items()
 	if len(l.Hosts)+len(entries) > maxHosts {
 		list.failf("more than the limit of %d hosts", maxHosts)
@@ -42,7 +48,7 @@ func (l *loader) readHosts(list node, dataDir string) {
 	}
 	l.Hosts = slices.Grow(l.Hosts, len(entries))
 	for _, entry := range entries {
-		host := l.readHost(entry, dataDir)
+		host := l.readHost(entry, from)
 		at := placeOf(host.Endpoint)
 		if first, twice := l.listed[at]; twice {
 			entry.failf("%s is already listed at %s", host.Endpoint, first)
@@ -55,7 +61,7 @@ func (l *loader) readHosts(list node, dataDir string) {
 	}
 }
 
-func (l *loader) readHost(entry node, clusterDataDir string) Host {
+func (l *loader) readHost(entry node, from origin) Host {
 	h := Host{
 		Source:         entry.source(),
 		Role:           readRole(entry.get("role")),
@@ -63,13 +69,13 @@ func (l *loader) readHost(entry node, clusterDataDir string) Host {
 		PrivateAddress: readIP(entry.get("privateAddress")),
 		Windows:        strings.EqualFold(entry.get("os").peek(), "windows"),
 	}
-	l.readConnection(entry, &h)
+	l.readConnection(entry, from, &h)
 
 	flags := installFlags(entry.get("installFlags").items())
 	if flags.enabled("--single") {
 		h.Role = Single
 	}
-	if flags.enabled("--enable-worker") && h.Role != Single {
+	if flags.enabled("--enable-worker") {
 		h.Role = ControllerWorker
 	}
 	dir := func(flag, key string) string {
@@ -86,7 +92,7 @@ func (l *loader) readHost(entry node, clusterDataDir string) Host {
 	}
 	h.DataDir, h.KubeletRootDir = dir("--data-dir", "dataDir"), dir("--kubelet-root-dir", "kubeletRootDir")
 	if !h.Windows {
-		h.DataDir = cmp.Or(h.DataDir, clusterDataDir)
+		h.DataDir = cmp.Or(h.DataDir, from.dataDir)
 	}
 	return h
 }

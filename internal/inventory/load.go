@@ -3,6 +3,7 @@ package inventory
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -37,8 +38,10 @@ func Load(sources []string, stdin io.Reader) (*Inventory, error) {
 		}
 	}
 	if len(l.Hosts) == 0 {
-		return nil, fmt.Errorf("%s: no hosts; expected a k0sctl Cluster or an MkeConfig with spec.hosts, or a top-level hosts list",
-			strings.Replace(strings.Join(files[:min(len(files), 3)], ", "), stdinSource+",", "stdin,", 1))
+		if len(files) > 1 {
+			l.file = strings.Join(sources, ", ")
+		}
+		return nil, fmt.Errorf("%s: no hosts; expected a k0sctl Cluster or an MkeConfig with spec.hosts, or a top-level hosts list", l.file)
 	}
 	l.Name = cmp.Or(l.Name, l.fileName)
 	return &l.Inventory, nil
@@ -110,7 +113,13 @@ func (l *loader) weigh(text []byte) error {
 	return nil
 }
 
+// jsonSlashes undoes an escape that JSON has and the YAML parser lacks.
+var jsonSlashes = strings.NewReplacer(`\\`, `\\`, `\/`, `/`)
+
 func parse(text []byte) (documents []*yaml.Node, err error) {
+	if json.Valid(text) {
+		text = []byte(jsonSlashes.Replace(string(text)))
+	}
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	for {
 		var document yaml.Node
@@ -150,7 +159,7 @@ func (l *loader) readDocument(document node) {
 	case kind == "clusterconfig" && group == "k0s.k0sproject.io":
 		l.ExternalAddress = cmp.Or(document.get("spec", "api", "externalAddress").text(), l.ExternalAddress)
 	case kind == "":
-		l.readHosts(document.get("hosts"), "")
+		l.readHosts(document.get("hosts"), origin{})
 	}
 }
 
@@ -165,7 +174,7 @@ func (l *loader) readCluster(document node) {
 		spec.get("k0s", "config", "spec", "api", "externalAddress").text(),
 		spec.get("apiServer", "externalAddress").text())
 	dataDir := spec.get("k8sProviderSpecs", "dataDir")
-	l.readHosts(spec.get("hosts"), hostDir(dataDir, dataDir.text()))
+	l.readHosts(spec.get("hosts"), origin{k0sctl: true, dataDir: hostDir(dataDir, dataDir.text())})
 }
 
 // localPath resolves a path on this machine. k0sctl takes a relative one from

@@ -121,14 +121,17 @@ func (k *knownKeys) algorithms() []string {
 		types = append(types, ssh.KeyAlgoRSASHA256, ssh.KeyAlgoRSASHA512)
 	}
 	rank := func(algorithm string) int {
-		switch isCert := strings.Contains(algorithm, "-cert-"); {
-		case isCert && certified:
+		plain, isCert := strings.CutSuffix(algorithm, "-cert-v01@openssh.com")
+		switch known := slices.Contains(types, plain); {
+		case isCert && !certified:
+			return 5
+		case isCert && known:
 			return 0
-		case slices.Contains(types, algorithm):
+		case known:
 			return 1
-		case algorithm == ssh.KeyAlgoED25519: // the fingerprint that people see from ssh
+		case isCert:
 			return 2
-		case !isCert:
+		case plain == ssh.KeyAlgoED25519: // the fingerprint that people see from ssh
 			return 3
 		}
 		return 4

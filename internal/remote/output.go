@@ -93,8 +93,8 @@ func (g *gate) shut() {
 	g.to = nil
 }
 
-// feed copies input to a script. A script that stops reading is no error, but
-// input that cannot be read is: the script must not take a part for the whole.
+// feed copies input to a script. Unlike io.Copy it tells a script that stops
+// reading, which is no error, from input that cannot be read.
 func feed(script io.Writer, input io.Reader) error {
 	buffer := make([]byte, 32<<10)
 	for {

@@ -19,8 +19,8 @@ func startProxyCommand(e Endpoint) (net.Conn, error) {
 		return nil, fmt.Errorf("user %q is not safe to hand to a ProxyCommand", e.User)
 	}
 	cmd := exec.Command("/bin/sh", "-c", "exec "+expandTokens(e.settings().ProxyCommand, e, e.Address))
-	// In a group of its own it survives Ctrl-C, so that the undo can still reach the host.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	// Away from the terminal it survives Ctrl-C, so that the undo can still reach the host.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	proxy := &proxyCommand{cmd: cmd}
 	cmd.Stderr, cmd.WaitDelay = &proxy.stderr, time.Second
 	stdin, err := cmd.StdinPipe()
@@ -28,7 +28,7 @@ func startProxyCommand(e Endpoint) (net.Conn, error) {
 		return nil, err
 	}
 	stdout, output := io.Pipe()
-	cmd.Stdout, proxy.Reader, proxy.Writer = output, stdout, stdin
+	cmd.Stdout, proxy.Reader, proxy.WriteCloser = output, stdout, stdin
 	if err := cmd.Start(); err != nil {
 		return nil, fmt.Errorf("ProxyCommand: %w", err)
 	}
@@ -44,9 +44,11 @@ func startProxyCommand(e Endpoint) (net.Conn, error) {
 
 type proxyCommand struct {
 	io.Reader
-	io.Writer
+	io.WriteCloser
 	cmd    *exec.Cmd
 	stderr tail
 }
 
-func (p *proxyCommand) Close() error { return p.cmd.Process.Signal(syscall.SIGTERM) }
+func (p *proxyCommand) Close() error {
+	return errors.Join(p.WriteCloser.Close(), p.cmd.Process.Signal(syscall.SIGTERM))
+}

@@ -15,10 +15,11 @@ import (
 )
 
 // relayScript joins its standard streams to TCP port $2 of $1. It needs no
-// root. Each branch says on standard error when it has connected.
+// root. Each branch says on standard error when it has connected. The pump then
+// lets go of that stream too, or sshd would not pass on the far side's close.
 const relayScript = `
 has() { command -v "$1" >/dev/null; }
-pump='echo unseat-connected >&2; cat <&3 >&5 & exec 5>&- >&-; cat <&4 >&3; kill $! 2>/dev/null'
+pump='echo unseat-connected >&2; exec >/dev/null 2>&1 6>&-; cat <&3 >&5 & exec 5>&-; cat <&4 >&3; kill $!'
 if has bash; then
 	exec bash --norc -c 'exec 3<>"/dev/tcp/$0/$1" 4<&0 5>&1 || exit; '"$pump" "$1" "$2"
 elif has socat; then

@@ -8,8 +8,10 @@ import (
 	"net"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	"golang.org/x/crypto/ssh"
 )
@@ -94,11 +96,16 @@ type tunnel struct {
 	net.Conn
 	address tunnelAddress
 	failure atomic.Pointer[error]
+	finish  func()
 }
 
 // newTunnel calls closed when the caller or the far side has closed the tunnel.
 func newTunnel(stream io.ReadWriteCloser, address string, closed func()) *tunnel {
 	near, far := net.Pipe()
+	finish := sync.OnceFunc(func() {
+		_ = stream.Close()
+		closed()
+	})
 	go func() {
 		_, _ = io.Copy(far, stream)
 		_ = far.Close()
@@ -107,10 +114,16 @@ func newTunnel(stream io.ReadWriteCloser, address string, closed func()) *tunnel
 		_, _ = io.Copy(stream, far)
 		// What the far side said before it stopped listening is still to be read.
 		_, _ = io.Copy(io.Discard, far)
-		_ = stream.Close()
-		closed()
+		finish()
 	}()
-	return &tunnel{Conn: near, address: tunnelAddress(address)}
+	return &tunnel{Conn: near, address: tunnelAddress(address), finish: finish}
+}
+
+// Close returns at once. What was written has a while to get through to a far side that is not reading.
+func (t *tunnel) Close() error {
+	const linger = 10 * time.Second
+	time.AfterFunc(linger, t.finish)
+	return t.Conn.Close()
 }
 
 // fail gives the reason for an end of the stream that is about to come.
