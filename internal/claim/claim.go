@@ -1,0 +1,229 @@
+// Package claim decides each change to a cluster's claim. It does no I/O and reads no clock: the
+// caller reads the claim, applies one of these functions, and writes the result by compare-and-swap.
+//
+// Every function may be applied twice, or late, with no further effect. Together they keep one
+// invariant: while a removal request can still commit, the claim stays with that member. So a late
+// request can only repeat the same removal.
+package claim
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/unseat/unseat/internal/cluster"
+)
+
+// Format is the version of the stored claim.
+const Format = 1
+
+// remembered bounds the lists of former holders and of removals.
+const remembered = 64
+
+// Take gives the claim to a job. A claim that is held for the same subject is taken over with its
+// sends, so that a lost Temporal store strands nothing.
+//
+// members must come from a quorum read made after the claim was read.
+func Take(c cluster.Claim, job cluster.Job, members cluster.Membership, now time.Time) (cluster.Claim, *cluster.Refusal) {
+	if holds(c, job.Holder) && !c.Hold.Undoing {
+		return c, nil
+	}
+	if holds(c, job.Holder) || fate(c, job.Holder) != "" {
+		return c, lost(c, job)
+	}
+	plan := job.Plan
+	if refusal := Vacant(c, plan.Subject, members, plan.Selector); refusal != nil {
+		return c, refusal
+	}
+	hold := cluster.Hold{Holder: job.Holder, Since: now, Subject: plan.Subject, Host: plan.Host}
+	if plan.Node != nil {
+		hold.Node = &plan.Node.Object
+	}
+	switch old := c.Hold; {
+	case old == nil:
+	case old.Subject.Is(plan.Subject):
+		hold.Sends = old.Sends
+		if hold.Host == nil {
+			hold.Host = old.Host
+		}
+		if hold.Node == nil {
+			hold.Node = old.Node
+		}
+		c = retire(c, old.Holder, cluster.Superseded)
+	default:
+		c = Sweep(c, members)
+	}
+	// A restored backup rolls the claim back, and not the fence.
+	if plan.Host != nil && plan.Host.Fence != nil {
+		c.Epoch = max(c.Epoch, plan.Host.Fence.Epoch)
+	}
+	c.Format, c.Epoch, c.Hold = Format, c.Epoch+1, &hold
+	return c, nil
+}
+
+// Vacant refuses if the claim stands in the way of removing subject.
+func Vacant(c cluster.Claim, subject cluster.Subject, members cluster.Membership, selector []string) *cluster.Refusal {
+	if c.Hold == nil || c.Hold.Subject.Is(subject) || Spent(c, members) {
+		return nil
+	}
+	held := c.Hold.Subject
+	finish := cluster.Request{Host: held.Name, MemberID: held.MemberID}.Command(selector)
+	refusal := cluster.Refuse(cluster.Busy, "%s is being removed by %s", held, c.Hold.Holder).Because(c.Hold.String())
+	if c.Hold.Phase() == cluster.Leaving {
+		return refusal.Then("Wait for that run. If it was abandoned, finish it:\n%s", finish)
+	}
+	return refusal.Then("Wait for that run. If it was abandoned, finish it or put its host back:\n%s\n%s",
+		finish, cluster.Command("restore", held.Name, selector...))
+}
+
+// Spent reports whether the claim is held for a member that a quorum read lacks.
+// Such a claim guards nothing, since no ID is ever used again.
+func Spent(c cluster.Claim, members cluster.Membership) bool {
+	return c.Hold != nil && c.Hold.Subject.MemberID != 0 && !members.Has(c.Hold.Subject.MemberID)
+}
+
+// Sweep frees a spent claim. Anyone may.
+func Sweep(c cluster.Claim, members cluster.Membership) cluster.Claim {
+	switch {
+	case !Spent(c, members):
+		return c
+	case c.Hold.Phase() == cluster.Leaving:
+		return Finish(c, c.Hold.Holder)
+	}
+	return Break(c)
+}
+
+// Check refuses unless the job holds the claim and is going forward.
+func Check(c cluster.Claim, job cluster.Job) *cluster.Refusal {
+	if holds(c, job.Holder) && !c.Hold.Undoing {
+		return nil
+	}
+	return lost(c, job)
+}
+
+// Send records a removal request before it is sent.
+func Send(c cluster.Claim, job cluster.Job, token string) (cluster.Claim, *cluster.Refusal) {
+	if refusal := Check(c, job); refusal != nil {
+		return c, refusal
+	}
+	return editHold(c, func(hold *cluster.Hold) {
+		if !slices.Contains(hold.Sends, token) {
+			hold.Sends = append(hold.Sends, token)
+		}
+	}), nil
+}
+
+// Retract records that a request was rejected for certain, or never sent. Whoever made it may say
+// so, even after losing the claim. Tokens, unlike counts, make it safe to say twice.
+func Retract(c cluster.Claim, token string) cluster.Claim {
+	if c.Hold == nil {
+		return c
+	}
+	return editHold(c, func(hold *cluster.Hold) {
+		hold.Sends = slices.DeleteFunc(hold.Sends, func(sent string) bool { return sent == token })
+	})
+}
+
+// Left reports whether the subject's absence from members is the holder's success, and not
+// someone else's change.
+func Left(c cluster.Claim, job cluster.Job, members cluster.Membership) bool {
+	sent := holds(c, job.Holder) && c.Hold.Phase() == cluster.Leaving || fate(c, job.Holder) == cluster.Finished
+	return sent && !members.Has(job.Plan.Subject.MemberID)
+}
+
+// Abort turns a job back, if it can still turn back. The standing is Undone if the caller must now
+// undo what the hold records, if there is a hold of its own, and then call Release.
+func Abort(c cluster.Claim, job cluster.Job, members cluster.Membership) (cluster.Claim, cluster.Standing) {
+	switch {
+	case Left(c, job, members):
+		return c, cluster.HasLeft
+	case fate(c, job.Holder) == cluster.Superseded:
+		return c, cluster.TakenOver
+	case !holds(c, job.Holder):
+		// Its Claim activity may yet arrive.
+		return retire(c, job.Holder, cluster.Released), cluster.Undone
+	case c.Hold.Phase() == cluster.Leaving:
+		return c, cluster.InFlight
+	}
+	return editHold(c, func(hold *cluster.Hold) { hold.Undoing = true }), cluster.Undone
+}
+
+// Own returns the hold if it is the holder's.
+func Own(c cluster.Claim, holder cluster.Holder) *cluster.Hold {
+	if holds(c, holder) {
+		return c.Hold
+	}
+	return nil
+}
+
+// Release frees the claim of a holder that has undone its work.
+func Release(c cluster.Claim, holder cluster.Holder) cluster.Claim {
+	if !holds(c, holder) || !c.Hold.Undoing {
+		return c
+	}
+	return Break(c)
+}
+
+// Finish frees the claim of a holder whose subject is gone, and remembers the subject, which
+// tells a repeated request from a mistyped one.
+func Finish(c cluster.Claim, holder cluster.Holder) cluster.Claim {
+	if !holds(c, holder) {
+		return c
+	}
+	c.Removed = keepLast(slices.DeleteFunc(slices.Clone(c.Removed), c.Hold.Subject.Is), c.Hold.Subject)
+	c = retire(c, holder, cluster.Finished)
+	c.Hold = nil
+	return c
+}
+
+// Break frees the claim whatever its phase. On a claim that is leaving it gives up the invariant,
+// which only an operator may decide.
+func Break(c cluster.Claim) cluster.Claim {
+	if c.Hold != nil {
+		c = retire(c, c.Hold.Holder, cluster.Released)
+		c.Hold = nil
+	}
+	return c
+}
+
+func holds(c cluster.Claim, holder cluster.Holder) bool {
+	return c.Hold != nil && c.Hold.Holder.Is(holder)
+}
+
+func fate(c cluster.Claim, holder cluster.Holder) cluster.Fate {
+	for _, retired := range c.Retired {
+		if retired.Holder.Is(holder) {
+			return retired.Fate
+		}
+	}
+	return ""
+}
+
+func retire(c cluster.Claim, holder cluster.Holder, how cluster.Fate) cluster.Claim {
+	if fate(c, holder) == "" {
+		c.Format, c.Retired = Format, keepLast(c.Retired, cluster.Retired{Holder: holder, Fate: how})
+	}
+	return c
+}
+
+func lost(c cluster.Claim, job cluster.Job) *cluster.Refusal {
+	refusal := cluster.Refuse(cluster.Busy, "this run no longer holds the claim for %s", job.Plan.Subject)
+	if c.Hold != nil && !holds(c, job.Holder) {
+		refusal.Message += fmt.Sprintf("; %s does", c.Hold.Holder)
+		refusal.Because(c.Hold.String())
+	}
+	return refusal.Then("See where the cluster stands:\n%s", cluster.Command("members", "", job.Plan.Selector...))
+}
+
+// editHold changes a copy, so that the caller's claim stays as it was read.
+func editHold(c cluster.Claim, edit func(*cluster.Hold)) cluster.Claim {
+	hold := *c.Hold
+	hold.Sends = slices.Clone(hold.Sends)
+	edit(&hold)
+	c.Hold = &hold
+	return c
+}
+
+func keepLast[T any](list []T, latest T) []T {
+	return append(slices.Clone(list[max(0, len(list)-remembered+1):]), latest)
+}

@@ -1,0 +1,92 @@
+package identify
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/unseat/unseat/internal/cluster"
+)
+
+// endpoint refuses to take away the one address at which the cluster's API is found. Where
+// nothing more can break, it adds the edits that remain to the plan.
+func (q inquiry) endpoint(t target, plan *cluster.Plan) *cluster.Refusal {
+	if t.goal != cluster.RemoveMember {
+		return nil
+	}
+	own := t.row.Addresses()
+	if host := t.host; host != nil {
+		own = filter(own.With(slices.Concat(host.Addresses, host.Listing.Addresses())...), func(address string) bool { return !host.Floating.Has(address) })
+	}
+	published := cluster.NamesOf(q.Facts.APIAddress)
+	var pins []string
+	for _, host := range filter(q.hosts, func(host cluster.Host) bool { return q.etcd.Foreign[host.Key] == "" }) {
+		published = published.With(host.APIAddress)
+		if server := cluster.URLHost(host.KubeletServer); own.Has(server) && (t.host == nil || !t.host.SameMachine(host)) {
+			pins = append(pins, fmt.Sprintf("the kubelet on %s reaches the API at %s alone", host, server))
+		}
+	}
+	for _, address := range published {
+		// The distribution publishes what the name resolves to, as the cluster sees it.
+		endpoints := q.Snapshot.APIEndpoints
+		resolvesHere := isName(address) && own.Meets(endpoints)
+		switch {
+		case own.Has(address), resolvesHere && len(filter(endpoints, own.Has)) == len(endpoints):
+			pins = append(pins, fmt.Sprintf("the cluster's API address %s leads to this host alone", address))
+		default:
+			plan.FollowUps = append(plan.FollowUps, fmt.Sprintf("Take %s out of the balancer or DNS records behind %s.", t.row.Member.PeerAddresses(), address))
+		}
+	}
+	if len(pins) > 0 && plan.Health != cluster.Dead && t.host != nil {
+		return cluster.Refuse(cluster.EndpointIsTarget, "removing %s would cut the cluster off from its API: %s", plan.Subject, pins[0]).
+			Because(pins...).
+			Then("Point them at a balancer or at a controller that stays, then run the same command again.")
+	}
+	for _, pin := range pins {
+		plan.FollowUps = append(plan.FollowUps, fmt.Sprintf("Change the API address: %s.", pin))
+	}
+	return nil
+}
+
+// advise adds what the operator should know before, and do after.
+func (q inquiry) advise(t target, plan *cluster.Plan) {
+	warn := func(format string, args ...any) { plan.Warnings = append(plan.Warnings, fmt.Sprintf(format, args...)) }
+	todo := func(format string, args ...any) {
+		plan.FollowUps = append(plan.FollowUps, fmt.Sprintf(format, args...))
+	}
+
+	for _, row := range filter(q.rows, func(row cluster.Row) bool { return row.Member != nil && row.MemberID() != t.id }) {
+		switch {
+		case row.Member.Learner:
+			warn("%s is a learner: it does not vote, and it stays", row)
+		case row.Condition.Health != cluster.Healthy:
+			warn("%s is %s: %s", row, row.Condition.Health, row.Condition.Reason)
+		}
+		if plan.Goal == cluster.CleanUp && row.Names().Has(q.Request.Host) {
+			warn("%s now means %s, which is left alone", q.Request.Host, row)
+		}
+	}
+	if hold := q.Snapshot.Claim.Hold; hold != nil && hold.Subject.Is(plan.Subject) {
+		warn("this run takes over: %s", hold)
+	}
+	if t.goal == cluster.RemoveMember && plan.After.Spare == 0 {
+		warn("afterwards the cluster survives no failure of a voter, until another joins")
+	}
+	if t.host == nil && t.named != nil && t.named.Reached() && (t.goal == cluster.RemoveMember || t.named.Service != nil) {
+		warn("host %s is neither stopped nor wiped: nothing proves that it is %s", t.named, plan.Subject)
+	}
+
+	switch host := t.host; {
+	case host != nil && !plan.Wipe:
+		request := cluster.Request{Host: host.Listing.Address, MemberID: t.id, Reset: true}
+		todo("Host %s still holds the cluster's keys and data in %s. To wipe it: %s", host, host.DataDir, request.Command(q.Facts.Selector))
+	case host == nil && t.goal != cluster.CleanUp && (t.named == nil || !t.named.Reached()) && (t.row.Member == nil || t.row.Member.Name != ""):
+		todo("The disks of %s still hold the cluster's keys and data. Wipe them before the host runs again.", plan.Subject.Name)
+	}
+	if host := t.host; host != nil && len(host.Backups) > 0 {
+		warn("host %s holds etcd backups from earlier removals, which leave the cluster with it: %s", host, cluster.Names(host.Backups))
+	}
+	if named := cmp.Or(t.host, t.named); named != nil && named.Listed() && (t.host != nil || q.ownID(*named) == 0) {
+		todo("Drop %s from the inventory, or the next apply installs it again.", named)
+	}
+}

@@ -1,0 +1,84 @@
+package identify
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/unseat/unseat/internal/cluster"
+)
+
+// evidence says how the request was tied to its target.
+func (q inquiry) evidence(t target) []string {
+	var lines []string
+	if q.Request.MemberID != 0 {
+		lines = append(lines, "the request pins member "+q.Request.MemberID.String())
+	}
+	if t.named != nil {
+		lines = append(lines, q.describeHost(*t.named))
+	}
+	switch {
+	case t.goal == cluster.RemoveMember:
+		if t.row.HostKey == cluster.ByPeerAddress {
+			lines = append(lines, fmt.Sprintf("the host is configured with the peer address %s, which is this member's alone", t.host.PeerAddress))
+		}
+		if t.host == nil && q.Request.MemberID == 0 {
+			lines = append(lines, fmt.Sprintf("the address %s is this member's alone", t.row.Member.PeerAddresses()))
+		}
+		return append(lines, describeRows([]cluster.Row{t.row})...)
+	case t.id != 0:
+		return append(lines, fmt.Sprintf("a quorum read of cluster %s lacks member %s", q.etcd.ClusterID, t.id))
+	}
+	return append(lines, fmt.Sprintf("no member of cluster %s can be this host's", q.etcd.ClusterID))
+}
+
+// describeHost says what was collected from a host.
+func (q inquiry) describeHost(host cluster.Host) string {
+	if !host.Reached() {
+		return host.Problem
+	}
+	identity := q.etcd.IdentityOf(host)
+	_, running := q.etcd.Identities[host.Key]
+	switch {
+	case running:
+		return fmt.Sprintf("host %s: its etcd reports member %s of cluster %s", host, identity.MemberID, identity.ClusterID)
+	case identity.MemberID != 0:
+		return fmt.Sprintf("host %s: its write-ahead log records member %s of cluster %s", host, identity.MemberID, identity.ClusterID)
+	case host.Service == nil:
+		return fmt.Sprintf("host %s: no service is installed, and there is no etcd data", host)
+	}
+	return fmt.Sprintf("host %s: service %s is installed, and there is no etcd data in %s", host, host.Service.Name, host.DataDir)
+}
+
+// describeRows says what each source holds on each row.
+func describeRows(rows []cluster.Row) []string {
+	var lines []string
+	for _, row := range rows {
+		if row.Member != nil {
+			line := fmt.Sprintf("etcd lists %s: %s", row, row.Condition.Health)
+			if row.Condition.Reason != "" {
+				line += " (" + row.Condition.Reason + ")"
+			}
+			lines = append(lines, line)
+		}
+		for _, record := range row.Records {
+			lines = append(lines, fmt.Sprintf("%s has member ID %s and address %s; %s",
+				record.Object, cmp.Or(record.MemberID.String(), "none"), cmp.Or(record.PeerAddress, "none"), joinedBy(row, row.RecordKey)))
+		}
+		if node := row.Node; node != nil {
+			lines = append(lines, fmt.Sprintf("%s has address %s; %s", node.Object, cmp.Or(node.InternalIPs.String(), "none"), joinedBy(row, row.NodeKey)))
+		}
+		if len(row.Conflicts) > 0 {
+			lines = append(lines, row.String()+": "+strings.Join(row.Conflicts, "; "))
+		}
+		lines = append(lines, row.Notes...)
+	}
+	return lines
+}
+
+func joinedBy(row cluster.Row, key cluster.Key) string {
+	if row.Member == nil {
+		return "it belongs to no member"
+	}
+	return "joined by " + string(key)
+}

@@ -1,0 +1,137 @@
+package identify
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/unseat/unseat/internal/cluster"
+)
+
+// inquiry is one request, held against all that is known.
+type inquiry struct {
+	cluster.Findings
+	etcd  cluster.Etcd
+	hosts []cluster.Host
+	rows  []cluster.Row
+	// Offline, there are no hosts to ask.
+	offline bool
+}
+
+func inquire(findings cluster.Findings) inquiry {
+	hosts := inOrder(findings.Snapshot.Hosts(findings.Facts))
+	findings.Request.Host = strings.TrimSpace(findings.Request.Host)
+	return inquiry{Findings: findings, etcd: findings.Snapshot.Etcd, hosts: hosts, rows: Join(hosts, findings.Snapshot), offline: len(hosts) == 0}
+}
+
+// Lists reports whether the inventory lists the host under name.
+func Lists(host cluster.Host, name string) bool {
+	return host.Listed() && host.Listing.Addresses().With(host.Listing.Hostname, host.Key).Has(name)
+}
+
+// namedHosts returns the hosts that the request's name leads to: by the inventory, else by their
+// own word, else by what the cluster knows under that name.
+func (q inquiry) namedHosts() []cluster.Host {
+	name := q.Request.Host
+	for _, leadsTo := range []func(cluster.Host) bool{
+		func(host cluster.Host) bool { return Lists(host, name) },
+		func(host cluster.Host) bool { return host.Names().With(host.Addresses...).Has(name) },
+	} {
+		if hosts := filter(q.hosts, leadsTo); len(hosts) > 0 {
+			return hosts
+		}
+	}
+	if rows := q.rowsNamed(name); len(rows) > 0 {
+		if members := filter(rows, hasMember); len(members) == 1 {
+			return q.hostsOf(members[0])
+		}
+		if len(rows) == 1 {
+			return q.hostsOf(rows[0])
+		}
+		return nil
+	}
+	if node := q.workerNode(name); node != nil {
+		return q.listedAt(node.InternalIPs)
+	}
+	return nil
+}
+
+// hostsOf returns the row's own host, or else the entries of the inventory at its addresses.
+func (q inquiry) hostsOf(row cluster.Row) []cluster.Host {
+	if row.Host != nil {
+		return []cluster.Host{*row.Host}
+	}
+	hosts := q.listedAt(row.Addresses())
+	if row.Member == nil {
+		// Whoever has a removed member's address now has nothing to do with its objects.
+		hosts = filter(hosts, func(host cluster.Host) bool { return !host.Reached() || row.Names().Meets(host.Names()) })
+	}
+	return hosts
+}
+
+func (q inquiry) listedAt(addresses cluster.Names) []cluster.Host {
+	return filter(q.hosts, func(host cluster.Host) bool { return host.Listed() && host.Listing.Addresses().Meets(addresses) })
+}
+
+// rowsNamed returns the rows that have any of names as a name or an address.
+func (q inquiry) rowsNamed(names ...string) []cluster.Row {
+	return filter(q.rows, func(row cluster.Row) bool { return row.Names().Meets(names) || row.Addresses().Meets(names) })
+}
+
+// likelyRows returns the members that a host resembles. A resemblance is a hint, and no proof.
+func (q inquiry) likelyRows(host cluster.Host) []cluster.Row {
+	own := filter(host.Addresses, func(address string) bool { return !host.Floating.Has(address) })
+	names := slices.Concat(host.Listing.Addresses(), host.Names(), own, []string{q.Request.Host, host.Listing.Hostname, host.PeerAddress})
+	return filter(q.rowsNamed(names...), hasMember)
+}
+
+func (q inquiry) workerNode(name string) *cluster.Node {
+	nodes := filter(q.Snapshot.Nodes, func(node cluster.Node) bool { return node.Worker && node.InternalIPs.With(node.Name).Has(name) })
+	if len(nodes) != 1 {
+		return nil
+	}
+	return &nodes[0]
+}
+
+func (q inquiry) rowOf(id cluster.ID) (cluster.Row, bool) {
+	rows := filter(q.rows, func(row cluster.Row) bool { return id != 0 && row.MemberID() == id })
+	if len(rows) == 0 {
+		return cluster.Row{}, false
+	}
+	return rows[0], true
+}
+
+// ownID returns the member ID that a host's data proves, if the data is this cluster's.
+func (q inquiry) ownID(host cluster.Host) cluster.ID {
+	if !host.Reached() || q.etcd.Foreign[host.Key] != "" {
+		return 0
+	}
+	return q.etcd.IdentityOf(host).MemberID
+}
+
+// unaccounted returns the members that may be this host's for all we know, since no other host
+// has proved to hold them. A host that we cannot see may be one that we found at another address.
+func (q inquiry) unaccounted(host *cluster.Host) []cluster.Row {
+	unseen := host != nil && !host.Reached()
+	return filter(q.rows, func(row cluster.Row) bool {
+		return row.Member != nil && (row.HostKey != cluster.ByMemberID || unseen && !row.Host.Listed())
+	})
+}
+
+// knownNames lists what HOST can be, within reason.
+func (q inquiry) knownNames() string {
+	var names cluster.Names
+	for _, row := range q.rows {
+		names = names.With(row.Name())
+	}
+	for _, host := range q.hosts {
+		names = names.With(host.Listing.Address, host.Listing.Hostname)
+	}
+	const most = 24
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", names[:most], len(names)-most)
+	}
+	return names.String()
+}
+
+func hasMember(row cluster.Row) bool { return row.Member != nil }

@@ -1,0 +1,62 @@
+package identify
+
+import (
+	"fmt"
+
+	"github.com/unseat/unseat/internal/cluster"
+)
+
+// Match is the row that a name leads to.
+type Match struct {
+	// Row has no member if the name is a worker's, or a member's that is gone.
+	Row cluster.Row
+	// MemberID is that of the row's member, or of the member that is gone.
+	MemberID cluster.ID
+	Evidence []string
+}
+
+// Lookup finds the row of the request's host. It needs neither quorum nor the API. Without hosts,
+// as from saved output, it goes by the rows' own names and addresses.
+func Lookup(findings cluster.Findings) (Match, *cluster.Refusal) {
+	q := inquire(findings)
+	if q.offline {
+		return q.lookUpOffline()
+	}
+	if refusal := q.anyEtcd(); refusal != nil {
+		return Match{}, refusal
+	}
+	if len(q.etcd.Members) == 0 {
+		return Match{}, q.legible()
+	}
+	t, refusal := q.resolve()
+	if refusal != nil {
+		return Match{}, refusal
+	}
+	if t.goal != cluster.RemoveMember {
+		t.row = q.belongings(t)
+		t.row.Verdict = cluster.VerdictLeftover
+	}
+	return Match{Row: t.row, MemberID: t.id, Evidence: t.evidence}, nil
+}
+
+// Legible refuses findings that hold no etcd cluster to report on.
+func Legible(findings cluster.Findings) *cluster.Refusal { return inquire(findings).anyEtcd() }
+
+func (q inquiry) lookUpOffline() (Match, *cluster.Refusal) {
+	name := q.Request.Host
+	rows := q.rowsNamed(name)
+	if id, err := cluster.ParseID(name); err == nil && len(rows) == 0 {
+		rows = filter(q.rows, func(row cluster.Row) bool { return row.MemberID() == id })
+	}
+	if len(rows) == 0 {
+		return Match{}, q.unknownHost()
+	}
+	// Members come first. Leftovers under a member's own name are no rivals.
+	row := rows[0]
+	for _, other := range rows[1:] {
+		if other.Member != nil || !other.Names().Meets(row.Names()) {
+			return Match{}, q.manyRows(fmt.Sprintf("%s and %s", row, other), rows)
+		}
+	}
+	return Match{Row: row, MemberID: row.MemberID(), Evidence: describeRows([]cluster.Row{row})}, nil
+}

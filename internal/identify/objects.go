@@ -1,0 +1,75 @@
+package identify
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/unseat/unseat/internal/cluster"
+)
+
+// belongings gathers the target's objects into one row, less those that a survivor may use.
+func (q inquiry) belongings(t target) cluster.Row {
+	if t.goal == cluster.RemoveWorker {
+		return cluster.Row{Node: t.row.Node, Companions: filter(q.Snapshot.Companions, func(companion cluster.Companion) bool {
+			return companion.OfNode && companion.For == t.row.Node.Name
+		})}
+	}
+	own := cluster.Row{Records: slices.Clone(t.row.Records), Node: t.row.Node, Companions: slices.Clone(t.row.Companions)}
+	if t.goal == cluster.CleanUp {
+		for _, row := range q.rows {
+			byID := slices.ContainsFunc(row.Records, func(record cluster.Record) bool { return t.id != 0 && record.MemberID == t.id })
+			if row.Member != nil || !byID && !row.Names().Meets(t.names) {
+				continue
+			}
+			own.Records, own.Companions = append(own.Records, row.Records...), append(own.Companions, row.Companions...)
+			own.Node = cmp.Or(own.Node, row.Node)
+		}
+	}
+	return unshared(own, filter(q.rows, func(row cluster.Row) bool { return row.Member != nil && row.MemberID() != t.id }))
+}
+
+// unshared drops from own whatever one of the survivors goes by. A successor of the same name
+// reuses the old objects, before any field of theirs shows it.
+func unshared(own cluster.Row, survivors []cluster.Row) cluster.Row {
+	var names, addresses cluster.Names
+	for _, survivor := range survivors {
+		names = names.With(survivor.Names()...)
+		if survivor.Host == nil {
+			addresses = addresses.With(survivor.Member.PeerAddresses()...)
+		}
+	}
+	if node := own.Node; node != nil && (names.Has(node.Name) || addresses.Meets(node.InternalIPs)) {
+		names, own.Node = names.With(node.Name), nil
+	}
+	own.Records = filter(own.Records, func(record cluster.Record) bool { return !names.Has(record.Name) })
+	own.Companions = filter(own.Companions, func(companion cluster.Companion) bool { return !names.Has(companion.For) })
+	return own
+}
+
+// Remains sorts the plan's objects by how they stand now that the member has left. Those that are
+// gone, or that a current member uses, are in neither list.
+func Remains(plan cluster.Plan, now cluster.Snapshot) (doomed, replaced []cluster.Object) {
+	rows := Join(plan.Others, now)
+	var all cluster.Row
+	all.Records, all.Companions = now.Records, now.Companions
+	for _, node := range now.Nodes {
+		if plan.Node == nil || node.Name != plan.Node.Name {
+			continue
+		}
+		// Another machine that registers under the name takes the object over, UID and all.
+		all.Node = &node
+		if node.MachineID != plan.Node.MachineID {
+			rows = append(rows, cluster.Row{Member: &cluster.Member{}, Node: &node})
+		}
+	}
+	for _, object := range unshared(all, filter(rows, hasMember)).Objects() {
+		switch i := slices.IndexFunc(plan.Objects, func(pinned cluster.Object) bool { return pinned.String() == object.String() }); {
+		case i < 0:
+		case plan.Objects[i].UID == object.UID:
+			doomed = append(doomed, object)
+		default:
+			replaced = append(replaced, object)
+		}
+	}
+	return doomed, replaced
+}
