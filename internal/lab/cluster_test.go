@@ -44,6 +44,12 @@ func TestFaultsSilenceAMember(t *testing.T) {
 	lab.Must(t, l.MoveLeader(h))
 	equal(t, "leader", must(l.Leader())(t).Name(), "cp3")
 
+	lab.Must(t, h.KillEtcd())
+	eventually(t, "another leader", true, func(context.Context) (bool, error) {
+		leader, err := l.Leader()
+		return leader != h, err
+	})
+
 	old := h.MemberID()
 	lab.Must(t, h.ReinstallAlone())
 	alone := must(must(h.Etcd())(t).MemberList(t.Context()))(t).Members

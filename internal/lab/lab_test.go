@@ -59,6 +59,17 @@ func BenchmarkStart(b *testing.B) {
 	}
 }
 
+func BenchmarkJoin(b *testing.B) {
+	l := lab.New(b, lab.Spec{})
+	h := l.Host("cp3")
+	for b.Loop() {
+		b.StopTimer()
+		lab.Must(b, l.RemoveMember(h.MemberID()))
+		b.StartTimer()
+		must(l.Join(h.Spec()))(b)
+	}
+}
+
 func BenchmarkIdleSecond(b *testing.B) {
 	l := lab.New(b, lab.Spec{})
 	lab.Must(b, l.AwaitSettled())

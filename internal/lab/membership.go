@@ -7,10 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
-	"slices"
+	"path/filepath"
 	"strings"
+	"sync"
+	"time"
 
-	"go.etcd.io/etcd/api/v3/etcdserverpb"
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
 
@@ -31,17 +32,7 @@ func (l *Lab) Join(spec HostSpec) (*Host, error) {
 // JoinAsLearner is Join for a learner. It waits until the member has started. The host creates no
 // objects until [Lab.Promote].
 func (l *Lab) JoinAsLearner(spec HostSpec) (*Host, error) {
-	h, err := l.join(spec, true)
-	if err != nil {
-		return nil, err
-	}
-	return h, Await(h.Name()+"'s member to start", func(ctx context.Context) error {
-		_, members, err := l.serving(ctx)
-		if err == nil && !slices.ContainsFunc(members, func(m *etcdserverpb.Member) bool { return m.ID == h.MemberID() && m.Name != "" }) {
-			return errors.New("it has no name yet")
-		}
-		return err
-	})
+	return l.join(spec, true)
 }
 
 func (l *Lab) join(spec HostSpec, learner bool) (h *Host, err error) {
@@ -74,7 +65,31 @@ func (l *Lab) join(spec HostSpec, learner bool) (h *Host, err error) {
 	if err := h.installK0s(l.cluster, flags); err != nil {
 		return nil, err
 	}
-	return h, h.PowerOn()
+	if err := h.PowerOn(); err != nil || !h.Spec().isController() {
+		return h, err
+	}
+	return h, h.awaitFirstStart()
+}
+
+// awaitFirstStart waits until a new member serves. When its first snapshot swallows the answer to
+// its own announcement, etcd waits seven seconds before it tries again; a restart is sooner.
+func (h *Host) awaitFirstStart() error {
+	client, err := h.Etcd()
+	if err != nil {
+		return err
+	}
+	restart := sync.OnceValues(func() (string, error) { return h.Run("systemctl restart " + h.Service()) })
+	return Await(h.Name()+"'s member to start", func(ctx context.Context) error {
+		ctx, cancel := context.WithTimeout(ctx, 500*time.Millisecond)
+		defer cancel()
+		snapshots, _ := filepath.Glob(h.Path(h.EtcdDir()) + "/member/snap/*.snap")
+		_, err := client.Status(ctx, etcdEndpoint)
+		if err != nil && len(snapshots) > 0 {
+			_, failure := restart()
+			return errors.Join(err, failure)
+		}
+		return err
+	})
 }
 
 // ReinstallAlone re-images the host and makes it a cluster of its own, with new keys. Its old member

@@ -34,7 +34,7 @@ const (
 	Worker           Role = "worker"
 )
 
-// OwnAddress, as a HostSpec's NodeName, names the Node by the host's IP address.
+// OwnAddress is the NodeName that names a Node by its host's IP address.
 const OwnAddress = "(own address)"
 
 // HostSpec describes a host. Only Name is required.

@@ -115,7 +115,7 @@ func remedy(err error) string {
 	switch {
 	case errors.Is(err, exec.ErrNotFound):
 		return "Install iproute2:\n\n    sudo apt-get install iproute2    # or: sudo dnf install iproute"
-	case os.Geteuid() == 0 && os.Getenv(privilegedVariable) != "false":
+	case isRealRoot():
 		return "In a container, root needs all its capabilities:\n\n    docker run --privileged ..."
 	case setting("/proc/sys/kernel/apparmor_restrict_unprivileged_userns") == "1":
 		return allow + "kernel.apparmor_restrict_unprivileged_userns=0"
