@@ -62,9 +62,9 @@ const (
 	maxFiles = 1000
 	maxHosts = 50_000
 	// maxMarks bounds the punctuation that starts a YAML node, and so the parser's memory.
-	maxMarks = 1_000_000
+	maxMarks = 500_000
 	// maxVisits bounds the keys and items looked at, which aliases can multiply.
-	maxVisits     = 5_000_000
+	maxVisits     = 10_000_000
 	maxMergeDepth = 32
 	maxValueBytes = 4096
 )

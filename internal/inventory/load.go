@@ -41,7 +41,7 @@ func Load(sources []string, stdin io.Reader) (*Inventory, error) {
 		if len(files) > 1 {
 			l.file = strings.Join(sources, ", ")
 		}
-		return nil, fmt.Errorf("%s: no hosts; expected a k0sctl Cluster or an MkeConfig with spec.hosts, or a top-level hosts list", l.file)
+		return nil, fmt.Errorf("%s: no hosts; expected a k0sctl Cluster or an MkeConfig with spec.hosts, or a top-level hosts list%s", l.file, l.skipped)
 	}
 	l.Name = cmp.Or(l.Name, l.fileName)
 	return &l.Inventory, nil
@@ -54,6 +54,7 @@ type loader struct {
 	dir          string // of the file being read
 	fileName     string // of the first file with hosts
 	cluster      string // where the cluster's own document is
+	skipped      string // the first document of another kind, for the message if there are no hosts
 	bytes, marks int
 
 	sshConfigs map[string]*remote.SSHConfig // by path
@@ -77,7 +78,8 @@ func (l *loader) readFile(file string, input io.Reader) error {
 	}
 	text, err := textfile.Read(input, maxBytes)
 	if err == nil {
-		text, err = substitute(text)
+		// Text copied from a web page brings no-break spaces.
+		text, err = substitute(bytes.ReplaceAll(text, []byte("\u00a0"), []byte(" ")))
 	}
 	if err == nil {
 		err = l.weigh(text)
@@ -139,10 +141,14 @@ func syntaxError(file string, err error) error {
 	if parts == nil {
 		return fileError(file, err)
 	}
-	if parts[1] != "" {
-		file += ":" + parts[1]
+	line, cause := parts[1], parts[2]
+	if strings.HasSuffix(cause, "cannot start any token") {
+		line, cause = cmp.Or(line, "1"), "a tab in the indentation, or an unquoted value that starts with `, @ or %"
 	}
-	return fmt.Errorf("%s: not valid YAML: %.200s", file, parts[2])
+	if line != "" {
+		file += ":" + line
+	}
+	return fmt.Errorf("%s: not valid YAML: %.200s", file, cause)
 }
 
 // readDocument skips what is not ours, such as the manifests that k0sctl applies.
@@ -160,6 +166,8 @@ func (l *loader) readDocument(document node) {
 		l.ExternalAddress = cmp.Or(document.get("spec", "api", "externalAddress").text(), l.ExternalAddress)
 	case kind == "":
 		l.readHosts(document.get("hosts"), origin{})
+	case l.skipped == "":
+		l.skipped = fmt.Sprintf(", not the kind %.80q at %s", document.get("kind").peek(), document.source())
 	}
 }
 

@@ -79,6 +79,7 @@ func TestFilesAsSavedGiveOneResult(t *testing.T) {
 	for name, text := range map[string]string{
 		"clean":             clean,
 		"CRLF":              edit("\n", "\r\n"),
+		"no-break spaces":   edit(" ", "\u00a0"),
 		"byte-order mark":   "\ufeff" + clean,
 		"PowerShell":        utf16,
 		"Latin-1 comment":   "# caf\xe9\n" + clean,
@@ -204,14 +205,17 @@ unseat: {requireApproval: false, forbid: [--no-backup, Reset], backupDir: ~/back
 }
 
 var refusals = map[string]string{
-	"":                                   "stdin: no hosts",
-	"hosts:\n\t- ssh:":                   "stdin:2: not valid YAML",
-	"hosts: cp1":                         "stdin:1: hosts must be a list",
-	"hosts:\n- cp1":                      "stdin:2: an entry of hosts must be a mapping",
-	"hosts:\n- shh: {address: a}":        "stdin:2: the host has no ssh, openSSH, winRM or localhost section",
-	"hosts:\n- ssh:\n    user: a":        "stdin:2: ssh has no address",
-	"hosts:\n- ssh: {address: ${UNSET}}": "stdin:2: address needs $UNSET, which is not set",
-	"hosts: $UNSET":                      "stdin:1: hosts needs $UNSET",
+	"":                                       "stdin: no hosts",
+	"hosts:\n\t- ssh:":                       "stdin:2: not valid YAML",
+	"kind: Clutser":                          `stdin: no hosts; expected a k0sctl Cluster or an MkeConfig with spec.hosts, or a top-level hosts list, not the kind "Clutser" at stdin:1`,
+	"```yaml":                                "stdin:1: not valid YAML: a tab in the indentation, or",
+	"hosts:\n- ssh: {address: a, port:2222}": "stdin:2: port needs a space after its colon",
+	"hosts: cp1":                             "stdin:1: hosts must be a list",
+	"hosts:\n- cp1":                          "stdin:2: an entry of hosts must be a mapping",
+	"hosts:\n- shh: {address: a}":            "stdin:2: the host has no ssh, openSSH, winRM or localhost section",
+	"hosts:\n- ssh:\n    user: a":            "stdin:2: ssh has no address",
+	"hosts:\n- ssh: {address: ${UNSET}}":     "stdin:2: address needs $UNSET, which is not set",
+	"hosts: $UNSET":                          "stdin:1: hosts needs $UNSET",
 	"hosts:\n- ssh: {address: a}\n  installFlags: [--data-dir=$UNSET/k0s]": "stdin:3: an entry of installFlags needs $UNSET",
 	"hosts:\n- ssh: {address: a}\n  role: master":                          `stdin:3: unknown role "master"`,
 	"hosts:\n- ssh: {address: a}\n  dataDir: k0s":                          "stdin:3: the folder \"k0s\" in dataDir must be an absolute path",
@@ -226,7 +230,7 @@ var refusals = map[string]string{
 	"hosts:\n- ssh: {address: 'me:SECRET@a'}":                              "stdin:2: the address holds an @",
 	"hosts:\n- ssh: {address: 'a;reboot'}":                                 `stdin:2: address "a;reboot" is neither`,
 	"hosts:\n- ssh: {address: a, keyPath: \"BEGIN\\nSECRET\"}":             "stdin:2: keyPath holds a line break",
-	"hosts:\n- openSSH: {address: a, configPath: absent}":                  "stdin:2: cannot read the SSH config",
+	"hosts:\n- openSSH: {address: a, configPath: .}":                       "stdin:2: cannot read the SSH config",
 	"hosts:\n- ssh: &a {address: a, bastion: *a}":                          "stdin:2: more than the limit of 8 bastions",
 	"hosts:\n- &a {<<: *a}":                                                "stdin:2: merges (<<) nest deeper",
 	"unseat:\n  requireAproval: true":                                      `stdin:2: unknown key "requireAproval"`,
@@ -252,13 +256,14 @@ func TestLimits(t *testing.T) {
 		bomb += fmt.Sprintf("a%d: &a%[1]d {<<: [%s]}\n", i+1, strings.Repeat(fmt.Sprintf("*a%d,", i), 9))
 	}
 	for want, text := range map[string]string{
-		"limit of 16 MiB":        strings.Repeat("#", maxBytes+1),
-		"variables are replaced": strings.Repeat("$BIG ", 1000),
-		"keys and list entries":  "x: [" + strings.Repeat("a,", maxMarks) + "]",
-		"max depth":              strings.Repeat("[", 20_000),
-		"aliases expand":         bomb + "hosts: [*a20]",
-		"limit of 50000 hosts":   "h: &h {localhost: true}\nhosts: [" + strings.Repeat("*h,", maxHosts+1) + "]",
-		"limit of 4096 bytes":    "hosts: [{hostname: $BIG}]",
+		"limit of 16 MiB":          strings.Repeat("#", maxBytes+1),
+		"variables are replaced":   strings.Repeat("$BIG ", 1000),
+		"keys and list entries":    "x: [" + strings.Repeat("a,", maxMarks) + "]",
+		"max depth":                strings.Repeat("[", 20_000),
+		"aliases expand":           bomb + "hosts: [*a20]",
+		"limit of 50000 hosts":     "h: &h {localhost: true}\nhosts: [" + strings.Repeat("*h,", maxHosts+1) + "]",
+		"limit of 10000000 values": "s: &s $BIG\nhosts: [{localhost: true, installFlags: [" + strings.Repeat("*s,", 10_000) + "]}]",
+		"limit of 4096 bytes":      "hosts: [{hostname: $BIG}]",
 	} {
 		if _, err := loadText(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %.200v, want %q", err, want)

@@ -30,10 +30,18 @@ func (r *reader) node(y *yaml.Node, name string) node {
 	if y.Kind == yaml.AliasNode {
 		n.yaml = y.Alias
 	}
+	r.visit(n)
 	if n.yaml.Kind == yaml.ScalarNode && n.yaml.Tag == "!!null" {
 		n.yaml = nil
 	}
 	return n
+}
+
+// visit charges for a look at n by the length of its text, which aliases multiply too.
+func (r *reader) visit(n node) {
+	if r.visits += 1 + len(n.yaml.Value)/64; r.visits > maxVisits {
+		n.failf("aliases expand to more than the limit of %d values", maxVisits)
+	}
 }
 
 func (n node) source() string { return n.reader.file + ":" + strconv.Itoa(n.line) }
@@ -53,9 +61,7 @@ func (n node) expect(kind yaml.Kind, what string) bool {
 	if !n.present() {
 		return false
 	}
-	if n.reader.visits += len(n.yaml.Content); n.reader.visits > maxVisits {
-		n.failf("aliases expand to more than the limit of %d values", maxVisits)
-	} else if name, unset := unsetIn(n.yaml.Value); unset {
+	if name, unset := unsetIn(n.yaml.Value); unset {
 		n.failf("%s needs $%.80s, which is not set", n.name, name)
 	} else if n.yaml.Kind != kind {
 		n.failf("%s must be %s", n.name, what)
@@ -75,11 +81,12 @@ func (n node) eachAt(depth int, visit func(string, node, *yaml.Node)) {
 	}
 	var merged []node
 	for i := 0; i+1 < len(n.yaml.Content); i += 2 {
-		key := n.yaml.Content[i]
-		value := n.reader.node(n.yaml.Content[i+1], strings.TrimSpace(key.Value))
-		value.line = key.Line
+		key := n.reader.node(n.yaml.Content[i], "")
+		value := n.reader.node(n.yaml.Content[i+1], key.peek())
+		value.line = key.line
 		switch {
-		case key.Tag != "!!merge":
+		case !key.present():
+		case key.yaml.Tag != "!!merge":
 			visit(value.name, value, n.yaml)
 		case value.is(yaml.SequenceNode):
 			merged = append(merged, value.items()...)
@@ -99,7 +106,12 @@ func (n node) get(keys ...string) node {
 		var foundIn *yaml.Node
 		n.each(func(key string, value node, owner *yaml.Node) {
 			switch {
-			case len(key) != len(wanted) || !strings.EqualFold(key, wanted):
+			case len(key) < len(wanted) || !strings.EqualFold(key[:len(wanted)], wanted):
+			case len(key) > len(wanted):
+				// YAML reads {port:2222} as one key with no value.
+				if key[len(wanted)] == ':' {
+					value.failf("%s needs a space after its colon", wanted)
+				}
 			case foundIn == nil:
 				found, foundIn = value, owner
 			case foundIn == owner && value.yaml != found.yaml:

@@ -27,12 +27,12 @@ func listFiles(sources []string) ([]string, error) {
 			return nil, err
 		}
 		for _, file := range found {
-			real, err := filepath.EvalSymlinks(file)
+			target, err := filepath.EvalSymlinks(file)
 			if err != nil {
-				real = file // standard input, or a pipe
+				target = file // standard input, or a pipe
 			}
-			if real = absolute(real); !seen[real] {
-				seen[real] = true
+			if target = absolute(target); !seen[target] {
+				seen[target] = true
 				files = append(files, file)
 			}
 		}

@@ -39,6 +39,8 @@ type Settings struct {
 	ProxyCommand     string
 	// HostKey, in authorized_keys form, is trusted in place of known_hosts.
 	HostKey string
+	// MissingConfig is the SSH config file that should describe the host, if it does not exist.
+	MissingConfig string
 }
 
 // String returns user@address:port.

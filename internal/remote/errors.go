@@ -16,7 +16,7 @@ const (
 	Unreachable    Kind = iota + 1 // no answer, or the connection was lost
 	UnknownHostKey                 // nothing vouches for the host's key
 	ChangedHostKey                 // the host's key is not the one on record
-	BadKey                         // our own key cannot be read or unlocked
+	BadKey                         // our own key or SSH config cannot be read, or the key unlocked
 	AuthFailed                     // the host accepts none of our keys
 	NoRoot                         // we are logged in but cannot run commands as root
 	NoForwarding                   // the host offers no way to open a TCP connection

@@ -22,9 +22,11 @@ func (p *Pool) open(e Endpoint) (*Conn, error) {
 	if e.Local {
 		return p.newConn(e), nil
 	}
-	// A host that shows a new key each time must not keep the operator answering.
-	const maxQuestions = 16
-	for range maxQuestions {
+	if path := e.settings().MissingConfig; path != "" {
+		return nil, e.errorf(BadKey, "its SSH config %s does not exist; check configPath in the inventory", path)
+	}
+	// This ends: there is one question per host and one per key file.
+	for {
 		conn, err := p.logIn(e)
 		q, ok := errors.AsType[*question](err)
 		if !ok {
@@ -32,7 +34,6 @@ func (p *Pool) open(e Endpoint) (*Conn, error) {
 		}
 		q.ask()
 	}
-	return nil, e.errorf(AuthFailed, "still not logged in after %d questions", maxQuestions)
 }
 
 func (p *Pool) logIn(e Endpoint) (*Conn, error) {

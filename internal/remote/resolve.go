@@ -62,8 +62,9 @@ func (c *SSHConfig) resolve(e Endpoint, defaultUser string, overrides []string, 
 	if err := e.Validate(); err != nil {
 		return e, err
 	}
-	if len(v.options) > 0 {
+	if len(v.options) > 0 || c.missing != "" {
 		e.Settings = v.settings(e)
+		e.Settings.MissingConfig = c.missing
 	}
 	if jumps := v.first("proxyjump"); e.Bastion == nil && jumps != "" && jumps != "none" {
 		var err error

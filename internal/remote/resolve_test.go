@@ -95,6 +95,24 @@ func TestBadSSHConfig(t *testing.T) {
 	}
 }
 
+func TestMissingConfigFailsTheLoginAlone(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "absent")
+	config, err := LoadSSHConfig(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	e, err := config.Resolve(Endpoint{Address: "127.0.0.1", Port: 1, KeyPath: path + ".key"}, "root", nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	pool := NewPool(Options{})
+	defer pool.Close()
+	t.Setenv("SSH_AUTH_SOCK", "")
+	if _, err := pool.Connect(t.Context(), e); err == nil || !strings.Contains(err.Error(), path+" does not exist") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAtLeavesTheHostKeyBehind(t *testing.T) {
 	first := Endpoint{Address: "a", Port: 2, User: "u", Settings: &Settings{HostKey: "k", HostKeyAlias: "a", IdentitiesOnly: true}}
 	got := first.At("fd00::3")

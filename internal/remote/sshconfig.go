@@ -17,11 +17,12 @@ import (
 // line that they do not know, such as the one that RHEL ships, and because
 // running ssh -G costs a process per host.
 type SSHConfig struct {
-	blocks []*block
-	byName map[string][]int // the blocks that name hosts literally
-	others []int            // the blocks to try on every host
-	final  bool             // some Match line asks for a second pass
-	files  int
+	blocks  []*block
+	byName  map[string][]int // the blocks that name hosts literally
+	others  []int            // the blocks to try on every host
+	final   bool             // some Match line asks for a second pass
+	files   int
+	missing string
 }
 
 // block is a run of options under one Host or Match line.
@@ -43,11 +44,16 @@ type option struct {
 }
 
 // LoadSSHConfig reads the file at path, or with no path ~/.ssh/config and
-// /etc/ssh/ssh_config, which need not exist.
+// /etc/ssh/ssh_config, which need not exist. If path does not exist, its hosts
+// can be listed but not connected to, as with a missing key.
 func LoadSSHConfig(path string) (*SSHConfig, error) {
 	c := &SSHConfig{byName: map[string][]int{}}
 	if path != "" {
-		return c, c.read(path, ExpandHome("~/.ssh"), nil)
+		err := c.read(path, ExpandHome("~/.ssh"), nil)
+		if errors.Is(err, fs.ErrNotExist) {
+			c.missing, err = path, nil
+		}
+		return c, err
 	}
 	for _, path := range []string{ExpandHome("~/.ssh/config"), "/etc/ssh/ssh_config"} {
 		if err := c.read(path, filepath.Dir(path), nil); err != nil && !absent(err) {
