@@ -99,8 +99,9 @@ func (s *state) decide(now time.Time) (due []*corev1.Pod, done bool, err error) 
 	if len(waiting) == 0 && (s.KubeletDead || !stopping && len(s.undetached()) == 0) {
 		return nil, true, nil
 	}
-	if s.late(now) && now.Sub(s.began) >= min(s.Timeout, lastRetry) {
-		return nil, false, errBlocked // A retry gets a moment of its own, however late it comes.
+	// However late a retry comes, it gets a moment to act, and to learn what it should name.
+	if s.late(now) && now.Sub(s.admittedAt) >= min(s.Timeout, lastRetry) && len(s.attachmentsToFollow()) == 0 {
+		return nil, false, errBlocked
 	}
 	// A pod under two budgets dooms the drain, so the API server's word on it comes before any other eviction.
 	if i := slices.IndexFunc(waiting, func(r *resident) bool { return len(r.budgets) > 1 }); i >= 0 {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
@@ -32,17 +33,23 @@ var startAttachDetach = sync.OnceValue(func() error {
 func (s *site) claim(name string, source corev1.PersistentVolumeSource) trait {
 	size := corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}
 	modes := []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}
-	volume := must(s.kube.CoreV1().PersistentVolumes().Create(s.Context(), &corev1.PersistentVolume{
-		ObjectMeta: metav1.ObjectMeta{Name: s.name + "-" + name},
-		Spec:       corev1.PersistentVolumeSpec{Capacity: size, AccessModes: modes, PersistentVolumeSource: source},
-	}, creation))(s)
-	s.await("the volume to be available", func() bool { // or its claim waits 15 s for the binder's next round
-		return must(s.kube.CoreV1().PersistentVolumes().Get(s.Context(), volume.Name, metav1.GetOptions{}))(s).Status.Phase == corev1.VolumeAvailable
-	})
-	must(s.kube.CoreV1().PersistentVolumeClaims(s.name).Create(s.Context(), &corev1.PersistentVolumeClaim{
+	volume, claims := s.name+"-"+name, s.kube.CoreV1().PersistentVolumeClaims(s.name)
+	claim := must(claims.Create(s.Context(), &corev1.PersistentVolumeClaim{
 		ObjectMeta: metav1.ObjectMeta{Name: name},
-		Spec:       corev1.PersistentVolumeClaimSpec{VolumeName: volume.Name, AccessModes: modes, Resources: corev1.VolumeResourceRequirements{Requests: size}},
+		Spec:       corev1.PersistentVolumeClaimSpec{VolumeName: volume, AccessModes: modes, Resources: corev1.VolumeResourceRequirements{Requests: size}},
 	}, creation))(s)
+	must(s.kube.CoreV1().PersistentVolumes().Create(s.Context(), &corev1.PersistentVolume{
+		ObjectMeta: metav1.ObjectMeta{Name: volume},
+		Spec: corev1.PersistentVolumeSpec{
+			Capacity: size, AccessModes: modes, PersistentVolumeSource: source,
+			ClaimRef: &corev1.ObjectReference{Namespace: s.name, Name: name, UID: claim.UID},
+		},
+	}, creation))(s)
+	// The binder can miss a claim until its next round, 15 s later, and any change wakes it.
+	s.await("claim "+name+" to be bound", func() bool {
+		touch := fmt.Appendf(nil, `{"metadata":{"annotations":{"touched":%q}}}`, time.Now())
+		return must(claims.Patch(s.Context(), name, types.MergePatchType, touch, metav1.PatchOptions{}))(s).Status.Phase == corev1.ClaimBound
+	})
 	return withClaim(name)
 }
 

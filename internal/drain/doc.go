@@ -7,7 +7,7 @@
 // say. No finalizer is ever removed. Every read is narrowed to the node, to a namespace that has a
 // pod on it, or to one object, so the cost does not depend on the rest of the cluster.
 //
-// The decisions take their facts and the time as arguments and do no I/O: facts.forecast
-// for a prediction, and the methods of state for a drain. Only foresee.go, cordon.go, run.go,
-// release.go, read.go and follow.go talk to the API server.
+// The decisions do no I/O and take the time as an argument: the methods of facts for a forecast,
+// and those of state for a drain. Only foresee.go, cordon.go, run.go, release.go, read.go and
+// follow.go talk to the API server.
 package drain

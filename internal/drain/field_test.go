@@ -110,7 +110,7 @@ func TestD3APodThatKeepsReturningIsNamedAndLeft(t *testing.T) {
 	}
 	agent := s.deploy("agent", 1, toleratingAll, prefersTheNode)[0]
 	s.deploy("web", 1)
-	s.budget("web", "web", 1, 1) // holds the drain open until the agent is back
+	s.budget("web", "web", 2, 1) // holds the drain open until the agent is back
 	s.allow(spare)
 	s.powerOff()
 	s.cordon()
@@ -177,7 +177,7 @@ func (s *site) deadWithADatabase() Options {
 func TestD4ADeadKubeletIsNotWaitedForAndBudgetsStillHold(t *testing.T) {
 	s := newSite(t)
 	web := s.deploy("web", 1)[0]
-	s.budget("web", "web", 1, 1)
+	s.budget("web", "web", 2, 1)
 	options := s.deadWithADatabase()
 	equalLines(t, s.foresee(true).Warnings()[1:],
 		s.line("the kubelet is dead, so StatefulSet pod @/db-0 can start elsewhere only after the removal; if the host still runs, there will be two of each"),
@@ -313,6 +313,34 @@ func TestNothingIsEvictedWithoutConsent(t *testing.T) {
 	equal(t, len(must(reader{s.kube}.pods(t.Context(), s.name))(t)), 2)
 	s.untouched(daemon)
 	s.untouched(static)
+}
+
+func TestADrainOutlivesItsWatches(t *testing.T) {
+	s := newSite(t)
+	s.deploy("web", 1)
+	s.budget("web", "web", 1, 1)
+	s.cordon()
+	s.shortWatches = true
+	watches := 0
+	s.drain(s.options(), nil, func(cluster.DrainProgress) {
+		for _, request := range s.recorded() {
+			if !strings.Contains(request, "/pods?") || !strings.Contains(request, "watch=true") {
+				continue
+			}
+			if watches++; watches == 2 {
+				lab.Must(t, s.kube.PolicyV1().PodDisruptionBudgets(s.name).Delete(t.Context(), "web", metav1.DeleteOptions{}))
+			}
+		}
+	})
+}
+
+func TestPodsOfATerminatingNamespaceAreAwaited(t *testing.T) {
+	s := newSite(t)
+	s.deploy("web", 1)
+	s.cordon()
+	lab.Must(t, s.kube.CoreV1().Namespaces().Delete(t.Context(), s.name, metav1.DeleteOptions{}))
+	s.drain(s.options(), nil, nil)
+	equal(t, len(must(reader{s.kube}.pods(t.Context(), s.name))(t)), 0)
 }
 
 func TestAnEvictionMissesANewPodOfTheSameName(t *testing.T) {

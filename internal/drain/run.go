@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	storagev1 "k8s.io/api/storage/v1"
@@ -75,8 +76,12 @@ func Run(ctx context.Context, client kubernetes.Interface, options Options, resu
 		listing:  make(chan struct{}, maxRequests),
 		followed: map[string]bool{},
 	}
-	ctx, cancel := context.WithCancel(ctx)
+	// client-go would log each request that the end of the drain cuts short.
+	ctx, cancel := context.WithCancel(logr.NewContext(ctx, logr.Discard()))
 	err := r.loop(ctx, report)
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx) // A watch that is cut short reports it in words of its own.
+	}
 	cancel()
 	r.tasks.Wait()
 

@@ -48,6 +48,8 @@ type site struct {
 	client    kubernetes.Interface // the drain's, whose requests are recorded
 	name, uid string
 
+	shortWatches bool // makes the API server end each of the drain's watches after a second
+
 	mu       sync.Mutex
 	requests []string
 }
@@ -81,6 +83,10 @@ func (r recorder) RoundTrip(request *http.Request) (*http.Response, error) {
 	r.site.mu.Lock()
 	r.site.requests = append(r.site.requests, request.Method+" "+request.URL.RequestURI())
 	r.site.mu.Unlock()
+	if r.site.shortWatches && request.URL.Query().Has("watch") {
+		request = request.Clone(request.Context())
+		request.URL.RawQuery += "&timeoutSeconds=1"
+	}
 	return r.next.RoundTrip(request)
 }
 
