@@ -135,3 +135,11 @@ func (q inquiry) knownNames() string {
 }
 
 func hasMember(row cluster.Row) bool { return row.Member != nil }
+
+// recordedID returns the member ID in a row's record, or zero.
+func recordedID(row cluster.Row) cluster.ID {
+	if len(row.Records) == 0 {
+		return 0
+	}
+	return row.Records[0].MemberID
+}

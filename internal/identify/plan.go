@@ -13,7 +13,10 @@ import (
 // Plan decides what a request means, and whether it is safe. The plan lacks only the forecast of
 // the drain, which needs the node that it finds.
 func Plan(findings cluster.Findings) (cluster.Plan, *cluster.Refusal) {
-	q := inquire(findings)
+	return inquire(findings).plan()
+}
+
+func (q inquiry) plan() (cluster.Plan, *cluster.Refusal) {
 	if refusal := q.legible(); refusal != nil {
 		return cluster.Plan{}, refusal
 	}
@@ -141,8 +144,7 @@ func (q inquiry) rootCause(t target, refusal *cluster.Refusal) *cluster.Refusal 
 		}
 		switch {
 		case len(listed) == 0:
-			tried := filter(q.hosts, func(host cluster.Host) bool { return !host.Listed() && row.Addresses().Has(host.Listing.Address) })
-			return q.notInInventory(row, tried)
+			return q.notInInventory(row)
 		case listed[0].Denied:
 			return hostProblem(listed[0]).Because(fmt.Sprintf("%s must prove its health before another member goes", row))
 		}

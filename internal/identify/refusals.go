@@ -32,7 +32,7 @@ func (q inquiry) choices(lead string, rows []cluster.Row) string {
 		}
 	}
 	if len(commands) == 0 {
-		return "Correct the inventory. To compare the sources:\n" + cluster.Command("members", "", q.Facts.Selector...)
+		return "Correct the inventory. To compare the sources:\n" + q.membersCommand()
 	}
 	return lead + ":\n" + strings.Join(commands, "\n")
 }
@@ -129,7 +129,7 @@ func (q inquiry) noMatch(what string, open []cluster.Row) *cluster.Refusal {
 func (q inquiry) neverSeen() *cluster.Refusal {
 	return cluster.Refuse(cluster.NoMatch, "cluster %s has no member %s, and no trace that it ever had", q.Facts.Cluster, q.Request.MemberID).
 		Because(describeRows(filter(q.rows, hasMember))...).
-		Then("Check the ID. If it is right, that member is gone and there is nothing to do.\n%s", cluster.Command("members", "", q.Facts.Selector...))
+		Then("Check the ID. If it is right, that member is gone and there is nothing to do.\n%s", q.membersCommand())
 }
 
 // unreachable refuses a member whose host cannot be asked. The host is nil if the inventory lacks it.
@@ -188,10 +188,15 @@ func (q inquiry) unreachedHosts() []string {
 	return lines
 }
 
-func (q inquiry) notInInventory(row cluster.Row, tried []cluster.Host) *cluster.Refusal {
-	refusal := cluster.Refuse(cluster.NotInInventory, "%s is not in the inventory, so it cannot prove its health", row)
-	for _, host := range tried {
-		refusal.Because(fmt.Sprintf("tried with the login of %s: %s", host.Listing.Sibling, host.Problem))
+func (q inquiry) notInInventory(row cluster.Row) *cluster.Refusal {
+	refusal := cluster.Refuse(cluster.NotInInventory, "%s is not in the inventory", row)
+	if row.Host == nil {
+		refusal.Message += ", so it cannot prove its health"
+	}
+	for _, host := range q.hosts {
+		if !host.Listed() && !host.Reached() && row.Addresses().Has(host.Listing.Address) {
+			refusal.Because(fmt.Sprintf("tried with the login of %s: %s", host.Listing.Sibling, host.Problem))
+		}
 	}
 	address := "ADDRESS"
 	if peers := row.Member.PeerAddresses(); len(peers) > 0 {
@@ -199,4 +204,12 @@ func (q inquiry) notInInventory(row cluster.Row, tried []cluster.Host) *cluster.
 	}
 	return refusal.Because(describeRows([]cluster.Row{row})...).
 		Then("Add it to the inventory's hosts, then run the same command again:\n- role: controller\n  ssh: {address: %q, user: USER, keyPath: KEY}", address)
+}
+
+func (q inquiry) membersCommand() string { return cluster.Command("members", "", q.Facts.Selector...) }
+
+// clearLeave returns the command that takes back a record's request to leave.
+func clearLeave(record cluster.Record) string {
+	// The API server allows nothing in a name that a shell would act on.
+	return fmt.Sprintf(`kubectl patch %s %s --type merge -p '{"spec":{"leave":false}}'`, strings.ToLower(record.Kind), record.Name)
 }

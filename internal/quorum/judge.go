@@ -1,6 +1,7 @@
 package quorum
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -85,7 +86,10 @@ func (c Case) blame(ailing []cluster.Member, refusal *cluster.Refusal) *cluster.
 }
 
 // Writable refuses a cluster that cannot take a change at all.
-func Writable(etcd cluster.Etcd) *cluster.Refusal {
+func Writable(etcd cluster.Etcd) *cluster.Refusal { return cmp.Or(Unalarmed(etcd), Quorate(etcd)) }
+
+// Unalarmed refuses a cluster in which a member has raised an alarm.
+func Unalarmed(etcd cluster.Etcd) *cluster.Refusal {
 	if len(etcd.Alarms) > 0 {
 		var alarms []string
 		for _, alarm := range etcd.Alarms {
@@ -98,6 +102,11 @@ func Writable(etcd cluster.Etcd) *cluster.Refusal {
 		return cluster.Refuse(cluster.AlarmActive, "etcd has an alarm: %s", alarms[0]).Because(alarms...).
 			Then("Mend the cause (for NOSPACE, compact and defragment), run `etcdctl alarm disarm`, then run the same command again.")
 	}
+	return nil
+}
+
+// Quorate refuses a cluster that served no quorum read.
+func Quorate(etcd cluster.Etcd) *cluster.Refusal {
 	if etcd.Quorum {
 		return nil
 	}

@@ -1,0 +1,257 @@
+package identify
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/unseat/unseat/internal/claim"
+	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/quorum"
+)
+
+// Diagnose lists what is wrong with a cluster, most urgent first, each thing with its repair. It
+// ignores the request. It advises removing a member only if a quorum has proved it dead.
+//
+// Without hosts and a member list, it says only what the Kubernetes objects show by themselves.
+func Diagnose(findings cluster.Findings) []cluster.Finding {
+	findings.Request = cluster.Request{Cluster: findings.Request.Cluster}
+	d := diagnosis{inquiry: inquire(findings), found: []cluster.Finding{}}
+	if d.offline {
+		// Every repair needs the hosts, so the flags that led here will not do.
+		d.Facts.Selector = []string{"-c", "INVENTORY"}
+	}
+	d.checkCluster()
+	d.checkFences()
+	d.checkClaim()
+	if len(d.etcd.Members) == 0 {
+		d.checkObjectsAlone()
+	} else {
+		d.checkMembers()
+		d.checkAgreement()
+		d.checkLeftovers()
+	}
+	d.checkHosts()
+	return d.found
+}
+
+type diagnosis struct {
+	inquiry
+	found []cluster.Finding
+}
+
+func (d *diagnosis) report(kind cluster.FindingKind, subject, message, repair string, evidence ...string) {
+	d.found = append(d.found, cluster.Finding{Kind: kind, Subject: subject, Message: message, Evidence: append([]string{}, evidence...), Repair: repair})
+}
+
+func (d *diagnosis) reportRefusal(kind cluster.FindingKind, subject string, refusal *cluster.Refusal) {
+	d.report(kind, subject, refusal.Message, refusal.Next, refusal.Evidence...)
+}
+
+func (d *diagnosis) checkCluster() {
+	name := "cluster " + cmp.Or(d.Facts.Cluster, d.etcd.ClusterID.String(), "of this kubeconfig")
+	if !d.offline {
+		if refusal := d.anyEtcd(); refusal != nil {
+			d.reportRefusal(cluster.FindingNoEtcd, name, refusal)
+		} else if refusal := quorum.Quorate(d.etcd); refusal != nil {
+			d.reportRefusal(cluster.FindingNoQuorum, name, refusal)
+		}
+	}
+	if refusal := quorum.Unalarmed(d.etcd); refusal != nil {
+		d.reportRefusal(cluster.FindingAlarm, name, refusal)
+	}
+	if problem := d.Snapshot.APIProblem; problem != "" {
+		d.report(cluster.FindingAPIUnavailable, name, "the Kubernetes API cannot be read, so Nodes, CRs and the claim were not checked",
+			"Make an API server reachable, then run the same command again.", problem)
+	}
+}
+
+// stoppedByUs reports whether a removal stopped the host, and its member may still be listed.
+func (q inquiry) stoppedByUs(host cluster.Host) bool {
+	fence := host.Fence
+	return fence != nil && fence.State == cluster.FenceStopped && q.etcd.Foreign[host.Key] == "" && fence.ClusterID == q.etcd.ClusterID &&
+		(host.Service == nil || !host.Service.Active) && (len(q.etcd.Members) == 0 || q.etcd.Has(fence.MemberID))
+}
+
+func (d *diagnosis) checkFences() {
+	for _, host := range filter(d.hosts, d.stoppedByUs) {
+		name := host.Listing.Address
+		repair := "If that removal was abandoned, put the host back:\n" + cluster.Command("restore", name, d.Facts.Selector...)
+		if d.etcd.Quorum {
+			repair += "\nOr finish it:\n" + cluster.Request{Host: name, MemberID: host.Fence.MemberID}.Command(d.Facts.Selector)
+		}
+		d.report(cluster.FindingStoppedHost, "host "+host.String(),
+			fmt.Sprintf("a removal stopped host %s, and member %s has not left", host, host.Fence.MemberID), repair, d.describeHost(host))
+	}
+}
+
+func (d *diagnosis) checkClaim() {
+	hold := d.Snapshot.Claim.Hold
+	if hold == nil {
+		return
+	}
+	finish := d.workable(cluster.Request{Host: hold.Subject.Name, MemberID: hold.Subject.MemberID}).Command(d.Facts.Selector)
+	if d.etcd.Quorum && claim.Spent(d.Snapshot.Claim, d.etcd.Membership) {
+		d.report(cluster.FindingSpentClaim, hold.Subject.String(), fmt.Sprintf("the claim is still held for %s, which has left", hold.Subject),
+			"It blocks nothing. If that run is over, clean up after it:\n"+finish, hold.String())
+		return
+	}
+	repair := "Wait for that run. If it was abandoned, finish it:\n" + finish
+	if hold.Phase() != cluster.Leaving {
+		repair += "\nOr put its host back:\n" + cluster.Command("restore", hold.Subject.Name, d.Facts.Selector...)
+	}
+	d.report(cluster.FindingHeldClaim, hold.Subject.String(), fmt.Sprintf("the claim is held for %s, and blocks every other removal", hold.Subject), repair, hold.String())
+}
+
+// workable adds --gone to a request that is refused only for want of a host.
+func (q inquiry) workable(request cluster.Request) cluster.Request {
+	q.Request = request
+	_, refusal := q.plan()
+	request.Gone = refusal != nil && (refusal.Code == cluster.HostUnreachable || refusal.Code == cluster.AccessDenied) && !q.etcd.Condition(request.MemberID).Alive
+	return request
+}
+
+func (d *diagnosis) checkMembers() {
+	if !d.etcd.Quorum {
+		return // the finding on quorum has each member's health, and no removal could commit
+	}
+	for _, row := range filter(d.rows, hasMember) {
+		evidence, dead := describeRows([]cluster.Row{row}), row.Condition.Health == cluster.Dead
+		switch {
+		case row.Host != nil && d.stoppedByUs(*row.Host):
+		case row.Member.Name == "" && dead:
+			d.report(cluster.FindingUnstartedMember, row.String(), row.String()+" was added and has never started",
+				"If no join is under way, remove it:\n"+d.pinned(row), evidence...)
+		case row.Member.Name == "":
+			d.report(cluster.FindingUnstartedMember, row.String(), row.String()+" was added and has not finished starting",
+				"Wait for its join to end, then run the same command again.", evidence...)
+		case dead:
+			d.report(cluster.FindingGhostMember, row.String(), row.String()+" is dead and still listed",
+				"Bring it back. Or, if it is dead for good:\n"+d.pinned(row), evidence...)
+		case d.omitted(row):
+			d.reportRefusal(cluster.FindingNotInInventory, row.String(), d.notInInventory(row))
+		case row.Condition.Health == cluster.Unknown:
+			d.report(cluster.FindingUnknownHealth, row.String(), row.String()+" has not proved its health, which blocks the removal of other voters",
+				"Make its host reachable and its etcd healthy, then run the same command again.", evidence...)
+		}
+	}
+}
+
+// omitted reports whether no entry of the inventory can be the member's.
+func (q inquiry) omitted(row cluster.Row) bool {
+	if row.Host != nil {
+		return !slices.ContainsFunc(q.hosts, func(host cluster.Host) bool { return host.Listed() && host.SameMachine(*row.Host) }) && len(q.listedAt(row.Addresses())) == 0
+	}
+	return len(q.listedAt(row.Addresses())) == 0 && !slices.ContainsFunc(q.hosts, func(host cluster.Host) bool {
+		return host.Listed() && !host.Reached() && !host.Listing.Worker && len(filter(q.rowsNamed(host.Listing.Addresses()...), hasMember)) == 0
+	})
+}
+
+func (d *diagnosis) checkAgreement() {
+	for _, row := range filter(d.rows, hasMember) {
+		evidence := describeRows([]cluster.Row{row})
+		if len(row.Conflicts) > 0 {
+			d.report(cluster.FindingDisagreement, row.String(), fmt.Sprintf("the sources disagree on %s: %s", row, row.Conflicts[0]),
+				"Correct the source that is out of date. Until then, name this member by its ID, "+row.Member.ID.String()+". To compare the sources:\n"+d.membersCommand(), evidence...)
+		}
+		restart := fmt.Sprintf("Restart the controller of %s, which writes its CR when it starts.", row.Name())
+		switch {
+		case slices.ContainsFunc(row.Records, func(record cluster.Record) bool { return record.Leave }):
+			d.checkLeave(row.Records, row.String())
+		case row.Verdict == cluster.VerdictSaysLeft:
+			d.report(cluster.FindingDisagreement, row.String(), fmt.Sprintf("the CR of %s says that it has left, and etcd still lists it", row), restart, evidence...)
+		case row.Verdict == cluster.VerdictNoRecord && d.Snapshot.APIProblem == "":
+			d.report(cluster.FindingDisagreement, row.String(), row.String()+" has no CR", restart, evidence...)
+		case row.Verdict == cluster.VerdictBlankRecord:
+			d.report(cluster.FindingDisagreement, row.String(), fmt.Sprintf("the CR of %s has no status", row), restart, evidence...)
+		}
+	}
+}
+
+func (d *diagnosis) checkLeave(records []cluster.Record, subject string) {
+	for _, record := range filter(records, func(record cluster.Record) bool { return record.Leave }) {
+		d.report(cluster.FindingDisagreement, subject, fmt.Sprintf("%s has spec.leave set, and its member has not left", record.Object),
+			"Wait for the distribution to remove it. If it should stay:\n"+clearLeave(record))
+	}
+}
+
+// checkLeftovers reports the objects of no member. Only a quorum read shows that there is none.
+func (d *diagnosis) checkLeftovers() {
+	if !d.etcd.Quorum {
+		return
+	}
+	survivors := filter(d.rows, hasMember)
+	for _, row := range filter(d.rows, func(row cluster.Row) bool { return row.Member == nil }) {
+		objects := unshared(row, survivors).Objects()
+		if len(objects) == 0 {
+			continue // a member may use them, and its row says so
+		}
+		request := cluster.Request{Host: row.Name(), MemberID: recordedID(row)}
+		if request.MemberID == 0 {
+			request.MemberID = d.formerID(row)
+		}
+		var evidence []string
+		for _, object := range objects {
+			evidence = append(evidence, object.String()+" belongs to no member")
+		}
+		d.report(cluster.FindingLeftover, row.Name(), fmt.Sprintf("%s has objects in Kubernetes and no member in etcd", row.Name()),
+			"Delete them:\n"+d.workable(request).Command(d.Facts.Selector), evidence...)
+	}
+}
+
+// formerID returns the ID of the member whose objects these were, if its host or the claim knows it.
+func (q inquiry) formerID(row cluster.Row) cluster.ID {
+	for _, host := range q.hosts {
+		if id := q.ownID(host); id != 0 && !q.etcd.Has(id) && host.Names().Meets(row.Names()) {
+			return id
+		}
+	}
+	subject, _ := q.removedBefore(row.Names()...)
+	return subject.MemberID
+}
+
+// checkObjectsAlone says what the objects show with no member list to hold them against.
+func (d *diagnosis) checkObjectsAlone() {
+	compare := "Only etcd knows who is a member. To ask it:\n" + d.membersCommand()
+	records := sortedBy(d.Snapshot.Records, func(record cluster.Record) string { return record.Name })
+	for i, record := range records {
+		subject := record.String()
+		switch {
+		case record.Joined == "False":
+			d.report(cluster.FindingLeftover, subject, subject+" says that its member has left", compare)
+		case record.Leave:
+			d.checkLeave(records[i:i+1], subject)
+		case record.MemberID == 0 && record.PeerAddress == "":
+			d.report(cluster.FindingDisagreement, subject, subject+" has no status", compare)
+		}
+		for _, other := range records[i+1:] {
+			if record.MemberID != 0 && record.MemberID == other.MemberID {
+				d.report(cluster.FindingDisagreement, subject, fmt.Sprintf("%s and %s both have the member ID %s", subject, other.Object, record.MemberID), compare)
+			} else if cluster.NamesOf(record.PeerAddress).Has(other.PeerAddress) {
+				d.report(cluster.FindingDisagreement, subject, fmt.Sprintf("%s and %s both have the address %s", subject, other.Object, record.PeerAddress), compare)
+			}
+		}
+	}
+	for _, node := range sortedBy(d.Snapshot.Nodes, func(node cluster.Node) string { return node.Name }) {
+		if !node.Worker && node.Ready != "True" {
+			d.report(cluster.FindingNodeNotReady, node.String(), fmt.Sprintf("control-plane %s is not ready", node.Object), compare, "its Ready condition is "+cmp.Or(node.Ready, "missing"))
+		}
+	}
+}
+
+func (d *diagnosis) checkHosts() {
+	for _, host := range filter(d.hosts, cluster.Host.Listed) {
+		subject, id := "host "+host.String(), d.ownID(host)
+		switch why := d.etcd.Foreign[host.Key]; {
+		case !host.Reached():
+			d.report(cluster.FindingUnreachableHost, subject, subject+" cannot be reached",
+				"Make it reachable, or drop it from the inventory if it is gone for good.", host.Problem)
+		case why != "" && !d.etcd.Split:
+			d.report(cluster.FindingForeignHost, subject, fmt.Sprintf("%s is not part of this cluster: %s", subject, why),
+				"Drop it from the inventory, or correct its address there.", d.describeHost(host))
+		case id != 0 && d.etcd.Quorum && !d.etcd.Has(id) && host.Service != nil && (host.Service.Active || host.Service.Enabled):
+			d.report(cluster.FindingLeftover, subject, fmt.Sprintf("member %s has left, and service %s is still on at its %s", id, host.Service.Name, subject),
+				"Stop and disable it:\n"+cluster.Request{Host: host.Listing.Address, MemberID: id}.Command(d.Facts.Selector), d.describeHost(host))
+		}
+	}
+}
