@@ -7,6 +7,7 @@
 package claim
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -35,19 +36,16 @@ func Take(c cluster.Claim, job cluster.Job, members cluster.Membership, now time
 	if refusal := Vacant(c, plan.Subject, members, plan.Selector); refusal != nil {
 		return c, refusal
 	}
-	hold := cluster.Hold{Holder: job.Holder, Since: now, Subject: plan.Subject, Host: plan.Host}
+	hold := cluster.Hold{Holder: job.Holder, Since: now, Subject: plan.Subject}
 	if plan.Node != nil {
 		hold.Node = &plan.Node.Object
 	}
 	switch old := c.Hold; {
 	case old == nil:
 	case old.Subject.Is(plan.Subject):
-		hold.Sends = old.Sends
-		if hold.Host == nil {
-			hold.Host = old.Host
-		}
-		if hold.Node == nil {
-			hold.Node = old.Node
+		hold.Sends, hold.Node = old.Sends, cmp.Or(hold.Node, old.Node)
+		if old.Host != nil {
+			hold.Host = cmp.Or(plan.Host, old.Host)
 		}
 		c = retire(c, old.Holder, cluster.Superseded)
 	default:
@@ -99,6 +97,14 @@ func Check(c cluster.Claim, job cluster.Job) *cluster.Refusal {
 		return nil
 	}
 	return lost(c, job)
+}
+
+// Stop records the host before it is stopped, so that whoever undoes the hold goes there.
+func Stop(c cluster.Claim, job cluster.Job) (cluster.Claim, *cluster.Refusal) {
+	if refusal := Check(c, job); refusal != nil {
+		return c, refusal
+	}
+	return editHold(c, func(hold *cluster.Hold) { hold.Host = job.Plan.Host }), nil
 }
 
 // Send records a removal request before it is sent.

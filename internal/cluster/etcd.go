@@ -1,5 +1,7 @@
 package cluster
 
+import "errors"
+
 // View is what the etcd on one host said when it was asked.
 type View struct {
 	Host string // the host's key
@@ -85,3 +87,6 @@ func (e Etcd) IdentityOf(host Host) Identity {
 	}
 	return host.Logged
 }
+
+// ErrRejected marks a removal request that has certainly had no effect, and never will.
+var ErrRejected = errors.New("etcd rejected the removal")

@@ -82,9 +82,17 @@ type Host struct {
 	EtcdRunning bool   `json:"etcdRunning,omitempty"`
 	// Logged is the identity in the first record of its write-ahead log.
 	Logged Identity `json:"logged,omitzero"`
+	// Stamp lets a script on the host check that the data is still what it was.
+	Stamp Stamp `json:"stamp,omitzero"`
 
 	Fence   *Fence   `json:"fence,omitempty"`
 	Backups []string `json:"backups,omitempty"` // snapshots that earlier removals left here
+}
+
+// Stamp is the identity of a host's data, in a form that a shell can compare.
+type Stamp struct {
+	Authority string `json:"authority,omitempty"` // a checksum of the CA certificate's file
+	Log       string `json:"log,omitempty"`       // bytes, in hex, from the head of the write-ahead log
 }
 
 // Reached reports whether the host answered.

@@ -28,6 +28,15 @@ type Objects struct {
 	APIEndpoints Names `json:"apiEndpoints,omitempty"`
 }
 
+// All returns the records, nodes and companions alike.
+func (o Objects) All() []Object {
+	all := Row{Records: o.Records, Companions: o.Companions}.Objects()
+	for _, node := range o.Nodes {
+		all = append(all, node.Object)
+	}
+	return all
+}
+
 // Hosts returns the listed hosts and the found ones.
 func (s Snapshot) Hosts(facts Facts) []Host { return slices.Concat(facts.Hosts, s.Found) }
 

@@ -1,0 +1,93 @@
+package distro
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// flags is a command line.
+type flags []string
+
+// value returns the last value of a flag, written with "=" or as the next word. As Kubernetes
+// does, it takes "_" for "-".
+func (f flags) value(names ...string) string {
+	var value string
+	for i, word := range f {
+		flag, attached, hasValue := strings.Cut(word, "=")
+		for _, name := range names {
+			switch {
+			case strings.ReplaceAll(flag, "_", "-") != name:
+			case hasValue:
+				value = attached
+			case i+1 < len(f):
+				value = f[i+1]
+			}
+		}
+	}
+	return value
+}
+
+// on reports whether a switch is set.
+func (f flags) on(name string) bool {
+	on := false
+	for _, word := range f {
+		if flag, attached, hasValue := strings.Cut(word, "="); flag == name {
+			parsed, _ := strconv.ParseBool(attached)
+			on = parsed || !hasValue
+		}
+	}
+	return on
+}
+
+// serviceCommand returns the command line in a systemd unit with its drop-ins, or in an OpenRC script.
+func serviceCommand(unit string) flags {
+	var command flags
+	for line := range strings.Lines(strings.ReplaceAll(unit, "\\\n", " ")) {
+		key, value, _ := strings.Cut(line, "=")
+		switch value = strings.TrimSpace(value); strings.TrimSpace(key) {
+		case "ExecStart":
+			command = words(value)
+		case "command_args":
+			command = words(strings.TrimSuffix(strings.TrimPrefix(value, `"`), `"`))
+		}
+	}
+	return command
+}
+
+// words splits a command line as systemd does: at spaces outside quotes, with C escapes.
+func words(line string) flags {
+	var (
+		split flags
+		word  strings.Builder
+		quote rune
+	)
+	end := func() {
+		if word.Len() > 0 {
+			split = append(split, word.String())
+			word.Reset()
+		}
+	}
+	for line != "" {
+		char, _, rest, err := strconv.UnquoteChar(line, 0)
+		escaped := line[0] == '\\'
+		if err != nil { // an escape that Go lacks, such as \" or "\ "
+			char, rest = rune(line[min(1, len(line)-1)]), line[min(2, len(line)):]
+		}
+		line = rest
+		switch {
+		case escaped:
+			word.WriteRune(char)
+		case quote != 0 && char == quote:
+			quote = 0
+		case quote == 0 && (char == '"' || char == '\''):
+			quote = char
+		case quote == 0 && unicode.IsSpace(char):
+			end()
+		default:
+			word.WriteRune(char)
+		}
+	}
+	end()
+	return split
+}

@@ -1,0 +1,117 @@
+package distro
+
+import (
+	"cmp"
+	"errors"
+	"path"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/unseat/unseat/internal/cluster"
+)
+
+const (
+	k0sDataDir = "/var/lib/k0s"
+	k0sConfig  = "/etc/k0s/k0s.yaml"
+)
+
+// k0s is also what MKE 4 runs.
+var k0s = Distribution{
+	Name:     "k0s",
+	Services: []string{"k0scontroller", "k0sworker"},
+	DataDir:  k0sDataDir,
+
+	Authority:  "$data/pki/ca.crt",
+	WAL:        "$data/etcd/member/wal",
+	EtcdCA:     "$data/pki/etcd/ca.crt",
+	EtcdCert:   "$data/pki/apiserver-etcd-client.crt",
+	EtcdKey:    "$data/pki/apiserver-etcd-client.key",
+	Kubeconfig: "$data/pki/admin.conf",
+
+	// With node-local load balancing the kubelet has a kubeconfig of its own.
+	Probe: `config=${2:-` + k0sConfig + `}
+item config-path && printf %s "$config"
+file config "$config"
+item kubelet-server && grep -h '^ *server:' /run/k0s/nllb/kubeconfig.yaml "$data/kubelet.conf" 2>/dev/null`,
+	read: readK0s,
+
+	// Given a wrong data dir, k0s reset succeeds and deletes nothing.
+	Wipe:    `k0s reset --data-dir="$data" ${kubelet:+--kubelet-root-dir="$kubelet"}`,
+	Remains: []string{"$data/pki", "$data/etcd", "$data/kubelet.conf"},
+}
+
+// k0sClusterConfig is the part of k0s.yaml that we need. The rest can hold passwords.
+type k0sClusterConfig struct {
+	Spec struct {
+		API struct {
+			ExternalAddress string `yaml:"externalAddress"`
+		}
+		Storage struct {
+			Type string
+			Etcd struct {
+				PeerAddress     string    `yaml:"peerAddress"`
+				ExternalCluster *struct{} `yaml:"externalCluster"`
+			}
+		}
+		Network struct {
+			Balancing struct {
+				Keepalived struct {
+					Instances []struct {
+						VirtualIPs []string `yaml:"virtualIPs"`
+					} `yaml:"vrrpInstances"`
+				}
+			} `yaml:"controlPlaneLoadBalancing"`
+		}
+	}
+}
+
+func readK0s(reading *Reading, found items) error {
+	host, args := &reading.Host, serviceCommand(found["unit"])
+	if host.Service != nil {
+		actual := Hints{
+			DataDir: path.Join("/", cmp.Or(args.value("--data-dir"), k0sDataDir)),
+			Config:  path.Join("/", cmp.Or(args.value("--config", "-c"), k0sConfig)),
+		}
+		if actual != (Hints{host.DataDir, found.line("config-path")}) {
+			reading.Better = &actual
+			return nil
+		}
+		host.Worker = host.Service.Name == "k0sworker"
+	}
+	host.KubeletDir = args.value("--kubelet-root-dir")
+	if host.Worker || args.on("--enable-worker") || args.on("--single") {
+		host.NodeName = strings.ToLower(host.Hostname)
+		if override := words(args.value("--kubelet-extra-args")).value("--hostname-override"); override != "" {
+			host.NodeName, host.NodeNameCause = strings.ToLower(override), "its kubelet runs with --hostname-override="+override
+		}
+		host.KubeletServer = strings.Trim(strings.TrimPrefix(found.line("kubelet-server"), "server:"), ` "'`)
+	}
+	if host.Worker {
+		return nil
+	}
+
+	var config k0sClusterConfig
+	if yaml.Unmarshal([]byte(found["config"]), &config) != nil {
+		// The parser's error quotes the file.
+		return errors.New(found.line("config-path") + " is not a valid k0s configuration")
+	}
+	spec := config.Spec
+	host.APIAddress, host.PeerAddress = cluster.Canonical(spec.API.ExternalAddress), cluster.Canonical(spec.Storage.Etcd.PeerAddress)
+	for _, instance := range spec.Network.Balancing.Keepalived.Instances {
+		for _, virtual := range instance.VirtualIPs {
+			address, _, _ := strings.Cut(virtual, "/")
+			host.Floating = host.Floating.With(address)
+		}
+	}
+	switch {
+	case spec.Storage.Etcd.ExternalCluster != nil:
+		host.Storage = "an external etcd"
+	case spec.Storage.Type == "kine", args.on("--single") && host.Logged.MemberID == 0:
+		host.Storage = "kine"
+	default:
+		reading.EtcdAddress = "127.0.0.1:2379"
+		noteEtcd(host, found, host.DataDir+"/etcd")
+	}
+	return nil
+}

@@ -1,0 +1,132 @@
+// Package etcd talks to one etcd member through a tunnel to its own host.
+//
+// A client never follows the advertised client URLs: on k0s every member advertises 127.0.0.1, so
+// each URL leads to whichever member is asked.
+package etcd
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"time"
+
+	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
+	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
+	clientv3 "go.etcd.io/etcd/client/v3"
+	"go.uber.org/zap"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/backoff"
+
+	"github.com/unseat/unseat/internal/cluster"
+)
+
+// Config says how to reach a member.
+type Config struct {
+	// Address is the member's client port, as seen from its host.
+	Address       string
+	CA, Cert, Key []byte
+	Dial          func(ctx context.Context, address string) (net.Conn, error)
+}
+
+// Client is the client of one member. It makes each call once: whether to repeat one is a decision.
+type Client struct {
+	config      Config
+	client      *clientv3.Client
+	kv          pb.KVClient
+	cluster     pb.ClusterClient
+	maintenance pb.MaintenanceClient
+	http        *http.Client
+}
+
+// idle is how long an unused tunnel stays open.
+const idle = time.Minute
+
+// New returns a client. It connects on first use.
+func New(config Config) (*Client, error) {
+	pair, err := tls.X509KeyPair(config.Cert, config.Key)
+	roots := x509.NewCertPool()
+	if err != nil || !roots.AppendCertsFromPEM(config.CA) {
+		return nil, errors.New("its etcd client certificate, key or CA is missing or damaged")
+	}
+	secure := &tls.Config{Certificates: []tls.Certificate{pair}, RootCAs: roots, MinVersion: tls.VersionTLS12}
+	dial := func(ctx context.Context, _ string) (net.Conn, error) { return config.Dial(ctx, config.Address) }
+	client, err := clientv3.New(clientv3.Config{
+		Endpoints: []string{"https://" + config.Address},
+		TLS:       secure,
+		Logger:    zap.NewNop(),
+		DialOptions: []grpc.DialOption{
+			grpc.WithContextDialer(dial),
+			grpc.WithIdleTimeout(idle),
+			grpc.WithConnectParams(grpc.ConnectParams{
+				Backoff:           backoff.Config{BaseDelay: 100 * time.Millisecond, Multiplier: 1.6, MaxDelay: time.Second},
+				MinConnectTimeout: 10 * time.Second,
+			}),
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	// The plain stubs fail at once and with the reason, where clientv3's wait for a deadline.
+	conn := client.ActiveConnection()
+	return &Client{
+		config: config, client: client,
+		kv: pb.NewKVClient(conn), cluster: pb.NewClusterClient(conn), maintenance: pb.NewMaintenanceClient(conn),
+		http: &http.Client{Transport: &http.Transport{
+			TLSClientConfig: secure.Clone(),
+			IdleConnTimeout: idle,
+			DialContext:     func(ctx context.Context, _, address string) (net.Conn, error) { return dial(ctx, address) },
+		}},
+	}, nil
+}
+
+// Close ends the client's tunnels.
+func (c *Client) Close() {
+	c.http.CloseIdleConnections()
+	_ = c.client.Close() // it reports only its own cancellation
+}
+
+// Remove asks this member to remove another. The error is a [cluster.ErrRejected] if etcd has
+// certainly not acted; after any other error the removal may yet commit.
+func (c *Client) Remove(ctx context.Context, id cluster.ID) error {
+	_, err := c.cluster.MemberRemove(ctx, &pb.MemberRemoveRequest{ID: uint64(id)})
+	switch err = rpctypes.Error(err); {
+	case err == nil, errors.Is(err, rpctypes.ErrMemberNotFound):
+		return nil // only a quorum read will be believed
+	case errors.Is(err, rpctypes.ErrUnhealthy), errors.Is(err, rpctypes.ErrMemberNotEnoughStarted), errors.Is(err, rpctypes.ErrPermissionDenied):
+		return fmt.Errorf("%w: %w", cluster.ErrRejected, err)
+	}
+	return err
+}
+
+// MoveLeader asks this member, which must be the leader, to hand over. It returns once that is done.
+func (c *Client) MoveLeader(ctx context.Context, to cluster.ID) error {
+	_, err := c.maintenance.MoveLeader(ctx, &pb.MoveLeaderRequest{TargetID: uint64(to)})
+	return rpctypes.Error(err)
+}
+
+// Size returns the size of the member's database.
+func (c *Client) Size(ctx context.Context) (int64, error) {
+	status, err := c.maintenance.Status(ctx, &pb.StatusRequest{})
+	return status.GetDbSize(), rpctypes.Error(err)
+}
+
+// Snapshot streams the member's database to w, followed by etcd's SHA-256 of it.
+func (c *Client) Snapshot(ctx context.Context, w io.Writer) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	stream, err := c.maintenance.Snapshot(ctx, &pb.SnapshotRequest{})
+	for err == nil {
+		var chunk *pb.SnapshotResponse
+		if chunk, err = stream.Recv(); errors.Is(err, io.EOF) {
+			return nil
+		} else if err == nil {
+			_, err = w.Write(chunk.GetBlob())
+		}
+	}
+	return rpctypes.Error(err)
+}

@@ -1,0 +1,172 @@
+package etcd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/status"
+
+	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/remote"
+)
+
+// ProbeTimeout is how long a member has to prove its health. It spans one election.
+const ProbeTimeout = 4 * time.Second
+
+// reproposeAfter is when a proposal is made again. One that went to a leader which has just died
+// is never answered.
+const reproposeAfter = 700 * time.Millisecond
+
+// probeKey is never stored. Deleting it goes through the log like any write, and leaves nothing behind.
+const probeKey = "/unseat/probe"
+
+// Probe says what to ask of a member.
+type Probe struct {
+	// ReadOnly leaves out the write. Listing the alarms also goes through the log.
+	ReadOnly bool
+	// Watch says which followers a leader is to wait for. With none, it is not asked about them.
+	Watch func(cluster.ID) bool
+}
+
+// Probe has the member prove its health. Status and /health both pass on a member that is cut off,
+// so only a fresh proposal followed by a quorum read counts.
+func (c *Client) Probe(ctx context.Context, probe Probe) cluster.View {
+	ctx, cancel := context.WithTimeout(ctx, ProbeTimeout)
+	defer cancel()
+	var view cluster.View
+
+	state, err := c.maintenance.Status(ctx, &pb.StatusRequest{})
+	if err != nil && ctx.Err() == nil {
+		// gRPC may be reporting an old failure, and in any case only as text. A dial tells.
+		conn, dialErr := c.config.Dial(ctx, c.config.Address)
+		if dialErr != nil {
+			view.Refused, view.Problem = errors.Is(dialErr, remote.ErrRefused), "its etcd cannot be reached: "+reason(dialErr)
+			return view
+		}
+		_ = conn.Close()
+		c.client.ActiveConnection().ResetConnectBackoff()
+		state, err = c.maintenance.Status(ctx, &pb.StatusRequest{}, grpc.WaitForReady(true))
+	}
+	if err != nil {
+		view.Problem = "its etcd does not answer: " + reason(err)
+		return view
+	}
+	header := state.GetHeader()
+	view.Identity = cluster.Identity{ClusterID: cluster.ID(header.GetClusterId()), MemberID: cluster.ID(header.GetMemberId())}
+	view.Leader = cluster.ID(state.GetLeader())
+	if state.GetIsLearner() {
+		return view
+	}
+
+	var local *pb.MemberListResponse
+	var reading sync.WaitGroup
+	reading.Go(func() { local, _ = c.cluster.MemberList(ctx, &pb.MemberListRequest{}) })
+	err = c.prove(ctx, probe, &view)
+	reading.Wait()
+	if err != nil {
+		view.Members, view.Problem = members(local), "its etcd answers, but cannot commit: "+reason(err)
+		return view
+	}
+	if view.Leader == view.Identity.MemberID && probe.Watch != nil {
+		view.Followers = c.followers(ctx, probe.Watch)
+	}
+	return view
+}
+
+// prove makes the proposal and then the quorum read.
+func (c *Client) prove(ctx context.Context, probe Probe, view *cluster.View) error {
+	alarms, err := insist(ctx, func() (*pb.AlarmResponse, error) {
+		var written error
+		var writing sync.WaitGroup
+		if !probe.ReadOnly {
+			writing.Go(func() { _, written = c.kv.DeleteRange(ctx, &pb.DeleteRangeRequest{Key: []byte(probeKey)}) })
+		}
+		alarms, err := c.maintenance.Alarm(ctx, &pb.AlarmRequest{Action: pb.AlarmRequest_GET})
+		if writing.Wait(); err == nil && len(alarms.GetAlarms()) == 0 {
+			err = written // an alarm is the better explanation of a write that failed
+		}
+		return alarms, err
+	})
+	if err != nil {
+		return err
+	}
+	for _, alarm := range alarms.GetAlarms() {
+		view.Alarms = append(view.Alarms, cluster.Alarm{MemberID: cluster.ID(alarm.GetMemberID()), Kind: alarm.GetAlarm().String()})
+	}
+
+	// The leader may have changed while the proposal waited.
+	var state *pb.StatusResponse
+	var asking sync.WaitGroup
+	asking.Go(func() { state, _ = c.maintenance.Status(ctx, &pb.StatusRequest{}) })
+	// etcd 3.4 answers from its local copy, which the proposal has just brought up to date.
+	list, err := insist(ctx, func() (*pb.MemberListResponse, error) {
+		return c.cluster.MemberList(ctx, &pb.MemberListRequest{Linearizable: true})
+	})
+	asking.Wait()
+	if err != nil {
+		return err
+	}
+	if id := cluster.ID(list.GetHeader().GetMemberId()); id != view.Identity.MemberID {
+		return fmt.Errorf("member %s answered in its place", id)
+	}
+	view.Members, view.Leader, view.Committed = members(list), cluster.ID(state.GetLeader()), true
+	return nil
+}
+
+// insist repeats a call that is safe to repeat, without giving up on the earlier tries, and returns
+// the first success.
+func insist[T any](ctx context.Context, call func() (T, error)) (T, error) {
+	type answer struct {
+		value T
+		err   error
+	}
+	answers := make(chan answer, ProbeTimeout/reproposeAfter+2)
+	again := time.NewTicker(reproposeAfter)
+	defer again.Stop()
+	try := func() {
+		value, err := call()
+		answers <- answer{value, err}
+	}
+	go try()
+	var last answer
+	for {
+		select {
+		case last = <-answers:
+			if last.err == nil {
+				return last.value, nil
+			}
+		case <-again.C:
+			go try()
+		case <-ctx.Done():
+			if last.err == nil {
+				last.err = ctx.Err()
+			}
+			return last.value, last.err
+		}
+	}
+}
+
+func members(list *pb.MemberListResponse) []cluster.Member {
+	var converted []cluster.Member
+	for _, member := range list.GetMembers() {
+		converted = append(converted, cluster.Member{
+			ID: cluster.ID(member.GetID()), Name: member.GetName(),
+			PeerURLs: member.GetPeerURLs(), ClientURLs: member.GetClientURLs(), Learner: member.GetIsLearner(),
+		})
+	}
+	return converted
+}
+
+// reason words an error for an operator.
+func reason(err error) string {
+	message := status.Convert(err).Message()
+	if errors.Is(err, context.DeadlineExceeded) || message == context.DeadlineExceeded.Error() {
+		return "no answer in " + ProbeTimeout.String()
+	}
+	return message
+}

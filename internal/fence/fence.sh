@@ -1,0 +1,133 @@
+# Stops, restores or wipes this host, unless the command is late or meant for another machine.
+# Prints "changed TEXT" for each change, and "refused REASON [DETAIL]" if it will not act.
+
+action=$1 cluster=$2 member=${3:--} epoch=$4 machine=$5 hostname=$6
+service=$7 data=$8 kubelet=$9 authority=${10} log=${11}
+fence=$state_dir/fence
+
+changed() { echo "changed $*"; }
+refuse() { echo "refused $*" && exit 0; }
+# A program that we start must not inherit the lock, or write into our report.
+run() { "$@" >&2 9>&- </dev/null; }
+must() { run "$@" || exit 1; }
+
+# The script goes on to its end if the connection drops.
+trap '' HUP PIPE
+
+[ "$(machine_id)" = "$machine" ] && [ "$(uname -n)" = "$hostname" ] || refuse machine "$(uname -n)"
+(umask 077 && mkdir -p "$state_dir" && : >>/run/unseat.lock) || exit 1
+exec 9>>/run/unseat.lock
+flock 9 || exit 1
+
+# A fence for another member is from an earlier life of this host, and counts as none.
+state=none fenced=0 was_active=no was_enabled=no
+if [ -f "$fence" ]; then
+	read -r format f_cluster f_member f_epoch f_state f_active f_enabled <"$fence"
+	[ "$format" = 1 ] || refuse format
+	if [ "$f_cluster $f_member" = "$cluster $member" ]; then
+		state=$f_state fenced=$f_epoch was_active=$f_active was_enabled=$f_enabled
+	fi
+fi
+
+# The data is the same as was pinned, absent in part or whole, or some other member's.
+found=same
+case $(authority_stamp) in "$authority") ;; "") found=absent ;; *) found=other ;; esac
+head=$(log_head)
+if [ -z "$head" ]; then
+	[ -z "$log" ] || [ $found = other ] || found=absent
+else
+	case $head in *"${log:-none}"*) ;; *) found=other ;; esac
+fi
+
+write_fence() {
+	[ "$epoch" -ge "$fenced" ] || epoch=$fenced
+	echo "1 $cluster $member $epoch $1 $was_active $was_enabled" >"$fence.new" &&
+		sync "$fence.new" && mv "$fence.new" "$fence" && sync "$state_dir" || exit 1
+}
+
+installed() { [ -n "$service" ] && service_text "$service" >/dev/null; }
+
+refuse_if_late() {
+	[ "$fenced" -le "$epoch" ] || refuse newer
+	[ "$state $fenced" != "closed $epoch" ] || refuse closed
+}
+
+# Disabled first, so that a reboot half-way does not bring it back.
+halt() {
+	[ -n "$service" ] || return 0
+	if service_enabled "$service"; then must service_disable "$service" && changed "disabled $service"; fi
+	if service_active "$service"; then must service_stop "$service" && changed "stopped $service"; fi
+	if service_active "$service"; then echo "$service is still active" >&2 && exit 1; fi
+}
+
+stop() {
+	[ $found = same ] || refuse data
+	refuse_if_late
+	[ "$state $fenced" != "left $epoch" ] || return 0
+	if [ "$state" != stopped ]; then
+		was_active=no was_enabled=no
+		if installed && service_active "$service"; then was_active=yes; fi
+		if installed && service_enabled "$service"; then was_enabled=yes; fi
+	fi
+	write_fence stopped
+	halt
+}
+
+restore() {
+	[ "$fenced" -le "$epoch" ] || refuse newer
+	[ "$state" != left ] && [ $found = same ] || return 0
+	if [ "$state $was_enabled" = "stopped yes" ]; then must service_enable "$service" && changed "enabled $service"; fi
+	if [ "$state $was_active" = "stopped yes" ]; then must service_start "$service" && changed "started $service"; fi
+	write_fence closed
+}
+
+revive() {
+	[ "$state" = stopped ] || return 0
+	epoch=$fenced
+	restore
+}
+
+retire() {
+	[ $found != other ] || refuse data
+	if [ $found = absent ]; then
+		[ "$state" = left ] || ! installed || refuse data
+		return 0
+	fi
+	# With the data of a member that is gone, no stop can be late. A worker's data proves less.
+	[ -n "$log" ] || refuse_if_late
+	[ "$state $fenced" = "left $epoch" ] || write_fence left
+	halt
+}
+
+# Lists what is mounted below the data, other than the scratch space of pods and containers.
+volumes() {
+	data=$data kubelet=${kubelet:-$data/kubelet} awk '
+		function below(dir) { return index(path, dir "/") == 1 }
+		{ path = $5; gsub(/\\040/, " ", path); for (i = 7; i < NF && $i != "-"; i++); type = $(i + 1) }
+		path == ENVIRON["kubelet"] || !(below(ENVIRON["data"]) || below(ENVIRON["kubelet"])) { next }
+		(path " " $4) ~ /\/kubernetes\.io~(projected|secret|configmap|downward-api|empty-dir)\// { next }
+		type == "overlay" || type == "nsfs" || type == "tmpfs" && path ~ /\/volume-subpaths\/|\/shm$/ { next }
+		{ print path }' /proc/self/mountinfo
+}
+
+wipe() {
+	if installed || [ -n "$(remains)" ]; then
+		retire
+		[ $found = same ] || [ "$state" = left ] || refuse data
+		if installed && service_active "$service"; then refuse running; fi
+		mounts=$(volumes) || exit 1
+		[ -z "$mounts" ] || refuse mounted "$mounts"
+		run wipe_data
+		if installed; then echo "$service is still installed" >&2 && exit 1; fi
+		[ -z "$(remains)" ] || { echo "still there:" $(remains) >&2 && exit 1; }
+		changed "wiped $data"
+	elif [ "$state" = none ]; then
+		rmdir "$state_dir" 2>/dev/null
+		return 0
+	fi
+	# Where no member ID can turn a late command away from the host's next life, the fence must.
+	if [ -z "$log" ]; then write_fence closed; else rm -f "$fence" && rmdir "$state_dir" 2>/dev/null; fi
+	return 0
+}
+
+"$action"

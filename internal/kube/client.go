@@ -1,0 +1,106 @@
+// Package kube reads and deletes the Kubernetes objects of a control-plane host, and stores the claim.
+package kube
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+)
+
+// requestTimeout bounds each request but a watch.
+const requestTimeout = 10 * time.Second
+
+// Client talks to one API server.
+type Client struct {
+	// Typed has no throttle. Its users bound their own concurrency.
+	Typed   kubernetes.Interface
+	dynamic dynamic.Interface
+	http    *http.Client
+}
+
+// Dialer opens a connection from a host.
+type Dialer func(ctx context.Context, address string) (net.Conn, error)
+
+// LoadConfig reads the operator's own kubeconfig.
+func LoadConfig(path, contextName string) (*rest.Config, error) {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = path
+	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: contextName}).ClientConfig()
+	if err != nil {
+		return nil, fmt.Errorf("kubeconfig %s: %w", path, err)
+	}
+	return config, nil
+}
+
+// Tunnelled returns a client of a host's own API server, which hostKubeconfig describes. It logs in
+// as the operator if there is an own config, and else with the host's certificate.
+//
+// The operator's config is held to the host's API server by its CA, which proves that both mean the
+// same cluster, wherever the config points.
+func Tunnelled(hostKubeconfig []byte, own *rest.Config, dial Dialer) (*Client, error) {
+	config, err := certificateOnly(hostKubeconfig)
+	if err != nil {
+		return nil, err
+	}
+	if own != nil {
+		server, hostCA := config.Host, config.CAData
+		config = rest.CopyConfig(own)
+		config.Host, config.ServerName, config.Insecure = server, "", false
+		if len(config.CAData) == 0 && config.CAFile == "" {
+			config.CAData = hostCA
+		}
+	}
+	config.Dial = func(ctx context.Context, _, address string) (net.Conn, error) { return dial(ctx, address) }
+	config.Proxy = func(*http.Request) (*url.URL, error) { return nil, nil }
+	return New(config)
+}
+
+// certificateOnly takes the server and the certificates from a kubeconfig, and nothing else:
+// a kubeconfig can name programs to run and files to send, and this one comes from a host.
+func certificateOnly(kubeconfig []byte) (*rest.Config, error) {
+	file, err := clientcmd.Load(kubeconfig)
+	if err == nil {
+		if current := file.Contexts[file.CurrentContext]; current != nil {
+			if server, user := file.Clusters[current.Cluster], file.AuthInfos[current.AuthInfo]; server != nil && user != nil {
+				return &rest.Config{Host: server.Server, TLSClientConfig: rest.TLSClientConfig{
+					CAData: server.CertificateAuthorityData, CertData: user.ClientCertificateData, KeyData: user.ClientKeyData,
+				}}, nil
+			}
+		}
+	}
+	// The parser's error can quote the file.
+	return nil, errors.New("its admin kubeconfig is missing or damaged")
+}
+
+// New returns a client that goes where config says.
+func New(config *rest.Config) (*Client, error) {
+	config = rest.CopyConfig(config)
+	config.QPS, config.UserAgent, config.WarningHandler = -1, "unseat", rest.NoWarnings{}
+	httpClient, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, err
+	}
+	untyped, err := dynamic.NewForConfigAndClient(config, httpClient)
+	if err != nil {
+		return nil, err
+	}
+	config.ContentType, config.AcceptContentTypes = runtime.ContentTypeProtobuf, runtime.ContentTypeProtobuf+","+runtime.ContentTypeJSON
+	typed, err := kubernetes.NewForConfigAndClient(config, httpClient)
+	if err != nil {
+		return nil, err
+	}
+	return &Client{Typed: typed, dynamic: untyped, http: httpClient}, nil
+}
+
+// Close ends the connections that are not in use.
+func (c *Client) Close() { c.http.CloseIdleConnections() }

@@ -1,0 +1,195 @@
+package kube
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/unseat/unseat/internal/cluster"
+)
+
+// Objects reads what the API holds on the control plane, and on the hosts of the given names.
+// Nodes are selected by label and Leases fetched by name, so the cost does not grow with the cluster.
+func (c *Client) Objects(ctx context.Context, names cluster.Names) (cluster.Objects, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	var (
+		held      cluster.Claim
+		endpoints cluster.Names
+	)
+	read := c.newBatch(ctx)
+	read.group.Go(func() (err error) { held, err = c.Claim(ctx); return err })
+	read.group.Go(func() (err error) { endpoints, err = c.apiEndpoints(ctx); return err })
+	read.list(kindEtcdMember, "", "")
+	read.list(kindControlNode, "", "")
+	for label, value := range controlPlaneLabels {
+		if value != "" {
+			label += "=" + value
+		}
+		read.list(kindNode, "", label)
+	}
+	read.byName(names)
+	objects, err := read.wait()
+	if err != nil {
+		return cluster.Objects{}, err
+	}
+
+	// The objects themselves can name hosts of which nothing else knows.
+	var more cluster.Names
+	for _, object := range objects.All() {
+		if object.Kind != kindLease && !names.Has(object.Name) {
+			more = more.With(object.Name)
+		}
+	}
+	read.byName(more)
+	objects, err = read.wait()
+	objects.Claim, objects.APIEndpoints = held, endpoints
+	return objects, err
+}
+
+// Everything reads all Nodes and their Leases as well, at a cost that grows with the cluster.
+func (c *Client) Everything(ctx context.Context) (cluster.Objects, error) {
+	read := c.newBatch(ctx)
+	read.list(kindEtcdMember, "", "")
+	read.list(kindControlNode, "", "")
+	read.list(kindNode, "", "")
+	read.list(kindLease, corev1.NamespaceNodeLease, "")
+	objects, err := read.wait()
+	if err == nil {
+		objects.Claim, err = c.Claim(ctx)
+	}
+	return objects, err
+}
+
+// Nodes reads all Nodes.
+func (c *Client) Nodes(ctx context.Context) ([]cluster.Node, error) {
+	read := c.newBatch(ctx)
+	read.list(kindNode, "", "")
+	objects, err := read.wait()
+	return objects.Nodes, err
+}
+
+// Delete deletes an object, but only if it has not changed in any way since it was read. It reports
+// false if it had, or was gone.
+func (c *Client) Delete(ctx context.Context, object cluster.Object) (bool, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	unchanged := metav1.Preconditions{UID: new(types.UID(object.UID)), ResourceVersion: &object.Version}
+	err := c.dynamic.Resource(resources[object.Kind]).Namespace(object.Namespace).Delete(ctx, object.Name, metav1.DeleteOptions{Preconditions: &unchanged})
+	switch {
+	case apierrors.IsNotFound(err), apierrors.IsConflict(err):
+		return false, nil
+	case err != nil:
+		return false, fmt.Errorf("delete %s: %w", object, err)
+	}
+	return true, nil
+}
+
+func (c *Client) apiEndpoints(ctx context.Context) (cluster.Names, error) {
+	slice, err := c.Typed.DiscoveryV1().EndpointSlices(metav1.NamespaceDefault).Get(ctx, "kubernetes", metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read the API's endpoints: %w", err)
+	}
+	var addresses cluster.Names
+	for _, endpoint := range slice.Endpoints {
+		addresses = addresses.With(endpoint.Addresses...)
+	}
+	return addresses, nil
+}
+
+// batch is reads that run side by side. Only "not found" counts as absent.
+type batch struct {
+	ctx    context.Context
+	client *Client
+	group  errgroup.Group
+
+	mu    sync.Mutex
+	items map[string]unstructured.Unstructured
+}
+
+func (c *Client) newBatch(ctx context.Context) *batch {
+	return &batch{ctx: ctx, client: c, items: map[string]unstructured.Unstructured{}}
+}
+
+func (b *batch) list(kind, namespace, selector string) {
+	b.group.Go(func() error {
+		options := metav1.ListOptions{LabelSelector: selector}
+		if selector == "" {
+			options.Limit = 500
+		}
+		for {
+			ctx, cancel := context.WithTimeout(b.ctx, requestTimeout)
+			page, err := b.client.dynamic.Resource(resources[kind]).Namespace(namespace).List(ctx, options)
+			cancel()
+			if err != nil {
+				return unlessAbsent(err, "list "+kind+"s")
+			}
+			b.keep(page.Items...)
+			if options.Continue = page.GetContinue(); options.Continue == "" {
+				return nil
+			}
+		}
+	})
+}
+
+func (b *batch) byName(names cluster.Names) {
+	for _, name := range names {
+		b.get(kindNode, "", name)
+		b.get(kindLease, corev1.NamespaceNodeLease, name)
+		b.get(kindLease, corev1.NamespaceNodeLease, k0sLeasePrefix+name)
+	}
+}
+
+func (b *batch) get(kind, namespace, name string) {
+	if len(validation.IsDNS1123Subdomain(name)) > 0 {
+		return // no object has such a name
+	}
+	b.group.Go(func() error {
+		item, err := b.client.dynamic.Resource(resources[kind]).Namespace(namespace).Get(b.ctx, name, metav1.GetOptions{})
+		if err != nil {
+			return unlessAbsent(err, "read "+kind+" "+name)
+		}
+		b.keep(*item)
+		return nil
+	})
+}
+
+func (b *batch) keep(items ...unstructured.Unstructured) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, item := range items {
+		b.items[item.GetKind()+"/"+item.GetName()] = item
+	}
+}
+
+// wait returns all that has been read so far.
+func (b *batch) wait() (cluster.Objects, error) {
+	if err := b.group.Wait(); err != nil {
+		return cluster.Objects{}, err
+	}
+	var items []unstructured.Unstructured
+	for _, key := range slices.Sorted(maps.Keys(b.items)) {
+		items = append(items, b.items[key])
+	}
+	return ObjectsOf(items), nil
+}
+
+func unlessAbsent(err error, doing string) error {
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", doing, err)
+}
