@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 )
 
@@ -20,8 +21,8 @@ const (
 )
 
 // Evictions under one budget take turns, since two would collide on its status and the API server
-// makes the loser sleep. The disruption controller writes that status too, so about one in five
-// still loses. One that takes much longer than usual is asleep, and gives up its turn.
+// makes the loser sleep. The disruption controller writes that status too, so some still
+// lose. One that takes much longer than usual is asleep, and gives up its turn.
 const (
 	serverSleep = 500 * time.Millisecond
 	firstAnswer = 25 * time.Millisecond // what is usual, until answers have been timed
@@ -154,11 +155,11 @@ func (s *state) answered(pod *corev1.Pod, answer error, now time.Time) error {
 	case r == nil:
 	case answer == nil:
 		r.eviction = eviction{accepted: true}
-	case statusCode(answer) == http.StatusInternalServerError && len(r.budgets) > 1:
+	case statusOf(answer).Code == http.StatusInternalServerError && len(r.budgets) > 1:
 		return errBlocked
 	case apierrors.HasStatusCause(answer, policyv1.DisruptionBudgetCause) && sent.budget != "":
 		r.eviction = eviction{refusal: clip(answer.Error()), versions: sent.version}
-	case refused(answer):
+	case refused(statusOf(answer)):
 		r.versions = ""
 		// A pod that has just gone gives 404 or 409, and the watch is about to say so.
 		if r.backoff > 0 || !apierrors.IsNotFound(answer) && !apierrors.IsConflict(answer) {
@@ -174,21 +175,17 @@ func (s *state) answered(pod *corev1.Pod, answer error, now time.Time) error {
 
 // refused tells a no that is about the pod, such as a webhook's or a terminating namespace's, from a
 // failure of the API server or of our credentials.
-func refused(answer error) bool {
-	var status apierrors.APIStatus
-	if !errors.As(answer, &status) {
-		return false
-	}
-	code, details := status.Status().Code, status.Status().Details
+func refused(status metav1.Status) bool {
+	code, details := status.Code, status.Details
 	unauthorized := code == http.StatusUnauthorized ||
 		code == http.StatusForbidden && details != nil && details.Kind == "pods" && len(details.Causes) == 0
 	return code >= http.StatusBadRequest && code < http.StatusInternalServerError && !unauthorized
 }
 
-func statusCode(err error) int32 {
-	var status apierrors.APIStatus
-	if !errors.As(err, &status) {
-		return 0
+// statusOf is empty unless the error is the API server's answer.
+func statusOf(err error) metav1.Status {
+	if answer, ok := errors.AsType[*apierrors.StatusError](err); ok {
+		return answer.Status()
 	}
-	return status.Status().Code
+	return metav1.Status{}
 }

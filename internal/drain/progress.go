@@ -20,7 +20,10 @@ func (s *state) progress(now time.Time) cluster.DrainProgress {
 		p = cluster.DrainProgress{Node: s.Node, StartedAt: p.StartedAt, Total: s.total, Seen: s.seen.encode(), Returning: s.returning.list()}
 	}
 	p.Elapsed, p.KubeletDead, p.NodeGone, p.Done = s.elapsed(now), s.KubeletDead, s.nodeListed && s.node == nil, false
-	if s.admittedAt.IsZero() || p.NodeGone {
+	if p.NodeGone {
+		return cluster.DrainProgress{Node: p.Node, StartedAt: p.StartedAt, Elapsed: p.Elapsed, NodeGone: true}
+	}
+	if s.admittedAt.IsZero() {
 		return p
 	}
 	held := blockers{}

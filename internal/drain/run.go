@@ -23,7 +23,7 @@ import (
 const DefaultTimeout = 10 * time.Minute
 
 const (
-	tick        = 100 * time.Millisecond // how often the clock is looked at; no request depends on it
+	tick        = 100 * time.Millisecond // how often timeouts, retries and reports are looked at
 	reportEvery = time.Second            // even without news, so that the caller can heartbeat
 )
 

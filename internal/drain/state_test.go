@@ -275,6 +275,15 @@ func TestChangesToTheNodeEndTheDrain(t *testing.T) {
 	equal(t, s.progress(noon).Summary(), "node cp3: the Node is gone, so there is nothing to drain")
 }
 
+func TestARetryThatFindsNoNodeDropsOldBlockers(t *testing.T) {
+	first := newScript(t, nil, testPod("web", "a", deleted(noon, 30)))
+	first.evicts()
+	s := newScript(t, first.heartbeat())
+	s.setNode(change[*corev1.Node]{whole: true})
+	s.ends(nil)
+	s.says()
+}
+
 func TestARelistDropsPodsWhoseDeletionWasMissed(t *testing.T) {
 	s := newScript(t, nil, testPod("web", "a", deleted(noon, 30)))
 	s.evicts()
