@@ -59,6 +59,16 @@ func Take(c cluster.Claim, job cluster.Job, members cluster.Membership, now time
 	return c, nil
 }
 
+// Seize takes a hold over and forgets its sends. On a claim that is leaving this gives up the
+// invariant, which only an operator may decide.
+func Seize(c cluster.Claim, job cluster.Job, now time.Time) (cluster.Claim, *cluster.Refusal) {
+	c, refusal := Take(c, job, job.Plan.Membership, now)
+	if refusal != nil {
+		return c, refusal
+	}
+	return editHold(c, func(hold *cluster.Hold) { hold.Sends = nil }), nil
+}
+
 // Vacant refuses if the claim stands in the way of removing subject.
 func Vacant(c cluster.Claim, subject cluster.Subject, members cluster.Membership, selector []string) *cluster.Refusal {
 	if c.Hold == nil || c.Hold.Subject.Is(subject) || Spent(c, members) {
@@ -88,7 +98,7 @@ func Sweep(c cluster.Claim, members cluster.Membership) cluster.Claim {
 	case c.Hold.Phase() == cluster.Leaving:
 		return Finish(c, c.Hold.Holder)
 	}
-	return Break(c)
+	return Break(c, c.Hold.Holder)
 }
 
 // Check refuses unless the job holds the claim and is going forward.
@@ -133,7 +143,7 @@ func Retract(c cluster.Claim, token string) cluster.Claim {
 // Left reports whether the subject's absence from members is the holder's success, and not
 // someone else's change.
 func Left(c cluster.Claim, job cluster.Job, members cluster.Membership) bool {
-	sent := holds(c, job.Holder) && c.Hold.Phase() == cluster.Leaving || fate(c, job.Holder) == cluster.Finished
+	sent := holds(c, job.Holder) && c.Hold.Phase() == cluster.Leaving || Concluded(c, job.Holder)
 	return sent && !members.Has(job.Plan.Subject.MemberID)
 }
 
@@ -167,7 +177,7 @@ func Release(c cluster.Claim, holder cluster.Holder) cluster.Claim {
 	if !holds(c, holder) || !c.Hold.Undoing {
 		return c
 	}
-	return Break(c)
+	return Break(c, holder)
 }
 
 // Finish frees the claim of a holder whose subject is gone, and remembers the subject, which
@@ -182,11 +192,15 @@ func Finish(c cluster.Claim, holder cluster.Holder) cluster.Claim {
 	return c
 }
 
-// Break frees the claim whatever its phase. On a claim that is leaving it gives up the invariant,
-// which only an operator may decide.
-func Break(c cluster.Claim) cluster.Claim {
-	if c.Hold != nil {
-		c = retire(c, c.Hold.Holder, cluster.Released)
+// Concluded reports whether the holder has freed the claim with its subject gone.
+func Concluded(c cluster.Claim, holder cluster.Holder) bool {
+	return fate(c, holder) == cluster.Finished
+}
+
+// Break frees the holder's claim, whatever is left undone.
+func Break(c cluster.Claim, holder cluster.Holder) cluster.Claim {
+	if holds(c, holder) {
+		c = retire(c, holder, cluster.Released)
 		c.Hold = nil
 	}
 	return c

@@ -1,6 +1,9 @@
 package cluster
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Step is one step of a removal. All but Approve are activities, registered under these names.
 type Step string
@@ -29,6 +32,14 @@ type Findings struct {
 	Snapshot Snapshot `json:"snapshot,omitzero"`
 }
 
+// Stranded returns the hosts that a run has stopped, if the cluster has no quorum without them.
+func (f Findings) Stranded() []Host {
+	etcd := f.Snapshot.Etcd
+	return slices.DeleteFunc(f.Snapshot.Hosts(f.Facts), func(host Host) bool {
+		return etcd.Quorum || host.Fence == nil || host.Fence.State != FenceStopped || host.Fence.ClusterID != etcd.ClusterID || etcd.Foreign[host.Key] != ""
+	})
+}
+
 // Job is the input of the steps that carry out a plan.
 type Job struct {
 	Request Request `json:"request"`
@@ -45,6 +56,21 @@ func (j Job) Again(flags ...string) string {
 
 // Restore returns the command that abandons this removal and puts the host back.
 func (j Job) Restore() string { return Command("restore", j.Plan.Subject.Name, j.Plan.Selector...) }
+
+// ConsentNeeded refuses a drain that would lose something, and names the flags that consent to it.
+func (j Job) ConsentNeeded(flags, losses []string) *Refusal {
+	return Refuse(ConsentNeeded, "draining node %s would lose data or pods", j.Plan.Node.Name).Because(losses...).
+		Then("Move them first, or consent:\n%s", j.Again(flags...))
+}
+
+// Unfinished words a refusal that came after the leave, when the removal itself stands.
+func (j Job) Unfinished(cause *Refusal) *Refusal {
+	left := Refuse(WorkLeft, "%s is removed, but %s", j.Plan.Subject, cause.Message).Because(cause.Evidence...)
+	if cause.Code == VolumeMounted {
+		left.Code = VolumeMounted
+	}
+	return left.Then("%s To finish:\n%s", cause.Next, j.Again())
+}
 
 // Report is the result of a step that changes something.
 type Report struct {

@@ -11,8 +11,8 @@ refuse() { echo "refused $*" && exit 0; }
 run() { "$@" >&2 9>&- </dev/null; }
 must() { run "$@" || exit 1; }
 
-# The script goes on to its end if the connection drops.
-trap '' HUP PIPE
+# If the connection drops, keep the lock until whatever we started has ended.
+trap : HUP PIPE TERM
 
 [ "$(machine_id)" = "$machine" ] && [ "$(uname -n)" = "$hostname" ] || refuse machine "$(uname -n)"
 (umask 077 && mkdir -p "$state_dir" && : >>/run/unseat.lock) || exit 1

@@ -1,0 +1,132 @@
+// Package activities adapts the steps of a removal to Temporal. Each loads the cluster, calls one
+// function, and turns a refusal into an error that is not retried. None decides anything.
+package activities
+
+import (
+	"context"
+	"errors"
+	"os"
+	"sync"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+	"go.uber.org/zap"
+
+	"github.com/unseat/unseat/internal/access"
+	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/failure"
+	"github.com/unseat/unseat/internal/removal"
+)
+
+// Activities holds the steps. Each method is registered under its own name.
+type Activities struct {
+	// Clusters finds a cluster by the name in a request.
+	Clusters func(name string) (*access.Cluster, error)
+	Logger   *zap.Logger
+}
+
+const (
+	// beatsPerTimeout heartbeats go out within each heartbeat time-out.
+	beatsPerTimeout = 5
+	signalTimeout   = 2 * time.Second
+)
+
+// attempt is one try at one step.
+type attempt struct {
+	*access.Cluster
+	info activity.Info
+
+	mu     sync.Mutex
+	resume *cluster.DrainProgress // what the next attempt starts from
+}
+
+// run makes one attempt at a step, and heartbeats while it lasts.
+func run[T any](ctx context.Context, a *Activities, request cluster.Request, step func(context.Context, *attempt) (T, error)) (result T, err error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	try := &attempt{info: activity.GetInfo(ctx)}
+	if activity.HasHeartbeatDetails(ctx) {
+		_ = activity.GetHeartbeatDetails(ctx, &try.resume) // without them, a drain starts over
+	}
+	logger := a.Logger.With(
+		zap.String("workflow", try.info.WorkflowExecution.ID), zap.String("cluster", request.Cluster), zap.Stringer("host", request.Subject()),
+		zap.String("step", try.info.ActivityType.Name), zap.Int32("attempt", try.info.Attempt))
+	go try.heartbeat(ctx)
+	if try.info.Attempt > 1 {
+		try.tell(ctx, cluster.Progress{})
+	}
+
+	began := time.Now()
+	if try.Cluster, err = a.Clusters(request.Cluster); err == nil {
+		result, err = step(ctx, try)
+	}
+	logger = logger.With(zap.Duration("took", time.Since(began)))
+	refusal, refused := errors.AsType[*cluster.Refusal](access.Forbidden(err))
+	switch {
+	case err == nil:
+		logger.Info("step done")
+	case ctx.Err() != nil:
+		// Whatever it concluded from reads that were cut short is void.
+		logger.Info("step interrupted")
+		err = ctx.Err()
+	case refused:
+		logger.Warn("step refused", zap.String("code", string(refusal.Code)), zap.String("reason", refusal.Message))
+		err = failure.Of(cluster.Result{Refusal: refusal})
+	default:
+		logger.Warn("step failed", zap.Error(err))
+		try.tell(ctx, cluster.Progress{LastError: err.Error()})
+		err = errors.New(err.Error()) // its causes would only repeat it in the history
+	}
+	return result, err
+}
+
+// carryOut makes one attempt at a step of a plan.
+func (a *Activities) carryOut(ctx context.Context, job cluster.Job, step func(removal.Removal, context.Context) (cluster.Report, error)) (cluster.Report, error) {
+	return run(ctx, a, job.Request, func(ctx context.Context, try *attempt) (cluster.Report, error) {
+		return step(try.removal(job), ctx)
+	})
+}
+
+func (try *attempt) removal(job cluster.Job) removal.Removal {
+	job.Holder.Worker, _ = os.Hostname()
+	return removal.Removal{Cluster: try.Cluster, Job: job}
+}
+
+func (try *attempt) last() bool {
+	policy := try.info.RetryPolicy
+	return policy != nil && try.info.Attempt >= policy.MaximumAttempts
+}
+
+// heartbeat starts after one interval, so that a quick step costs the server nothing.
+func (try *attempt) heartbeat(ctx context.Context) {
+	if try.info.HeartbeatTimeout == 0 {
+		return
+	}
+	beat := time.NewTicker(try.info.HeartbeatTimeout / beatsPerTimeout)
+	defer beat.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-beat.C:
+			try.record(ctx)
+		}
+	}
+}
+
+func (try *attempt) record(ctx context.Context) {
+	try.mu.Lock()
+	resume := try.resume
+	try.mu.Unlock()
+	activity.RecordHeartbeat(ctx, resume)
+}
+
+// tell passes news to the workflow, which sees neither retries nor heartbeats. It is for display
+// only, so a loss does no harm.
+func (try *attempt) tell(ctx context.Context, progress cluster.Progress) {
+	progress.Step, progress.Attempt = cluster.Step(try.info.ActivityType.Name), int(try.info.Attempt)
+	run, temporal := try.info.WorkflowExecution, activity.GetClient(ctx)
+	ctx, cancel := context.WithTimeout(ctx, signalTimeout)
+	defer cancel()
+	_ = temporal.SignalWorkflow(ctx, run.ID, run.RunID, cluster.ProgressSignal, progress)
+}

@@ -1,0 +1,69 @@
+package activities
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/drain"
+)
+
+// Each piece of news is an event in the history, so news comes ever more rarely.
+const (
+	firstNews  = 500 * time.Millisecond
+	rarestNews = 30 * time.Second
+)
+
+// Drain cordons the target's node and evicts its pods.
+func (a *Activities) Drain(ctx context.Context, job cluster.Job) (cluster.Report, error) {
+	return run(ctx, a, job.Request, func(ctx context.Context, try *attempt) (cluster.Report, error) {
+		if err := try.removal(job).Holding(ctx); err != nil {
+			return cluster.Report{}, err
+		}
+		client, err := try.Kube(ctx, job.Plan.Others)
+		if err != nil {
+			return cluster.Report{}, err
+		}
+		node, request := job.Plan.Node, job.Request
+		progress, err := cluster.DrainProgress{}, drain.Cordon(ctx, client.Typed, node.Name, node.UID, job.Holder.Workflow)
+		if err == nil {
+			progress, err = drain.Run(ctx, client.Typed, drain.Options{
+				Node: node.Name, NodeUID: node.UID, Timeout: request.DrainWait(), KubeletDead: job.Plan.KubeletDead,
+				DeleteEmptydirData: request.DeleteEmptydirData, DeleteUnmanagedPods: request.DeleteUnmanagedPods,
+			}, try.resume, try.drainReporter(ctx))
+		}
+		report := cluster.Report{Changes: []string{"drained " + progress.Summary()}, Notes: progress.Lines()}
+		return report, drainRefusal(job, err)
+	})
+}
+
+// drainReporter keeps each progress for the next attempt, and tells the workflow of what is new.
+func (try *attempt) drainReporter(ctx context.Context) func(cluster.DrainProgress) {
+	var told string
+	gap, last := firstNews, time.Now()
+	return func(progress cluster.DrainProgress) {
+		try.mu.Lock()
+		try.resume = &progress
+		try.mu.Unlock()
+		if summary := progress.Summary(); summary != told && !progress.Done && time.Since(last) >= gap {
+			told, last, gap = summary, time.Now(), min(gap*5/4, rarestNews)
+			try.tell(ctx, cluster.Progress{Detail: summary})
+		}
+	}
+}
+
+func drainRefusal(job cluster.Job, err error) error {
+	node := job.Plan.Node.Name
+	if blocked, ok := errors.AsType[*drain.BlockedError](err); ok {
+		return cluster.Refuse(cluster.DrainBlocked, "the drain is blocked on %s", blocked.Progress.Summary()).Because(blocked.Progress.Lines()...).
+			Then("Clear what holds node %s, or give it more time with --drain-timeout:\n%s", node, job.Again())
+	}
+	if consent, ok := errors.AsType[*drain.ConsentError](err); ok {
+		return job.ConsentNeeded(consent.Flags, consent.Evidence)
+	}
+	if errors.Is(err, drain.ErrNodeReplaced) {
+		return cluster.Refuse(cluster.PlanChanged, "node %s is no longer the one that the plan pinned", node).Then("Start again from fresh facts:\n%s", job.Again())
+	}
+	return err
+}

@@ -1,0 +1,46 @@
+package activities
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/unseat/unseat/internal/cluster"
+)
+
+// CollectFacts reads all controllers over SSH. A host that does not answer is a fact too.
+func (a *Activities) CollectFacts(ctx context.Context, in cluster.Findings) (cluster.Facts, error) {
+	return run(ctx, a, in.Request, func(ctx context.Context, try *attempt) (cluster.Facts, error) {
+		if err := try.Permit(in.Request); err != nil {
+			return cluster.Facts{}, err
+		}
+		facts, err := try.Facts(ctx, in.Request)
+		// If no host answers, the fault is likely ours, and may pass.
+		heard := slices.ContainsFunc(facts.Hosts, func(host cluster.Host) bool { return host.Reached() || host.Denied })
+		if err == nil && !heard && len(facts.Hosts) > 0 && !try.last() {
+			err = errors.New(facts.Hosts[0].Problem)
+		}
+		return facts, err
+	})
+}
+
+// Snapshot reads etcd's members and their health, and the Kubernetes objects.
+func (a *Activities) Snapshot(ctx context.Context, in cluster.Findings) (cluster.Snapshot, error) {
+	return run(ctx, a, in.Request, func(ctx context.Context, try *attempt) (cluster.Snapshot, error) {
+		snapshot, err := try.Snapshot(ctx, in.Request, in.Facts)
+		if err == nil && snapshot.Etcd.Quorum && len(snapshot.Etcd.Alarms) == 0 && snapshot.APIProblem != "" && !try.last() {
+			err = errors.New(snapshot.APIProblem)
+		}
+		return snapshot, err
+	})
+}
+
+// Revive starts a host that an earlier run stopped, in a cluster that now lacks quorum.
+func (a *Activities) Revive(ctx context.Context, in cluster.Findings) (cluster.Report, error) {
+	return run(ctx, a, in.Request, func(ctx context.Context, try *attempt) (cluster.Report, error) { return try.Revive(ctx, in) })
+}
+
+// Identify ties the request to one member, judges quorum, and returns the plan.
+func (a *Activities) Identify(ctx context.Context, in cluster.Findings) (cluster.Plan, error) {
+	return run(ctx, a, in.Request, func(ctx context.Context, try *attempt) (cluster.Plan, error) { return try.Plan(ctx, in) })
+}

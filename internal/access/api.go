@@ -1,0 +1,125 @@
+package access
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/rest"
+
+	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/drain"
+	"github.com/unseat/unseat/internal/kube"
+	"github.com/unseat/unseat/internal/removal"
+)
+
+// apiTimeout is how long the API servers have for their first answer.
+const apiTimeout = 5 * time.Second
+
+// API returns the API server of whichever of these hosts answers first.
+func (c *Cluster) API(ctx context.Context, hosts []cluster.Host) (removal.API, error) {
+	client, err := c.Kube(ctx, hosts)
+	if err != nil {
+		return nil, err
+	}
+	return api{client}, nil
+}
+
+// Kube returns a client of the first of these hosts' API servers to serve a quorum read. Asking all
+// at once means that a hung one costs nothing.
+func (c *Cluster) Kube(ctx context.Context, hosts []cluster.Host) (*kube.Client, error) {
+	own, err := c.ownConfig()
+	if err != nil {
+		return nil, err
+	}
+	// The losers are left to finish: cancelling them would tear down their connections.
+	asking, cancel := context.WithTimeout(context.WithoutCancel(ctx), apiTimeout)
+	time.AfterFunc(apiTimeout, cancel)
+	type answer struct {
+		client *kube.Client
+		err    error
+	}
+	answers := make(chan answer, len(hosts))
+	for _, host := range hosts {
+		go func() {
+			client, err := c.askAPI(asking, host, own)
+			answers <- answer{client, err}
+		}()
+	}
+	var problems []string
+	var refusal error
+	for range hosts {
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case a := <-answers:
+			if a.err == nil {
+				return a.client, nil
+			}
+			if _, final := errors.AsType[*cluster.Refusal](a.err); final {
+				refusal = a.err
+			}
+			problems = append(problems, a.err.Error())
+		}
+	}
+	if refusal != nil {
+		return nil, refusal
+	}
+	slices.Sort(problems)
+	return nil, fmt.Errorf("no API server answers on %d controllers: %s", len(hosts), strings.Join(problems, "; "))
+}
+
+func (c *Cluster) askAPI(ctx context.Context, host cluster.Host, own *rest.Config) (*kube.Client, error) {
+	l, err := c.controller(ctx, host)
+	if err != nil {
+		return nil, err
+	}
+	client, err := l.apiClient(c.inventory.Kubeconfig+"\x00"+c.inventory.Context, own)
+	if err == nil {
+		_, err = client.Claim(ctx)
+	}
+	if _, stranger := errors.AsType[*tls.CertificateVerificationError](err); stranger && own != nil {
+		return nil, cluster.Refuse(cluster.AccessDenied, "kubeconfig %s is for another cluster: its CA did not sign the API server of %s", c.inventory.Kubeconfig, host).
+			Then("Give this cluster's kubeconfig and context, or none.")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", host, Forbidden(err))
+	}
+	return client, nil
+}
+
+// ownConfig returns the operator's kubeconfig, if one was given.
+func (c *Cluster) ownConfig() (*rest.Config, error) {
+	if c.inventory.Kubeconfig == "" && c.inventory.Context == "" {
+		return nil, nil
+	}
+	config, err := kube.LoadConfig(c.inventory.Kubeconfig, c.inventory.Context)
+	if err != nil {
+		return nil, cluster.Refuse(cluster.BadInventory, "%v", err).Then("Correct the kubeconfig or the context.")
+	}
+	return config, nil
+}
+
+// Forbidden turns the API's denial into a refusal, so that it is not retried.
+func Forbidden(err error) error {
+	if apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) {
+		return cluster.Refuse(cluster.AccessDenied, "%v", err).Then("Grant the role in deploy/rbac.yaml, or leave out the kubeconfig.")
+	}
+	return err
+}
+
+// api adds the drain's part to a client.
+type api struct{ *kube.Client }
+
+func (a api) Uncordon(ctx context.Context, node cluster.Object) (bool, error) {
+	return drain.Uncordon(ctx, a.Typed, node.Name, node.UID)
+}
+
+func (a api) ReleasePods(ctx context.Context, node cluster.Object) error {
+	return drain.Release(ctx, a.Typed, node.Name, node.UID)
+}

@@ -1,0 +1,98 @@
+package access
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/unseat/unseat/internal/backup"
+	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/etcd"
+	"github.com/unseat/unseat/internal/quorum"
+)
+
+// handOverTimeout spans the election time-out after which a leader gives a hand-over up.
+const handOverTimeout = 10 * time.Second
+
+// Survey has the etcd of each host prove its health. The leader says of each watched member
+// whether it follows.
+func (c *Cluster) Survey(ctx context.Context, hosts []cluster.Host, watch func(cluster.ID) bool) (cluster.Etcd, error) {
+	return c.survey(ctx, hosts, etcd.Probe{Watch: watch}), ctx.Err()
+}
+
+func (c *Cluster) survey(ctx context.Context, hosts []cluster.Host, probe etcd.Probe) cluster.Etcd {
+	views := c.views(ctx, hosts, probe)
+	if !quorum.Settled(views) {
+		views = c.views(ctx, hosts, probe)
+	}
+	return quorum.Assess(hosts, views)
+}
+
+func (c *Cluster) views(ctx context.Context, hosts []cluster.Host, probe etcd.Probe) []cluster.View {
+	views := make([]cluster.View, len(hosts))
+	var probing sync.WaitGroup
+	for i, host := range hosts {
+		probing.Go(func() {
+			if host.Reached() && host.Distribution != "" && !host.Worker {
+				if client, err := c.etcd(ctx, host); err != nil {
+					views[i].Problem = err.Error()
+				} else {
+					views[i] = client.Probe(ctx, probe)
+				}
+			}
+			views[i].Host = host.Key
+		})
+	}
+	probing.Wait()
+	return views
+}
+
+func (c *Cluster) etcd(ctx context.Context, host cluster.Host) (*etcd.Client, error) {
+	l, err := c.controller(ctx, host)
+	if err != nil {
+		return nil, err
+	}
+	client, err := l.etcdClient()
+	if err != nil {
+		return nil, fmt.Errorf("host %s: %w", host, err)
+	}
+	return client, nil
+}
+
+// MoveLeader has the leader, on the given host, hand over.
+func (c *Cluster) MoveLeader(ctx context.Context, through cluster.Host, to cluster.ID) error {
+	ctx, cancel := context.WithTimeout(ctx, handOverTimeout)
+	defer cancel()
+	client, err := c.etcd(ctx, through)
+	if err != nil {
+		return err
+	}
+	return client.MoveLeader(ctx, to)
+}
+
+// RemoveMember sends one removal request through the given host's member.
+func (c *Cluster) RemoveMember(ctx context.Context, through cluster.Host, id cluster.ID) error {
+	client, err := c.etcd(ctx, through)
+	if err != nil {
+		return fmt.Errorf("%w: it was never sent: %w", cluster.ErrRejected, err)
+	}
+	return client.Remove(ctx, id)
+}
+
+// Backup saves a snapshot of the given host's member: on that host, unless the inventory names a folder here.
+func (c *Cluster) Backup(ctx context.Context, host cluster.Host, before cluster.Identity) (cluster.BackupFile, error) {
+	client, err := c.etcd(ctx, host)
+	if err != nil {
+		return cluster.BackupFile{}, err
+	}
+	store := backup.Here(c.inventory.BackupDir)
+	if c.inventory.BackupDir == "" {
+		l, err := c.link(ctx, host)
+		if err != nil {
+			return cluster.BackupFile{}, err
+		}
+		store = backup.OnHost(host.String(), l.conn)
+	}
+	return backup.Take(ctx, client, store, before, time.Now())
+}

@@ -1,0 +1,73 @@
+package access
+
+import (
+	"context"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/drain"
+	"github.com/unseat/unseat/internal/kube"
+)
+
+// forecasters bounds how many cordoned nodes are looked at side by side.
+const forecasters = 8
+
+// Examine looks at the whole cluster, and forecasts the drain of each cordoned node. It changes
+// nothing. With no hosts in the inventory, it goes by the kubeconfig alone.
+func (c *Cluster) Examine(ctx context.Context) (cluster.Findings, []cluster.DrainForecast, error) {
+	findings, client, err := c.anyAPI(ctx)
+	if err != nil || client == nil {
+		return findings, nil, err
+	}
+	if findings.Snapshot.Objects, err = client.Everything(ctx); err != nil {
+		return findings, nil, Forbidden(err)
+	}
+
+	cordoned := slices.DeleteFunc(slices.Clone(findings.Snapshot.Nodes), func(node cluster.Node) bool { return !node.Cordoned })
+	forecasts := make([]cluster.DrainForecast, len(cordoned))
+	var forecasting errgroup.Group
+	forecasting.SetLimit(forecasters)
+	for i, node := range cordoned {
+		forecasting.Go(func() (err error) {
+			forecasts[i], err = drain.Foresee(ctx, client.Typed, node.Name, node.Ready == "Unknown")
+			return err
+		})
+	}
+	return findings, forecasts, Forbidden(forecasting.Wait())
+}
+
+// Nodes lists all Nodes.
+func (c *Cluster) Nodes(ctx context.Context) ([]cluster.Node, error) {
+	findings, client, err := c.anyAPI(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if client == nil {
+		return nil, cluster.Refuse(cluster.APIUnavailable, "the Kubernetes API of cluster %s cannot be read: %s", c.name, findings.Snapshot.APIProblem).
+			Then("Give a kubeconfig.")
+	}
+	nodes, err := client.Nodes(ctx)
+	return nodes, Forbidden(err)
+}
+
+// anyAPI returns what the hosts have to say, if there are any, and an API server, if there is one.
+func (c *Cluster) anyAPI(ctx context.Context) (cluster.Findings, *kube.Client, error) {
+	request := cluster.Request{Cluster: c.name, DryRun: true}
+	if len(c.inventory.Hosts) > 0 {
+		findings, err := c.Look(ctx, request)
+		if err != nil || findings.Snapshot.APIProblem != "" {
+			return findings, nil, err
+		}
+		client, err := c.Kube(ctx, controllers(findings.Snapshot.Hosts(findings.Facts), findings.Snapshot.Etcd))
+		return findings, client, err
+	}
+	findings := cluster.Findings{Request: request, Facts: cluster.Facts{Cluster: c.name, Selector: c.selector}}
+	config, err := c.ownConfig()
+	if err != nil || config == nil {
+		return findings, nil, err
+	}
+	client, err := kube.New(config)
+	return findings, client, err
+}

@@ -1,0 +1,131 @@
+package access
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/drain"
+	"github.com/unseat/unseat/internal/etcd"
+	"github.com/unseat/unseat/internal/identify"
+	"github.com/unseat/unseat/internal/kube"
+)
+
+// Look collects the facts and takes a snapshot.
+func (c *Cluster) Look(ctx context.Context, request cluster.Request) (cluster.Findings, error) {
+	facts, err := c.Facts(ctx, request)
+	if err != nil {
+		return cluster.Findings{}, err
+	}
+	snapshot, err := c.Snapshot(ctx, request, facts)
+	return cluster.Findings{Request: request, Facts: facts, Snapshot: snapshot}, err
+}
+
+// Snapshot reads etcd and the API through the hosts that answered. It gives what it can when there
+// is no quorum or no API server, and says so.
+func (c *Cluster) Snapshot(ctx context.Context, request cluster.Request, facts cluster.Facts) (cluster.Snapshot, error) {
+	var snapshot cluster.Snapshot
+	probe := etcd.Probe{ReadOnly: request.DryRun, Watch: func(cluster.ID) bool { return true }}
+	snapshot.Etcd = c.survey(ctx, facts.Hosts, probe)
+	if omitted := c.siblings(facts.Hosts, identify.Unvisited(facts.Hosts, snapshot.Etcd)); len(omitted) > 0 {
+		snapshot.Found = c.visit(ctx, omitted, nil, false)
+		snapshot.Etcd = c.survey(ctx, snapshot.Hosts(facts), probe)
+	}
+	if !snapshot.Etcd.Quorum {
+		snapshot.APIProblem = "etcd has no quorum"
+		return snapshot, ctx.Err()
+	}
+
+	client, err := c.Kube(ctx, controllers(snapshot.Hosts(facts), snapshot.Etcd))
+	if err == nil {
+		err = c.readObjects(ctx, client, request, facts, &snapshot)
+	}
+	if refusal, final := errors.AsType[*cluster.Refusal](Forbidden(err)); final {
+		return snapshot, refusal
+	}
+	if err != nil {
+		snapshot.Objects, snapshot.APIProblem = cluster.Objects{}, err.Error()
+	}
+	return snapshot, ctx.Err()
+}
+
+func (c *Cluster) readObjects(ctx context.Context, client *kube.Client, request cluster.Request, facts cluster.Facts, snapshot *cluster.Snapshot) (err error) {
+	hosts, name := snapshot.Hosts(facts), strings.TrimSpace(request.Host)
+	names := cluster.NamesOf(name)
+	for _, member := range snapshot.Etcd.Members {
+		names = names.With(member.Name)
+	}
+	var silent cluster.Names // addresses of a worker that cannot tell us its Node's name
+	for _, host := range hosts {
+		asked := identify.Lists(host, name)
+		if asked || !host.Listing.Worker {
+			names = names.With(host.Names()...).With(host.Listing.Hostname)
+		}
+		if asked && host.Listing.Worker && !host.Reached() {
+			silent = host.Listing.Addresses()
+		}
+	}
+	if snapshot.Objects, err = client.Objects(ctx, names); err != nil {
+		return err
+	}
+
+	if cluster.IsIP(name) && !slices.ContainsFunc(hosts, func(host cluster.Host) bool { return identify.Lists(host, name) }) {
+		silent = cluster.NamesOf(name)
+	}
+	if len(silent) > 0 {
+		nodes, err := client.Nodes(ctx)
+		if i := slices.IndexFunc(nodes, func(node cluster.Node) bool { return node.Worker && node.InternalIPs.Meets(silent) }); i >= 0 {
+			snapshot.Objects, err = client.Objects(ctx, names.With(nodes[i].Name))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	// Inventories list workers by address, and people know them by their nodes' names.
+	for _, node := range snapshot.Nodes {
+		if node.Worker && node.InternalIPs.With(node.Name).Has(name) {
+			snapshot.Found = append(snapshot.Found, c.visit(ctx, c.listedAt(hosts, node.InternalIPs), nil, false)...)
+		}
+	}
+	return nil
+}
+
+// controllers returns the hosts whose API servers speak for this cluster.
+func controllers(hosts []cluster.Host, state cluster.Etcd) []cluster.Host {
+	return slices.DeleteFunc(slices.Clone(hosts), func(host cluster.Host) bool {
+		return !host.Reached() || state.Foreign[host.Key] != "" || !state.Has(state.IdentityOf(host).MemberID)
+	})
+}
+
+// Plan decides what the findings mean, and forecasts the drain.
+func (c *Cluster) Plan(ctx context.Context, findings cluster.Findings) (cluster.Plan, error) {
+	request := findings.Request
+	if err := c.Permit(request); err != nil {
+		return cluster.Plan{}, err
+	}
+	plan, refusal := identify.Plan(findings)
+	if refusal != nil {
+		return cluster.Plan{}, refusal
+	}
+	if plan.Idle {
+		return plan, nil
+	}
+	// All that follows needs an API server that stays, so the plan does too.
+	client, err := c.Kube(ctx, plan.Others)
+	if err != nil || plan.Node == nil {
+		return plan, err
+	}
+	forecast, err := drain.Foresee(ctx, client.Typed, plan.Node.Name, plan.KubeletDead)
+	if err != nil {
+		return cluster.Plan{}, Forbidden(err)
+	}
+	flags, losses := forecast.NeedsConsent(request.DeleteEmptydirData, request.DeleteUnmanagedPods)
+	if len(flags) > 0 {
+		return cluster.Plan{}, cluster.Job{Request: request, Plan: plan}.ConsentNeeded(flags, losses)
+	}
+	_, losses = forecast.NeedsConsent(false, false)
+	plan.Drain, plan.Warnings = &forecast, slices.Concat(plan.Warnings, losses, forecast.Warnings())
+	return plan, nil
+}

@@ -1,0 +1,168 @@
+package removal
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/unseat/unseat/internal/claim"
+	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/fence"
+	"github.com/unseat/unseat/internal/identify"
+)
+
+const (
+	// deleteTime is how long finalizers may hold an object.
+	deleteTime = 20 * time.Second
+	deletePoll = 200 * time.Millisecond
+)
+
+// Cleanup finishes a removal whose member is gone: it keeps the host stopped, wipes it if asked,
+// deletes what it left behind, and frees the claim.
+//
+// What waiting cannot mend is reported as left. So is everything else on the last attempt, since
+// the claim must not outlive the run.
+func (r Removal) Cleanup(ctx context.Context, lastAttempt bool) (cluster.Report, error) {
+	var report cluster.Report
+	api, err := r.Cluster.API(ctx, r.Plan.Others)
+	if err != nil {
+		return report, err
+	}
+	held, err := api.Claim(ctx)
+	if err != nil {
+		return report, err
+	}
+	// A worker's removal has no leave to make it final. Whoever has overtaken it may have undone it.
+	if r.Plan.Goal == cluster.RemoveWorker && !claim.Concluded(held, r.Holder) {
+		if refusal := claim.Check(held, r.Job); refusal != nil {
+			return report, refusal
+		}
+	}
+
+	var (
+		onHost  []string
+		hostErr error
+		hosting sync.WaitGroup
+	)
+	if host := r.Plan.Host; host != nil {
+		action := fence.Retire
+		if r.Plan.Wipe {
+			action = fence.Wipe
+		}
+		hosting.Go(func() { onHost, hostErr = r.command(ctx, action, *host, held.Epoch) })
+	}
+	if r.Plan.Order != cluster.StopFirst {
+		hosting.Wait() // it may still run, and make its objects again
+	}
+	objectsErr := r.deleteObjects(ctx, api, &report)
+	hosting.Wait()
+	report.Changes = append(report.Changes, onHost...)
+	if objectsErr == nil {
+		objectsErr = r.deleteObjects(ctx, api, &report) // they must stay gone
+	}
+
+	for _, problem := range []error{hostErr, objectsErr} {
+		if _, final := errors.AsType[*cluster.Refusal](problem); problem != nil && !final && !lastAttempt {
+			return report, problem
+		}
+	}
+	report.Left = r.workLeft(hostErr, objectsErr)
+	_, err = api.ChangeClaim(ctx, func(current cluster.Claim) (cluster.Claim, error) { return claim.Finish(current, r.Holder), nil })
+	return report, err
+}
+
+// deleteObjects deletes the plan's objects until none is left. Each round joins the sources afresh,
+// since a successor of the same name takes over the old objects.
+func (r Removal) deleteObjects(ctx context.Context, api API, report *cluster.Report) error {
+	for deadline := time.Now().Add(deleteTime); len(r.Plan.Objects) > 0; {
+		now, err := r.snapshot(ctx, api)
+		if err != nil {
+			return err
+		}
+		report.Membership = &now.Etcd.Membership
+		doomed, replaced := identify.Remains(r.Plan, now)
+		deletable := slices.DeleteFunc(slices.Clone(doomed), func(object cluster.Object) bool { return object.Deleting })
+		switch {
+		case len(doomed) == 0 && len(replaced) > 0:
+			return cluster.Refuse(cluster.WorkLeft, "%s was made anew, so it is not the one that the plan pinned", replaced[0]).
+				Then("Make sure that nothing still runs on the host.")
+		case len(doomed) == 0:
+			return nil
+		case time.Now().After(deadline):
+			held := doomed[0]
+			return cluster.Refuse(cluster.WorkLeft, "%s is still there, held by finalizer %s", held, cmp.Or(strings.Join(held.Finalizers, ", "), "none")).
+				Then("Find out why the finalizer's controller has not let go. unseat never strips a finalizer.")
+		case len(deletable) == 0:
+			err = pause(ctx, deletePoll)
+		default:
+			err = r.delete(ctx, api, deletable, report)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// snapshot reads the objects before the membership, so that no member who uses one can be missed.
+func (r Removal) snapshot(ctx context.Context, api API) (cluster.Snapshot, error) {
+	objects, err := api.Objects(ctx, r.Plan.Subject.Names)
+	if err != nil {
+		return cluster.Snapshot{}, err
+	}
+	etcd, err := r.quorumRead(ctx)
+	if err == nil && etcd.Has(r.target()) {
+		err = cluster.Refuse(cluster.WorkLeft, "%s is a member again, as after a restored backup", r.Plan.Subject).Then("Check the cluster.")
+	}
+	return cluster.Snapshot{Etcd: etcd, Objects: objects}, err
+}
+
+func (r Removal) delete(ctx context.Context, api API, objects []cluster.Object, report *cluster.Report) error {
+	deleted, errs := make([]bool, len(objects)), make([]error, len(objects))
+	var deleting sync.WaitGroup
+	for i, object := range objects {
+		deleting.Go(func() {
+			isNode := r.Plan.Node != nil && object.String() == r.Plan.Node.String()
+			if isNode && r.Plan.KubeletDead {
+				errs[i] = api.ReleasePods(ctx, object)
+			}
+			if errs[i] == nil {
+				deleted[i], errs[i] = api.Delete(ctx, object)
+			}
+			if isNode && deleted[i] {
+				errs[i] = api.ReleasePods(ctx, object)
+			}
+		})
+	}
+	deleting.Wait()
+	for i, object := range objects {
+		if deleted[i] {
+			report.Changes = append(report.Changes, "deleted "+object.String())
+		}
+	}
+	return cmp.Or(errs...)
+}
+
+// workLeft words what went wrong after the leave. It is nil if nothing did.
+func (r Removal) workLeft(problems ...error) *cluster.Refusal {
+	var left *cluster.Refusal
+	for _, problem := range problems {
+		if problem == nil {
+			continue
+		}
+		refusal, ok := errors.AsType[*cluster.Refusal](problem)
+		if !ok {
+			refusal = cluster.Refuse(cluster.WorkLeft, "%v", problem).Then("Mend that.")
+		}
+		if left != nil {
+			left.Because(refusal.Message).Because(refusal.Evidence...)
+			continue
+		}
+		left = r.Unfinished(refusal)
+	}
+	return left
+}

@@ -1,0 +1,181 @@
+// Package removal is the protocol of a removal: in which order each step reads, proves and acts.
+//
+// Every step may run twice, late, or beside its own retry. Each one reads the cluster again,
+// compares it with what the plan pinned, acts, and verifies. The decisions are made by the claim,
+// quorum and identify packages, and the I/O by a [Cluster].
+package removal
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/unseat/unseat/internal/claim"
+	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/fence"
+	"github.com/unseat/unseat/internal/quorum"
+)
+
+// Cluster is the hosts, the etcd and the Kubernetes API of one cluster. After an error, a change may
+// or may not have been made, and may still be made.
+type Cluster interface {
+	// Survey has the etcd of each host prove its health. The leader says of each watched member
+	// whether it follows.
+	Survey(ctx context.Context, hosts []cluster.Host, watch func(cluster.ID) bool) (cluster.Etcd, error)
+	MoveLeader(ctx context.Context, through cluster.Host, to cluster.ID) error
+	RemoveMember(ctx context.Context, through cluster.Host, id cluster.ID) error
+	// Command runs a fenced command on a host, and returns what it changed.
+	Command(ctx context.Context, command fence.Command) ([]string, error)
+	// API returns the API server of whichever of these hosts answers first.
+	API(ctx context.Context, hosts []cluster.Host) (API, error)
+}
+
+// API is one Kubernetes API server.
+type API interface {
+	Claim(ctx context.Context) (cluster.Claim, error)
+	ChangeClaim(ctx context.Context, change func(cluster.Claim) (cluster.Claim, error)) (cluster.Claim, error)
+	Objects(ctx context.Context, names cluster.Names) (cluster.Objects, error)
+	Delete(ctx context.Context, object cluster.Object) (bool, error)
+	Uncordon(ctx context.Context, node cluster.Object) (bool, error)
+	// ReleasePods lets the pods and volumes of a dead kubelet go elsewhere.
+	ReleasePods(ctx context.Context, node cluster.Object) error
+}
+
+// Removal is one job on one cluster.
+type Removal struct {
+	Cluster Cluster
+	cluster.Job
+}
+
+// Claim takes the cluster's claim.
+func (r Removal) Claim(ctx context.Context) (cluster.Report, error) {
+	api, err := r.Cluster.API(ctx, r.Plan.Others)
+	if err != nil {
+		return cluster.Report{}, r.explain(ctx, err)
+	}
+	var report cluster.Report
+	_, err = api.ChangeClaim(ctx, func(current cluster.Claim) (cluster.Claim, error) {
+		etcd, err := r.Unchanged(ctx)
+		if err != nil {
+			return current, err
+		}
+		report.Notes = nil
+		if hold := current.Hold; hold != nil && hold.Subject.Is(r.Plan.Subject) && !hold.Holder.Is(r.Holder) {
+			report.Notes = []string{"took the claim over from " + hold.Holder.String()}
+		}
+		return orRefused(claim.Take(current, r.Job, etcd.Membership, time.Now().UTC().Truncate(time.Second)))
+	})
+	return report, err
+}
+
+// Unchanged reads the membership, and refuses unless it is the pinned one.
+func (r Removal) Unchanged(ctx context.Context) (cluster.Etcd, error) {
+	etcd, err := r.Cluster.Survey(ctx, r.Plan.Others, nil)
+	if err != nil {
+		return etcd, err
+	}
+	return etcd, r.compare(etcd)
+}
+
+// Holding refuses unless the membership is the pinned one and the claim is still this job's.
+func (r Removal) Holding(ctx context.Context) error {
+	if _, err := r.Unchanged(ctx); err != nil {
+		return err
+	}
+	api, err := r.Cluster.API(ctx, r.Plan.Others)
+	if err != nil {
+		return err
+	}
+	current, err := api.Claim(ctx)
+	if err == nil {
+		_, err = orRefused(current, claim.Check(current, r.Job))
+	}
+	return err
+}
+
+func (r Removal) compare(etcd cluster.Etcd) error {
+	if refusal := quorum.Writable(etcd); refusal != nil {
+		return refusal
+	}
+	if changes := r.Plan.Membership.Diff(etcd.Membership); len(changes) > 0 {
+		return cluster.Refuse(cluster.MembershipChanged, "the membership of cluster %s changed during the removal of %s: %s", r.Plan.Cluster, r.Plan.Subject, changes[0]).
+			Because(changes...).Then("If that was meant, start again from fresh facts:\n%s", r.Again())
+	}
+	return nil
+}
+
+// explain turns the failure of an API server into its cause, if that lies with etcd. A lost quorum
+// must end the step at once, since only the undo can bring it back.
+func (r Removal) explain(ctx context.Context, err error) error {
+	if etcd, surveyErr := r.Cluster.Survey(ctx, r.Plan.Others, nil); surveyErr == nil && !etcd.Quorum {
+		return quorum.Writable(etcd)
+	}
+	return err
+}
+
+// survey has the survivors prove their health. The target is asked too if its own vote is needed.
+func (r Removal) survey(ctx context.Context) (cluster.Etcd, error) {
+	// A target that we have stopped will not follow, and there is no need to wait for that.
+	watch := func(id cluster.ID) bool { return id != r.target() || r.Plan.Host == nil }
+	etcd, err := r.Cluster.Survey(ctx, r.Plan.Others, watch)
+	if err != nil || r.Plan.Order != cluster.LeaveFirst || r.Plan.Host == nil || !etcd.Has(r.target()) {
+		return etcd, err
+	}
+	return r.Cluster.Survey(ctx, r.withTarget(), watch)
+}
+
+// judge applies the quorum rules to a fresh survey of an unchanged membership.
+func (r Removal) judge(etcd cluster.Etcd) (cluster.Order, error) {
+	if err := r.compare(etcd); err != nil {
+		return "", err
+	}
+	if r.Plan.Goal != cluster.RemoveMember {
+		return cluster.StopFirst, nil
+	}
+	return orRefused(quorum.Case{Etcd: etcd, Target: r.target(), WasDead: r.Plan.Health == cluster.Dead, Request: r.Request, Selector: r.Plan.Selector}.Judge())
+}
+
+func (r Removal) target() cluster.ID { return r.Plan.Subject.MemberID }
+
+// withTarget returns all hosts that the plan could reach.
+func (r Removal) withTarget() []cluster.Host {
+	if r.Plan.Host == nil {
+		return r.Plan.Others
+	}
+	return append(slices.Clone(r.Plan.Others), *r.Plan.Host)
+}
+
+// Survivor returns the host of a healthy voter that stays, the leader's if it can.
+func (r Removal) Survivor(etcd cluster.Etcd) (cluster.Host, error) {
+	for _, member := range quorum.Survivors(etcd, r.target()) {
+		for _, host := range r.Plan.Others {
+			if host.Key == etcd.Condition(member.ID).Host {
+				return host, nil
+			}
+		}
+	}
+	return cluster.Host{}, cluster.Refuse(cluster.NoQuorum, "no voter of cluster %s other than %s is healthy", r.Plan.Cluster, r.Plan.Subject).
+		Then("Bring the other controllers back, then run the same command again.")
+}
+
+func (r Removal) command(ctx context.Context, action fence.Action, host cluster.Host, epoch int64) ([]string, error) {
+	identity := cluster.Identity{ClusterID: r.Plan.Membership.ClusterID, MemberID: r.target()}
+	return r.Cluster.Command(ctx, fence.Command{Action: action, Host: host, Identity: identity, Epoch: epoch})
+}
+
+// orRefused keeps a nil refusal from becoming an error that is not nil.
+func orRefused[T any](value T, refusal *cluster.Refusal) (T, error) {
+	if refusal != nil {
+		return value, refusal
+	}
+	return value, nil
+}
+
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}

@@ -1,0 +1,70 @@
+package removal
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/unseat/unseat/internal/claim"
+	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/fence"
+	"github.com/unseat/unseat/internal/quorum"
+)
+
+// HandOver moves the leadership away from the target, if it leads. Removing a leader stalls every
+// write for an election; handing over takes one heartbeat.
+func (r Removal) HandOver(ctx context.Context) (cluster.Report, error) {
+	etcd, err := r.survey(ctx)
+	if err == nil {
+		_, err = r.judge(etcd)
+	}
+	if err != nil {
+		return cluster.Report{}, err
+	}
+	changes, err := r.handOver(ctx, etcd)
+	return cluster.Report{Changes: changes}, err
+}
+
+func (r Removal) handOver(ctx context.Context, etcd cluster.Etcd) ([]string, error) {
+	if !r.leads(etcd) {
+		return nil, nil
+	}
+	// A healthy voter has just applied a fresh write, so it is caught up.
+	heir := quorum.Survivors(etcd, r.target())[0]
+	if err := r.Cluster.MoveLeader(ctx, *r.Plan.Host, heir.ID); err != nil {
+		return nil, fmt.Errorf("hand the leadership of %s to member %s: %w", r.Plan.Subject, heir, err)
+	}
+	return []string{fmt.Sprintf("moved the leadership to member %s", heir)}, nil
+}
+
+func (r Removal) leads(etcd cluster.Etcd) bool {
+	return r.Plan.Goal == cluster.RemoveMember && etcd.Leader == r.target() && r.Plan.Host != nil
+}
+
+// StopHost stops and disables the target's service, right after the survivors have proved that
+// they can commit without it.
+func (r Removal) StopHost(ctx context.Context) (cluster.Report, error) {
+	api, err := r.Cluster.API(ctx, r.Plan.Others)
+	if err != nil {
+		return cluster.Report{}, r.explain(ctx, err)
+	}
+	held, err := api.ChangeClaim(ctx, func(current cluster.Claim) (cluster.Claim, error) { return orRefused(claim.Stop(current, r.Job)) })
+	if err != nil {
+		return cluster.Report{}, err
+	}
+
+	etcd, err := r.survey(ctx)
+	if err != nil {
+		return cluster.Report{}, err
+	}
+	order, err := r.judge(etcd)
+	if err != nil || order != cluster.StopFirst {
+		return cluster.Report{}, err
+	}
+	// The target may have been elected since the plan was made.
+	changes, err := r.handOver(ctx, etcd)
+	if err != nil {
+		return cluster.Report{}, err
+	}
+	stopped, err := r.command(ctx, fence.Stop, *r.Plan.Host, held.Epoch)
+	return cluster.Report{Changes: append(changes, stopped...)}, err
+}

@@ -1,0 +1,145 @@
+package removal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/unseat/unseat/internal/claim"
+	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/fence"
+)
+
+const (
+	// startTime is how long a service that we start has to bring its etcd up.
+	startTime = 90 * time.Second
+	startPoll = 250 * time.Millisecond
+)
+
+// Undo finds out on which side of the leave the job stands and, if it is before it, puts back all
+// that the job or its predecessors changed. It never acts while a removal request may still commit,
+// except to win the quorum back.
+func (r Removal) Undo(ctx context.Context) (cluster.Report, error) {
+	var report cluster.Report
+	api, err := r.regainAPI(ctx, &report)
+	if err != nil {
+		return report, err
+	}
+
+	var etcd cluster.Etcd
+	held, err := api.ChangeClaim(ctx, func(current cluster.Claim) (_ cluster.Claim, err error) {
+		if etcd, err = r.quorumRead(ctx); err == nil {
+			current, report.Standing = claim.Abort(current, r.Job, etcd.Membership)
+		}
+		return current, err
+	})
+	hold := claim.Own(held, r.Holder)
+	switch {
+	case err != nil:
+		return report, err
+	case report.Standing == cluster.HasLeft:
+		return r.left(report, etcd), nil
+	case report.Standing != cluster.Undone || hold == nil:
+		return report, nil
+	}
+
+	if err := r.putBack(ctx, api, *hold, held.Epoch, etcd, &report); err != nil {
+		return report, err
+	}
+	_, err = api.ChangeClaim(ctx, func(current cluster.Claim) (cluster.Claim, error) { return claim.Release(current, r.Holder), nil })
+	return report, err
+}
+
+// regainAPI returns an API server. If the survivors have none to offer, the host that we stopped
+// may be what they lack, and it is started again without the claim's say.
+func (r Removal) regainAPI(ctx context.Context, report *cluster.Report) (API, error) {
+	etcd, err := r.Cluster.Survey(ctx, r.Plan.Others, nil)
+	if err != nil {
+		return nil, err
+	}
+	if etcd.Quorum {
+		if api, err := r.Cluster.API(ctx, r.Plan.Others); err == nil {
+			return api, nil
+		}
+	}
+	if r.Plan.Host != nil {
+		identity := cluster.Identity{ClusterID: r.Plan.Membership.ClusterID, MemberID: r.target()}
+		if report.Changes, err = Revive(ctx, r.Cluster, *r.Plan.Host, identity, etcd); err != nil {
+			return nil, err
+		}
+	}
+	if _, err := r.quorumRead(ctx); err != nil {
+		return nil, err
+	}
+	return r.Cluster.API(ctx, r.withTarget())
+}
+
+// quorumRead reads the membership through the survivors, or else through the target.
+func (r Removal) quorumRead(ctx context.Context) (cluster.Etcd, error) {
+	etcd, err := r.Cluster.Survey(ctx, r.Plan.Others, nil)
+	if err == nil && !etcd.Quorum && r.Plan.Host != nil {
+		etcd, err = r.Cluster.Survey(ctx, r.withTarget(), nil)
+	}
+	switch {
+	case err != nil:
+	case !etcd.Quorum:
+		err = fmt.Errorf("cluster %s has no quorum, so its claim cannot be read", r.Plan.Cluster)
+	case etcd.ClusterID != r.Plan.Membership.ClusterID:
+		err = r.compare(etcd)
+	}
+	return etcd, err
+}
+
+func (r Removal) putBack(ctx context.Context, api API, hold cluster.Hold, epoch int64, etcd cluster.Etcd, report *cluster.Report) error {
+	if hold.Host != nil && r.lacksTarget(etcd) {
+		// A removed server must not run: it would serve errors, or rejoin under a new ID.
+		report.Notes = append(report.Notes, fmt.Sprintf("host %s is not started again, since someone else has removed its member", hold.Host))
+		return nil
+	}
+	if hold.Host != nil {
+		changes, err := r.command(ctx, fence.Restore, *hold.Host, epoch)
+		report.Changes = append(report.Changes, changes...)
+		if err == nil && r.Plan.Health == cluster.Healthy {
+			err = awaitEtcd(ctx, r.Cluster, *hold.Host)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if hold.Node == nil {
+		return nil
+	}
+	changed, err := api.Uncordon(ctx, *hold.Node)
+	if changed {
+		report.Changes = append(report.Changes, "uncordoned node "+hold.Node.Name)
+	}
+	return err
+}
+
+// Revive starts a host that a run has stopped, over SSH alone, unless a survivor's own member list
+// lacks it. If a removal is in flight, starting its target does no harm.
+func Revive(ctx context.Context, c Cluster, host cluster.Host, identity cluster.Identity, survivors cluster.Etcd) ([]string, error) {
+	if identity.MemberID == 0 || len(survivors.Members) > 0 && !survivors.Has(identity.MemberID) {
+		return nil, nil
+	}
+	changes, err := c.Command(ctx, fence.Command{Action: fence.Revive, Host: host, Identity: identity})
+	if err == nil && len(changes) > 0 {
+		err = awaitEtcd(ctx, c, host)
+	}
+	return changes, err
+}
+
+// awaitEtcd waits until a host's etcd answers, so that an undo is reported only once it is real.
+func awaitEtcd(ctx context.Context, c Cluster, host cluster.Host) error {
+	for deadline := time.Now().Add(startTime); time.Now().Before(deadline); {
+		etcd, err := c.Survey(ctx, []cluster.Host{host}, nil)
+		if _, answers := etcd.Identities[host.Key]; answers || err != nil {
+			return err
+		}
+		if err := pause(ctx, startPoll); err != nil {
+			return err
+		}
+	}
+	return errors.New("the service on host " + host.String() + " was started, and its etcd does not answer")
+}

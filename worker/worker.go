@@ -1,0 +1,75 @@
+// Package worker runs unseat's workflows and activities on a Temporal worker.
+package worker
+
+import (
+	"cmp"
+	"encoding/json"
+	"runtime/debug"
+	"time"
+
+	"go.temporal.io/sdk/client"
+	sdkworker "go.temporal.io/sdk/worker"
+	"go.temporal.io/sdk/workflow"
+	"go.uber.org/zap"
+
+	"github.com/unseat/unseat/activities"
+	"github.com/unseat/unseat/internal/access"
+	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/failure"
+	"github.com/unseat/unseat/workflows"
+)
+
+// Config is what a worker needs.
+type Config struct {
+	// Clusters finds a cluster by the name in a request.
+	Clusters func(name string) (*access.Cluster, error)
+	Logger   *zap.Logger
+}
+
+// New returns a worker with everything registered. It is not started.
+func New(c client.Client, taskQueue string, config Config) sdkworker.Worker {
+	if build, ok := debug.ReadBuildInfo(); ok {
+		// Otherwise the SDK hashes the whole executable before it polls.
+		sdkworker.SetBinaryChecksum("unseat " + build.Main.Version)
+	}
+	w := sdkworker.New(c, taskQueue, sdkworker.Options{
+		// Both decide how soon a killed worker's run moves on.
+		StickyScheduleToStartTimeout: 500 * time.Millisecond,
+		MaxHeartbeatThrottleInterval: 250 * time.Millisecond,
+		// On a busy machine a workflow task can stall for longer than the default second.
+		DeadlockDetectionTimeout: 30 * time.Second,
+	})
+	Register(w, config)
+	return w
+}
+
+// Register adds the workflows and their activities to a worker.
+func Register(registry sdkworker.Registry, config Config) {
+	RegisterWorkflows(registry)
+	registry.RegisterActivity(&activities.Activities{Clusters: config.Clusters, Logger: cmp.Or(config.Logger, zap.NewNop())})
+}
+
+// WorkflowRegistry is a worker or a replayer.
+type WorkflowRegistry interface {
+	RegisterWorkflowWithOptions(w any, options workflow.RegisterOptions)
+}
+
+// RegisterWorkflows adds the workflows alone.
+func RegisterWorkflows(registry WorkflowRegistry) {
+	registry.RegisterWorkflowWithOptions(strictly(workflows.RemoveController), workflow.RegisterOptions{Name: workflows.RemoveControllerType})
+}
+
+// strictly decodes a workflow's input itself, so that a bad one ends in a refusal like any other.
+func strictly[In, Out any](run func(workflow.Context, In) (Out, error)) func(workflow.Context, json.RawMessage) (Out, error) {
+	return func(ctx workflow.Context, input json.RawMessage) (out Out, err error) {
+		var in In
+		if len(input) == 0 {
+			input = json.RawMessage("{}")
+		}
+		if err := json.Unmarshal(input, &in); err != nil {
+			refusal := cluster.Refuse(cluster.BadRequest, "%v", err).Then("Correct the input and start it again.")
+			return out, failure.Of(cluster.Result{Refusal: refusal, State: "Nothing was changed."})
+		}
+		return run(ctx, in)
+	}
+}

@@ -1,0 +1,92 @@
+package workflows
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/unseat/unseat/internal/cluster"
+)
+
+// gate is where a run waits for a person.
+type gate struct {
+	required bool
+	waiting  bool
+	// answer and approved are set once the wait is over.
+	answer   *Approval
+	approved bool
+}
+
+// hearAnswers takes approvals and rejections, by update and by signal.
+func (r *run) hearAnswers(ctx workflow.Context) error {
+	for _, name := range []string{ApproveName, RejectName} {
+		accept := func(answer Approval) {
+			r.gate.waiting, r.gate.answer, r.gate.approved = false, &answer, name == ApproveName
+		}
+		err := workflow.SetUpdateHandlerWithOptions(ctx, name,
+			func(_ workflow.Context, answer Approval) error { accept(answer); return nil },
+			workflow.UpdateHandlerOptions{Validator: r.checkAnswer, Description: "Takes digest, approver and reason."})
+		if err != nil {
+			return err
+		}
+		workflow.Go(ctx, func(ctx workflow.Context) {
+			for signals := workflow.GetSignalChannel(ctx, name); ; {
+				var answer Approval
+				signals.Receive(ctx, &answer)
+				// A signal has no reply, so the status must say why it did nothing.
+				if err := r.checkAnswer(answer); err != nil {
+					r.status.LastError = fmt.Sprintf("the signal %s was ignored: %v", name, err)
+					r.publish(ctx)
+				} else {
+					accept(answer)
+				}
+			}
+		})
+	}
+	return nil
+}
+
+func (r *run) checkAnswer(answer Approval) error {
+	switch {
+	case !r.gate.waiting:
+		return errors.New("the run is not waiting for an approval")
+	case answer.Digest != r.job.Plan.Digest:
+		return fmt.Errorf("digest %.40q is not that of the plan that is waiting; read the plan again", answer.Digest)
+	case strings.TrimSpace(answer.Approver) == "":
+		return errors.New("the answer names no approver")
+	}
+	return nil
+}
+
+// awaitApproval waits for a yes to this plan. The claim, which comes next, reads the membership again.
+func (r *run) awaitApproval(ctx workflow.Context) (refusal *Refusal) {
+	if !r.gate.required {
+		return nil
+	}
+	r.gate.waiting, r.gate.answer = true, nil
+	index := r.beginStep(ctx, cluster.Approve)
+	defer func() { r.endStep(ctx, index, refusal) }()
+
+	plan, wait := r.job.Plan, r.job.Request.ApprovalWait()
+	answered, err := workflow.AwaitWithOptions(ctx,
+		workflow.AwaitOptions{Timeout: wait, TimerOptions: workflow.TimerOptions{Summary: "Approval of plan " + plan.Digest}},
+		func() bool { return r.gate.answer != nil })
+	r.gate.waiting = false
+	switch answer := r.gate.answer; {
+	case err != nil:
+		return r.cancelled()
+	case !answered:
+		refusal = cluster.Refuse(cluster.NotApproved, "nobody approved the removal of %s within %s", plan.Subject, wait)
+	case !r.gate.approved:
+		refusal = cluster.Refuse(cluster.NotApproved, "%s rejected the removal of %s", answer.Approver, plan.Subject)
+		if answer.Reason != "" {
+			refusal.Because(answer.Reason)
+		}
+	default:
+		r.status.Result.Approval = answer
+		return nil
+	}
+	return refusal.Then("To ask again:\n%s", r.job.Again())
+}

@@ -1,0 +1,87 @@
+package workflows
+
+import (
+	"fmt"
+	"slices"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/unseat/unseat/internal/cluster"
+)
+
+// mostLeaves bounds how often a leave whose fate is unknown is taken up again.
+const mostLeaves = 3
+
+// turnBack undoes a round that failed. If it finds that the member has left after all, it returns
+// nil, and the run goes forward.
+func (r *run) turnBack(ctx workflow.Context, cause *Refusal) *Refusal {
+	result, subject := &r.status.Result, r.job.Plan.Subject
+	for leaves := 1; ; leaves++ {
+		var report cluster.Report
+		failed := r.execute(ctx, cluster.Undo, r.job, &report)
+		r.record(report)
+		switch {
+		case report.Standing == cluster.HasLeft:
+			return nil
+		case report.Standing == cluster.TakenOver:
+			result.State = fmt.Sprintf("Another run has taken over the removal of %s, and with it the undo.", subject)
+			if cause.Code == cluster.Busy {
+				return cause
+			}
+			return cluster.Refuse(cluster.Busy, "another run has taken over the removal of %s", subject).Because(cause.Message).
+				Then("See where the cluster stands:\n%s", cluster.Command("members", "", r.job.Plan.Selector...))
+		case report.Standing == cluster.Undone:
+			r.undone = true
+			result.State = fmt.Sprintf("This run did not remove %s. It has undone its changes and freed the claim; evicted pods stay evicted.", subject)
+			return cause
+		case failed != nil && !r.began(cluster.EtcdLeave):
+			result.State = fmt.Sprintf("This run did not remove %s. Its host may be stopped, its node cordoned, and the claim held.", subject)
+			return cluster.Refuse(cluster.UndoFailed, "the removal of %s stopped, and could not be undone: %s", subject, failed.Message).
+				Because("it stopped because "+cause.Message).Because(cause.Evidence...).
+				Then("Mend that, then put the host back or finish the removal:\n%s\n%s", r.job.Restore(), r.job.Again())
+		case failed != nil:
+			return r.leaveUnknown(cause, "the undo could not find out: "+failed.Message)
+		case leaves == mostLeaves:
+			return r.leaveUnknown(cause, "a request was sent, and etcd neither confirmed nor rejected it")
+		}
+		if cause = r.step(ctx, cluster.EtcdLeave, true)(); cause == nil {
+			return nil
+		}
+	}
+}
+
+func (r *run) leaveUnknown(cause *Refusal, why string) *Refusal {
+	subject := r.job.Plan.Subject
+	r.status.Result.State = fmt.Sprintf("%s may or may not be removed. The claim is kept, so that no other removal can begin.", subject)
+	return cluster.Refuse(cluster.LeaveUnknown, "it is not known whether %s has left etcd: %s", subject, cause.Message).
+		Because(why).Because(cause.Evidence...).
+		Then("Bring the other controllers back to health, then finish the removal:\n%s", r.job.Again())
+}
+
+// cleanUp runs once the member is gone. Whatever happens, the removal stands.
+func (r *run) cleanUp(ctx workflow.Context) *Refusal {
+	var report cluster.Report
+	failed := r.execute(ctx, cluster.Cleanup, r.job, &report)
+	r.record(report)
+
+	result, plan := &r.status.Result, r.job.Plan
+	if failed != nil && failed.Code == cluster.Busy && plan.Goal == cluster.RemoveWorker {
+		return failed
+	}
+	result.Outcome, result.State, result.FollowUps = Removed, "", plan.FollowUps
+	if plan.Goal == cluster.CleanUp {
+		result.Outcome = AlreadyRemoved
+	}
+	if failed != nil {
+		failed.Next = "Mend that."
+		report.Left = r.job.Unfinished(failed)
+	}
+	if report.Left != nil {
+		result.State = fmt.Sprintf("%s is out of the cluster for good. Some of the cleanup is left.", plan.Subject)
+	}
+	return report.Left
+}
+
+func (r *run) began(step cluster.Step) bool {
+	return slices.ContainsFunc(r.status.Steps, func(begun cluster.StepStatus) bool { return begun.Step == step })
+}

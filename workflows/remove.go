@@ -1,0 +1,86 @@
+package workflows
+
+import (
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/unseat/unseat/internal/cluster"
+)
+
+// mostRounds bounds how often a run with Replan starts over.
+const mostRounds = 4
+
+// RemoveController takes one host out of its cluster.
+//
+// Before the member leaves etcd, any failure or cancellation is undone. After that the run only
+// goes forward. Its error always carries a result: see [ResultOf].
+func RemoveController(ctx workflow.Context, request Request) (Result, error) {
+	r, err := begin(ctx, request)
+	if err != nil {
+		return Result{}, err
+	}
+	refusal := r.validate(ctx)
+	for refusal == nil {
+		if refusal = r.remove(ctx); !r.replan(ctx, refusal) {
+			break
+		}
+		refusal = nil
+	}
+	return r.end(ctx, refusal)
+}
+
+// remove is one round: plan, then change.
+func (r *run) remove(ctx workflow.Context) *Refusal {
+	if refusal := r.plan(ctx); refusal != nil || r.job.Request.DryRun || r.job.Plan.Idle {
+		return refusal
+	}
+	if refusal := r.awaitApproval(ctx); refusal != nil {
+		return refusal
+	}
+
+	// From the leave on, a cancellation must not cut a step short.
+	steady, _ := workflow.NewDisconnectedContext(ctx)
+	plan := r.job.Plan
+	refusal := r.inOrder(ctx,
+		r.step(ctx, cluster.TakeClaim, true),
+		r.together(ctx, when(plan.Backup, cluster.Backup), when(plan.Node != nil, cluster.Drain)),
+		r.step(ctx, cluster.HandOver, plan.Leads),
+		r.step(ctx, cluster.StopHost, plan.Host != nil && plan.Order != cluster.LeaveFirst),
+		r.step(steady, cluster.EtcdLeave, plan.Goal == cluster.RemoveMember),
+	)
+	if refusal != nil {
+		if refusal = r.turnBack(steady, refusal); refusal != nil {
+			return refusal
+		}
+	}
+	return r.cleanUp(steady)
+}
+
+// plan finds out what the request means. It changes nothing, except to win back a quorum that an
+// earlier run's stop has cost.
+func (r *run) plan(ctx workflow.Context) *Refusal {
+	findings, refusal := r.look(ctx)
+	if refusal == nil && !r.job.Request.DryRun && len(findings.Stranded()) > 0 {
+		var revived cluster.Report
+		if refusal = r.execute(ctx, cluster.Revive, findings, &revived); refusal == nil {
+			r.record(revived)
+			findings, refusal = r.look(ctx)
+		}
+	}
+	if refusal != nil {
+		return refusal
+	}
+	var plan Plan
+	if refusal := r.execute(ctx, cluster.Identify, findings, &plan); refusal != nil {
+		return refusal
+	}
+	return r.adopt(ctx, plan, findings.Facts.MustApprove)
+}
+
+func (r *run) look(ctx workflow.Context) (cluster.Findings, *Refusal) {
+	findings := cluster.Findings{Request: r.job.Request}
+	if refusal := r.execute(ctx, cluster.CollectFacts, findings, &findings.Facts); refusal != nil {
+		return findings, refusal
+	}
+	refusal := r.execute(ctx, cluster.TakeSnapshot, findings, &findings.Snapshot)
+	return findings, refusal
+}

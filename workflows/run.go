@@ -1,0 +1,110 @@
+package workflows
+
+import (
+	"cmp"
+	"fmt"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/failure"
+)
+
+// run is the state of one RemoveController.
+type run struct {
+	job    cluster.Job
+	status Status
+	gate   gate
+	// undone means that this round ended with everything put back.
+	undone bool
+}
+
+func begin(ctx workflow.Context, request Request) (*run, error) {
+	execution := workflow.GetInfo(ctx).WorkflowExecution
+	r := &run{
+		job: cluster.Job{Request: request, Holder: cluster.Holder{Workflow: execution.ID, Run: execution.RunID}},
+		status: Status{Request: request, Steps: []cluster.StepStatus{}, Result: Result{
+			Cluster: request.Cluster, Host: request.Host, MemberID: request.MemberID, State: "Nothing was changed.",
+		}},
+	}
+	workflow.Go(ctx, r.hearProgress)
+	if err := r.hearAnswers(ctx); err != nil {
+		return nil, err
+	}
+	return r, workflow.SetQueryHandlerWithOptions(ctx, StatusQuery, func() (Status, error) { return r.status, nil },
+		workflow.QueryHandlerOptions{Description: "The step, its attempt and last error, the plan, and all changes so far."})
+}
+
+func (r *run) validate(ctx workflow.Context) *Refusal {
+	request := r.job.Request
+	if refusal := request.Validate(); refusal != nil {
+		return refusal
+	}
+	// Between two attempts, the name may have passed to the host's replacement.
+	if info := workflow.GetInfo(ctx); (info.Attempt > 1 || info.CronSchedule != "") && request.MemberID == 0 && !request.DryRun {
+		return cluster.Refuse(cluster.BadRequest, "a removal of %s that is retried or scheduled must pin memberID, since names get reused", request.Host).
+			Then("Start it again, with memberID or with no retry policy.")
+	}
+	return nil
+}
+
+// adopt pins a plan, unless someone confirmed another.
+func (r *run) adopt(ctx workflow.Context, plan Plan, mustApprove bool) *Refusal {
+	confirmed := r.job.Request.PlanDigest
+	r.job.Plan, r.gate.required = plan, mustApprove || r.job.Request.RequireApproval
+	result := &r.status.Result
+	result.Plan, result.MemberID, result.Host = &plan, plan.Subject.MemberID, plan.Subject.Name
+	r.publishPlan(ctx)
+	if confirmed != "" && confirmed != plan.Digest {
+		r.undone = true
+		return cluster.Refuse(cluster.PlanChanged, "the plan for %s is no longer the one that was confirmed", plan.Subject).
+			Because(fmt.Sprintf("plan %s was confirmed, and fresh facts give plan %s", confirmed, plan.Digest)).
+			Then("Look at the new plan:\n%s", r.job.Again())
+	}
+	return nil
+}
+
+// replan prepares another round for the same member, if the request wants one and may have it.
+func (r *run) replan(ctx workflow.Context, refusal *Refusal) bool {
+	changed := refusal != nil && (refusal.Code == cluster.MembershipChanged || refusal.Code == cluster.PlanChanged)
+	if !changed || !r.undone || !r.job.Request.Replan || r.job.Holder.Round+1 == mostRounds || ctx.Err() != nil {
+		return false
+	}
+	r.status.Result.Notes = append(r.status.Result.Notes, "planned again, because "+refusal.Message)
+	r.job.Request.MemberID, r.job.Request.PlanDigest = r.job.Plan.Subject.MemberID, ""
+	r.job.Holder.Round++
+	r.undone = false
+	return true
+}
+
+// record adds a step's report to the result.
+func (r *run) record(report cluster.Report) {
+	result := &r.status.Result
+	result.Changes, result.Notes = append(result.Changes, report.Changes...), append(result.Notes, report.Notes...)
+	result.Backup, result.Membership = cmp.Or(report.Backup, result.Backup), cmp.Or(report.Membership, result.Membership)
+	if len(result.Changes) > 0 {
+		result.State = "The member was not removed by this run."
+	}
+}
+
+func (r *run) end(ctx workflow.Context, refusal *Refusal) (Result, error) {
+	result := &r.status.Result
+	switch {
+	case refusal != nil:
+		result.Refusal = refusal
+	case r.job.Request.DryRun:
+		result.Outcome, result.State = Planned, ""
+	case r.job.Plan.Idle:
+		result.Outcome, result.State, result.FollowUps = AlreadyRemoved, "", r.job.Plan.FollowUps
+	}
+	r.status.Done = true
+	r.publish(ctx)
+	switch {
+	case refusal == nil:
+		return *result, nil
+	case refusal.Code == cluster.Cancelled && ctx.Err() != nil:
+		return Result{}, temporal.NewCanceledError(*result)
+	}
+	return Result{}, failure.Of(*result)
+}

@@ -1,0 +1,71 @@
+package workflows
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/unseat/unseat/internal/cluster"
+)
+
+func (r *run) beginStep(ctx workflow.Context, step cluster.Step) (index int) {
+	r.status.Progress = cluster.Progress{Step: step, Attempt: 1}
+	r.status.Steps = append(r.status.Steps, cluster.StepStatus{Progress: r.status.Progress, Began: workflow.Now(ctx).UTC()})
+	r.publish(ctx)
+	return len(r.status.Steps) - 1
+}
+
+// endStep leaves the publishing to whatever comes next, in the same workflow task.
+func (r *run) endStep(ctx workflow.Context, index int, refusal *Refusal) {
+	step := &r.status.Steps[index]
+	step.Ended, step.Detail = workflow.Now(ctx).UTC(), ""
+	if refusal != nil {
+		step.Failed, step.LastError = true, refusal.Message
+	}
+	r.status.Progress = step.Progress
+	for _, other := range r.status.Steps {
+		if other.Ended.IsZero() {
+			r.status.Progress = other.Progress
+		}
+	}
+}
+
+// hearProgress takes in what the activities say of their attempts.
+func (r *run) hearProgress(ctx workflow.Context) {
+	signals := workflow.GetSignalChannel(ctx, cluster.ProgressSignal)
+	for {
+		var news cluster.Progress
+		signals.Receive(ctx, &news)
+		i := slices.IndexFunc(r.status.Steps, func(step cluster.StepStatus) bool { return step.Step == news.Step && step.Ended.IsZero() })
+		if i < 0 || news.Attempt < r.status.Steps[i].Attempt {
+			continue // from an attempt that was given up on
+		}
+		step := &r.status.Steps[i]
+		if news.Attempt > step.Attempt && step.LastError == "" {
+			step.LastError = "its worker stopped answering"
+		}
+		step.Attempt, step.LastError, step.Detail = news.Attempt, cmp.Or(news.LastError, step.LastError), cmp.Or(news.Detail, step.Detail)
+		r.status.Progress = step.Progress
+		r.publish(ctx)
+	}
+}
+
+// publish puts the status where it can be read with no worker.
+func (r *run) publish(ctx workflow.Context) {
+	status := r.status
+	status.Result.Plan = nil
+	r.upsert(ctx, StatusMemo, status)
+}
+
+func (r *run) publishPlan(ctx workflow.Context) { r.upsert(ctx, PlanMemo, r.job.Plan) }
+
+func (r *run) upsert(ctx workflow.Context, key string, value any) {
+	if err := workflow.UpsertMemo(ctx, map[string]any{key: value}); err != nil {
+		workflow.GetLogger(ctx).Warn("the memo is out of date", "key", key, "error", err)
+	}
+}
+
+// summary labels a step in the Web UI.
+func (r *run) summary(step cluster.Step) string { return fmt.Sprintf("%s %s", step, r.subject()) }

@@ -1,0 +1,142 @@
+package workflows
+
+import (
+	"cmp"
+	"errors"
+	"time"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/failure"
+)
+
+// heartbeatTimeout is how soon a dead worker's step moves on. A slow worker may be taken for dead,
+// which is safe: every step can run beside its own retry.
+const heartbeatTimeout = 2 * time.Second
+
+// options bounds a step by attempts, and not by a deadline: deadlines run on while an embedded
+// server is down.
+func (r *run) options(step cluster.Step) workflow.ActivityOptions {
+	attempts, longest := int32(8), 15*time.Minute
+	switch step {
+	case cluster.CollectFacts, cluster.TakeSnapshot, cluster.Identify:
+		attempts = 4
+	case cluster.Backup:
+		longest = time.Hour
+	case cluster.Drain:
+		longest += r.job.Request.DrainWait()
+	case cluster.Undo, cluster.Cleanup:
+		attempts = 12
+	}
+	return workflow.ActivityOptions{
+		Summary:             r.summary(step),
+		StartToCloseTimeout: longest,
+		HeartbeatTimeout:    heartbeatTimeout,
+		// An undo must not begin while the step that it undoes still runs.
+		WaitForCancellation: true,
+		RetryPolicy:         &temporal.RetryPolicy{InitialInterval: 100 * time.Millisecond, MaximumInterval: 5 * time.Second, MaximumAttempts: attempts},
+	}
+}
+
+// execute runs one activity, and keeps the status current.
+func (r *run) execute(ctx workflow.Context, step cluster.Step, input, output any) *Refusal {
+	index := r.beginStep(ctx, step)
+	err := workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, r.options(step)), string(step), input).Get(ctx, output)
+	refusal := r.refusalOf(step, err)
+	r.endStep(ctx, index, refusal)
+	return refusal
+}
+
+func (r *run) refusalOf(step cluster.Step, err error) *Refusal {
+	if err == nil {
+		return nil
+	}
+	if result, refused := failure.Result(err); refused {
+		return result.Refusal
+	}
+	if temporal.IsCanceledError(err) {
+		return r.cancelled()
+	}
+	cause := err.Error()
+	if failed, ok := errors.AsType[*temporal.ApplicationError](err); ok {
+		cause = failed.Message()
+	} else if temporal.IsTimeoutError(err) {
+		cause = "its worker stopped answering"
+	}
+	return cluster.Refuse(cluster.Failed, "%s failed for %s in cluster %s after %d attempts: %s",
+		step, r.subject(), r.job.Request.Cluster, r.options(step).RetryPolicy.MaximumAttempts, cause).
+		Then("Mend that, then run the same command again.")
+}
+
+func (r *run) cancelled() *Refusal {
+	return cluster.Refuse(cluster.Cancelled, "the removal of %s was cancelled", r.subject()).Then("To remove it after all, run the same command again.")
+}
+
+func (r *run) subject() cluster.Subject {
+	if r.status.Result.Plan == nil {
+		return r.job.Request.Subject()
+	}
+	return r.job.Plan.Subject
+}
+
+// stage is a part of a plan that has yet to run.
+type stage func() *Refusal
+
+// inOrder runs stages until one refuses, or the run is cancelled.
+func (r *run) inOrder(ctx workflow.Context, stages ...stage) *Refusal {
+	for _, next := range stages {
+		if ctx.Err() != nil {
+			return r.cancelled()
+		}
+		if refusal := next(); refusal != nil {
+			return refusal
+		}
+	}
+	return nil
+}
+
+// step is the stage of one activity, if the plan needs it.
+func (r *run) step(ctx workflow.Context, step cluster.Step, needed bool) stage {
+	return func() *Refusal {
+		if !needed {
+			return nil
+		}
+		var report cluster.Report
+		refusal := r.execute(ctx, step, r.job, &report)
+		r.record(report)
+		return refusal
+	}
+}
+
+// optional is a step, and whether the plan needs it.
+type optional struct {
+	step   cluster.Step
+	needed bool
+}
+
+func when(needed bool, step cluster.Step) optional { return optional{step, needed} }
+
+// together is the stage of activities that run side by side. The first to refuse cancels the rest.
+func (r *run) together(ctx workflow.Context, steps ...optional) stage {
+	return func() (first *Refusal) {
+		shared, cancel := workflow.WithCancel(ctx)
+		defer cancel()
+		running := len(steps)
+		for _, each := range steps {
+			workflow.Go(shared, func(ctx workflow.Context) {
+				if refusal := r.step(ctx, each.step, each.needed)(); refusal != nil {
+					first = cmp.Or(first, refusal)
+					cancel()
+				}
+				if running--; running > 0 && each.needed {
+					r.publish(ctx)
+				}
+			})
+		}
+		steady, _ := workflow.NewDisconnectedContext(ctx)
+		_ = workflow.Await(steady, func() bool { return running == 0 }) // a disconnected wait cannot fail
+		return first
+	}
+}

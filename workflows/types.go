@@ -1,0 +1,65 @@
+// Package workflows holds unseat's Temporal workflows, and the plain types with which to call them.
+//
+// It names its activities by string, so a program that imports it links no SSH, etcd or Kubernetes client.
+package workflows
+
+import (
+	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/failure"
+)
+
+// The names under which a removal is started and spoken to.
+const (
+	// RemoveControllerType is the workflow type. Its input is a [Request] and its output a [Result].
+	RemoveControllerType = "RemoveController"
+	// TaskQueue is the default task queue.
+	TaskQueue = "unseat"
+
+	// StatusQuery returns a [Status].
+	StatusQuery = "status"
+	// ApproveName and RejectName are each an update and a signal, and take an [Approval].
+	ApproveName = "approve"
+	RejectName  = "reject"
+
+	// StatusMemo holds the run's [Status] without its plan, and PlanMemo the [Plan], so that both
+	// can be read with no worker.
+	StatusMemo = "status"
+	PlanMemo   = "plan"
+)
+
+type (
+	// Request is the input of a removal.
+	Request = cluster.Request
+	// Result is the output of a removal.
+	Result = cluster.Result
+	// Status is where a run stands.
+	Status = cluster.Status
+	// Plan is what a removal will do.
+	Plan = cluster.Plan
+	// Approval is a person's answer to a plan.
+	Approval = cluster.Approval
+	// Refusal is why a run ended short of its goal, and the way on.
+	Refusal = cluster.Refusal
+	// Code is the kind of a refusal, and the type of the workflow's error.
+	Code = cluster.Code
+	// Outcome is how a removal ended.
+	Outcome = cluster.Outcome
+	// ID identifies an etcd member or cluster. It is written in hex.
+	ID = cluster.ID
+	// Duration is a time.Duration that is written as text.
+	Duration = cluster.Duration
+)
+
+// The outcomes of a removal.
+const (
+	Removed        = cluster.Removed
+	AlreadyRemoved = cluster.AlreadyRemoved
+	Planned        = cluster.Planned
+)
+
+// ParseID reads a member ID in hex.
+func ParseID(text string) (ID, error) { return cluster.ParseID(text) }
+
+// ResultOf returns the result of a run that was refused, failed or was cancelled, from its error.
+// The result's Refusal says why, and its State where that has left the cluster.
+func ResultOf(err error) (Result, bool) { return failure.Result(err) }
