@@ -1,0 +1,43 @@
+package report
+
+import "github.com/unseat/unseat/internal/cluster"
+
+// Diagnosis is all that is wrong with a cluster.
+type Diagnosis struct {
+	Cluster  string            `json:"cluster"`
+	Findings []cluster.Finding `json:"findings"`
+	// Drains holds a forecast for each cordoned node.
+	Drains []cluster.DrainForecast `json:"drains"`
+}
+
+// Text lists the findings, each with its repair, and then what holds each cordoned node.
+func (d Diagnosis) Text(style Style) string {
+	p := page{style: style}
+	problems := len(d.Findings)
+	for _, drain := range d.Drains {
+		if len(drain.Blocking()) > 0 {
+			problems++
+		}
+	}
+	summary := span{wary, count(problems, "finding")}
+	if problems == 0 {
+		summary = span{good, "nothing to repair"}
+	}
+	p.spans(span{strong, "Cluster " + d.Cluster + ": "}, summary)
+	for _, finding := range d.Findings {
+		p.gap()
+		p.spans(span{wary, string(finding.Kind) + ": "}, span{strong, finding.Message})
+		for _, line := range finding.Evidence {
+			p.line(plain, "  - %s", line)
+		}
+		p.advice("  ", finding.Repair)
+	}
+	for _, drain := range d.Drains {
+		if len(drain.Blocking()) > 0 {
+			p.section(wary, "Node "+drain.Node+" is cordoned, and its drain is blocked", drain.Warnings()...)
+		} else {
+			p.section(strong, "Node "+drain.Node+" is cordoned, and nothing blocks its drain", drain.Warnings()...)
+		}
+	}
+	return p.String()
+}

@@ -1,0 +1,163 @@
+package starter
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"go.temporal.io/api/common/v1"
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/api/workflow/v1"
+	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/sdk/converter"
+
+	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/workflows"
+)
+
+// Ref names a run. With no Run, it is the latest of its workflow.
+type Ref struct {
+	Workflow string
+	Run      string
+}
+
+// Run is one removal, as Temporal has recorded it.
+type Run struct {
+	Ref
+	Started time.Time
+	Ended   time.Time // zero until it has
+	// Status holds the plan, in its Result, once there is one.
+	Status workflows.Status
+
+	// Only Describe fills these in.
+	StartedBy  string // the identity of the client that started it
+	Cancelling bool   // it was asked to stop, and has not ended
+	TaskQueue  string
+
+	events int64 // how much of its history Status reflects
+}
+
+// ErrNotFound means that Temporal has no such removal.
+var ErrNotFound = errors.New("no such removal")
+
+// Open reports whether the run has yet to end.
+func (r Run) Open() bool { return r.Ended.IsZero() }
+
+// Subject returns what the run removes, as far as it knows yet.
+func (r Run) Subject() cluster.Subject {
+	if plan := r.Status.Result.Plan; plan != nil {
+		return plan.Subject
+	}
+	subject := r.Status.Request.Subject()
+	if subject.MemberID == 0 {
+		subject.Name = cmp.Or(subject.Name, r.Workflow)
+	}
+	return subject
+}
+
+// AwaitsApproval reports whether a run has a plan and waits for a yes.
+func AwaitsApproval(status workflows.Status) bool {
+	if len(status.Steps) == 0 || status.Done || status.Result.Plan == nil {
+		return false
+	}
+	latest := status.Steps[len(status.Steps)-1]
+	return latest.Step == cluster.Approve && latest.Ended.IsZero()
+}
+
+// Describe returns a run as it stands, or ErrNotFound.
+func (c *Client) Describe(ctx context.Context, ref Ref) (Run, error) {
+	described, err := c.temporal.DescribeWorkflowExecution(ctx, ref.Workflow, ref.Run)
+	info := described.GetWorkflowExecutionInfo()
+	if _, missing := errors.AsType[*serviceerror.NotFound](err); missing || err == nil && info.GetType().GetName() != workflows.RemoveControllerType {
+		return Run{}, ErrNotFound
+	}
+	if err != nil {
+		return Run{}, fmt.Errorf("describe workflow %s: %w", ref.Workflow, err)
+	}
+	run, err := runOf(info)
+	if err != nil {
+		return Run{}, err
+	}
+	run.Cancelling = run.Open() && described.GetWorkflowExtendedInfo().GetCancelRequested()
+	run.TaskQueue = described.GetExecutionConfig().GetTaskQueue().GetName()
+
+	head, err := c.temporal.WorkflowService().GetWorkflowExecutionHistory(ctx, &workflowservice.GetWorkflowExecutionHistoryRequest{
+		Namespace: c.options.Namespace, Execution: info.GetExecution(), MaximumPageSize: 1,
+	})
+	if err != nil {
+		return Run{}, fmt.Errorf("read the history of workflow %s: %w", ref.Workflow, err)
+	}
+	if events := head.GetHistory().GetEvents(); len(events) > 0 {
+		started := events[0].GetWorkflowExecutionStartedEventAttributes()
+		run.StartedBy = started.GetIdentity()
+		if parent := started.GetParentWorkflowExecution(); parent != nil {
+			run.StartedBy = "workflow " + parent.GetWorkflowId()
+		}
+	}
+	return run, nil
+}
+
+// Running returns the cluster's removal that has not ended, if there is one under [WorkflowID].
+func (c *Client) Running(ctx context.Context, cluster string) (Run, bool, error) {
+	run, err := c.Describe(ctx, Ref{Workflow: WorkflowID(cluster)})
+	if errors.Is(err, ErrNotFound) {
+		return Run{}, false, nil
+	}
+	return run, err == nil && run.Open(), err
+}
+
+func runOf(info *workflow.WorkflowExecutionInfo) (Run, error) {
+	run := Run{
+		Ref:     Ref{Workflow: info.GetExecution().GetWorkflowId(), Run: info.GetExecution().GetRunId()},
+		Started: info.GetStartTime().AsTime(),
+		events:  info.GetHistoryLength(),
+	}
+	if err := absorb(&run.Status, info.GetMemo()); err != nil {
+		return Run{}, fmt.Errorf("read the status of workflow %s: %w", run.Workflow, err)
+	}
+	if state := info.GetStatus(); state != enums.WORKFLOW_EXECUTION_STATUS_RUNNING && info.GetCloseTime() != nil {
+		run.Ended = info.GetCloseTime().AsTime()
+		if !run.Status.Done {
+			run.Status.Result = run.cutShort(state.String())
+		}
+	}
+	return run, nil
+}
+
+// absorb brings a status up to date with a memo, or with a change to one.
+func absorb(status *workflows.Status, memo *common.Memo) error {
+	data, plan := converter.GetDefaultDataConverter(), status.Result.Plan
+	if payload, found := memo.GetFields()[workflows.StatusMemo]; found {
+		*status = workflows.Status{}
+		if err := data.FromPayload(payload, status); err != nil {
+			return err
+		}
+	}
+	if payload, found := memo.GetFields()[workflows.PlanMemo]; found {
+		plan = nil
+		if err := data.FromPayload(payload, &plan); err != nil {
+			return err
+		}
+	}
+	status.Result.Plan = plan
+	return nil
+}
+
+// cutShort is the result of a run that was ended from outside, so that it wrote none.
+func (r Run) cutShort(how string) workflows.Result {
+	result, request := r.Status.Result, r.Status.Request
+	result.Outcome, result.Cluster, result.Host = "", request.Cluster, r.Subject().Name
+	result.Refusal = cluster.Refuse(cluster.Failed, "the removal of %s ended without a result: %s", r.Subject(), how)
+	if result.Plan == nil || request.DryRun {
+		result.State = "Nothing was changed."
+		result.Refusal.Then("Start it again.")
+		return result
+	}
+	job := cluster.Job{Request: request, Plan: *result.Plan}
+	result.State = fmt.Sprintf("Nothing was undone. The run had reached %s.", r.Status.Step)
+	result.Refusal.Then("To finish the removal:\n%s\nOr, if the member has not left, to put the host back:\n%s", job.Again(), job.Restore())
+	return result
+}

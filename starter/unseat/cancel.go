@@ -1,0 +1,86 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/starter"
+)
+
+func (a *app) cancelCommand() *cobra.Command {
+	var name string
+	return &cobra.Command{
+		Use:   "cancel [RUN|HOST]",
+		Short: "Cancel a removal, and wait until it is undone",
+		Long: `Cancel the cluster's unfinished removal, and follow it to its end. Before the member has left etcd
+everything is undone. After that there is no way back, and the run cleans up instead.
+
+It exits 0 if the run ends undone. If it was too late, it reports as remove does.`,
+		Example: `  unseat cancel -c k0sctl.yaml
+  unseat cancel cp3 --cluster prod --address temporal.example.com:7233`,
+		Args:              optional("RUN or HOST", &name),
+		ValidArgsFunction: a.completeHost,
+		RunE: func(command *cobra.Command, _ []string) error {
+			ctx := command.Context()
+			return a.withOpenRun(ctx, name, func(s *session, run starter.Run) error {
+				if err := s.Cancel(ctx, run.Ref); err != nil {
+					return err
+				}
+				run.Cancelling = true
+				a.console.notice("Cancelling the removal of " + run.Subject().String() + ": " + run.String() + ".")
+				return expected(a.drive(ctx, s, run), cluster.Cancelled)
+			})
+		},
+	}
+}
+
+// expected turns the refusal that a command set out to bring about into success.
+func expected(err error, code cluster.Code) error {
+	if shown, ok := errors.AsType[reported](err); ok && shown.Code == code {
+		return nil
+	}
+	return err
+}
+
+// withOpenRun calls act on the one unfinished run that the command line and name lead to.
+func (a *app) withOpenRun(ctx context.Context, name string, act func(*session, starter.Run) error) error {
+	v, err := a.findVenue()
+	if err != nil {
+		return err
+	}
+	var runs []starter.Run
+	var s *session
+	if v.hasRuns() {
+		if s, err = a.connect(ctx, v); err != nil {
+			return err
+		}
+		defer a.release(s)
+		if runs, err = s.Unfinished(ctx, v.cluster, name); err != nil {
+			return err
+		}
+	}
+	if v.cluster == "" {
+		// Many clusters have a host of the same name.
+		runs = slices.DeleteFunc(runs, func(run starter.Run) bool { return !run.HasID(name) })
+	}
+	switch {
+	case len(runs) == 1:
+		return act(s, runs[0])
+	case len(runs) > 1:
+		var ids []string
+		for _, run := range runs {
+			ids = append(ids, run.Run+" for "+run.Subject().String())
+		}
+		return badRequest("cluster %s has %d unfinished removals; name one run: %s", v.cluster, len(runs), strings.Join(ids, ", "))
+	case v.cluster == "":
+		return badRequest("give --cluster, or the ID of a run that has not ended; unseat status lists them")
+	case name != "":
+		return badRequest("cluster %s has no unfinished removal of %q; unseat status lists its runs", v.cluster, name)
+	}
+	return badRequest("cluster %s has no unfinished removal; unseat status lists its runs", v.cluster)
+}

@@ -1,0 +1,40 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/identify"
+	"github.com/unseat/unseat/internal/report"
+)
+
+func (a *app) doctorCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "doctor",
+		Short: "List what is wrong, each thing with its repair",
+		Long: `List ghost members, leftover objects, disagreements between sources, blocked drains and stale
+claims, each with the command that repairs it. It changes nothing, and exits 0 whatever it finds.
+
+With --kubeconfig alone it sees what Kubernetes knows, and not etcd.`,
+		Example: `  unseat doctor -c k0sctl.yaml
+  unseat doctor --kubeconfig ~/.kube/config -o json`,
+		Args:              noArguments,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(command *cobra.Command, _ []string) error {
+			inv, err := a.inventoryOrKubeconfig()
+			if err != nil {
+				return err
+			}
+			findings, drains, err := a.reach(inv).Examine(command.Context())
+			if err != nil {
+				return err
+			}
+			// JSON has empty lists, not nulls.
+			return a.console.show(report.Diagnosis{
+				Cluster:  inv.Name,
+				Findings: append([]cluster.Finding{}, identify.Diagnose(findings)...),
+				Drains:   append([]cluster.DrainForecast{}, drains...),
+			})
+		},
+	}
+}

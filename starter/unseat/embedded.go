@@ -1,0 +1,114 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/sdk/client"
+	sdkworker "go.temporal.io/sdk/worker"
+	"go.uber.org/zap"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/status"
+
+	"github.com/unseat/unseat/internal/access"
+	"github.com/unseat/unseat/internal/embedded"
+	"github.com/unseat/unseat/starter"
+	"github.com/unseat/unseat/worker"
+	"github.com/unseat/unseat/workflows"
+)
+
+// localTemporal is an embedded store, and this process's worker on it once there is one.
+type localTemporal struct {
+	venue
+	server *embedded.Store
+	logger *zap.Logger
+
+	worker sdkworker.Worker
+	leave  func() error
+	// mayAct is closed once the worker may take activities.
+	mayAct chan struct{}
+}
+
+// hasRuns reports whether there can be any run at the venue. It creates no store.
+func (v venue) hasRuns() bool { return v.fleet != nil || embedded.Exists(string(v.store)) }
+
+func (a *app) openStore(ctx context.Context, v venue) (*session, error) {
+	server, err := embedded.Open(ctx, string(v.store), a.logger)
+	if err != nil {
+		return nil, err
+	}
+	local := &localTemporal{venue: v, server: server, logger: a.logger, mayAct: make(chan struct{})}
+	options := server.ClientOptions()
+	options.Identity = identity()
+	options.ConnectionOptions.DialOptions = append(options.ConnectionOptions.DialOptions, grpc.WithChainUnaryInterceptor(local.holdActivities))
+	temporal, err := client.DialContext(ctx, options)
+	if err != nil {
+		return nil, errors.Join(err, server.Close())
+	}
+	return &session{starter.New(temporal, starter.Options{Namespace: embedded.Namespace, LocalWorker: true}), temporal, local}, nil
+}
+
+// work starts this process's worker, in embedded mode. From then on the store's run moves.
+//
+// A run that was cancelled may have its next activity waiting, and that could be the leave. So the
+// worker takes none until the workflow has heard of the cancellation and withdrawn it.
+func (a *app) work(s *session, resumed starter.Run) (err error) {
+	local := s.local
+	if local == nil || local.worker != nil {
+		return nil
+	}
+	if err := a.logFile.open(local.store.Log()); err != nil {
+		return err
+	}
+	if local.leave, err = local.store.Attend(); err != nil {
+		return err
+	}
+	local.worker = worker.New(s.temporal, workflows.TaskQueue, worker.Config{
+		Clusters: func(string) (*access.Cluster, error) { return local.site.Cluster, nil }, // a store is one cluster's
+		Logger:   a.logger,
+	})
+	if err := local.worker.Start(); err != nil {
+		return fmt.Errorf("start the worker: %w", err)
+	}
+	if resumed.Cancelling {
+		if err := s.AwaitCaughtUp(a.abandoned, resumed.Ref); err != nil {
+			return err
+		}
+	}
+	close(local.mayAct)
+	return nil
+}
+
+func (l *localTemporal) holdActivities(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
+	if method == workflowservice.WorkflowService_PollActivityTaskQueue_FullMethodName {
+		select {
+		case <-l.mayAct:
+		case <-ctx.Done():
+			return status.FromContextError(ctx.Err()).Err()
+		}
+	}
+	return invoke(ctx, method, request, reply, conn, options...)
+}
+
+// attended reports whether a worker may be driving the session's runs.
+func (s *session) attended() (bool, error) {
+	if s.local == nil {
+		return true, nil
+	}
+	return s.local.store.Attended()
+}
+
+func (l *localTemporal) close(temporal client.Client) {
+	var err error
+	if l.worker != nil {
+		l.worker.Stop()
+		err = l.leave()
+	}
+	temporal.Close()
+	// The store is safe against a kill, so it is safe against this.
+	if err := errors.Join(err, l.server.Close()); err != nil {
+		l.logger.Warn("the store did not close cleanly", zap.Error(err))
+	}
+}

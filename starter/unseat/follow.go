@@ -1,0 +1,134 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"go.temporal.io/api/serviceerror"
+
+	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/report"
+	"github.com/unseat/unseat/starter"
+)
+
+// drive takes up a run that was started earlier, and follows it to its end.
+func (a *app) drive(ctx context.Context, s *session, run starter.Run) error {
+	if err := a.work(s, run); err != nil {
+		return err
+	}
+	a.console.endParagraph()
+	var seen string
+	if plan := run.Status.Result.Plan; plan != nil && !starter.AwaitsApproval(run.Status) {
+		seen = plan.Digest
+	}
+	return a.follow(ctx, s, run, seen)
+}
+
+// follow shows a run until it ends, and reports its result. The end of ctx cancels the run, which is
+// then followed through its undo. seen is the digest of a plan that need not be shown.
+func (a *app) follow(ctx context.Context, s *session, run starter.Run, seen string) error {
+	var result cluster.Result
+	statuses, ended := make(chan cluster.Status), make(chan error, 1)
+	go func() {
+		var err error
+		result, err = s.Follow(a.abandoned, run.Ref, func(status cluster.Status) { statuses <- status })
+		ended <- err
+	}()
+
+	view := runView{app: a, seen: seen}
+	frames := time.NewTicker(report.FrameInterval)
+	defer frames.Stop()
+	for interrupted := ctx.Done(); ; {
+		select {
+		case run.Status = <-statuses:
+			view.update(run)
+		case <-frames.C:
+			a.console.draw(run.Status.Steps)
+		case <-interrupted:
+			interrupted = nil
+			run.Cancelling = a.interrupt(s, run)
+		case err := <-ended:
+			if err != nil {
+				result = a.unfollowed(run, err)
+			}
+			return a.conclude(result)
+		}
+	}
+}
+
+// runView adds to the steps what a person must see once: the plan, and how to approve it.
+type runView struct {
+	*app
+	seen, asked string // digests
+}
+
+func (v *runView) update(run starter.Run) {
+	status, plan := run.Status, run.Status.Result.Plan
+	// The plan can arrive a moment before the end of the step that made it.
+	planning := func(step cluster.StepStatus) bool { return step.Step == cluster.Identify && step.Ended.IsZero() }
+	if plan != nil && plan.Digest != v.seen && !plan.Idle && !slices.ContainsFunc(status.Steps, planning) {
+		v.seen = plan.Digest
+		v.console.draw(status.Steps[:stepsToPlan(status.Steps)])
+		v.console.say(report.Plan(v.console.style(), *plan))
+		v.console.endParagraph()
+	}
+	if starter.AwaitsApproval(status) && plan.Digest != v.asked {
+		v.asked = plan.Digest
+		v.console.draw(status.Steps[:len(status.Steps)-1])
+		v.console.notice(strings.Split(approvalAdvice(run, v.selector()), "\n")...)
+		v.console.endParagraph()
+	}
+	v.console.draw(status.Steps)
+}
+
+// stepsToPlan counts the steps up to the one that made the latest plan.
+func stepsToPlan(steps []cluster.StepStatus) int {
+	for i, step := range slices.Backward(steps) {
+		if step.Step == cluster.Identify {
+			return i + 1
+		}
+	}
+	return 0
+}
+
+func approvalAdvice(run starter.Run, selector []string) string {
+	approve := cluster.Command("approve", run.Run, slices.Concat(selector, []string{"--digest", run.Status.Result.Plan.Digest})...)
+	return "The plan needs an approval within " + run.Status.Request.ApprovalWait().String() + ". To give it, or with --reject to refuse it:\n" + approve
+}
+
+// interrupt cancels a run, and reports whether Temporal took the request.
+func (a *app) interrupt(s *session, run starter.Run) bool {
+	err := s.Cancel(a.abandoned, run.Ref)
+	if _, over := errors.AsType[*serviceerror.NotFound](err); err != nil && !over {
+		a.console.notice("The run could not be cancelled, and goes on: "+err.Error(), "Press Ctrl-C again to stop following it.")
+	} else {
+		a.console.notice("Cancelling. What was changed is undone, unless the member has left; then the run cleans up.", "Press Ctrl-C again to leave at once.")
+	}
+	a.console.endParagraph()
+	return err == nil
+}
+
+// unfollowed is the result of a run that had not ended when we stopped looking.
+func (a *app) unfollowed(run starter.Run, cause error) cluster.Result {
+	result := run.Status.Result
+	result.Outcome, result.Cluster, result.Host = "", run.Status.Request.Cluster, run.Subject().Name
+	// Exit status 3 would promise that the member stays, and that is not known.
+	result.Refusal = cluster.Refuse(cluster.Failed, "the removal of %s could not be followed to its end: %v", run.Subject(), cause)
+	if a.abandoned.Err() != nil {
+		result.Refusal = cluster.Refuse(cluster.Failed, "left before the removal of %s had ended", run.Subject())
+	}
+	result.Refusal.Then("%s", run.Choices(a.selector()))
+	result.State = "The run has not ended, and its host may be cordoned or stopped."
+	if step := run.Status.Step; step != "" {
+		result.State += " It had reached " + string(step) + "."
+	}
+	return result
+}
+
+func (a *app) conclude(result cluster.Result) error {
+	text := func(style report.Style) string { return report.Result(style, result) }
+	return conclusion[cluster.Result]{result, text, result.Refusal, result.State}.to(a.console)
+}

@@ -1,0 +1,131 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/unseat/unseat/internal/access"
+	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/inventory"
+	"github.com/unseat/unseat/internal/remote"
+)
+
+// connectTimeout is short, since a person waits, and the host to remove is often dead.
+const connectTimeout = 5 * time.Second
+
+// loadInventory reads the files of -c, and lays the flags over their settings.
+func (a *app) loadInventory() (*inventory.Inventory, error) {
+	f := a.flags
+	if f.cluster != "" && len(f.configs) == 0 {
+		// The inventory that happens to lie in this folder may be any cluster's.
+		return nil, badRequest("this command reaches the hosts itself, so it needs the inventory of cluster %s: give it with -c", f.cluster)
+	}
+	inv, err := inventory.Load(f.configs, os.Stdin)
+	if err != nil {
+		return nil, cluster.Refuse(cluster.BadInventory, "%v", err).Then("Correct the inventory and run the same command again.")
+	}
+	if slices.Contains(f.configs, "-") {
+		a.console.keyboard.leaveStdin()
+	}
+	return inv, a.applyFlags(inv)
+}
+
+// inventoryOrKubeconfig is loadInventory, except that --kubeconfig without -c stands alone.
+func (a *app) inventoryOrKubeconfig() (*inventory.Inventory, error) {
+	if !a.kubeconfigAlone() {
+		return a.loadInventory()
+	}
+	inv := &inventory.Inventory{Name: cmp.Or(a.flags.cluster, a.flags.context, filepath.Base(a.flags.kubeconfig))}
+	return inv, a.applyFlags(inv)
+}
+
+func (a *app) kubeconfigAlone() bool { return a.flags.kubeconfig != "" && len(a.flags.configs) == 0 }
+
+func (a *app) applyFlags(inv *inventory.Inventory) error {
+	for setting, flag := range map[*string]string{&inv.Kubeconfig: a.flags.kubeconfig, &inv.BackupDir: a.flags.backupDir} {
+		if flag == "" {
+			continue
+		}
+		path, err := filepath.Abs(remote.ExpandHome(flag))
+		if err != nil {
+			return err
+		}
+		*setting = path
+	}
+	inv.Context = cmp.Or(a.flags.context, inv.Context)
+	if inv.Kubeconfig == "" {
+		if a.flags.context != "" {
+			return badRequest("--context needs --kubeconfig")
+		}
+	} else if _, err := os.Stat(inv.Kubeconfig); err != nil {
+		return badRequest("the kubeconfig cannot be read: %v", err)
+	}
+	return nil
+}
+
+// selector returns the flags that lead another command to the same cluster and the same Temporal.
+func (a *app) selector() []string {
+	f := a.flags
+	var words []string
+	for _, config := range f.configs {
+		words = append(words, "-c", config)
+	}
+	for _, flag := range [][]string{
+		{"--kubeconfig", f.kubeconfig}, {"--context", f.context}, {"--backup-dir", f.backupDir}, {"--state-dir", f.stateDir},
+		{"--cluster", f.cluster}, {"--address", f.address}, {"--namespace", f.namespace}, {"--profile", f.profile}, {"--task-queue", f.taskQueue},
+	} {
+		if flag[1] != "" {
+			words = append(words, flag...)
+		}
+	}
+	return words
+}
+
+// site is a cluster that this process reaches by itself.
+type site struct {
+	*access.Cluster
+	inventory *inventory.Inventory
+	pool      *remote.Pool
+}
+
+// reach prepares the way to an inventory's cluster. It connects to nothing yet.
+func (a *app) reach(inv *inventory.Inventory) *site {
+	options := remote.Options{Logger: a.logger, ConnectTimeout: connectTimeout}
+	if a.console.keyboard.present() {
+		options.Prompter = a.console
+	}
+	pool := remote.NewPool(options)
+	clients := access.NewClients(pool, a.logger)
+	a.closers = append(a.closers, func() {
+		clients.Close()
+		pool.Close()
+	})
+	return &site{clients.Cluster(inv.Name, inv, a.selector()), inv, pool}
+}
+
+// warmUp logs in to the controllers in the background. Whoever needs one that fails will hear why.
+func (s *site) warmUp(ctx context.Context) {
+	for _, host := range s.inventory.Hosts {
+		if host.Role != "" && host.Role != inventory.Worker && !host.Windows {
+			go func() { _, _ = s.pool.Connect(ctx, host.Endpoint) }()
+		}
+	}
+}
+
+// completeHost offers the inventory's hosts to the shell.
+func (a *app) completeHost(_ *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
+	var names cluster.Names
+	if inv, err := inventory.Load(a.flags.configs, nil); err == nil && len(args) == 0 {
+		for _, host := range inv.Hosts {
+			names = append(names, host.Hostname, cmp.Or(host.Alias, host.Endpoint.Address))
+		}
+	}
+	return slices.DeleteFunc(cluster.NamesOf(names...), func(name string) bool { return !strings.HasPrefix(name, prefix) }), cobra.ShellCompDirectiveNoFileComp
+}

@@ -1,0 +1,48 @@
+package main
+
+import (
+	"os"
+	"sync/atomic"
+
+	"github.com/go-logr/logr/funcr"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+	"go.uber.org/zap/zapgrpc"
+	"google.golang.org/grpc/grpclog"
+	"k8s.io/klog/v2"
+)
+
+// newLogger returns the one logger, and sends to it what libraries would print by themselves.
+func newLogger(verbose bool, file *logFile) *zap.Logger {
+	encoding := zap.NewProductionEncoderConfig()
+	encoding.EncodeTime = zapcore.ISO8601TimeEncoder
+	core := zapcore.NewCore(zapcore.NewJSONEncoder(encoding), zapcore.AddSync(file), zap.InfoLevel)
+	if verbose {
+		core = zapcore.NewTee(core, zapcore.NewCore(zapcore.NewConsoleEncoder(encoding), zapcore.Lock(os.Stderr), zap.InfoLevel))
+	}
+	logger := zap.New(core, zap.ErrorOutput(zapcore.AddSync(file)))
+
+	zap.RedirectStdLog(logger)
+	grpclog.SetLoggerV2(zapgrpc.NewLogger(logger.Named("grpc").WithOptions(zap.IncreaseLevel(zap.ErrorLevel))))
+	kubernetes := logger.Named("kubernetes")
+	klog.SetLogger(funcr.New(func(_, entry string) { kubernetes.Info(entry) }, funcr.Options{}))
+	return logger
+}
+
+// logFile drops all that is written until it is opened. Only a command that runs a worker keeps a log.
+type logFile struct {
+	file atomic.Pointer[os.File]
+}
+
+func (l *logFile) open(path string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	l.file.Store(file)
+	return err
+}
+
+func (l *logFile) Write(entry []byte) (int, error) {
+	if file := l.file.Load(); file != nil {
+		return file.Write(entry)
+	}
+	return len(entry), nil
+}

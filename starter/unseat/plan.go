@@ -1,0 +1,88 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/report"
+)
+
+func (a *app) planCommand() *cobra.Command {
+	request := cluster.Request{DryRun: true}
+	command := &cobra.Command{
+		Use:   "plan HOST",
+		Short: "Show what a removal would do, and what would block it",
+		Long:  "Show what a removal would do, and what would block it. It takes the flags of remove, and changes nothing.",
+		Example: `  unseat plan cp3 -c k0sctl.yaml
+  unseat plan 192.0.2.3 --gone -o json`,
+		Args:              oneHost(&request),
+		ValidArgsFunction: a.completeHost,
+		RunE:              func(command *cobra.Command, _ []string) error { return a.plan(command.Context(), request) },
+	}
+	requestFlags(command.Flags(), &request)
+	return command
+}
+
+func (a *app) plan(ctx context.Context, request cluster.Request) error {
+	v, err := a.venueFor(&request)
+	if err != nil {
+		return err
+	}
+	var plan cluster.Plan
+	if v.fleet == nil {
+		plan, err = v.site.plan(ctx, request)
+	} else {
+		var s *session
+		if s, err = a.connect(ctx, v); err != nil {
+			return err
+		}
+		defer a.release(s)
+		plan, err = s.plan(ctx, request)
+	}
+	if err != nil {
+		return err
+	}
+	result := unchanged(cluster.Planned, plan)
+	return conclusion[cluster.Result]{document: result, text: func(style report.Style) string {
+		return report.Plan(style, plan) + "\n" + report.Result(style, result)
+	}}.to(a.console)
+}
+
+// plan makes the plan here, with no workflow.
+func (s *site) plan(ctx context.Context, request cluster.Request) (cluster.Plan, error) {
+	findings, err := s.Look(ctx, request)
+	if err != nil {
+		return cluster.Plan{}, err
+	}
+	return s.Plan(ctx, findings)
+}
+
+// plan has a worker make the plan, in a dry run.
+func (s *session) plan(ctx context.Context, request cluster.Request) (cluster.Plan, error) {
+	request.DryRun = true
+	ref, err := s.Start(ctx, request)
+	if err != nil {
+		return cluster.Plan{}, err
+	}
+	result, err := s.Follow(ctx, ref, func(cluster.Status) {})
+	switch {
+	case err != nil:
+		return cluster.Plan{}, err
+	case result.Refusal != nil:
+		return cluster.Plan{}, result.Refusal
+	case result.Plan == nil:
+		return cluster.Plan{}, cluster.Refuse(cluster.Failed, "workflow %s ended with no plan", ref.Workflow)
+	}
+	return *result.Plan, nil
+}
+
+// unchanged is the result of a plan that was not run.
+func unchanged(outcome cluster.Outcome, plan cluster.Plan) cluster.Result {
+	result := cluster.Result{Outcome: outcome, Cluster: plan.Cluster, Host: plan.Subject.Name, MemberID: plan.Subject.MemberID, Plan: &plan}
+	if outcome == cluster.AlreadyRemoved {
+		result.FollowUps = plan.FollowUps
+	}
+	return result
+}

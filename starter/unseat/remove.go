@@ -1,0 +1,189 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/report"
+	"github.com/unseat/unseat/starter"
+)
+
+func (a *app) removeCommand() *cobra.Command {
+	r := removal{app: a}
+	command := &cobra.Command{
+		Use:   "remove HOST",
+		Short: "Show the plan, ask, and remove a host; run it again to resume",
+		Long: `Show the plan, ask, and remove a host. HOST is any of its names or addresses.
+
+If the removal is interrupted, the same command resumes it. Ctrl-C cancels: before the member has
+left etcd everything is undone, and after that the run cleans up.`,
+		Example: `  unseat remove cp3 -c k0sctl.yaml
+  unseat remove cp3 --reset --yes -o json
+  unseat remove cp3 --gone --member-id 8e9e05c52164694d
+  unseat remove cp3 --cluster prod --address temporal.example.com:7233`,
+		Args:              oneHost(&r.request),
+		ValidArgsFunction: a.completeHost,
+		RunE: func(command *cobra.Command, _ []string) error {
+			if r.request.DryRun {
+				return a.plan(command.Context(), r.request)
+			}
+			return r.run(command.Context())
+		},
+	}
+	command.Flags().BoolVarP(&r.yes, "yes", "y", false, "do not ask")
+	command.Flags().BoolVar(&r.request.DryRun, "dry-run", false, "only show the plan, as 'unseat plan' does")
+	requestFlags(command.Flags(), &r.request)
+	return command
+}
+
+// removal is one use of the remove command.
+type removal struct {
+	*app
+	request cluster.Request
+	yes     bool
+
+	venue venue
+	// session and plan are begun side by side, and wait for what they began.
+	session func() (*session, error)
+	plan    func() (cluster.Plan, error)
+}
+
+func (r *removal) run(ctx context.Context) (err error) {
+	if r.venue, err = r.venueFor(&r.request); err != nil {
+		return err
+	}
+	mayResume := r.venue.hasRuns()
+	defer r.begin(ctx)()
+	if mayResume {
+		if resumed, err := r.resume(ctx); resumed || err != nil {
+			return err
+		}
+	}
+	request := r.request
+	if !r.yes {
+		plan, err := r.plan()
+		if err != nil {
+			return err
+		}
+		if plan.Idle {
+			return r.conclude(unchanged(cluster.AlreadyRemoved, plan))
+		}
+		if err := r.consent(ctx, plan); err != nil {
+			return err
+		}
+		request.PlanDigest, request.MemberID = plan.Digest, plan.Subject.MemberID
+	}
+	return r.start(ctx, request)
+}
+
+// begin starts Temporal while it logs in or plans, and returns what ends both.
+func (r *removal) begin(ctx context.Context) (end func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	r.session = background(func() (*session, error) { return r.connect(ctx, r.venue) })
+	switch site := r.venue.site; {
+	case site == nil:
+		r.plan = func() (cluster.Plan, error) {
+			s, err := r.session()
+			if err != nil {
+				return cluster.Plan{}, err
+			}
+			return s.plan(ctx, r.request)
+		}
+	case r.yes:
+		site.warmUp(ctx)
+	default:
+		r.plan = background(func() (cluster.Plan, error) { return site.plan(ctx, r.request) })
+	}
+	return func() {
+		cancel()
+		if s, err := r.session(); err == nil {
+			r.release(s)
+		}
+	}
+}
+
+func background[T any](work func() (T, error)) (wait func() (T, error)) {
+	wait = sync.OnceValues(work)
+	go func() { _, _ = wait() }()
+	return wait
+}
+
+// resume follows the cluster's unfinished run, if it has one and the request is the same.
+func (r *removal) resume(ctx context.Context) (bool, error) {
+	s, err := r.session()
+	if err != nil {
+		return false, err
+	}
+	run, found, err := s.Running(ctx, r.request.Cluster)
+	if !found {
+		return false, err
+	}
+	if refusal := run.Conflict(r.request, r.selector()); refusal != nil {
+		return false, refusal
+	}
+	attended, err := s.attended()
+	if err != nil {
+		return false, err
+	}
+	verb := "Resuming"
+	if attended {
+		verb = "Joining"
+	}
+	lines := []string{verb + " the removal of " + run.Subject().String() + ": " + run.String() + "."}
+	if run.Cancelling {
+		lines = append(lines, "It was cancelled, so it only winds up. Run this command again afterwards to start anew.")
+	}
+	r.console.notice(lines...)
+	return true, r.drive(ctx, s, run)
+}
+
+// consent shows the plan and asks. Anything but a yes is a refusal.
+func (r *removal) consent(ctx context.Context, plan cluster.Plan) error {
+	r.console.say(report.Plan(r.console.style(), plan))
+	result := unchanged("", plan)
+	result.State = "Nothing was changed."
+	if !r.console.keyboard.present() {
+		pinned := r.request
+		pinned.MemberID = plan.Subject.MemberID
+		result.Refusal = cluster.Refuse(cluster.ConsentNeeded, "there is no terminal at which to ask whether to %s", report.Goal(plan)).
+			Then("To consent in advance:\n%s", pinned.Command(r.selector(), "--yes"))
+		return r.conclude(result)
+	}
+	yes, err := r.console.confirm(ctx, report.Question(plan))
+	if yes || err != nil && ctx.Err() == nil {
+		return err
+	}
+	result.Refusal = cluster.Refuse(cluster.Cancelled, "the plan to %s was not confirmed", report.Goal(plan))
+	return r.conclude(result)
+}
+
+func (r *removal) start(ctx context.Context, request cluster.Request) error {
+	s, err := r.session()
+	if err != nil {
+		return err
+	}
+	for {
+		// A run may have begun while the question was open. No worker starts before that is settled.
+		if resumed, err := r.resume(ctx); resumed || err != nil {
+			return err
+		}
+		if err := r.work(s, starter.Run{}); err != nil {
+			return err
+		}
+		ref, err := s.Start(ctx, request)
+		if errors.Is(err, starter.ErrRunning) {
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		if !r.yes {
+			r.console.endParagraph()
+		}
+		return r.follow(ctx, s, starter.Run{Ref: ref, Status: cluster.Status{Request: request}}, request.PlanDigest)
+	}
+}

@@ -1,0 +1,92 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/unseat/unseat/internal/cluster"
+)
+
+// requestFlags gives each field of a request its flag, but for dryRun, which plan implies.
+func requestFlags(flags *pflag.FlagSet, r *cluster.Request) {
+	flags.SortFlags = false
+	memberIDFlag(flags, r)
+	flags.BoolVar(&r.Gone, "gone", false, "the host is dead for good: neither stop it nor wait for it")
+	flags.BoolVar(&r.Reset, "reset", false, "wipe the distribution's data from the host afterwards")
+	flags.BoolVar(&r.AllowSingle, "allow-single", false, "consent to ending on one voter")
+	flags.BoolVar(&r.AllowDegraded, "allow-degraded", false, "consent to removing a live voter while another is down; quorum must still survive")
+	flags.BoolVar(&r.Replan, "replan", false, "start over for the same member if the membership changes")
+	flags.BoolVar(&r.RequireApproval, "require-approval", false, "wait for 'unseat approve' before changing anything")
+	flags.DurationVar((*time.Duration)(&r.ApprovalTimeout), "approval-timeout", 0, fmt.Sprintf("how long to wait for the approval (default %s)", cluster.DefaultApprovalTimeout))
+	flags.BoolVar(&r.NoBackup, "no-backup", false, "take no etcd snapshot first")
+	flags.DurationVar((*time.Duration)(&r.DrainTimeout), "drain-timeout", 0, fmt.Sprintf("how long the drain may take (default %s)", cluster.DefaultDrainTimeout))
+	flags.BoolVar(&r.DeleteEmptydirData, "delete-emptydir-data", false, "consent to evicting pods whose emptyDir data will be lost")
+	flags.BoolVar(&r.DeleteUnmanagedPods, "delete-unmanaged-pods", false, "consent to evicting pods that no controller will replace")
+}
+
+func memberIDFlag(flags *pflag.FlagSet, r *cluster.Request) {
+	// An empty value is an error: a script's unset variable must not drop the pin.
+	flags.Func("member-id", "the etcd member's `ID` in hex; no other is touched, whatever HOST has come to mean", func(text string) (err error) {
+		r.MemberID, err = cluster.ParseID(text)
+		return err
+	})
+}
+
+// oneHost takes HOST into a request. It may be left out for --member-id.
+func oneHost(r *cluster.Request) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		if err := optional("HOST", &r.Host)(command, args); err != nil {
+			return err
+		}
+		if r.Host == "" && r.MemberID == 0 {
+			return errors.New("name a HOST, or give --member-id")
+		}
+		return nil
+	}
+}
+
+// optional takes at most one argument. A blank one is an error, and never means "any".
+func optional(name string, into *string) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		switch len(args) {
+		case 0:
+			return nil
+		case 1:
+			if *into = strings.TrimSpace(args[0]); *into == "" {
+				return fmt.Errorf("%s is blank", name)
+			}
+			return nil
+		}
+		return fmt.Errorf("give one %s, not %d", name, len(args))
+	}
+}
+
+func noArguments(command *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return fmt.Errorf("%s takes no argument, and got %q", command.Name(), args[0])
+	}
+	return nil
+}
+
+// venueFor finds where a request runs, and completes it with the cluster's name.
+func (a *app) venueFor(request *cluster.Request) (venue, error) {
+	v, err := a.findVenue()
+	switch f := a.flags; {
+	case err != nil:
+		return v, err
+	case v.cluster == "":
+		return v, badRequest("name the cluster with --cluster, since the Temporal server at %s runs the removal", v.fleet.HostPort)
+	case v.fleet != nil && f.kubeconfig+f.context+f.backupDir != "":
+		return v, badRequest("the workers at %s use their own files, so --kubeconfig, --context and --backup-dir belong in their inventory", v.fleet.HostPort)
+	}
+	request.Cluster = v.cluster
+	if refusal := request.Validate(); refusal != nil {
+		return v, refusal
+	}
+	return v, nil
+}

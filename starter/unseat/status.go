@@ -1,0 +1,151 @@
+package main
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/report"
+	"github.com/unseat/unseat/starter"
+	"github.com/unseat/unseat/starter/internal/statedir"
+)
+
+// storesAtOnce bounds the memory of status: each open store is a Temporal server.
+const storesAtOnce = 4
+
+func (a *app) statusCommand() *cobra.Command {
+	var filter starter.Filter
+	command := &cobra.Command{
+		Use:   "status [RUN|HOST]",
+		Short: "List removals, or show one as an audit record",
+		Long: `List removals: those of one cluster with -c or --cluster, and else all. With a run ID, a workflow ID
+or a host, show the latest such run in full: who, when, the evidence, the membership before and
+after, and each change. It never resumes anything.`,
+		Example: `  unseat status
+  unseat status cp3 -c k0sctl.yaml
+  unseat status --cluster prod --address temporal.example.com:7233 -o json`,
+		Args:              optional("RUN or HOST", &filter.Name),
+		ValidArgsFunction: a.completeHost,
+		RunE:              func(command *cobra.Command, _ []string) error { return a.status(command.Context(), filter) },
+	}
+	command.Flags().IntVar(&filter.Limit, "limit", 20, "list at most this many runs, or with 0 all")
+	return command
+}
+
+func (a *app) status(ctx context.Context, filter starter.Filter) error {
+	if filter.Limit < 0 {
+		return badRequest("--limit cannot be negative")
+	}
+	if filter.Name != "" {
+		filter.Limit = 1
+	}
+	venues, err := a.allVenues()
+	if err != nil {
+		return err
+	}
+	list := report.Runs{Runs: []report.Run{}}
+	var mu sync.Mutex
+	var group errgroup.Group
+	group.SetLimit(storesAtOnce)
+	for _, v := range venues {
+		group.Go(func() error {
+			runs, err := a.records(ctx, v, filter)
+			mu.Lock()
+			defer mu.Unlock()
+			if list.Runs = append(list.Runs, runs...); err != nil {
+				list.Problems = append(list.Problems, err.Error())
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil && len(list.Runs) == 0 {
+		return err
+	}
+	slices.SortFunc(list.Runs, func(a, b report.Run) int { return b.Started.Compare(a.Started) })
+	switch {
+	case filter.Name == "":
+		list.Trim(filter.Limit)
+		return a.console.show(list)
+	case len(list.Runs) == 0:
+		return cluster.Refuse(cluster.UnknownHost, "no removal is on record for %q", filter.Name).Then("List the removals with unseat status.")
+	}
+	return a.console.show(list.Runs[0])
+}
+
+// allVenues returns the venue that the command line names or, if it names none, every store.
+func (a *app) allVenues() ([]venue, error) {
+	fleet, err := a.fleetOptions()
+	if err != nil {
+		return nil, err
+	}
+	var venues []venue
+	if fleet != nil || len(a.flags.configs) > 0 {
+		v, err := a.findVenue()
+		if err != nil {
+			return nil, err
+		}
+		venues = append(venues, v)
+	} else {
+		root, err := a.stateRoot()
+		if err != nil {
+			return nil, err
+		}
+		stores, err := statedir.All(root)
+		if err != nil {
+			return nil, badRequest("the state dir cannot be read: %v", err)
+		}
+		for _, store := range stores {
+			venues = append(venues, venue{store: store})
+		}
+	}
+	return slices.DeleteFunc(venues, func(v venue) bool { return !v.hasRuns() }), nil
+}
+
+func (a *app) records(ctx context.Context, v venue, filter starter.Filter) ([]report.Run, error) {
+	s, err := a.connect(ctx, v)
+	if err != nil {
+		return nil, err
+	}
+	defer a.release(s)
+	filter.Cluster = v.cluster
+	runs, err := s.List(ctx, filter)
+	if err != nil {
+		return nil, err
+	}
+	attended, err := s.attended()
+	if err != nil {
+		return nil, err
+	}
+	var records []report.Run
+	for _, run := range runs {
+		// A listing does not say who started a run.
+		if !run.Open() && (filter.Name != "" || a.console.json) {
+			if run, err = s.Describe(ctx, run.Ref); err != nil {
+				return nil, err
+			}
+		}
+		record := report.Run{Workflow: run.Workflow, Run: run.Run, StartedBy: run.StartedBy, Started: run.Started, Ended: run.Ended, Status: run.Status}
+		if run.Open() {
+			record.Cancelling, record.Interrupted = run.Cancelling, !attended
+			if selector := a.selectorOf(v, run); starter.AwaitsApproval(run.Status) && !run.Cancelling {
+				record.Next = approvalAdvice(run, selector)
+			} else if !attended {
+				record.Next = run.Choices(selector)
+			}
+		}
+		records = append(records, record)
+	}
+	return records, nil
+}
+
+// selectorOf names a run's cluster, also when this command line does not.
+func (a *app) selectorOf(v venue, run starter.Run) []string {
+	if plan := run.Status.Result.Plan; plan != nil && v.fleet == nil && v.site == nil {
+		return plan.Selector
+	}
+	return a.selector()
+}

@@ -1,0 +1,82 @@
+package starter
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"go.temporal.io/api/enums/v1"
+
+	"github.com/unseat/unseat/internal/cluster"
+)
+
+const (
+	// pollerPatience allows for a worker that is just starting.
+	pollerPatience = 3 * time.Second
+	// pickupPatience is for a queue that lists a poller, as it does for minutes after the worker's death.
+	pickupPatience = 15 * time.Second
+	pollInterval   = 25 * time.Millisecond
+)
+
+func (c *Client) noWorker() *cluster.Refusal {
+	return cluster.Refuse(cluster.NoWorker, "no worker polls task queue %q in namespace %q", c.options.TaskQueue, c.options.Namespace).
+		Then("Start unseat-worker on that queue, or name another with --task-queue.")
+}
+
+func (c *Client) awaitPollers(ctx context.Context) error {
+	began := time.Now()
+	return poll(ctx, func() (bool, error) {
+		queue, err := c.temporal.DescribeTaskQueue(ctx, c.options.TaskQueue, enums.TASK_QUEUE_TYPE_WORKFLOW)
+		switch {
+		case err != nil:
+			return false, fmt.Errorf("look for workers on task queue %q: %w", c.options.TaskQueue, err)
+		case len(queue.GetPollers()) == 0 && time.Since(began) > pollerPatience:
+			return false, c.noWorker()
+		}
+		return len(queue.GetPollers()) > 0, nil
+	})
+}
+
+// awaitPickup terminates a run that no worker has begun. Should one begin it meanwhile, its first steps only read.
+func (c *Client) awaitPickup(ctx context.Context, ref Ref) error {
+	waiting, cancel := context.WithTimeoutCause(ctx, pickupPatience, c.noWorker())
+	defer cancel()
+	history := c.temporal.GetWorkflowHistory(waiting, ref.Workflow, ref.Run, true, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT)
+	for history.HasNext() {
+		event, err := history.Next()
+		if err != nil {
+			if deadline, _ := waiting.Deadline(); waiting.Err() != nil || time.Until(deadline) < time.Second {
+				<-waiting.Done() // the server gives up a moment before we do
+				err = context.Cause(waiting)
+			}
+			return errors.Join(err, c.temporal.TerminateWorkflow(context.WithoutCancel(ctx), ref.Workflow, ref.Run, err.Error()))
+		}
+		if event.GetEventType() == enums.EVENT_TYPE_WORKFLOW_TASK_STARTED {
+			break
+		}
+	}
+	return nil
+}
+
+// AwaitCaughtUp returns once a worker has run the workflow's code on all that has happened to the
+// run, such as a request to cancel it.
+func (c *Client) AwaitCaughtUp(ctx context.Context, ref Ref) error {
+	return poll(ctx, func() (bool, error) {
+		described, err := c.temporal.DescribeWorkflowExecution(ctx, ref.Workflow, ref.Run)
+		return described.GetPendingWorkflowTask() == nil, err
+	})
+}
+
+func poll(ctx context.Context, done func() (bool, error)) error {
+	for {
+		if ok, err := done(); ok || err != nil {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(pollInterval):
+		}
+	}
+}
