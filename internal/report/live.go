@@ -120,8 +120,11 @@ func (p *page) runningStep(step cluster.StepStatus, now time.Time) {
 
 // elapsed words a duration. One that is negative comes from two clocks that disagree.
 func elapsed(d time.Duration) string {
-	if d < time.Minute {
-		return fmt.Sprintf("%.1fs", max(d, 0).Seconds())
+	switch {
+	case d < time.Second:
+		return fmt.Sprintf("%dms", max(d, 0).Milliseconds())
+	case d < time.Minute:
+		return fmt.Sprintf("%.1fs", d.Seconds())
 	}
 	return d.Round(time.Second).String()
 }

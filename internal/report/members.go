@@ -89,6 +89,12 @@ func doubts(findings cluster.Findings) []string {
 	case len(hosts) > 0 && !etcd.Quorum:
 		lines = append(lines, "etcd served no quorum read: this is one member's own list, and may be stale")
 	}
+	if len(hosts) == 0 && len(snapshot.Records) == 0 {
+		lines = append(lines, "the saved output holds no EtcdMembers")
+	}
+	if len(hosts) == 0 && len(snapshot.Nodes) == 0 {
+		lines = append(lines, "the saved output holds no Nodes")
+	}
 	if snapshot.APIProblem != "" {
 		lines = append(lines, "EtcdMembers and Nodes are missing, since the Kubernetes API cannot be read: "+snapshot.APIProblem)
 	}

@@ -72,7 +72,7 @@ func (r Run) Text(style Style) string {
 		add("Plan", plan.Digest)
 	}
 	if approval := result.Approval; approval != nil {
-		add("Approval", "answered by "+approval.Approver+": "+cmp.Or(approval.Reason, "no reason given"))
+		add("Approval", "given by "+approval.Approver+": "+cmp.Or(approval.Reason, "no reason given"))
 	}
 	p.table("", table)
 

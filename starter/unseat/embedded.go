@@ -52,7 +52,7 @@ func (a *app) openStore(ctx context.Context, v venue) (*session, error) {
 
 // work starts this process's worker, in embedded mode. From then on the store's run moves.
 //
-// A run that was cancelled may have its next activity waiting, and that could be the leave. So the
+// A run that was cancelled may have its next activity waiting, such as the stop of the host. So the
 // worker takes none until the workflow has heard of the cancellation and withdrawn it.
 func (a *app) work(s *session, resumed starter.Run) (err error) {
 	local := s.local

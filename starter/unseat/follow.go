@@ -67,7 +67,7 @@ type runView struct {
 
 func (v *runView) update(run starter.Run) {
 	status, plan := run.Status, run.Status.Result.Plan
-	// The plan can arrive a moment before the end of the step that made it.
+	// The plan arrives a moment before the end of the step that made it.
 	planning := func(step cluster.StepStatus) bool { return step.Step == cluster.Identify && step.Ended.IsZero() }
 	if plan != nil && plan.Digest != v.seen && !plan.Idle && !slices.ContainsFunc(status.Steps, planning) {
 		v.seen = plan.Digest

@@ -27,7 +27,7 @@ func run(args []string) int {
 	if err == nil {
 		return 0
 	}
-	refusal, refused := errors.AsType[*cluster.Refusal](err)
+	refusal := refusalOf(err)
 	if _, done := errors.AsType[reported](err); done {
 		return refusal.Code.ExitStatus()
 	}
@@ -37,8 +37,6 @@ func run(args []string) int {
 		refusal = badRequest("%v; see %s --help", err, command.CommandPath())
 	case interrupted.Err() != nil:
 		refusal = cluster.Refuse(cluster.Cancelled, "%s was interrupted", command.CommandPath())
-	case !refused:
-		refusal = cluster.Refuse(cluster.Failed, "%v", err)
 	}
 	a.console.refuse(refusal)
 	return refusal.Code.ExitStatus()
@@ -66,6 +64,13 @@ func interrupts() (first, second context.Context) {
 type reported struct{ *cluster.Refusal }
 
 func (r reported) Unwrap() error { return r.Refusal }
+
+func refusalOf(err error) *cluster.Refusal {
+	if refusal, refused := errors.AsType[*cluster.Refusal](err); refused {
+		return refusal
+	}
+	return cluster.Refuse(cluster.Failed, "%v", err)
+}
 
 func badRequest(format string, args ...any) *cluster.Refusal {
 	return cluster.Refuse(cluster.BadRequest, "%s", fmt.Sprintf(format, args...)).Then("Correct the command and run it again.")

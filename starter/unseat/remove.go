@@ -75,7 +75,11 @@ func (r *removal) run(ctx context.Context) (err error) {
 		if err := r.consent(ctx, plan); err != nil {
 			return err
 		}
-		request.PlanDigest, request.MemberID = plan.Digest, plan.Subject.MemberID
+		request.PlanDigest = plan.Digest
+		// The digest covers the member too. Only a replan gets past it.
+		if site := r.venue.site; site == nil || request.Replan || site.Permit(cluster.Request{MemberID: plan.Subject.MemberID}) == nil {
+			request.MemberID = plan.Subject.MemberID
+		}
 	}
 	return r.start(ctx, request)
 }

@@ -28,17 +28,26 @@ It is for a run that was terminated, or whose store is lost. Use 'unseat cancel'
 			if refusal := request.Validate(); refusal != nil {
 				return refusal
 			}
-			done, err := a.reach(inv).Restore(command.Context(), request)
-			if err != nil {
-				return err
-			}
-			return a.showRepair(done)
+			return a.showRepair(a.reach(inv).Restore(command.Context(), request))
 		},
 	}
 	memberIDFlag(command.Flags(), &request)
 	return command
 }
 
-func (a *app) showRepair(done cluster.Report) error {
-	return conclusion[cluster.Report]{document: done, text: func(style report.Style) string { return report.Repair(style, done) }}.to(a.console)
+// showRepair reports what was changed, also by a repair that then ended short.
+func (a *app) showRepair(done cluster.Report, err error) error {
+	if err != nil && len(done.Changes) == 0 {
+		return err
+	}
+	type repair struct {
+		cluster.Report
+		Refusal *cluster.Refusal `json:"refusal,omitempty"`
+	}
+	end := conclusion[repair]{text: func(style report.Style) string { return report.Repair(style, done) }}
+	if err != nil {
+		end.refusal = refusalOf(err)
+	}
+	end.document = repair{done, end.refusal}
+	return end.to(a.console)
 }

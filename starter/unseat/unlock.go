@@ -43,17 +43,13 @@ func (a *app) unlock(ctx context.Context, force bool) error {
 		return err
 	}
 	v := venue{fleet: fleet, store: statedir.For(root, inv)}
-	done, err := a.reach(inv).Unlock(ctx, force, func(holder cluster.Holder) (runs, known bool) {
+	return a.showRepair(a.reach(inv).Unlock(ctx, force, func(holder cluster.Holder) (runs, known bool) {
 		run, err := a.describe(ctx, v, starter.Ref{Workflow: holder.Workflow, Run: holder.Run})
 		if err != nil && !errors.Is(err, starter.ErrNotFound) {
 			a.console.notice("Temporal cannot say whether " + holder.String() + " runs: " + err.Error())
 		}
 		return err == nil && run.Open(), err == nil
-	})
-	if err != nil {
-		return err
-	}
-	return a.showRepair(done)
+	}))
 }
 
 func (a *app) describe(ctx context.Context, v venue, ref starter.Ref) (starter.Run, error) {
