@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/quorum"
 )
 
 // endpoint refuses to take away the one address at which the cluster's API is found. Where
@@ -21,8 +22,11 @@ func (q inquiry) endpoint(t target, plan *cluster.Plan) *cluster.Refusal {
 	published := cluster.NamesOf(q.Facts.APIAddress)
 	var pins []string
 	for _, host := range filter(q.hosts, func(host cluster.Host) bool { return q.etcd.Foreign[host.Key] == "" }) {
+		if t.host != nil && t.host.SameMachine(host) {
+			continue // its settings leave with it
+		}
 		published = published.With(host.APIAddress)
-		if server := cluster.URLHost(host.KubeletServer); own.Has(server) && (t.host == nil || !t.host.SameMachine(host)) {
+		if server := cluster.URLHost(host.KubeletServer); own.Has(server) {
 			pins = append(pins, fmt.Sprintf("the kubelet on %s reaches the API at %s alone", host, server))
 		}
 	}
@@ -60,7 +64,7 @@ func (q inquiry) advise(t target, plan *cluster.Plan) {
 		case row.Member.Learner:
 			warn("%s is a learner: it does not vote, and it stays", row)
 		case row.Condition.Health != cluster.Healthy:
-			warn("%s is %s: %s", row, row.Condition.Health, row.Condition.Reason)
+			warn("%s", quorum.Describe(*row.Member, row.Condition))
 		}
 		if plan.Goal == cluster.CleanUp && row.Names().Has(q.Request.Host) {
 			warn("%s now means %s, which is left alone", q.Request.Host, row)
@@ -76,7 +80,13 @@ func (q inquiry) advise(t target, plan *cluster.Plan) {
 		warn("host %s is neither stopped nor wiped: nothing proves that it is %s", t.named, plan.Subject)
 	}
 
+	if q.Request.Reset && t.host == nil {
+		warn("nothing is wiped: no host is proved to be that of %s", plan.Subject)
+	}
+
 	switch host := t.host; {
+	case host != nil && !plan.Wipe && !host.Listed():
+		todo("Host %s still holds the cluster's keys and data in %s. Wipe them before it is used again.", host, host.DataDir)
 	case host != nil && !plan.Wipe:
 		request := cluster.Request{Host: host.Listing.Address, MemberID: t.id, Reset: true}
 		todo("Host %s still holds the cluster's keys and data in %s. To wipe it: %s", host, host.DataDir, request.Command(q.Facts.Selector))

@@ -128,23 +128,13 @@ func (d *diagnosis) checkMembers() {
 		case dead:
 			d.report(cluster.FindingGhostMember, row.String(), row.String()+" is dead and still listed",
 				"Bring it back. Or, if it is dead for good:\n"+d.pinned(row), evidence...)
-		case d.omitted(row):
+		case len(d.entriesFor(row, nil)) == 0:
 			d.reportRefusal(cluster.FindingNotInInventory, row.String(), d.notInInventory(row))
 		case row.Condition.Health == cluster.Unknown:
 			d.report(cluster.FindingUnknownHealth, row.String(), row.String()+" has not proved its health, which blocks the removal of other voters",
 				"Make its host reachable and its etcd healthy, then run the same command again.", evidence...)
 		}
 	}
-}
-
-// omitted reports whether no entry of the inventory can be the member's.
-func (q inquiry) omitted(row cluster.Row) bool {
-	if row.Host != nil {
-		return !slices.ContainsFunc(q.hosts, func(host cluster.Host) bool { return host.Listed() && host.SameMachine(*row.Host) }) && len(q.listedAt(row.Addresses())) == 0
-	}
-	return len(q.listedAt(row.Addresses())) == 0 && !slices.ContainsFunc(q.hosts, func(host cluster.Host) bool {
-		return host.Listed() && !host.Reached() && !host.Listing.Worker && len(filter(q.rowsNamed(host.Listing.Addresses()...), hasMember)) == 0
-	})
 }
 
 func (d *diagnosis) checkAgreement() {
@@ -180,34 +170,23 @@ func (d *diagnosis) checkLeftovers() {
 	if !d.etcd.Quorum {
 		return
 	}
-	survivors := filter(d.rows, hasMember)
+	survivors := d.survivors(target{})
 	for _, row := range filter(d.rows, func(row cluster.Row) bool { return row.Member == nil }) {
 		objects := unshared(row, survivors).Objects()
 		if len(objects) == 0 {
 			continue // a member may use them, and its row says so
 		}
-		request := cluster.Request{Host: row.Name(), MemberID: recordedID(row)}
-		if request.MemberID == 0 {
-			request.MemberID = d.formerID(row)
-		}
 		var evidence []string
 		for _, object := range objects {
 			evidence = append(evidence, object.String()+" belongs to no member")
 		}
-		d.report(cluster.FindingLeftover, row.Name(), fmt.Sprintf("%s has objects in Kubernetes and no member in etcd", row.Name()),
-			"Delete them:\n"+d.workable(request).Command(d.Facts.Selector), evidence...)
-	}
-}
-
-// formerID returns the ID of the member whose objects these were, if its host or the claim knows it.
-func (q inquiry) formerID(row cluster.Row) cluster.ID {
-	for _, host := range q.hosts {
-		if id := q.ownID(host); id != 0 && !q.etcd.Has(id) && host.Names().Meets(row.Names()) {
-			return id
+		repair := "Delete them:\n" + d.sweep(row)
+		if open := d.unaccounted(nil); len(open) > 0 && cmp.Or(recordedID(row), d.formerID(row)) == 0 {
+			evidence = append(evidence, "they may yet belong to "+either(open)+" under another name")
+			repair = "Make every member's host reachable, or remove the dead members, then run the same command again."
 		}
+		d.report(cluster.FindingLeftover, row.Name(), row.Name()+" has objects in Kubernetes and no member in etcd", repair, evidence...)
 	}
-	subject, _ := q.removedBefore(row.Names()...)
-	return subject.MemberID
 }
 
 // checkObjectsAlone says what the objects show with no member list to hold them against.

@@ -26,6 +26,10 @@ func (q inquiry) evidence(t target) []string {
 			lines = append(lines, fmt.Sprintf("the address %s is this member's alone", t.row.Member.PeerAddresses()))
 		}
 		return append(lines, describeRows([]cluster.Row{t.row})...)
+	case t.goal == cluster.RemoveWorker:
+		return append(lines, fmt.Sprintf("%s is a worker's, and no member has its name or address", t.row.Node.Object))
+	case !q.etcd.Quorum:
+		return append(lines, fmt.Sprintf("the member list of cluster %s, which may be stale, has no member for it", q.etcd.ClusterID))
 	case t.id != 0:
 		return append(lines, fmt.Sprintf("a quorum read of cluster %s lacks member %s", q.etcd.ClusterID, t.id))
 	}
@@ -40,10 +44,14 @@ func (q inquiry) describeHost(host cluster.Host) string {
 	identity := q.etcd.IdentityOf(host)
 	_, running := q.etcd.Identities[host.Key]
 	switch {
+	case host.Storage != "":
+		return fmt.Sprintf("host %s: its data store is %s", host, host.Storage)
 	case running:
 		return fmt.Sprintf("host %s: its etcd reports member %s of cluster %s", host, identity.MemberID, identity.ClusterID)
 	case identity.MemberID != 0:
 		return fmt.Sprintf("host %s: its write-ahead log records member %s of cluster %s", host, identity.MemberID, identity.ClusterID)
+	case host.Worker:
+		return fmt.Sprintf("host %s: it is installed as a worker, and has no etcd data", host)
 	case host.Service == nil:
 		return fmt.Sprintf("host %s: no service is installed, and there is no etcd data", host)
 	}

@@ -6,8 +6,10 @@ package identify
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/quorum"
 )
 
 // Join returns one row for each member, and then one for each set of objects that no member has.
@@ -22,7 +24,7 @@ func Join(hosts []cluster.Host, snapshot cluster.Snapshot) []cluster.Row {
 	}
 	rows.joinHosts(inOrder(hosts), etcd)
 	records := rows.joinRecords(sortedBy(snapshot.Records, func(r cluster.Record) string { return r.Name }))
-	nodes := rows.joinNodes(sortedBy(snapshot.Nodes, func(n cluster.Node) string { return n.Name }))
+	nodes := rows.joinNodes(sortedBy(snapshot.Nodes, func(n cluster.Node) string { return n.Name }), records)
 	rows = append(rows, leftovers(records, nodes)...)
 	rows = rows.joinCompanions(sortedBy(snapshot.Companions, func(c cluster.Companion) string { return c.String() }), nodes)
 
@@ -69,9 +71,15 @@ func (t table) joinHosts(hosts []cluster.Host, etcd cluster.Etcd) {
 	hosts = filter(hosts, func(host cluster.Host) bool { return host.Reached() && etcd.Foreign[host.Key] == "" })
 	for _, row := range t {
 		holders := filter(hosts, func(host cluster.Host) bool { return etcd.IdentityOf(host).MemberID == row.Member.ID })
-		// Among copies of the data, the member is where it answers.
-		if i := slices.IndexFunc(holders, func(host cluster.Host) bool { return host.Key == row.Condition.Host }); i >= 0 {
+		// Among copies of the data, the member is where it answers, or else at its peer address.
+		home := filter(holders, func(host cluster.Host) bool { return !quorum.Displaced(host, *row.Member) })
+		switch i := slices.IndexFunc(holders, func(host cluster.Host) bool { return host.Key == row.Condition.Host }); {
+		case i >= 0:
 			holders = filter(holders, holders[i].SameMachine)
+		case row.Condition.Alive:
+			holders = filter(home, func(host cluster.Host) bool { return host.EtcdRunning })
+		case len(home) > 0:
+			holders = home
 		}
 		if len(holders) > 0 && len(filter(holders, holders[0].SameMachine)) == len(holders) {
 			row.Host, row.HostKey = &holders[0], cluster.ByMemberID
@@ -79,15 +87,23 @@ func (t table) joinHosts(hosts []cluster.Host, etcd cluster.Etcd) {
 	}
 	configured := filter(hosts, func(host cluster.Host) bool {
 		holdsAddress := !cluster.IsIP(host.PeerAddress) || host.Addresses.Has(host.PeerAddress) && !host.Floating.Has(host.PeerAddress)
-		return host.Listed() && etcd.IdentityOf(host).MemberID == 0 && host.Service != nil && holdsAddress
+		return host.Listed() && etcd.IdentityOf(host).MemberID == 0 && host.Service != nil && !host.Worker && holdsAddress
 	})
 	link(t, configured,
 		func(row *cluster.Row, host cluster.Host) bool {
-			return row.Member.PeerAddresses().Has(host.PeerAddress)
+			return row.Member.PeerAddresses().Has(host.PeerAddress) && mayBeNamedFor(*row.Member, host)
 		},
 		// A member that lives while this host has no etcd data lives somewhere else.
 		func(row *cluster.Row) bool { return row.Host == nil && !row.Condition.Alive },
 		func(row *cluster.Row, host cluster.Host) { row.Host, row.HostKey = &host, cluster.ByPeerAddress })
+}
+
+// mayBeNamedFor reports whether a member's name leaves room for its being the host's.
+// k3s and RKE2 name a member after its node, with a random suffix.
+func mayBeNamedFor(member cluster.Member, host cluster.Host) bool {
+	name := cluster.Canonical(member.Name)
+	stem := name[:max(strings.LastIndex(name, "-"), 0)]
+	return name == "" || host.Names().Has(name) || host.Names().Has(stem)
 }
 
 func (t table) joinRecords(records []cluster.Record) (rest []cluster.Record) {
@@ -115,7 +131,7 @@ func (t table) joinRecords(records []cluster.Record) (rest []cluster.Record) {
 	return rest
 }
 
-func (t table) joinNodes(nodes []cluster.Node) []cluster.Node {
+func (t table) joinNodes(nodes []cluster.Node, unjoined []cluster.Record) []cluster.Node {
 	pass := func(key cluster.Key, fits func(*cluster.Row, cluster.Node) bool) {
 		nodes = link(t, nodes, fits,
 			// A host that can speak for itself has only the Node that its kubelet goes by.
@@ -142,7 +158,14 @@ func (t table) joinNodes(nodes []cluster.Node) []cluster.Node {
 	pass(cluster.ByKubeletName, func(row *cluster.Row, node cluster.Node) bool {
 		return kubeletOf(row, node) && (row.Host.Addresses.Meets(node.InternalIPs) || undisputed(row, node))
 	})
-	pass(cluster.ByInternalIP, func(row *cluster.Row, node cluster.Node) bool { return orphan(node) && atAddress(row, node) })
+	// inherited means that the Node is named for another member, present or former, who had the address before.
+	inherited := func(row *cluster.Row, node cluster.Node) bool {
+		return !row.Names().Has(node.Name) && (len(t.where(func(other *cluster.Row) bool { return other.Names().Has(node.Name) })) > 0 ||
+			slices.ContainsFunc(unjoined, func(record cluster.Record) bool { return cluster.NamesOf(record.Name).Has(node.Name) }))
+	}
+	pass(cluster.ByInternalIP, func(row *cluster.Row, node cluster.Node) bool {
+		return orphan(node) && atAddress(row, node) && !inherited(row, node)
+	})
 	pass(cluster.ByRecordName, func(row *cluster.Row, node cluster.Node) bool {
 		return orphan(node) && undisputed(row, node) && recordNames(row).Has(node.Name)
 	})

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/quorum"
 )
 
 // inquiry is one request, held against all that is known.
@@ -16,6 +17,8 @@ type inquiry struct {
 	rows  []cluster.Row
 	// Offline, there are no hosts to ask.
 	offline bool
+	// Looking, we only ask who a host is, and not whether it can be removed.
+	looking bool
 }
 
 func inquire(findings cluster.Findings) inquiry {
@@ -85,8 +88,9 @@ func (q inquiry) likelyRows(host cluster.Host) []cluster.Row {
 	return filter(q.rowsNamed(names...), hasMember)
 }
 
-func (q inquiry) workerNode(name string) *cluster.Node {
-	nodes := filter(q.Snapshot.Nodes, func(node cluster.Node) bool { return node.Worker && node.InternalIPs.With(node.Name).Has(name) })
+// workerNode returns the one worker Node that has any of names as its name or address.
+func (q inquiry) workerNode(names ...string) *cluster.Node {
+	nodes := filter(q.Snapshot.Nodes, func(node cluster.Node) bool { return node.Worker && node.InternalIPs.With(node.Name).Meets(names) })
 	if len(nodes) != 1 {
 		return nil
 	}
@@ -110,12 +114,29 @@ func (q inquiry) ownID(host cluster.Host) cluster.ID {
 }
 
 // unaccounted returns the members that may be this host's for all we know, since no other host
-// has proved to hold them. A host that we cannot see may be one that we found at another address.
+// has proved to hold them. A host that we cannot see may be one that we found at another address,
+// or the original of a copy.
 func (q inquiry) unaccounted(host *cluster.Host) []cluster.Row {
 	unseen := host != nil && !host.Reached()
 	return filter(q.rows, func(row cluster.Row) bool {
-		return row.Member != nil && (row.HostKey != cluster.ByMemberID || unseen && !row.Host.Listed())
+		return row.Member != nil && (row.HostKey != cluster.ByMemberID ||
+			unseen && (!row.Host.Listed() || row.Condition.Health != cluster.Healthy && quorum.Displaced(*row.Host, *row.Member)))
 	})
+}
+
+// provenNames returns the names that a member has given itself. Objects that were joined by
+// address may be those of whoever had the address before.
+func provenNames(row cluster.Row) cluster.Names {
+	if row.RecordKey != cluster.ByMemberID {
+		row.Records = nil
+	}
+	row.Node, row.Companions = nil, nil
+	return row.Names()
+}
+
+// strangers returns the leftover rows under any of names that cannot be the given row's own.
+func (q inquiry) strangers(row cluster.Row, names ...string) []cluster.Row {
+	return filter(q.rowsNamed(names...), func(other cluster.Row) bool { return other.Member == nil && !other.Names().Meets(provenNames(row)) })
 }
 
 // knownNames lists what HOST can be, within reason.
@@ -142,4 +163,34 @@ func recordedID(row cluster.Row) cluster.ID {
 		return 0
 	}
 	return row.Records[0].MemberID
+}
+
+// entriesFor returns the inventory's entries that may be a member's: those that lead to it or
+// resemble it, or else those that did not answer and resemble no member. taken is someone else's.
+func (q inquiry) entriesFor(row cluster.Row, taken *cluster.Host) []cluster.Host {
+	resembled := func(host cluster.Host) []cluster.Row {
+		return filter(q.rowsNamed(host.Listing.Addresses().With(host.Listing.Hostname)...), hasMember)
+	}
+	listed := filter(q.hosts, func(host cluster.Host) bool { return host.Listed() && (taken == nil || host.Key != taken.Key) })
+	entries := filter(listed, func(host cluster.Host) bool {
+		return row.Host != nil && row.Host.SameMachine(host) ||
+			slices.ContainsFunc(resembled(host), func(other cluster.Row) bool { return other.MemberID() == row.MemberID() })
+	})
+	if len(entries) > 0 {
+		return entries
+	}
+	return filter(listed, func(host cluster.Host) bool {
+		return !host.Reached() && !host.Listing.Worker && len(resembled(host)) == 0
+	})
+}
+
+// formerID returns the ID of the member whose objects a leftover row holds, if its host or the claim knows it.
+func (q inquiry) formerID(row cluster.Row) cluster.ID {
+	for _, host := range q.hosts {
+		if id := q.ownID(host); id != 0 && !q.etcd.Has(id) && host.Names().Meets(row.Names()) {
+			return id
+		}
+	}
+	subject, _ := q.removedBefore(row.Names()...)
+	return subject.MemberID
 }

@@ -1,7 +1,7 @@
 package identify
 
 import (
-	"fmt"
+	"cmp"
 
 	"github.com/unseat/unseat/internal/cluster"
 )
@@ -28,6 +28,7 @@ func Lookup(findings cluster.Findings) (Match, *cluster.Refusal) {
 	if len(q.etcd.Members) == 0 {
 		return Match{}, q.legible()
 	}
+	q.looking = true
 	t, refusal := q.resolve()
 	if refusal != nil {
 		return Match{}, refusal
@@ -48,6 +49,14 @@ func (q inquiry) lookUpOffline() (Match, *cluster.Refusal) {
 	if id, err := cluster.ParseID(name); err == nil && len(rows) == 0 {
 		rows = filter(q.rows, func(row cluster.Row) bool { return row.MemberID() == id })
 	}
+	if id := q.Request.MemberID; id != 0 {
+		if name == "" {
+			rows = q.rows
+		}
+		if rows = filter(rows, func(row cluster.Row) bool { return cmp.Or(row.MemberID(), recordedID(row)) == id }); len(rows) == 0 {
+			return Match{}, q.neverSeen()
+		}
+	}
 	if len(rows) == 0 {
 		return Match{}, q.unknownHost()
 	}
@@ -55,7 +64,7 @@ func (q inquiry) lookUpOffline() (Match, *cluster.Refusal) {
 	row := rows[0]
 	for _, other := range rows[1:] {
 		if other.Member != nil || !other.Names().Meets(row.Names()) {
-			return Match{}, q.manyRows(fmt.Sprintf("%s and %s", row, other), rows)
+			return Match{}, q.manyRows(rows)
 		}
 	}
 	return Match{Row: row, MemberID: row.MemberID(), Evidence: describeRows([]cluster.Row{row})}, nil

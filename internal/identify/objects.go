@@ -25,7 +25,18 @@ func (q inquiry) belongings(t target) cluster.Row {
 			own.Node = cmp.Or(own.Node, row.Node)
 		}
 	}
-	return unshared(own, filter(q.rows, func(row cluster.Row) bool { return row.Member != nil && row.MemberID() != t.id }))
+	return unshared(own, q.survivors(t))
+}
+
+// survivors returns a row for each member that stays, and for each other kubelet that runs.
+func (q inquiry) survivors(t target) []cluster.Row {
+	rows := filter(q.rows, func(row cluster.Row) bool { return row.Member != nil && row.MemberID() != t.id })
+	for _, host := range q.hosts {
+		if host.Worker && host.Service != nil && host.Service.Active && q.etcd.Foreign[host.Key] == "" && (t.host == nil || !t.host.SameMachine(host)) {
+			rows = append(rows, cluster.Row{Host: &host})
+		}
+	}
+	return rows
 }
 
 // unshared drops from own whatever one of the survivors goes by. A successor of the same name
@@ -34,7 +45,7 @@ func unshared(own cluster.Row, survivors []cluster.Row) cluster.Row {
 	var names, addresses cluster.Names
 	for _, survivor := range survivors {
 		names = names.With(survivor.Names()...)
-		if survivor.Host == nil {
+		if survivor.Member != nil && survivor.Host == nil {
 			addresses = addresses.With(survivor.Member.PeerAddresses()...)
 		}
 	}
@@ -49,20 +60,17 @@ func unshared(own cluster.Row, survivors []cluster.Row) cluster.Row {
 // Remains sorts the plan's objects by how they stand now that the member has left. Those that are
 // gone, or that a current member uses, are in neither list.
 func Remains(plan cluster.Plan, now cluster.Snapshot) (doomed, replaced []cluster.Object) {
-	rows := Join(plan.Others, now)
-	var all cluster.Row
-	all.Records, all.Companions = now.Records, now.Companions
+	survivors := filter(Join(plan.Others, now), hasMember)
+	all := cluster.Row{Records: now.Records, Companions: now.Companions}
 	for _, node := range now.Nodes {
-		if plan.Node == nil || node.Name != plan.Node.Name {
-			continue
-		}
 		// Another machine that registers under the name takes the object over, UID and all.
-		all.Node = &node
-		if node.MachineID != plan.Node.MachineID {
-			rows = append(rows, cluster.Row{Member: &cluster.Member{}, Node: &node})
+		if plan.Node != nil && node.Name == plan.Node.Name && node.MachineID == plan.Node.MachineID {
+			all.Node = &node
+		} else if node.Worker || plan.Node != nil && node.Name == plan.Node.Name {
+			survivors = append(survivors, cluster.Row{Node: &node})
 		}
 	}
-	for _, object := range unshared(all, filter(rows, hasMember)).Objects() {
+	for _, object := range unshared(all, survivors).Objects() {
 		switch i := slices.IndexFunc(plan.Objects, func(pinned cluster.Object) bool { return pinned.String() == object.String() }); {
 		case i < 0:
 		case plan.Objects[i].UID == object.UID:

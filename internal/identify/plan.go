@@ -26,7 +26,7 @@ func (q inquiry) plan() (cluster.Plan, *cluster.Refusal) {
 	}
 	plan := q.draft(t)
 	if t.goal == cluster.RemoveMember {
-		judged := quorum.Case{Etcd: q.etcd, Target: t.id, WasDead: plan.Health == cluster.Dead, Request: q.Request, Selector: q.Facts.Selector}
+		judged := quorum.Case{Etcd: q.etcd, Target: t.id, WasDead: plan.Health == cluster.Dead, Request: q.Request, Selector: q.Facts.Selector, Removal: q.removal}
 		if plan.Order, refusal = judged.Judge(); refusal != nil {
 			refusal = q.rootCause(t, refusal)
 		}
@@ -136,13 +136,7 @@ func (q inquiry) rootCause(t target, refusal *cluster.Refusal) *cluster.Refusal 
 		if row.Host != nil || row.Condition.Health == cluster.Dead {
 			continue
 		}
-		listed := q.listedAt(row.Addresses())
-		if len(listed) == 0 {
-			listed = filter(q.hosts, func(host cluster.Host) bool {
-				return host.Listed() && !host.Reached() && !host.Listing.Worker && (t.named == nil || host.Key != t.named.Key)
-			})
-		}
-		switch {
+		switch listed := q.entriesFor(row, t.named); {
 		case len(listed) == 0:
 			return q.notInInventory(row)
 		case listed[0].Denied:
@@ -162,7 +156,7 @@ func (q inquiry) othersAtWork(plan cluster.Plan) *cluster.Refusal {
 			if record.Leave && row.MemberID() != plan.Subject.MemberID {
 				return cluster.Refuse(cluster.Busy, "another removal is under way: %s has spec.leave set", record.Object).
 					Because(describeRows([]cluster.Row{row})...).
-					Then("Wait until %s has left, or clear spec.leave, then run the same command again.", row)
+					Then("Wait until %s has left, then run the same command again. If it should stay:\n%s", row, clearLeave(record))
 			}
 		}
 	}
@@ -177,9 +171,11 @@ func (q inquiry) outOfHand(t target, plan cluster.Plan) *cluster.Refusal {
 	switch {
 	case plan.Node != nil && plan.Node.Machine != "":
 		return cluster.Refuse(cluster.ManagedElsewhere, "node %s is owned by Machine %s, whose controller would undo or repeat the removal", plan.Node.Name, plan.Node.Machine).
+			Because(t.evidence...).
 			Then("Delete Machine %s in the cluster that manages it.", plan.Node.Machine)
 	case t.host != nil && t.host.EtcdRunning && (t.host.Service == nil || !t.host.Service.Active):
 		return cluster.Refuse(cluster.Unsupported, "etcd runs on host %s outside the distribution's service, so it can be neither stopped nor started again", t.host).
+			Because(q.describeHost(*t.host)).
 			Then("Start the service, or stop that process by hand, then run the same command again.")
 	case unseen && !q.Request.Gone && (q.Request.Reset && t.named != nil || plan.Node != nil && (plan.Node.Ready == "True" || t.goal == cluster.RemoveWorker)):
 		refusal := cluster.Refuse(cluster.HostUnreachable, "no host in the inventory answers for %s", plan.Subject)
@@ -192,6 +188,7 @@ func (q inquiry) outOfHand(t target, plan cluster.Plan) *cluster.Refusal {
 	case t.goal != cluster.RemoveMember && t.host != nil && q.Request.Gone && !plan.Idle:
 		request.Gone = false
 		return cluster.Refuse(cluster.HostAlive, "host %s is not gone: it answers over SSH", t.host).
+			Because(t.evidence...).
 			Then("Leave out --gone, so that the host is stopped and stays out:\n%s", request.Command(q.Facts.Selector))
 	}
 	return nil

@@ -7,34 +7,68 @@ import (
 	"strings"
 
 	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/quorum"
 )
 
-// pinned returns the command that removes a row's member by ID, with --gone if it needs that.
+// pinned returns the command that removes a row's member by name and ID, with --gone if it needs that.
 func (q inquiry) pinned(row cluster.Row) string {
 	request := q.Request
 	request.MemberID = row.MemberID()
-	if !row.Names().With(row.Addresses()...).Has(request.Host) {
-		request.Host = row.Member.Name
+	if !provenNames(row).Has(request.Host) {
+		request.Host = cmp.Or(row.Member.Name, row.Member.PeerAddresses().String())
 	}
-	request.Gone = row.Host == nil && !slices.ContainsFunc(q.hosts, func(host cluster.Host) bool {
-		return host.Reached() && (Lists(host, request.Host) || host.Names().Has(request.Host))
-	})
+	q.Request = request
+	answers := slices.ContainsFunc(q.namedHosts(), cluster.Host.Reached) && len(q.namedHosts()) == 1
+	request.Gone = row.Host == nil && (!answers || row.Condition.Health != cluster.Dead)
 	request.Reset = request.Reset && row.Host != nil
 	return request.Command(q.Facts.Selector)
 }
 
-// choices offers a command for each member among rows, except one that lives out of our reach.
+// removal returns the command that removes another member than the request's, with none of its consents.
+func (q inquiry) removal(id cluster.ID) string {
+	row, _ := q.rowOf(id)
+	q.Request = cluster.Request{}
+	return q.pinned(row)
+}
+
+// sweep returns the command that deletes a leftover row's objects.
+func (q inquiry) sweep(row cluster.Row) string {
+	request := cluster.Request{Host: row.Name(), MemberID: cmp.Or(recordedID(row), q.formerID(row))}
+	q.Request = request
+	if hosts := q.namedHosts(); request.MemberID == 0 && len(hosts) > 0 && q.etcd.Has(q.ownID(hosts[0])) {
+		// The inventory's entry now leads to a member, so the name means the objects only once that is corrected.
+		return "Correct the inventory, then run:\n" + cluster.Request{Host: row.Name(), Gone: true}.Command(q.Facts.Selector)
+	}
+	request.Gone = !slices.ContainsFunc(q.hosts, func(host cluster.Host) bool { return host.Names().Meets(row.Names()) && !q.etcd.Has(q.ownID(host)) })
+	return request.Command(q.Facts.Selector)
+}
+
+// choices offers a command for each of rows, except a member that lives out of our reach. Where
+// there is a choice, or a live member is at stake, each command says what it would remove.
 func (q inquiry) choices(lead string, rows []cluster.Row) string {
-	var commands []string
-	for _, row := range filter(rows, hasMember) {
-		if command := q.pinned(row); (row.Host != nil || !row.Condition.Alive) && !slices.Contains(commands, command) {
-			commands = append(commands, command)
+	rows = filter(rows, func(row cluster.Row) bool { return row.Host != nil || !row.Condition.Alive })
+	if len(rows) == 0 || q.offline {
+		return "Compare the sources, and correct the one that is out of date:\n" + q.membersCommand()
+	}
+	if len(rows) == 1 && rows[0].Member != nil && !rows[0].Condition.Alive {
+		return lead + ":\n" + q.pinned(rows[0])
+	}
+	lines := []string{lead + "."}
+	for _, row := range rows {
+		if row.Member == nil {
+			lines = append(lines, fmt.Sprintf("To delete %s:", row), q.sweep(row))
+		} else {
+			lines = append(lines, fmt.Sprintf("To remove %s, %s:", row, health(row)), q.pinned(row))
 		}
 	}
-	if len(commands) == 0 {
-		return "Correct the inventory. To compare the sources:\n" + q.membersCommand()
+	return strings.Join(lines, "\n")
+}
+
+func health(row cluster.Row) string {
+	if row.Condition.Health == cluster.Unknown {
+		return "whose health is unknown"
 	}
-	return lead + ":\n" + strings.Join(commands, "\n")
+	return "which is " + string(row.Condition.Health)
 }
 
 func (q inquiry) unknownHost() *cluster.Refusal {
@@ -48,37 +82,64 @@ func (q inquiry) manyHosts(hosts []cluster.Host) *cluster.Refusal {
 	var rows []cluster.Row
 	for _, host := range inOrder(hosts) {
 		refusal.Because(q.describeHost(host))
-		if row, isMember := q.rowOf(q.ownID(host)); isMember {
+	}
+	for _, row := range q.rows {
+		if slices.ContainsFunc(hosts, func(host cluster.Host) bool { return row.Member != nil && q.ownID(host) == row.MemberID() }) ||
+			row.Member != nil && row.Names().Has(q.Request.Host) {
 			rows = append(rows, row)
 		}
 	}
 	return refusal.Then("%s", q.choices("Name the host by its address, or pin the member that you mean", rows))
 }
 
-func (q inquiry) manyRows(what string, rows []cluster.Row) *cluster.Refusal {
-	rows = filter(rows, func(row cluster.Row) bool { return row.Verdict != "" })
-	return cluster.Refuse(cluster.Ambiguous, "%s is ambiguous: the evidence points at %s", q.Request.Subject(), what).
+func (q inquiry) manyRows(rows []cluster.Row) *cluster.Refusal {
+	return cluster.Refuse(cluster.Ambiguous, "%s can mean %s", q.Request.Host, either(rows)).
 		Because(describeRows(rows)...).
-		Then("%s", q.choices("Check which member you mean, and pin it", rows))
+		Then("%s", q.choices("Check which one you mean", rows))
 }
 
-func (q inquiry) otherMachine(host cluster.Host, row cluster.Row) *cluster.Refusal {
-	meant := cmp.Or(host.Listing.Hostname, q.Request.Host)
-	is := host.Hostname
+// formerAndRivals refuses a removed member's host whose name or address something else has too.
+func (q inquiry) formerAndRivals(host cluster.Host, rivals []cluster.Row) *cluster.Refusal {
+	own := cluster.Request{Host: host.Listing.Address, MemberID: q.ownID(host), Reset: q.Request.Reset}
+	return cluster.Refuse(cluster.Ambiguous, "%s can mean host %s, whose member has left, or %s", q.Request.Host, host, either(rivals)).
+		Because(q.describeHost(host)).Because(describeRows(rivals)...).
+		Then("%s\nTo stop host %s and delete its objects:\n%s", q.choices("Check which one you mean", rivals), host, own.Command(q.Facts.Selector))
+}
+
+// contradiction refuses a name and a member ID that do not go together. The pinned row is empty if
+// that member has left. It suggests no removal, since either half may be the slip.
+func (q inquiry) contradiction(meant []cluster.Row, pinned cluster.Row) *cluster.Refusal {
+	is, id := "another host", "a member that has left"
+	if len(meant) > 0 {
+		is = either(meant)
+	}
+	if pinned.Member != nil {
+		id = pinned.String()
+	}
+	return cluster.Refuse(cluster.Ambiguous, "the name and the ID disagree: %s is %s, and %s is %s", q.Request.Host, is, q.Request.MemberID, id).
+		Because(describeRows(append(meant, pinned))...).
+		Then("Look both up, and correct the one that is wrong:\n%s", q.membersCommand())
+}
+
+// otherMachine refuses a host whose address has gone to something other than what is meant.
+func (q inquiry) otherMachine(host cluster.Host, meant string, row cluster.Row) *cluster.Refusal {
+	is := "host " + host.Hostname
 	if row.Member != nil {
 		is = row.String()
 	}
-	others := filter(q.rowsNamed(meant), func(other cluster.Row) bool { return other.Member == nil || other.MemberID() != row.MemberID() })
-	refusal := cluster.Refuse(cluster.Ambiguous, "%s should be at %s, but that address belongs to %s", meant, host.Listing.Address, is).
-		Because(q.describeHost(host)).Because(describeRows(others)...)
 	// The newcomer is the one thing that must not be suggested.
-	for _, other := range others {
-		if other.Member == nil && len(other.Records) > 0 && other.Records[0].MemberID != 0 {
-			return refusal.Then("Correct the inventory. To delete what %s left behind:\n%s", meant,
-				cluster.Request{MemberID: other.Records[0].MemberID, Gone: true}.Command(q.Facts.Selector))
-		}
+	others := filter(q.rowsNamed(meant), func(other cluster.Row) bool { return other.Member == nil || other.MemberID() != row.MemberID() })
+	return cluster.Refuse(cluster.Ambiguous, "%s should be at %s, but that address belongs to %s", meant, host.Listing.Address, is).
+		Because(q.describeHost(host)).Because(describeRows(others)...).
+		Then("%s", q.choices("Correct the inventory, or say which one you mean", others))
+}
+
+func either(rows []cluster.Row) string {
+	names := make([]string, len(rows))
+	for i, row := range rows {
+		names[i] = row.String()
 	}
-	return refusal.Then("%s", q.choices("Correct the inventory, or pin the member that you mean", others))
+	return strings.Join(names, " or ")
 }
 
 func (q inquiry) aliases(host, other cluster.Host, row cluster.Row) *cluster.Refusal {
@@ -89,7 +150,7 @@ func (q inquiry) aliases(host, other cluster.Host, row cluster.Row) *cluster.Ref
 
 func (q inquiry) copyOfMember(host cluster.Host, row cluster.Row) *cluster.Refusal {
 	return cluster.Refuse(cluster.Ambiguous, "host %s holds the data of %s, and so does another host", host, row).
-		Because(describeRows([]cluster.Row{row})...).
+		Because(q.describeHost(host)).Because(describeRows([]cluster.Row{row})...).
 		Then("Power off the copy and drop it from the inventory. unseat never stops or wipes a copy.")
 }
 
@@ -110,7 +171,7 @@ func (q inquiry) unproved(host cluster.Host, likely []cluster.Row) *cluster.Refu
 		refusal = cluster.Refuse(cluster.Ambiguous, "host %s has no etcd data, and resembles %s, which is not its own", host, row)
 		return refusal.Because(q.describeHost(host)).Because(describeRows(likely)...).
 			Then("%s", q.choices("Check which member you mean, and pin it", filter(likely, func(row cluster.Row) bool { return row.Host == nil })))
-	case !slices.ContainsFunc(peers, isName) && !host.Addresses.With(host.Listing.Addresses()...).Meets(peers):
+	case quorum.Displaced(host, *row.Member) && !host.Listing.Addresses().Meets(peers):
 		refusal = cluster.Refuse(cluster.AddressChanged, "host %s is at %s and member %s at %s, and the host has no etcd data to prove that they are the same",
 			host.Hostname, cmp.Or(host.Listing.PrivateAddress, host.Listing.Address), row.Member.ID, peers)
 	default:
@@ -121,9 +182,25 @@ func (q inquiry) unproved(host cluster.Host, likely []cluster.Row) *cluster.Refu
 }
 
 func (q inquiry) noMatch(what string, open []cluster.Row) *cluster.Refusal {
-	return cluster.Refuse(cluster.NoMatch, "%s matches no member, but it may be %s under an old name or address", what, open[0]).
+	return cluster.Refuse(cluster.NoMatch, "%s matches no member, but it may be %s under an old name or address", what, either(open)).
 		Because(describeRows(open)...).Because(q.unreachedHosts()...).
-		Then("%s", q.choices("Make every member's host reachable. Or, if that member is the one that you mean", open))
+		Then("%s", q.guesses("Make every member's host reachable", open))
+}
+
+// unseen refuses a host that neither answers nor resembles any member.
+func (q inquiry) unseen(host cluster.Host, open []cluster.Row) *cluster.Refusal {
+	return hostProblem(host).
+		Because(fmt.Sprintf("no member has the name or address of %s, but it may be %s", host, either(open))).Because(describeRows(open)...).
+		Then("%s", q.guesses("Make the host reachable", open))
+}
+
+// guesses is choices among members that nothing ties to the request. It offers only dead ones.
+func (q inquiry) guesses(remedy string, rows []cluster.Row) string {
+	dead := filter(rows, func(row cluster.Row) bool { return row.Condition.Health == cluster.Dead })
+	if len(dead) == 0 {
+		return remedy + ", then run the same command again."
+	}
+	return q.choices(remedy+". Or, if you mean a member that is dead for good", dead)
 }
 
 func (q inquiry) neverSeen() *cluster.Refusal {
@@ -133,20 +210,27 @@ func (q inquiry) neverSeen() *cluster.Refusal {
 }
 
 // unreachable refuses a member whose host cannot be asked. The host is nil if the inventory lacks it.
-func (q inquiry) unreachable(host *cluster.Host, likely []cluster.Row) *cluster.Refusal {
-	refusal := cluster.Refuse(cluster.HostUnreachable, "no host in the inventory answers for %s", likely[0]).Because(q.unreachedHosts()...)
-	if host != nil {
-		refusal = hostProblem(*host)
+func (q inquiry) unreachable(host *cluster.Host, row cluster.Row) *cluster.Refusal {
+	if q.Request.Gone && row.Host == nil && row.Condition.Alive {
+		return q.alive(row)
 	}
-	refusal.Because(describeRows(likely)...)
-	if q.Request.Gone {
+	refusal := cluster.Refuse(cluster.HostUnreachable, "no host in the inventory answers for %s", row).Because(q.unreachedHosts()...)
+	remedy := "Add its host to the inventory"
+	if host != nil && !host.Reached() {
+		refusal, remedy = hostProblem(*host), "Make the host reachable"
+	}
+	refusal.Because(describeRows([]cluster.Row{row})...)
+	switch {
+	case row.Host != nil:
+		return refusal.Because(q.describeHost(*row.Host), "that may be the same host at another address, or the next owner of an old one").
+			Then("%s", q.choices("Correct the inventory, or say which one you mean", []cluster.Row{row}))
+	case row.Condition.Alive:
+		return refusal.Then("The member is alive, so its host must be stopped. %s, then run the same command again.", remedy)
+	case q.Request.Gone:
 		refusal.Code = cluster.HostUnreachable
 		refusal.Because("only a name ties the host to that member, and names get reused")
 	}
-	if !slices.ContainsFunc(likely, func(row cluster.Row) bool { return !row.Condition.Alive }) {
-		return refusal.Then("The member is alive, so its host must be stopped. Make the host reachable, then run the same command again.")
-	}
-	return refusal.Then("%s", q.choices("Make the host reachable. Or, if it is dead for good", likely))
+	return refusal.Then("%s", q.choices(remedy+". Or, if it is dead for good", []cluster.Row{row}))
 }
 
 func hostProblem(host cluster.Host) *cluster.Refusal {

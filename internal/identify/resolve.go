@@ -25,23 +25,20 @@ type target struct {
 
 // resolve finds the one thing that the request means.
 func (q inquiry) resolve() (target, *cluster.Refusal) {
+	hosts := q.namedHosts()
+	if len(hosts) > 1 && len(filter(hosts, hosts[0].SameMachine)) < len(hosts) {
+		if q.Request.MemberID == 0 {
+			return target{}, q.manyHosts(hosts)
+		}
+		// Of several hosts of one name, a member ID picks one.
+		row, _ := q.rowOf(q.Request.MemberID)
+		hosts = filter(hosts, func(host cluster.Host) bool {
+			return q.ownID(host) == q.Request.MemberID && (row.Host == nil || row.Host.SameMachine(host))
+		})
+	}
 	var host *cluster.Host
-	if q.Request.Host != "" {
-		hosts := q.namedHosts()
-		if len(hosts) > 0 {
-			host = &hosts[0]
-		}
-		if others := filter(hosts, func(other cluster.Host) bool { return other.Key != host.Key && !host.SameMachine(other) }); len(others) > 0 {
-			// Of several hosts of one name, a member ID picks one.
-			hosts = filter(hosts, func(host cluster.Host) bool { return q.Request.MemberID != 0 && q.ownID(host) == q.Request.MemberID })
-			if q.Request.MemberID == 0 {
-				return target{}, q.manyHosts(append(others, *host))
-			}
-			host = nil
-			if len(hosts) > 0 {
-				host = &hosts[0]
-			}
-		}
+	if len(hosts) > 0 {
+		host = &hosts[0]
 	}
 	switch {
 	case q.Request.MemberID != 0:
@@ -80,36 +77,58 @@ func (q inquiry) byHost(host cluster.Host) (target, *cluster.Refusal) {
 	if likely := q.likelyRows(host); len(likely) > 0 {
 		return target{}, q.unproved(host, likely)
 	}
-	if open := q.unaccounted(&host); len(open) > 0 {
-		return target{}, q.noMatch(host.String(), open)
+	if open := q.unaccounted(&host); len(open) > 0 && !q.plainWorker(&host) {
+		return target{}, q.noMatch("host "+host.String(), open)
 	}
 	return q.nonMember(&host), nil
+}
+
+// plainWorker reports whether every source that knows the host, or the name, calls it a worker.
+func (q inquiry) plainWorker(host *cluster.Host) bool {
+	node := q.workerNodeOf(host)
+	if node == nil || len(filter(q.rowsNamed(node.InternalIPs.With(node.Name)...), hasMember)) > 0 {
+		return false
+	}
+	return host == nil || (host.Listing.Worker || !host.Listed()) && (host.Worker || !host.Reached())
+}
+
+// workerNodeOf returns the worker Node of a host, or of the request's name if there is no host.
+func (q inquiry) workerNodeOf(host *cluster.Host) *cluster.Node {
+	switch {
+	case host == nil:
+		return q.workerNode(q.Request.Host)
+	case host.Reached() && host.Service != nil && !host.Worker:
+		return nil
+	case host.NodeName != "":
+		return q.workerNode(host.NodeName)
+	}
+	return q.workerNode(host.Listing.Addresses().With(q.Request.Host, host.Listing.Hostname)...)
 }
 
 // crossCheck makes sure that the machine which answered is the one that the request names.
 // Addresses get reused, and inventories go stale.
 func (q inquiry) crossCheck(host cluster.Host, row cluster.Row) *cluster.Refusal {
 	name, listed := q.Request.Host, host.Listing.Hostname
-	goesBy := row.Names().With(host.Names()...)
-	installed := row.Member != nil || q.ownID(host) != 0 || host.Service != nil
-	if cluster.NamesOf(listed).Has(name) && !goesBy.With(host.Listing.Addresses()...).Has(name) && installed {
-		return q.otherMachine(host, row)
+	hasData := row.Member != nil || q.ownID(host) != 0
+	if !hasData && host.Service == nil {
+		return nil // a blank host is never touched
 	}
-	if row.Member == nil && q.ownID(host) == 0 {
-		return nil
+	row.Host = &host
+	goesBy := provenNames(row)
+	if !goesBy.With(slices.Concat(host.Listing.Addresses(), host.Addresses, row.Addresses(), []string{host.Key})...).Has(name) {
+		return q.otherMachine(host, name, row)
 	}
-	if row.Member != nil && !goesBy.With(slices.Concat(host.Listing.Addresses(), host.Addresses, row.Addresses(), []string{host.Key})...).Has(name) {
-		return q.otherMachine(host, row)
+	others := func(name string) []cluster.Row {
+		return append(filter(q.rowsNamed(name), func(other cluster.Row) bool { return other.Member != nil && other.MemberID() != row.MemberID() }), q.strangers(row, name)...)
 	}
-	rivals := filter(q.rowsNamed(name, listed), func(other cluster.Row) bool {
-		if other.Member != nil {
-			// The inventory's name for the host is no rival if the host, too, goes by it.
-			return other.MemberID() != row.MemberID() && (!goesBy.Has(listed) || other.Names().With(other.Addresses()...).Has(name))
+	if !goesBy.Has(name) && !goesBy.Has(listed) && len(others(listed)) > 0 {
+		return q.otherMachine(host, listed, row)
+	}
+	if rivals := others(name); len(rivals) > 0 && hasData {
+		if row.Member == nil {
+			return q.formerAndRivals(host, rivals)
 		}
-		return !other.Names().Meets(goesBy)
-	})
-	if len(rivals) > 0 {
-		return q.manyRows(host.String()+" and "+rivals[0].String(), append(rivals, row))
+		return q.manyRows(append(rivals, row))
 	}
 	aliases := filter(q.hosts, func(other cluster.Host) bool {
 		return other.Key != host.Key && other.Listed() && host.Listed() && host.SameMachine(other)
@@ -124,27 +143,39 @@ func (q inquiry) crossCheck(host cluster.Host, row cluster.Row) *cluster.Refusal
 func (q inquiry) byListing(host cluster.Host) (target, *cluster.Refusal) {
 	likely := q.likelyRows(host)
 	atAddress := filter(likely, func(row cluster.Row) bool { return row.Member.PeerAddresses().Meets(host.Listing.Addresses()) })
-	strangers := filter(q.rowsNamed(q.Request.Host, host.Listing.Hostname), func(row cluster.Row) bool {
-		return row.Member == nil && len(atAddress) == 1 && !row.Names().Meets(atAddress[0].Names())
-	})
 	switch {
-	case len(likely) > 1 || len(strangers) > 0:
-		return target{}, q.manyRows(host.String()+" to more than one member", append(likely, strangers...))
-	case len(atAddress) == 1 && host.Listing.Hostname != "" && atAddress[0].Member.Name != "" && !atAddress[0].Names().Has(host.Listing.Hostname):
-		return target{}, q.otherMachine(host, atAddress[0])
-	case len(atAddress) == 1 && atAddress[0].Host != nil && !atAddress[0].Host.Listed():
-		// Its listed address is dead, and its private one is not.
-		return q.member(atAddress[0], atAddress[0].Host)
-	case len(atAddress) == 1 && q.Request.Gone:
-		return q.member(atAddress[0], &host)
+	case len(likely) > 1:
+		return target{}, q.manyRows(likely)
+	case len(atAddress) == 1:
+		return q.byListedAddress(host, atAddress[0])
+	case len(likely) == 1:
+		return target{}, q.unreachable(&host, likely[0])
 	}
-	if len(likely) == 0 {
-		likely = q.unaccounted(&host)
-	}
-	if len(likely) > 0 {
-		return target{}, q.unreachable(&host, likely)
+	if open := q.unaccounted(&host); len(open) > 0 && !q.plainWorker(&host) {
+		return target{}, q.unseen(host, open)
 	}
 	return q.nonMember(&host), nil
+}
+
+// byListedAddress resolves a host that did not answer, and is listed at the row's peer address.
+func (q inquiry) byListedAddress(host cluster.Host, row cluster.Row) (target, *cluster.Refusal) {
+	name, listed := q.Request.Host, host.Listing.Hostname
+	if row.Host != nil {
+		// The member answers elsewhere. It is the same host only if it says so itself.
+		if !row.Host.Names().With(row.Host.Addresses...).Has(name) {
+			return target{}, q.unreachable(&host, row)
+		}
+		return q.byHost(*row.Host)
+	}
+	if listed != "" && row.Member.Name != "" && !row.Names().Has(listed) {
+		return target{}, q.otherMachine(host, listed, row)
+	}
+	if !provenNames(row).Has(name) {
+		if strangers := q.strangers(row, host.Listing.Addresses().With(name, listed)...); len(strangers) > 0 {
+			return target{}, q.manyRows(append(strangers, row))
+		}
+	}
+	return q.member(row, &host)
 }
 
 // byRow resolves a name that leads to no host: one that is gone from the inventory, say.
@@ -152,22 +183,21 @@ func (q inquiry) byRow() (target, *cluster.Refusal) {
 	name := q.Request.Host
 	rows := q.rowsNamed(name)
 	members := filter(rows, hasMember)
-	strangers := filter(rows, func(row cluster.Row) bool {
-		return row.Member == nil && len(members) == 1 && !row.Names().Meets(members[0].Names())
-	})
 	switch {
-	case len(members) > 1 || len(strangers) > 0:
-		return target{}, q.manyRows(name+" to more than one member", rows)
+	case len(members) > 1 || len(members) == 1 && len(q.strangers(members[0], name)) > 0:
+		return target{}, q.manyRows(rows)
 	case len(members) == 1 && members[0].Member.PeerAddresses().Has(name):
 		return q.member(members[0], nil)
 	case len(members) == 1:
-		return target{}, q.unreachable(nil, members)
+		return target{}, q.unreachable(nil, members[0])
 	}
 	_, removedByUs := q.removedBefore(name)
 	if len(rows) == 0 && q.workerNode(name) == nil && !removedByUs {
 		return target{}, q.unknownHost()
 	}
-	if open := q.unaccounted(nil); len(open) > 0 && !removedByUs && !q.recordsProveRemoval(rows) {
+	// Objects that name no former member may be a current one's, under another name and address.
+	doubtful := slices.ContainsFunc(rows, func(row cluster.Row) bool { return recordedID(row) == 0 }) || q.workerNode(name) != nil && !q.plainWorker(nil)
+	if open := q.unaccounted(nil); len(open) > 0 && doubtful {
 		return target{}, q.noMatch(name, open)
 	}
 	return q.nonMember(nil), nil
@@ -198,12 +228,12 @@ func (q inquiry) byMemberID(named *cluster.Host) (target, *cluster.Refusal) {
 	meansIt := slices.ContainsFunc(meant, func(other cluster.Row) bool { return other.MemberID() == id })
 	switch {
 	case !goesByName && !meansIt && len(meant) > 0:
-		return target{}, q.manyRows(name+" and member "+id.String()+" to different members", append(meant, row))
+		return target{}, q.contradiction(meant, row)
 	case !goesByName && named == nil:
 		return target{}, q.unknownHost()
 	case named != nil && row.Host != nil && !row.Host.SameMachine(*named) && q.ownID(*named) != id:
 		if !goesByName && !meansIt {
-			return target{}, q.manyRows(name+" and member "+id.String()+" to different hosts", []cluster.Row{row})
+			return target{}, q.contradiction(nil, row)
 		}
 		named = row.Host
 	}
@@ -215,7 +245,7 @@ func (q inquiry) byMemberID(named *cluster.Host) (target, *cluster.Refusal) {
 func (q inquiry) byAbsentID(named *cluster.Host) (target, *cluster.Refusal) {
 	id := q.Request.MemberID
 	holders := filter(q.hosts, func(host cluster.Host) bool {
-		return q.ownID(host) == id || q.ownID(host) == 0 && host.Fence != nil && host.Fence.Identity == cluster.Identity{ClusterID: q.etcd.ClusterID, MemberID: id}
+		return cmp.Or(q.ownID(host), q.fencedID(host)) == id
 	})
 	if named != nil && slices.ContainsFunc(holders, named.SameMachine) {
 		return q.formerMember(id, named), nil
@@ -223,19 +253,52 @@ func (q inquiry) byAbsentID(named *cluster.Host) (target, *cluster.Refusal) {
 	if q.Request.Host == "" && len(holders) == 1 {
 		return q.formerMember(id, &holders[0]), nil
 	}
-	claim := q.Snapshot.Claim
-	wasMember := len(holders) > 0 ||
-		slices.ContainsFunc(q.Snapshot.Records, func(record cluster.Record) bool { return record.MemberID == id }) ||
-		slices.ContainsFunc(claim.Removed, func(subject cluster.Subject) bool { return subject.MemberID == id }) ||
-		claim.Hold != nil && claim.Hold.Subject.MemberID == id
-	if !wasMember {
+	var known cluster.Names // the former member's names and addresses
+	for _, host := range holders {
+		known = known.With(slices.Concat(host.Names(), host.Addresses, host.Listing.Addresses())...)
+	}
+	for _, record := range filter(q.Snapshot.Records, func(record cluster.Record) bool { return record.MemberID == id }) {
+		known = known.With(record.Name, record.PeerAddress)
+	}
+	for _, subject := range q.claimedAs(id) {
+		known = known.With(subject.Names...).With(subject.Name)
+	}
+	if len(known) == 0 {
 		return target{}, q.neverSeen()
 	}
+	meant := filter(q.rowsNamed(q.Request.Host), hasMember)
+	if named != nil {
+		meant = q.likelyRows(*named)
+	}
+	succeeds := func(row cluster.Row) bool {
+		return row.Names().With(row.Addresses()...).With(q.Request.Host).Meets(known)
+	}
+	if len(meant) > 0 && !slices.ContainsFunc(meant, succeeds) {
+		return target{}, q.contradiction(meant, cluster.Row{})
+	}
 	former := q.formerMember(id, nil)
-	if named != nil && q.ownID(*named) == 0 && len(q.likelyRows(*named)) == 0 {
+	if named != nil && q.ownID(*named) == 0 && len(meant) == 0 {
 		former.named = named
 	}
 	return former, nil
+}
+
+// fencedID returns the former member that a host's fence names, unless the host has since been
+// put to another use. A reinstall can leave the fence behind.
+func (q inquiry) fencedID(host cluster.Host) cluster.ID {
+	if fence := host.Fence; fence != nil && fence.ClusterID == q.etcd.ClusterID && !q.etcd.Has(fence.MemberID) && !host.Worker && q.etcd.Foreign[host.Key] == "" {
+		return fence.MemberID
+	}
+	return 0
+}
+
+// claimedAs returns what the claim remembers of removals of a member.
+func (q inquiry) claimedAs(id cluster.ID) []cluster.Subject {
+	subjects := slices.Clone(q.Snapshot.Claim.Removed)
+	if hold := q.Snapshot.Claim.Hold; hold != nil {
+		subjects = append(subjects, hold.Subject)
+	}
+	return filter(subjects, func(subject cluster.Subject) bool { return subject.MemberID == id })
 }
 
 // member makes the last checks on a member that the request has been tied to. The named host, if
@@ -250,15 +313,15 @@ func (q inquiry) member(row cluster.Row, named *cluster.Host) (target, *cluster.
 	}
 	t.evidence = q.evidence(t)
 
-	answersHere := t.host != nil && (row.Condition.Host != "" || t.host.EtcdRunning)
 	switch {
+	case q.looking:
 	case t.host != nil && q.Request.Gone:
 		return target{}, q.hostAnswers(*t.host, row)
 	case t.host != nil && t.host.ReachedByFloatingAddress():
 		return target{}, q.floating(*t.host, row)
 	case t.host == nil && !q.Request.Gone && q.needsGone(row, named):
-		return target{}, q.unreachable(named, []cluster.Row{row})
-	case row.Condition.Alive && !answersHere:
+		return target{}, q.unreachable(named, row)
+	case t.host == nil && row.Condition.Alive:
 		return target{}, q.alive(row)
 	}
 	return t, nil
@@ -268,12 +331,14 @@ func (q inquiry) member(row cluster.Row, named *cluster.Host) (target, *cluster.
 // operator can say that it has not.
 func (q inquiry) needsGone(row cluster.Row, named *cluster.Host) bool {
 	switch {
-	case named != nil:
-		return !named.Reached()
+	case named != nil && !named.Reached():
+		return true
 	case row.Member.Name == "":
 		return false
+	case row.Condition.Health != cluster.Dead:
+		return true
 	}
-	return q.Request.MemberID == 0 || row.Condition.Health != cluster.Dead || row.Node != nil && row.Node.Ready == "True"
+	return named == nil && (q.Request.MemberID == 0 || row.Node != nil && row.Node.Ready == "True")
 }
 
 // formerMember is the target for a member that is proved to be gone.
@@ -282,14 +347,8 @@ func (q inquiry) formerMember(id cluster.ID, host *cluster.Host) target {
 	if host != nil {
 		t.names = host.Names()
 	}
-	subjects := q.Snapshot.Claim.Removed
-	if hold := q.Snapshot.Claim.Hold; hold != nil {
-		subjects = append(slices.Clone(subjects), hold.Subject)
-	}
-	for _, subject := range subjects {
-		if subject.MemberID == id {
-			t.names = t.names.With(subject.Names...)
-		}
+	for _, subject := range q.claimedAs(id) {
+		t.names = t.names.With(subject.Names...)
 	}
 	t.evidence = q.evidence(t)
 	return t
@@ -298,27 +357,20 @@ func (q inquiry) formerMember(id cluster.ID, host *cluster.Host) target {
 // nonMember is the target for a host, or a name, that no member can be.
 func (q inquiry) nonMember(host *cluster.Host) target {
 	t := target{goal: cluster.CleanUp, named: host, names: cluster.NamesOf(q.Request.Host)}
-	nodeName := q.Request.Host
 	if host != nil {
-		t.names = t.names.With(host.Names()...).With(host.Listing.Hostname)
-		fenced := host.Fence != nil && host.Fence.ClusterID == q.etcd.ClusterID
-		if fenced || host.Service != nil && host.Authority != "" && host.Authority == q.etcd.Authority {
+		t.id, t.names = q.fencedID(*host), t.names.With(host.Names()...).With(host.Listing.Hostname)
+		if t.id != 0 || host.Service != nil && host.Authority != "" && host.Authority == q.etcd.Authority {
 			t.host = host
 		}
-		if fenced {
-			t.id = host.Fence.MemberID
-		}
-		nodeName = cmp.Or(host.NodeName, nodeName)
 	}
-	for _, row := range q.rowsNamed(q.Request.Host) {
-		if host == nil || !host.Reached() {
-			t.names = t.names.With(row.Names()...)
+	if host == nil || !host.Reached() {
+		for _, row := range q.rowsNamed(t.names...) {
+			t.id, t.names = cmp.Or(t.id, recordedID(row)), t.names.With(row.Names()...)
 		}
 	}
-	if node := q.workerNode(nodeName); node != nil && (host == nil || !host.Reached() || host.Worker || host.Service == nil) {
-		t.goal, t.row, t.names = cluster.RemoveWorker, cluster.Row{Node: node}, cluster.NamesOf(node.Name)
-	}
-	if subject, found := q.removedBefore(t.names...); found && t.goal == cluster.CleanUp {
+	if node := q.workerNodeOf(host); node != nil {
+		t.goal, t.id, t.row, t.names = cluster.RemoveWorker, 0, cluster.Row{Node: node}, cluster.NamesOf(node.Name)
+	} else if subject, found := q.removedBefore(t.names...); found {
 		t.id = cmp.Or(t.id, subject.MemberID)
 	}
 	t.evidence = q.evidence(t)
@@ -333,11 +385,4 @@ func (q inquiry) removedBefore(names ...string) (cluster.Subject, bool) {
 		}
 	}
 	return cluster.Subject{}, false
-}
-
-// recordsProveRemoval reports whether each of these leftover rows has the ID of a former member.
-func (q inquiry) recordsProveRemoval(rows []cluster.Row) bool {
-	return len(rows) > 0 && !slices.ContainsFunc(rows, func(row cluster.Row) bool {
-		return len(row.Records) == 0 || row.Records[0].MemberID == 0
-	})
 }

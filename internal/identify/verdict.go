@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/quorum"
 )
 
 // explain gives a joined row its conflicts, notes and verdict.
@@ -59,7 +60,7 @@ func conflicts(row *cluster.Row, rows table, hosts []cluster.Host, etcd cluster.
 			say("it shares the name %s with %s", shared, other)
 		}
 	}
-	if host := row.Host; host != nil && !slices.ContainsFunc(peers, isName) && len(host.Addresses) > 0 && !host.Addresses.Meets(peers) {
+	if host := row.Host; host != nil && quorum.Displaced(*host, *row.Member) {
 		say("its host %s no longer has the peer address %s", host, peers)
 	}
 	for _, host := range hosts {

@@ -63,13 +63,30 @@ func Assess(hosts []cluster.Host, views []cluster.View) cluster.Etcd {
 func Settled(views []cluster.View) bool {
 	for _, a := range views {
 		for _, b := range views {
-			was, is := cluster.NewMembership(a.Identity.ClusterID, a.Members), cluster.NewMembership(b.Identity.ClusterID, b.Members)
-			if a.Committed && b.Committed && was.ClusterID == is.ClusterID && len(was.Diff(is)) > 0 {
+			if !a.Committed || !b.Committed || a.Identity.ClusterID != b.Identity.ClusterID {
+				continue
+			}
+			// Lists that are far apart are two clusters with one ID, which no further read will reconcile.
+			changes := len(cluster.NewMembership(0, a.Members).Diff(cluster.NewMembership(0, b.Members)))
+			if changes == 1 || changes > 1 && acquainted(a, b) {
 				return false
 			}
 		}
 	}
 	return true
+}
+
+// acquainted reports whether each of two views lists the other's member.
+func acquainted(a, b cluster.View) bool {
+	return cluster.Membership{Members: a.Members}.Has(b.Identity.MemberID) && cluster.Membership{Members: b.Members}.Has(a.Identity.MemberID)
+}
+
+// Displaced reports whether a host is known to lack the member's peer address. With the member's
+// data, such a host has either changed its address or is a copy.
+func Displaced(host cluster.Host, member cluster.Member) bool {
+	peers := member.PeerAddresses()
+	named := slices.ContainsFunc(peers, func(peer string) bool { return !cluster.IsIP(peer) })
+	return !named && len(host.Addresses) > 0 && !host.Addresses.Meets(peers)
 }
 
 // witness is a host with what its etcd said.
@@ -98,74 +115,81 @@ func witnessesOf(hosts []cluster.Host, views []cluster.View) []witness {
 	return witnesses
 }
 
-// estrangedFrom says why w is not part of chief's cluster, or nothing.
-func (w witness) estrangedFrom(chief witness) string {
-	lists := func(a, b witness) bool {
-		return cluster.Membership{Members: a.view.Members}.Has(b.identity.MemberID)
-	}
+// unrelatedTo says why w's data cannot stem from the same installation as other's, or nothing.
+func (w witness) unrelatedTo(other witness) string {
 	switch {
-	case w.identity.ClusterID != 0 && w.identity.ClusterID != chief.identity.ClusterID:
-		return fmt.Sprintf("its etcd belongs to cluster %s, not %s", w.identity.ClusterID, chief.identity.ClusterID)
-	case w.host.Authority != "" && chief.host.Authority != "" && w.host.Authority != chief.host.Authority:
+	case w.identity.ClusterID != 0 && w.identity.ClusterID != other.identity.ClusterID:
+		return fmt.Sprintf("its etcd belongs to cluster %s, not %s", w.identity.ClusterID, other.identity.ClusterID)
+	case w.host.Authority != "" && other.host.Authority != "" && w.host.Authority != other.host.Authority:
 		return "it has another certificate authority than the cluster"
-	case w.view.Committed && len(chief.view.Members) > 0 && (!lists(w, chief) || !lists(chief, w) && chief.view.Committed):
-		// As after --force-new-cluster, which keeps both IDs and the keys.
-		return "its etcd commits by itself, with another member list than the cluster"
 	}
 	return ""
 }
 
-// choose picks the witness that speaks for the cluster: the best-informed one of the largest
-// group. It is tied if another group has as good a case.
+// estrangedFrom says why w is not part of chief's cluster, or nothing.
+func (w witness) estrangedFrom(chief witness) string {
+	why := w.unrelatedTo(chief)
+	if why == "" && w.view.Committed && chief.view.Committed && !acquainted(w.view, chief.view) {
+		// As after --force-new-cluster, which keeps both IDs and the keys.
+		return "its etcd commits by itself, with another member list than the cluster"
+	}
+	return why
+}
+
+// choose picks the witness that speaks for the cluster: the best-informed one of the installation
+// that has the most members among the hosts. It is tied if a stranger has as good a case.
 func choose(witnesses []witness) (chief *witness, tied bool) {
-	weight := func(w witness) []int {
-		var backers []cluster.ID
+	witnesses = slices.DeleteFunc(slices.Clone(witnesses), func(w witness) bool { return w.identity.MemberID == 0 })
+	// standing returns the weight of w's installation, and then that of w within it.
+	standing := func(w witness) (installation, own []int) {
+		kin, agreeing, size := map[cluster.ID]bool{}, map[cluster.ID]bool{}, 1
 		for _, other := range witnesses {
-			if other.identity.MemberID != 0 && other.estrangedFrom(w) == "" && w.estrangedFrom(other) == "" &&
-				!slices.Contains(backers, other.identity.MemberID) {
-				backers = append(backers, other.identity.MemberID)
+			if other.unrelatedTo(w) == "" {
+				kin[other.identity.MemberID], size = true, max(size, len(other.view.Members))
+			}
+			if w.view.Committed && other.view.Committed && other.estrangedFrom(w) == "" {
+				agreeing[other.identity.MemberID] = true
 			}
 		}
-		return []int{len(backers), count(w.view.Committed && len(backers) > 1), len(w.view.Members), count(w.view.Committed)}
+		return []int{len(kin), size}, []int{len(agreeing), len(w.view.Members), count(w.host.Authority != "")}
 	}
-	var best []int
+	var bestInstallation, bestOwn []int
 	for i, w := range witnesses {
-		if w.identity.MemberID == 0 {
-			continue
-		}
-		switch order := slices.Compare(weight(w), best); {
-		case order > 0:
-			chief, best, tied = &witnesses[i], weight(w), false
-		case order == 0 && w.estrangedFrom(*chief) != "":
-			tied = true
+		if installation, own := standing(w); cmp.Or(slices.Compare(installation, bestInstallation), slices.Compare(own, bestOwn)) > 0 {
+			chief, bestInstallation, bestOwn = &witnesses[i], installation, own
 		}
 	}
-	return chief, tied
+	return chief, slices.ContainsFunc(witnesses, func(w witness) bool {
+		installation, own := standing(w)
+		return slices.Equal(installation, bestInstallation) && (w.unrelatedTo(*chief) != "" || w.estrangedFrom(*chief) != "" && slices.Equal(own, bestOwn))
+	})
 }
 
 func condition(member cluster.Member, witnesses []witness, following cluster.Following, leader cluster.ID) cluster.Condition {
 	c := cluster.Condition{Health: cluster.Unknown, Alive: following == cluster.Follows || member.ID == leader}
-	stopped := false
-	for _, w := range witnesses {
+	inTouch, stopped := c.Alive, false
+	holders := slices.DeleteFunc(slices.Clone(witnesses), func(w witness) bool { return w.identity.MemberID != member.ID })
+	slices.SortStableFunc(holders, func(a, b witness) int { return count(Displaced(a.host, member)) - count(Displaced(b.host, member)) })
+	for _, w := range holders {
+		displaced := Displaced(w.host, member)
 		switch {
-		case w.identity.MemberID != member.ID:
 		case w.view.Committed, member.Learner && w.view.Leader != 0:
 			// A learner serves no quorum read, and no quorum rests on it.
 			return cluster.Condition{Health: cluster.Healthy, Alive: true, Host: w.host.Key}
+		case c.Host != "", displaced && (inTouch || !Displaced(holders[0].host, member)):
+			// This is a copy, and what it does says nothing of the member.
 		case w.view.Identity.MemberID != 0:
 			c.Alive, c.Host, c.Reason = true, w.host.Key, w.view.Problem
-		case c.Host == "":
-			stopped, c.Reason = w.view.Refused && !w.host.EtcdRunning, w.view.Problem
+		default:
+			// A displaced host may be a copy too, so it takes the leader to confirm the death.
+			stopped, c.Reason = w.view.Refused && !w.host.EtcdRunning && (!displaced || following == cluster.Ignores), w.view.Problem
 		}
 	}
 	switch {
-	case following == cluster.Ignores:
-		c.Health, c.Reason = cluster.Dead, "it ignored a fresh write from the leader"
-		if stopped {
-			c.Reason = "its etcd is stopped"
-		}
 	case stopped && !c.Alive:
 		c.Health, c.Reason = cluster.Dead, "its etcd is stopped"
+	case following == cluster.Ignores:
+		c.Health, c.Reason = cluster.Dead, "it ignored a fresh write from the leader"
 	case c.Reason == "" && c.Alive:
 		c.Reason = "it takes part in the cluster, but could not be asked on its own host"
 	case c.Reason == "":

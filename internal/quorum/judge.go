@@ -18,6 +18,8 @@ type Case struct {
 	// Request and Selector give the consents, and word the commands that a refusal suggests.
 	Request  cluster.Request
 	Selector []string
+	// Removal, if set, returns the exact command that removes another member.
+	Removal func(cluster.ID) string
 }
 
 // Judge says in which order the target can go, or why it cannot.
@@ -28,7 +30,11 @@ func (c Case) Judge() (cluster.Order, *cluster.Refusal) {
 	if refusal := Writable(c.Etcd); refusal != nil {
 		return "", refusal
 	}
-	target, _ := c.Etcd.Member(c.Target)
+	target, listed := c.Etcd.Member(c.Target)
+	if !listed {
+		return "", cluster.Refuse(cluster.MembershipChanged, "etcd cluster %s no longer lists member %s", c.Etcd.ClusterID, c.Target).
+			Then("Run the same command again, to finish what is left.")
+	}
 	if target.Learner {
 		return cluster.StopFirst, nil
 	}
@@ -36,23 +42,27 @@ func (c Case) Judge() (cluster.Order, *cluster.Refusal) {
 	voters, ailing := len(c.Etcd.Voters()), Ailing(c.Etcd, c.Target)
 	healthy := voters - 1 - len(ailing)
 
-	var order cluster.Order
+	// The survivors alone must commit the removal, unless the target can vote for it.
+	needed := majority(voters)
+	if c.Etcd.Condition(c.Target).Health == cluster.Healthy {
+		needed = majority(voters - 1)
+	}
 	switch {
 	case voters == 1:
 		return "", cluster.Refuse(cluster.LastVoter, "member %s is the cluster's only voter", target).
+			Because("it holds the only copy of the cluster's state").
 			Then("Join another controller first. To discard the cluster, use the distribution's own reset.")
-	case healthy >= majority(voters):
-		order = cluster.StopFirst
-	case healthy >= majority(voters-1) && c.Etcd.Condition(c.Target).Health == cluster.Healthy:
-		order = cluster.LeaveFirst
-	default:
+	case len(ailing) == 0 && healthy < needed:
+		return "", cluster.Refuse(cluster.WouldLoseQuorum, "the removal of member %s needs that member's own vote, and it has not proved healthy", target).
+			Because(Describe(target, c.Etcd.Condition(c.Target))).
+			Then("Make it reachable and healthy, then run the same command again.")
+	case healthy < needed:
 		return "", c.blame(ailing, cluster.Refuse(cluster.WouldLoseQuorum,
-			"removing member %s could cost the cluster its quorum: %d of the %d other voters proved healthy, and %d must",
-			target, healthy, voters-1, max(majority(voters-1), healthy+1)))
+			"removing member %s could cost the cluster its quorum: %d of the %d other voters proved healthy, and %d must", target, healthy, voters-1, needed))
 	}
 	if len(ailing) > 0 && !c.WasDead && !c.Request.AllowDegraded {
 		refusal := c.blame(ailing, cluster.Refuse(cluster.OtherVoterDown,
-			"member %s is live, and another voter, %s, is not healthy", target, ailing[0]))
+			"removing member %s would weaken the cluster further: another voter, %s, is not healthy", target, ailing[0]))
 		refusal.Next += "\nOr, since quorum would survive:\n" + c.Request.Command(c.Selector, "--allow-degraded")
 		return "", refusal
 	}
@@ -61,7 +71,10 @@ func (c Case) Judge() (cluster.Order, *cluster.Refusal) {
 			Because("that host would hold the only copy of the cluster's state").
 			Then("Join another controller first, or accept a single voter:\n%s", c.Request.Command(c.Selector, "--allow-single"))
 	}
-	return order, nil
+	if healthy < majority(voters) {
+		return cluster.LeaveFirst, nil
+	}
+	return cluster.StopFirst, nil
 }
 
 // blame lists the ailing voters, and advises removing one only if it is proved dead.
@@ -69,18 +82,16 @@ func (c Case) blame(ailing []cluster.Member, refusal *cluster.Refusal) *cluster.
 	var advice []string
 	for _, member := range ailing {
 		condition := c.Etcd.Condition(member.ID)
-		refusal.Because(describe(member, condition))
-		if condition.Health == cluster.Dead {
+		refusal.Because(Describe(member, condition))
+		switch {
+		case condition.Health != cluster.Dead:
+			advice = append(advice, fmt.Sprintf("Make member %s reachable and healthy, then run the same command again.", member))
+		case c.Removal != nil:
+			advice = append(advice, fmt.Sprintf("Bring member %s back. Or, if it is dead for good, remove it first:\n%s", member, c.Removal(member.ID)))
+		default:
 			removal := cluster.Request{Host: member.Name, MemberID: member.ID}
 			advice = append(advice, fmt.Sprintf("Bring member %s back, or remove it first (add --gone if its host is dead):\n%s", member, removal.Command(c.Selector)))
-		} else {
-			advice = append(advice, fmt.Sprintf("Make member %s reachable and healthy, then run the same command again.", member))
 		}
-	}
-	if len(ailing) == 0 {
-		target, _ := c.Etcd.Member(c.Target)
-		refusal.Because(describe(target, c.Etcd.Condition(c.Target)))
-		advice = append(advice, fmt.Sprintf("The removal needs the vote of member %s itself. Make it reachable and healthy, then run the same command again.", target))
 	}
 	return refusal.Then("%s", strings.Join(advice, "\n"))
 }
@@ -115,7 +126,7 @@ func Quorate(etcd cluster.Etcd) *cluster.Refusal {
 		refusal.Message = "etcd answers on none of the controllers"
 	}
 	for _, member := range etcd.Members {
-		refusal.Because(describe(member, etcd.Condition(member.ID)))
+		refusal.Because(Describe(member, etcd.Condition(member.ID)))
 	}
 	return refusal.Then("Bring a majority of the voters back. If they are lost for good, restore etcd from a backup with your distribution's disaster recovery.")
 }
@@ -146,7 +157,8 @@ func Tolerance(etcd cluster.Etcd, without cluster.ID) cluster.Tolerance {
 
 func majority(voters int) int { return voters/2 + 1 }
 
-func describe(member cluster.Member, condition cluster.Condition) string {
+// Describe words a member's health, with the reason.
+func Describe(member cluster.Member, condition cluster.Condition) string {
 	text := fmt.Sprintf("member %s is %s", member, condition.Health)
 	if condition.Health == cluster.Unknown {
 		text = fmt.Sprintf("the health of member %s is unknown", member)
