@@ -1,4 +1,11 @@
 // Package worker runs unseat's workflows and activities on a Temporal worker.
+//
+// To host them in a worker of your own:
+//
+//	clusters, err := worker.OpenDirectory("/etc/unseat/clusters", worker.DirectoryOptions{})
+//	...
+//	defer clusters.Close()
+//	worker.Register(w, worker.Config{Clusters: clusters.Find})
 package worker
 
 import (
@@ -13,7 +20,6 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/unseat/unseat/activities"
-	"github.com/unseat/unseat/internal/access"
 	"github.com/unseat/unseat/internal/cluster"
 	"github.com/unseat/unseat/internal/failure"
 	"github.com/unseat/unseat/workflows"
@@ -21,9 +27,12 @@ import (
 
 // Config is what a worker needs.
 type Config struct {
-	// Clusters finds a cluster by the name in a request.
-	Clusters func(name string) (*access.Cluster, error)
-	Logger   *zap.Logger
+	// Clusters finds a cluster by the name in a request. Use [Directory.Find], or a function around it.
+	Clusters func(name string) (*Cluster, error)
+	// Logger gets a line for each attempt at a step. It may be nil.
+	Logger *zap.Logger
+	// StopTimeout is how long a worker from [New] lets its steps finish once it is told to stop.
+	StopTimeout time.Duration
 }
 
 // New returns a worker with everything registered. It is not started.
@@ -38,6 +47,7 @@ func New(c client.Client, taskQueue string, config Config) sdkworker.Worker {
 		MaxHeartbeatThrottleInterval: 250 * time.Millisecond,
 		// On a busy machine a workflow task can stall for longer than the default second.
 		DeadlockDetectionTimeout: 30 * time.Second,
+		WorkerStopTimeout:        config.StopTimeout,
 	})
 	Register(w, config)
 	return w

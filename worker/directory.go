@@ -1,0 +1,124 @@
+package worker
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/unseat/unseat/internal/access"
+	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/inventory"
+	"github.com/unseat/unseat/internal/remote"
+	"github.com/unseat/unseat/workflows"
+)
+
+// Cluster is a cluster that a worker can reach. It comes from [Directory.Find], and is only to be passed on.
+type Cluster = access.Cluster
+
+// DirectoryOptions configure a Directory. The zero value is ready to use.
+type DirectoryOptions struct {
+	Logger *zap.Logger
+	// TaskQueue is the worker's. Unless it is the default, the commands that a refusal suggests name it.
+	TaskQueue string
+	// IdleTimeout is how long an unused SSH connection stays open. The default is 5 minutes.
+	IdleTimeout time.Duration
+}
+
+// Directory is a folder in which NAME.yaml is the inventory of cluster NAME, and the connections
+// to those clusters: at most one for each host.
+type Directory struct {
+	path      string
+	taskQueue string
+	clients   *access.Clients
+}
+
+// mostNamed bounds how many clusters a refusal lists.
+const mostNamed = 20
+
+// OpenDirectory checks that the folder can be listed. It connects to nothing.
+func OpenDirectory(path string, options DirectoryOptions) (*Directory, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	d := &Directory{path: path, taskQueue: cmp.Or(options.TaskQueue, workflows.TaskQueue)}
+	if _, err := d.Names(); err != nil {
+		return nil, err
+	}
+	logger := cmp.Or(options.Logger, zap.NewNop())
+	d.clients = access.NewClients(remote.NewPool(remote.Options{Logger: logger, IdleTimeout: options.IdleTimeout}), logger)
+	return d, nil
+}
+
+// Close ends every connection.
+func (d *Directory) Close() { d.clients.Close() }
+
+// Names lists the clusters, in order.
+func (d *Directory) Names() ([]string, error) {
+	files, err := d.files()
+	return namesOf(files), err
+}
+
+// Find reads a cluster's inventory. It does so at each call, so an edit holds from the next step
+// on, and a bad file spoils only its own cluster.
+func (d *Directory) Find(name string) (*Cluster, error) {
+	files, err := d.files()
+	if err != nil {
+		return nil, err
+	}
+	// The name picks from a listing and is never joined to a path.
+	own := files[name]
+	if len(own) == 0 {
+		return nil, d.unknown(name, namesOf(files))
+	}
+	var inv *inventory.Inventory
+	if len(own) > 1 {
+		err = fmt.Errorf("there are two, %s and %s", own[0], own[1])
+	} else {
+		inv, err = inventory.Load(own, nil)
+	}
+	if err != nil {
+		return nil, cluster.Refuse(cluster.BadInventory, "the inventory of cluster %s cannot be used: %v", name, err).
+			Then("Correct it on the workers, which need no restart, and start the run again.")
+	}
+	selector := []string{"--cluster", name}
+	if d.taskQueue != workflows.TaskQueue {
+		selector = append(selector, "--task-queue", d.taskQueue)
+	}
+	return d.clients.Cluster(name, inv, selector), nil
+}
+
+// files returns the paths of the inventories by cluster. Hidden ones are editors' and Kubernetes' own.
+func (d *Directory) files() (map[string][]string, error) {
+	entries, err := os.ReadDir(d.path)
+	if err != nil {
+		return nil, fmt.Errorf("list the clusters: %w", err)
+	}
+	files := map[string][]string{}
+	for _, entry := range entries {
+		extension := filepath.Ext(entry.Name())
+		if (extension == ".yaml" || extension == ".yml") && !strings.HasPrefix(entry.Name(), ".") {
+			name := strings.TrimSuffix(entry.Name(), extension)
+			files[name] = append(files[name], filepath.Join(d.path, entry.Name()))
+		}
+	}
+	return files, nil
+}
+
+func namesOf(files map[string][]string) []string { return slices.Sorted(maps.Keys(files)) }
+
+func (d *Directory) unknown(name string, known []string) error {
+	if more := len(known) - mostNamed; more > 0 {
+		known = append(known[:mostNamed], fmt.Sprintf("and %d more", more))
+	}
+	return cluster.Refuse(cluster.UnknownCluster, "the workers of task queue %q have no cluster %q", d.taskQueue, name).
+		Because("they have " + cmp.Or(strings.Join(known, ", "), "none")).
+		Then("Correct the name or the task queue, or give those workers the cluster's inventory.")
+}
