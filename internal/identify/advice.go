@@ -44,7 +44,7 @@ func (q inquiry) endpoint(t target, plan *cluster.Plan) *cluster.Refusal {
 	if len(pins) > 0 && plan.Health != cluster.Dead && t.host != nil {
 		return cluster.Refuse(cluster.EndpointIsTarget, "removing %s would cut the cluster off from its API: %s", plan.Subject, pins[0]).
 			Because(pins...).
-			Then("Point them at a balancer or at a controller that stays, then run the same command again.")
+			Then("Point each of these at a balancer or at a controller that stays, then run the same command again.")
 	}
 	for _, pin := range pins {
 		plan.FollowUps = append(plan.FollowUps, fmt.Sprintf("Change the API address: %s.", pin))
@@ -76,11 +76,9 @@ func (q inquiry) advise(t target, plan *cluster.Plan) {
 	if t.goal == cluster.RemoveMember && plan.After.Spare == 0 {
 		warn("afterwards the cluster survives no failure of a voter, until another joins")
 	}
-	if t.host == nil && t.named != nil && t.named.Reached() && (t.goal == cluster.RemoveMember || t.named.Service != nil) {
+	if t.host == nil && t.named != nil && t.named.Reached() && (t.goal == cluster.RemoveMember || t.named.Service != nil || q.Request.Reset) {
 		warn("host %s is neither stopped nor wiped: nothing proves that it is %s", t.named, plan.Subject)
-	}
-
-	if q.Request.Reset && t.host == nil {
+	} else if t.host == nil && q.Request.Reset {
 		warn("nothing is wiped: no host is proved to be that of %s", plan.Subject)
 	}
 

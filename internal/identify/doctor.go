@@ -160,7 +160,7 @@ func (d *diagnosis) checkAgreement() {
 
 func (d *diagnosis) checkLeave(records []cluster.Record, subject string) {
 	for _, record := range filter(records, func(record cluster.Record) bool { return record.Leave }) {
-		d.report(cluster.FindingDisagreement, subject, fmt.Sprintf("%s has spec.leave set, and its member has not left", record.Object),
+		d.report(cluster.FindingDisagreement, subject, fmt.Sprintf("%s has spec.leave set, which blocks every other removal", record.Object),
 			"Wait for the distribution to remove it. If it should stay:\n"+clearLeave(record))
 	}
 }
@@ -181,6 +181,9 @@ func (d *diagnosis) checkLeftovers() {
 			evidence = append(evidence, object.String()+" belongs to no member")
 		}
 		repair := "Delete them:\n" + d.sweep(row)
+		if slices.ContainsFunc(d.hosts, func(host cluster.Host) bool { return Lists(host, row.Name()) && d.etcd.Has(d.ownID(host)) }) {
+			repair = fmt.Sprintf("The inventory's %s now leads to a member. Correct that entry, then delete them:\n%s", row.Name(), d.sweep(row))
+		}
 		if open := d.unaccounted(nil); len(open) > 0 && cmp.Or(recordedID(row), d.formerID(row)) == 0 {
 			evidence = append(evidence, "they may yet belong to "+either(open)+" under another name")
 			repair = "Make every member's host reachable, or remove the dead members, then run the same command again."

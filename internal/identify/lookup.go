@@ -54,7 +54,7 @@ func (q inquiry) namedHosts() []cluster.Host {
 		return nil
 	}
 	if node := q.workerNode(name); node != nil {
-		return q.listedAt(node.InternalIPs)
+		return filter(q.listedAt(node.InternalIPs), func(host cluster.Host) bool { return host.NodeName == "" })
 	}
 	return nil
 }
@@ -120,8 +120,13 @@ func (q inquiry) unaccounted(host *cluster.Host) []cluster.Row {
 	unseen := host != nil && !host.Reached()
 	return filter(q.rows, func(row cluster.Row) bool {
 		return row.Member != nil && (row.HostKey != cluster.ByMemberID ||
-			unseen && (!row.Host.Listed() || row.Condition.Health != cluster.Healthy && quorum.Displaced(*row.Host, *row.Member)))
+			unseen && (!row.Host.Listed() || mayBeCopy(row)))
 	})
+}
+
+// mayBeCopy reports whether a row's host has the member's data, and neither its address nor its place in the cluster.
+func mayBeCopy(row cluster.Row) bool {
+	return row.Host != nil && row.Condition.Health != cluster.Healthy && quorum.Displaced(*row.Host, *row.Member)
 }
 
 // provenNames returns the names that a member has given itself. Objects that were joined by

@@ -75,7 +75,11 @@ func (q inquiry) anyEtcd() *cluster.Refusal {
 		return q.unsupported(stored[0])
 	case len(unreached) > 0:
 		slices.SortStableFunc(unreached, func(a, b cluster.Host) int { return compareBools(b.Denied, a.Denied) })
-		return hostProblem(unreached[0]).Because(filter(q.unreachedHosts(), func(line string) bool { return line != unreached[0].Problem })...)
+		refusal := hostProblem(unreached[0]).Because("no controller has shown an etcd")
+		for _, host := range filter(controllers, func(host cluster.Host) bool { return host.Key != unreached[0].Key }) {
+			refusal.Because(q.describeHost(host))
+		}
+		return refusal
 	case len(controllers) == 0:
 		return cluster.Refuse(cluster.BadInventory, "the inventory of cluster %s lists no controller", q.Facts.Cluster).Then("Add the controllers to it.")
 	}

@@ -34,11 +34,6 @@ func (q inquiry) removal(id cluster.ID) string {
 // sweep returns the command that deletes a leftover row's objects.
 func (q inquiry) sweep(row cluster.Row) string {
 	request := cluster.Request{Host: row.Name(), MemberID: cmp.Or(recordedID(row), q.formerID(row))}
-	q.Request = request
-	if hosts := q.namedHosts(); request.MemberID == 0 && len(hosts) > 0 && q.etcd.Has(q.ownID(hosts[0])) {
-		// The inventory's entry now leads to a member, so the name means the objects only once that is corrected.
-		return "Correct the inventory, then run:\n" + cluster.Request{Host: row.Name(), Gone: true}.Command(q.Facts.Selector)
-	}
 	request.Gone = !slices.ContainsFunc(q.hosts, func(host cluster.Host) bool { return host.Names().Meets(row.Names()) && !q.etcd.Has(q.ownID(host)) })
 	return request.Command(q.Facts.Selector)
 }
@@ -89,7 +84,22 @@ func (q inquiry) manyHosts(hosts []cluster.Host) *cluster.Refusal {
 			rows = append(rows, row)
 		}
 	}
-	return refusal.Then("%s", q.choices("Name the host by its address, or pin the member that you mean", rows))
+	next := "Name the host by its address."
+	if len(rows) > 0 {
+		next = q.choices("Name the host by its address, or pin the member that you mean", rows)
+	}
+	for _, host := range hosts {
+		if id := q.ownID(host); id != 0 && !q.etcd.Has(id) {
+			next += "\n" + q.retire(host)
+		}
+	}
+	return refusal.Then("%s", next)
+}
+
+// retire offers the command that stops the host of a member that has left.
+func (q inquiry) retire(host cluster.Host) string {
+	request := cluster.Request{Host: host.Listing.Address, MemberID: q.ownID(host), Reset: q.Request.Reset}
+	return fmt.Sprintf("To stop host %s, whose member has left:\n%s", host, request.Command(q.Facts.Selector))
 }
 
 func (q inquiry) manyRows(rows []cluster.Row) *cluster.Refusal {
@@ -100,10 +110,9 @@ func (q inquiry) manyRows(rows []cluster.Row) *cluster.Refusal {
 
 // formerAndRivals refuses a removed member's host whose name or address something else has too.
 func (q inquiry) formerAndRivals(host cluster.Host, rivals []cluster.Row) *cluster.Refusal {
-	own := cluster.Request{Host: host.Listing.Address, MemberID: q.ownID(host), Reset: q.Request.Reset}
 	return cluster.Refuse(cluster.Ambiguous, "%s can mean host %s, whose member has left, or %s", q.Request.Host, host, either(rivals)).
 		Because(q.describeHost(host)).Because(describeRows(rivals)...).
-		Then("%s\nTo stop host %s and delete its objects:\n%s", q.choices("Check which one you mean", rivals), host, own.Command(q.Facts.Selector))
+		Then("%s\n%s", q.choices("Check which one you mean", rivals), q.retire(host))
 }
 
 // contradiction refuses a name and a member ID that do not go together. The pinned row is empty if
@@ -131,7 +140,7 @@ func (q inquiry) otherMachine(host cluster.Host, meant string, row cluster.Row) 
 	others := filter(q.rowsNamed(meant), func(other cluster.Row) bool { return other.Member == nil || other.MemberID() != row.MemberID() })
 	return cluster.Refuse(cluster.Ambiguous, "%s should be at %s, but that address belongs to %s", meant, host.Listing.Address, is).
 		Because(q.describeHost(host)).Because(describeRows(others)...).
-		Then("%s", q.choices("Correct the inventory, or say which one you mean", others))
+		Then("%s", q.choices("Correct that entry of the inventory first", others))
 }
 
 func either(rows []cluster.Row) string {
@@ -152,6 +161,12 @@ func (q inquiry) copyOfMember(host cluster.Host, row cluster.Row) *cluster.Refus
 	return cluster.Refuse(cluster.Ambiguous, "host %s holds the data of %s, and so does another host", host, row).
 		Because(q.describeHost(host)).Because(describeRows([]cluster.Row{row})...).
 		Then("Power off the copy and drop it from the inventory. unseat never stops or wipes a copy.")
+}
+
+func (q inquiry) unconfirmedMove(row cluster.Row) *cluster.Refusal {
+	return cluster.Refuse(cluster.AddressChanged, "host %s holds the data of %s at another address, and may be a copy", row.Host, row).
+		Because(q.describeHost(*row.Host), "only etcd's leader can tell whether the member still lives elsewhere, and it cannot be asked").Because(q.unreachedHosts()...).
+		Then("Make the leader's host reachable, then run the same command again.")
 }
 
 func (q inquiry) foreign(host cluster.Host, why string) *cluster.Refusal {
@@ -223,7 +238,7 @@ func (q inquiry) unreachable(host *cluster.Host, row cluster.Row) *cluster.Refus
 	switch {
 	case row.Host != nil:
 		return refusal.Because(q.describeHost(*row.Host), "that may be the same host at another address, or the next owner of an old one").
-			Then("%s", q.choices("Correct the inventory, or say which one you mean", []cluster.Row{row}))
+			Then("%s", q.choices("Correct the inventory, or say which one you mean", append(q.strangers(row, row.Addresses()...), row)))
 	case row.Condition.Alive:
 		return refusal.Then("The member is alive, so its host must be stopped. %s, then run the same command again.", remedy)
 	case q.Request.Gone:

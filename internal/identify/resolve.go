@@ -102,7 +102,13 @@ func (q inquiry) workerNodeOf(host *cluster.Host) *cluster.Node {
 	case host.NodeName != "":
 		return q.workerNode(host.NodeName)
 	}
-	return q.workerNode(host.Listing.Addresses().With(q.Request.Host, host.Listing.Hostname)...)
+	// With no kubelet to ask, a name is not enough for a Node that is alive at another address.
+	own := host.Listing.Addresses().With(host.Addresses...)
+	node := q.workerNode(own.With(q.Request.Host, host.Listing.Hostname)...)
+	if node == nil || !own.Meets(node.InternalIPs) && !cluster.NamesOf(node.Name).Has(q.Request.Host) && node.Ready == "True" {
+		return nil
+	}
+	return node
 }
 
 // crossCheck makes sure that the machine which answered is the one that the request names.
@@ -151,7 +157,8 @@ func (q inquiry) byListing(host cluster.Host) (target, *cluster.Refusal) {
 	case len(likely) == 1:
 		return target{}, q.unreachable(&host, likely[0])
 	}
-	if open := q.unaccounted(&host); len(open) > 0 && !q.plainWorker(&host) {
+	recorded := slices.ContainsFunc(q.rowsNamed(host.Listing.Addresses()...), func(row cluster.Row) bool { return recordedID(row) != 0 })
+	if open := q.unaccounted(&host); len(open) > 0 && !recorded && !q.plainWorker(&host) {
 		return target{}, q.unseen(host, open)
 	}
 	return q.nonMember(&host), nil
@@ -319,6 +326,8 @@ func (q inquiry) member(row cluster.Row, named *cluster.Host) (target, *cluster.
 		return target{}, q.hostAnswers(*t.host, row)
 	case t.host != nil && t.host.ReachedByFloatingAddress():
 		return target{}, q.floating(*t.host, row)
+	case t.host != nil && mayBeCopy(row) && !slices.ContainsFunc(q.rows, func(row cluster.Row) bool { return row.Leader && row.Condition.Health == cluster.Healthy }):
+		return target{}, q.unconfirmedMove(row)
 	case t.host == nil && !q.Request.Gone && q.needsGone(row, named):
 		return target{}, q.unreachable(named, row)
 	case t.host == nil && row.Condition.Alive:
