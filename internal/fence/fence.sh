@@ -55,8 +55,9 @@ refuse_if_late() {
 # Disabled first, so that a reboot half-way does not bring it back.
 halt() {
 	[ -n "$service" ] || return 0
-	if service_enabled "$service"; then must service_disable "$service" && changed "disabled $service"; fi
-	if service_active "$service"; then must service_stop "$service" && changed "stopped $service"; fi
+	# What an attempt did whose reply was lost is reported by the next.
+	if service_enabled "$service"; then must service_disable "$service" && changed "disabled $service"; elif [ "$1" = yes ]; then changed "disabled $service"; fi
+	if service_active "$service"; then must service_stop "$service" && changed "stopped $service"; elif [ "$2" = yes ]; then changed "stopped $service"; fi
 	if service_active "$service"; then echo "$service is still active" >&2 && exit 1; fi
 }
 
@@ -70,7 +71,7 @@ stop() {
 		if installed && service_enabled "$service"; then was_enabled=yes; fi
 	fi
 	write_fence stopped
-	halt
+	halt "$was_enabled" "$was_active"
 }
 
 restore() {
@@ -96,7 +97,7 @@ retire() {
 	# With the data of a member that is gone, no stop can be late. A worker's data proves less.
 	[ -n "$log" ] || refuse_if_late
 	[ "$state $fenced" = "left $epoch" ] || write_fence left
-	halt
+	halt no no
 }
 
 # Lists what is mounted below the data, other than the scratch space of pods and containers.
