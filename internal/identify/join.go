@@ -74,9 +74,9 @@ func (t table) joinHosts(hosts []cluster.Host, etcd cluster.Etcd) {
 		// Among copies of the data, the member is where it answers, or else at its peer address.
 		home := filter(holders, func(host cluster.Host) bool { return !quorum.Displaced(host, *row.Member) })
 		switch i := slices.IndexFunc(holders, func(host cluster.Host) bool { return host.Key == row.Condition.Host }); {
-		case i >= 0:
+		case i >= 0 && row.Condition.Health == cluster.Healthy:
 			holders = filter(holders, holders[i].SameMachine)
-		case row.Condition.Alive:
+		case i < 0 && row.Condition.Alive:
 			holders = filter(home, func(host cluster.Host) bool { return host.EtcdRunning })
 		case len(home) > 0:
 			holders = home

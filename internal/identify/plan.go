@@ -172,7 +172,16 @@ func (q inquiry) outOfHand(t target, plan cluster.Plan) *cluster.Refusal {
 	request := q.Request
 	request.MemberID = t.id
 	unseen := t.goal != cluster.RemoveMember && (t.named == nil || !t.named.Reached())
+	var namesake *cluster.Node
+	if t.goal == cluster.CleanUp && t.named != nil && t.named.Listing.Worker {
+		namesake = q.workerNode(t.named.Listing.Hostname)
+	}
 	switch {
+	case namesake != nil:
+		request.Host = namesake.Name
+		return cluster.Refuse(cluster.NoMatch, "only the inventory's name ties host %s to %s, which is at %s", t.named, namesake.Object, namesake.InternalIPs).
+			Because(q.describeHost(*t.named)).
+			Then("If that Node is the one that you mean, name it:\n%s", request.Command(q.Facts.Selector))
 	case plan.Node != nil && plan.Node.Machine != "":
 		return cluster.Refuse(cluster.ManagedElsewhere, "node %s is owned by Machine %s, whose controller would undo or repeat the removal", plan.Node.Name, plan.Node.Machine).
 			Because(t.evidence...).

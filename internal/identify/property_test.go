@@ -24,7 +24,7 @@ var (
 // A failure prints a script for testdata.
 func TestDamagedClusters(t *testing.T) {
 	counts, failures := map[string]int{}, 0
-	for seed := *firstSeed; seed < *firstSeed+*cases && failures < 5; seed++ {
+	for seed := *firstSeed; seed < *firstSeed+*cases && failures < 10; seed++ {
 		s := invent(seed)
 		outcome, fault := s.check()
 		counts[outcome]++
@@ -130,6 +130,9 @@ func (s *story) harm(m *machine) {
 			s.do("entry %s address=%s", h, fresh)
 		}
 	case kind < 8:
+		if !cluster.IsIP(m.PeerAddress) {
+			break // only a peer IP tells a member that is down from its copy
+		}
 		s.do("copy %s as=%[1]s-copy address=%s", h, fresh)
 		s.do("host %s-copy %s", h, pick(s, "stopped", "started", "hostname=copy-"+h))
 		s.do("host %s %s", h, pick(s, "started", "stopped", "ssh=filtered"))

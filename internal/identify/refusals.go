@@ -138,6 +138,11 @@ func (q inquiry) otherMachine(host cluster.Host, meant string, row cluster.Row) 
 	}
 	// The newcomer is the one thing that must not be suggested.
 	others := filter(q.rowsNamed(meant), func(other cluster.Row) bool { return other.Member == nil || other.MemberID() != row.MemberID() })
+	if !Lists(host, meant) && row.Addresses().Has(meant) {
+		return cluster.Refuse(cluster.Ambiguous, "%s is not an address of %s, though an object of its name has it", meant, is).
+			Because(q.describeHost(host)).Because(describeRows(append(others, row))...).
+			Then("Name the host as it names itself. To compare the sources:\n%s", q.membersCommand())
+	}
 	return cluster.Refuse(cluster.Ambiguous, "%s should be at %s, but that address belongs to %s", meant, host.Listing.Address, is).
 		Because(q.describeHost(host)).Because(describeRows(others)...).
 		Then("%s", q.choices("Correct that entry of the inventory first", others))

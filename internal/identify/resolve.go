@@ -102,13 +102,7 @@ func (q inquiry) workerNodeOf(host *cluster.Host) *cluster.Node {
 	case host.NodeName != "":
 		return q.workerNode(host.NodeName)
 	}
-	// With no kubelet to ask, a name is not enough for a Node that is alive at another address.
-	own := host.Listing.Addresses().With(host.Addresses...)
-	node := q.workerNode(own.With(q.Request.Host, host.Listing.Hostname)...)
-	if node == nil || !own.Meets(node.InternalIPs) && !cluster.NamesOf(node.Name).Has(q.Request.Host) && node.Ready == "True" {
-		return nil
-	}
-	return node
+	return q.workerNode(host.Listing.Addresses().With(host.Addresses...).With(q.Request.Host)...)
 }
 
 // crossCheck makes sure that the machine which answered is the one that the request names.
@@ -121,11 +115,14 @@ func (q inquiry) crossCheck(host cluster.Host, row cluster.Row) *cluster.Refusal
 	}
 	row.Host = &host
 	goesBy := provenNames(row)
-	if !goesBy.With(slices.Concat(host.Listing.Addresses(), host.Addresses, row.Addresses(), []string{host.Key})...).Has(name) {
+	if !answersTo(row, name) {
 		return q.otherMachine(host, name, row)
 	}
 	others := func(name string) []cluster.Row {
-		return append(filter(q.rowsNamed(name), func(other cluster.Row) bool { return other.Member != nil && other.MemberID() != row.MemberID() }), q.strangers(row, name)...)
+		members := filter(q.rowsNamed(name), func(other cluster.Row) bool {
+			return other.Member != nil && other.MemberID() != row.MemberID() && (other.Host == nil || answersTo(other, name))
+		})
+		return append(members, q.strangers(row, name)...)
 	}
 	if !goesBy.Has(name) && !goesBy.Has(listed) && len(others(listed)) > 0 {
 		return q.otherMachine(host, listed, row)
@@ -143,6 +140,13 @@ func (q inquiry) crossCheck(host cluster.Host, row cluster.Row) *cluster.Refusal
 		return q.aliases(host, aliases[0], row)
 	}
 	return nil
+}
+
+// answersTo reports whether a row's host or member has the name or address. Its objects do not
+// count, since a namesake may have written them last.
+func answersTo(row cluster.Row, name string) bool {
+	own := provenNames(row).With(slices.Concat(row.Host.Listing.Addresses(), row.Host.Addresses, []string{row.Host.Key})...)
+	return own.Has(name) || row.Member != nil && row.Member.PeerAddresses().Has(name)
 }
 
 // byListing resolves a host that did not answer, and of which only the inventory speaks.

@@ -125,6 +125,9 @@ func Quorate(etcd cluster.Etcd) *cluster.Refusal {
 	if etcd.ClusterID == 0 {
 		refusal.Message = "etcd answers on none of the controllers"
 	}
+	if len(etcd.Members) == 0 {
+		refusal.Because("no controller's etcd gave a member list")
+	}
 	for _, member := range etcd.Members {
 		refusal.Because(Describe(member, etcd.Condition(member.ID)))
 	}
