@@ -4,8 +4,10 @@ import "github.com/unseat/unseat/internal/cluster"
 
 // Diagnosis is all that is wrong with a cluster.
 type Diagnosis struct {
-	Cluster  string            `json:"cluster"`
-	Findings []cluster.Finding `json:"findings"`
+	Cluster string `json:"cluster"`
+	// KubernetesOnly means that no host was reached, so that etcd was not examined.
+	KubernetesOnly bool              `json:"kubernetesOnly,omitempty"`
+	Findings       []cluster.Finding `json:"findings"`
 	// Drains holds a forecast for each cordoned node.
 	Drains []cluster.DrainForecast `json:"drains"`
 }
@@ -24,6 +26,9 @@ func (d Diagnosis) Text(style Style) string {
 		summary = span{good, "nothing to repair"}
 	}
 	p.spans(span{strong, "Cluster " + d.Cluster + ": "}, summary)
+	if d.KubernetesOnly {
+		p.line(plain, "Only Kubernetes was examined. For etcd's members, give an inventory with -c.")
+	}
 	for _, finding := range d.Findings {
 		p.gap()
 		p.spans(span{wary, string(finding.Kind) + ": "}, span{strong, finding.Message})

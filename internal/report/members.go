@@ -118,11 +118,14 @@ func doubts(findings cluster.Findings) []string {
 func (m Members) Text(style Style) string {
 	p := page{style: style}
 	title := span{strong, "Cluster " + m.Cluster}
+	if m.Tolerance == nil {
+		title.text = "Saved output"
+	}
 	if m.ClusterID != 0 {
 		title.text += " (etcd " + m.ClusterID.String() + ")"
 	}
 	if m.Tolerance == nil {
-		p.spans(title, span{plain, ": saved output, which does not show health"})
+		p.spans(title, span{plain, ": it does not show health"})
 	} else {
 		p.spans(title, span{plain, ": "}, span{toleranceTone(*m.Tolerance), m.Tolerance.String()})
 	}

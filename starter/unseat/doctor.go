@@ -31,9 +31,10 @@ With --kubeconfig alone it sees what Kubernetes knows, and not etcd.`,
 			}
 			// JSON has empty lists, not nulls.
 			return a.console.show(report.Diagnosis{
-				Cluster:  inv.Name,
-				Findings: append([]cluster.Finding{}, identify.Diagnose(findings)...),
-				Drains:   append([]cluster.DrainForecast{}, drains...),
+				Cluster:        inv.Name,
+				KubernetesOnly: len(inv.Hosts) == 0,
+				Findings:       append([]cluster.Finding{}, identify.Diagnose(findings)...),
+				Drains:         append([]cluster.DrainForecast{}, drains...),
 			})
 		},
 	}

@@ -38,7 +38,7 @@ func (a *app) follow(ctx context.Context, s *session, run starter.Run, seen stri
 		ended <- err
 	}()
 
-	view := runView{app: a, seen: seen}
+	view := runView{app: a, seen: seen, began: time.Now()}
 	frames := time.NewTicker(report.FrameInterval)
 	defer frames.Stop()
 	for interrupted := ctx.Done(); ; {
@@ -46,7 +46,7 @@ func (a *app) follow(ctx context.Context, s *session, run starter.Run, seen stri
 		case run.Status = <-statuses:
 			view.update(run)
 		case <-frames.C:
-			a.console.draw(run.Status.Steps)
+			view.update(run)
 		case <-interrupted:
 			interrupted = nil
 			run.Cancelling = a.interrupt(s, run)
@@ -63,10 +63,17 @@ func (a *app) follow(ctx context.Context, s *session, run starter.Run, seen stri
 type runView struct {
 	*app
 	seen, asked string // digests
+	began       time.Time
 }
+
+// quietStart is how long the steps before the plan are held back, so that bad input gets its one line alone.
+const quietStart = 2 * time.Second
 
 func (v *runView) update(run starter.Run) {
 	status, plan := run.Status, run.Status.Result.Plan
+	if plan == nil && time.Since(v.began) < quietStart {
+		return
+	}
 	// The plan arrives a moment before the end of the step that made it.
 	planning := func(step cluster.StepStatus) bool { return step.Step == cluster.Identify && step.Ended.IsZero() }
 	if plan != nil && plan.Digest != v.seen && !plan.Idle && !slices.ContainsFunc(status.Steps, planning) {
@@ -105,10 +112,18 @@ func (a *app) interrupt(s *session, run starter.Run) bool {
 	if _, over := errors.AsType[*serviceerror.NotFound](err); err != nil && !over {
 		a.console.notice("The run could not be cancelled, and goes on: "+err.Error(), "Press Ctrl-C again to stop following it.")
 	} else {
-		a.console.notice("Cancelling. What was changed is undone, unless the member has left; then the run cleans up.", "Press Ctrl-C again to leave at once.")
+		a.console.notice("Cancelling. "+prospect(run), "Press Ctrl-C again to leave at once.")
 	}
 	a.console.endParagraph()
 	return err == nil
+}
+
+// prospect says what a cancellation can still do.
+func prospect(run starter.Run) string {
+	if step := run.Status.Step; step == cluster.EtcdLeave || step == cluster.Cleanup {
+		return "The run has reached the point of no return, so it may finish instead."
+	}
+	return "What the run has changed will be put back."
 }
 
 // unfollowed is the result of a run that had not ended when we stopped looking.

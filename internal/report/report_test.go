@@ -1,0 +1,174 @@
+package report
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+	"unicode"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/inventory"
+	"github.com/unseat/unseat/internal/remote"
+)
+
+var rewrite = flag.Bool("rewrite", false, "write the golden files anew")
+
+var noon = time.Date(2030, 5, 6, 12, 0, 0, 0, time.UTC)
+
+func after(seconds float64) time.Time { return noon.Add(time.Duration(seconds * float64(time.Second))) }
+
+// ailing is a cluster whose third controller is dead, with the objects of a fourth left behind.
+func ailing(third string) cluster.Findings {
+	f := cluster.Findings{Facts: cluster.Facts{Cluster: "prod"}}
+	etcd := &f.Snapshot.Etcd
+	*etcd = cluster.Etcd{Quorum: true, Leader: 0xc1, Conditions: map[cluster.ID]cluster.Condition{}, Identities: map[string]cluster.Identity{}}
+	etcd.ClusterID, f.Snapshot.RecordsKept = 0xabc, true
+	for i, name := range []string{"cp1", "cp2", third, "old"} {
+		id, address := cluster.ID(0xc1+i), fmt.Sprint("192.0.2.", i+1)
+		host := cluster.Host{Key: address, Listing: cluster.Listing{Address: address}, Hostname: name, NodeName: name, Addresses: cluster.Names{address}}
+		node := cluster.Node{Object: cluster.Object{Kind: "Node", Name: name}, InternalIPs: cluster.Names{address}, Ready: "True"}
+		if i < 2 {
+			etcd.Conditions[id] = cluster.Condition{Health: cluster.Healthy, Alive: true, Host: address}
+			etcd.Identities[address] = cluster.Identity{ClusterID: 0xabc, MemberID: id}
+		} else {
+			etcd.Conditions[id] = cluster.Condition{Health: cluster.Dead, Reason: "it ignored a fresh proposal"}
+			host = cluster.Host{Key: address, Listing: host.Listing, Problem: "root@" + address + ":22: no answer"}
+			node.Ready, node.Cordoned = "Unknown", true
+		}
+		if i < 3 {
+			etcd.Members = append(etcd.Members, cluster.Member{ID: id, Name: name, PeerURLs: []string{"https://" + address + ":2380"}})
+			f.Facts.Hosts, f.Snapshot.Nodes = append(f.Facts.Hosts, host), append(f.Snapshot.Nodes, node)
+		}
+		f.Snapshot.Records = append(f.Snapshot.Records, cluster.Record{Object: cluster.Object{Kind: "EtcdMember", Name: name}, MemberID: id, PeerAddress: address, Joined: "True"})
+	}
+	return f
+}
+
+// reports renders every report, about a host of the given name.
+func reports(style Style, name string) map[string]string {
+	live := ailing(name)
+	members := live.Snapshot.Etcd.Membership
+	offline := cluster.Findings{
+		Request: cluster.Request{Host: "192.0.2.3"}, Facts: cluster.Facts{Cluster: "(saved)"},
+		Snapshot: cluster.Snapshot{Etcd: cluster.Etcd{Membership: members}, Objects: live.Snapshot.Objects},
+	}
+	stale := ailing(name)
+	stale.Snapshot.Etcd.Quorum, stale.Snapshot.Etcd.Conditions, stale.Snapshot.Etcd.Leader = false, nil, 0
+	stale.Snapshot.Objects, stale.Snapshot.APIProblem = cluster.Objects{}, "etcd has no quorum"
+	noList := cluster.Findings{Facts: offline.Facts, Snapshot: cluster.Snapshot{Objects: cluster.Objects{Records: live.Snapshot.Records}}}
+
+	plan := cluster.Plan{
+		Cluster: "prod", Goal: cluster.RemoveMember, Subject: cluster.Subject{Name: name, MemberID: 0xc3}, Digest: "5f0c1b7a9e42",
+		Evidence: []string{"the etcd of " + name + " reports member c3"}, Membership: members, Leads: true, Order: cluster.StopFirst, Backup: true, Wipe: true,
+		Before: cluster.Tolerance{Voters: 3, Healthy: 3, Quorum: 2, Spare: 1}, After: cluster.Tolerance{Voters: 2, Healthy: 2, Quorum: 2},
+		Host:    &cluster.Host{Hostname: name, Listing: cluster.Listing{Address: "192.0.2.3"}, DataDir: "/var/lib/k0s", Service: &cluster.Service{Name: "k0scontroller"}},
+		Drain:   &cluster.DrainForecast{Node: name, Evict: 4},
+		Objects: []cluster.Object{{Kind: "Node", Name: name}}, Warnings: []string{"afterwards the cluster survives no failure"},
+	}
+	leaveFirst := plan
+	leaveFirst.Order, leaveFirst.Leads, leaveFirst.Wipe, leaveFirst.Drain = cluster.LeaveFirst, false, false, nil
+	result := cluster.Result{
+		Outcome: cluster.Removed, Cluster: "prod", Host: name, MemberID: 0xc3, Plan: &plan,
+		Membership: &cluster.Membership{Members: members.Members[:2]}, Approval: &cluster.Approval{Approver: "ops@laptop", Reason: "change 4711"},
+		Backup:  &cluster.BackupFile{Host: "cp1", Path: "/var/backups/etcd.db", Size: 3 << 20, SHA256: "00ff"},
+		Changes: []string{"deleted Node " + name}, FollowUps: []string{"Drop " + name + " from the inventory."},
+	}
+	refusal := cluster.Refuse(cluster.DrainBlocked, "node %s was not drained", name).Because("a budget holds pod "+name).
+		Then("Mend that, then:\n%s", cluster.Command("remove", name))
+	steps := []cluster.StepStatus{
+		{Progress: cluster.Progress{Step: cluster.Backup, Attempt: 2, LastError: name + " hung up"}, Began: noon, Ended: after(1.5)},
+		{Progress: cluster.Progress{Step: cluster.Drain, Attempt: 3, LastError: name + " timed out", Detail: "node " + name + ": 1 of 4 pods evicted"}, Began: noon},
+	}
+	done := Run{Workflow: "unseat-remove-prod", Run: "r1", StartedBy: "ops@laptop", Started: noon, Ended: after(75), Status: cluster.Status{
+		Request: cluster.Request{Cluster: "prod", Host: name, Reset: true, PlanDigest: plan.Digest}, Steps: steps[:1], Result: result,
+	}}
+	interrupted := Run{Workflow: done.Workflow, Run: "r2", Started: after(100), Interrupted: true, Next: "To resume it:\n" + cluster.Command("remove", name),
+		Status: cluster.Status{Progress: steps[1].Progress, Request: done.Request, Steps: steps}}
+	refused := Run{Run: "r0", Started: noon, Ended: noon, Status: cluster.Status{Request: done.Request, Result: cluster.Result{Refusal: refusal}}}
+	blocked := cluster.DrainForecast{Node: name, Blockers: cluster.DrainList[cluster.DrainBlocker]{Total: 1, Items: []cluster.DrainBlocker{
+		{Kind: cluster.DrainFinalizer, Detail: "example.com/hold", Pods: cluster.DrainList[string]{Items: []string{"db/pg-0"}, Total: 1}},
+	}}}
+	return map[string]string{
+		"members":                MembersOf(live).Text(style),
+		"members-saved":          MembersOf(offline).Text(style),
+		"members-without-quorum": MembersOf(stale).Text(style),
+		"members-without-list":   MembersOf(noList).Text(style),
+		"plan":                   Plan(style, plan) + Question(plan) + "\n",
+		"plan-leave-first":       Plan(style, leaveFirst),
+		"result":                 Result(style, result),
+		"refusal":                Refusal(style, refusal, "Nothing was changed."),
+		"bad-input":              Refusal(style, cluster.Refuse(cluster.UnknownHost, "no host is named cp9").Because("known: "+name, "more"), "Nothing was changed."),
+		"repair":                 Repair(style, cluster.Report{Changes: []string{"uncordoned node " + name}}),
+		"record":                 done.Text(style),
+		"record-interrupted":     interrupted.Text(style),
+		"runs":                   Runs{Runs: []Run{interrupted, done, refused}}.Text(style),
+		"steps":                  new(Live).Frame(Style{Color: style.Color}, steps, after(2)),
+		"draft":                  DraftOf([]cluster.Node{{Object: cluster.Object{Name: "w1"}, Worker: true}, live.Snapshot.Nodes[2]}).Text(style),
+		"doctor": Diagnosis{Cluster: "prod", Drains: []cluster.DrainForecast{blocked}, Findings: []cluster.Finding{
+			{Kind: cluster.FindingNoQuorum, Message: name + " is down", Evidence: []string{name + " does not answer"}, Repair: "Look:\nunseat members"},
+		}}.Text(style),
+		"hosts": HostsOf(&inventory.Inventory{Name: "prod", Policy: inventory.Policy{Forbid: []string{"reset"}}, Hosts: []inventory.Host{
+			{Endpoint: remote.Endpoint{Address: "192.0.2.3", KeyPath: "/keys/id", Bastion: &remote.Endpoint{Address: "gate"}}, Hostname: name, Role: inventory.Controller, Source: "k0sctl.yaml:7"},
+		}}).Text(style),
+	}
+}
+
+func TestGolden(t *testing.T) {
+	for name, got := range reports(Style{}, "cp3") {
+		path := filepath.Join("testdata", name+".txt")
+		if *rewrite {
+			if err := os.WriteFile(path, []byte(got), 0o644); err != nil {
+				t.Fatal(err)
+			}
+		}
+		want, err := os.ReadFile(path)
+		if diff := cmp.Diff(string(want), got); err != nil || diff != "" {
+			t.Errorf("%s: %v\n%s", path, err, diff)
+		}
+	}
+}
+
+const hostile = "cp3\x1b]0;title\a\x1b[2J\r\u009b\u202e\xff"
+
+func acts(r rune) bool { return r != '\n' && !unicode.IsGraphic(r) }
+
+func TestNoReportLetsANameActOnTheTerminal(t *testing.T) {
+	ourColors := regexp.MustCompile("\x1b\\[[0-9]+m")
+	colored := reports(Style{Color: true, Width: 80}, hostile)
+	for name, text := range reports(Style{}, hostile) {
+		if strings.ContainsFunc(text, acts) || !strings.Contains(strings.ToLower(text), `cp3\x1b`) {
+			t.Errorf("%s does not spell the name out: %q", name, text)
+		}
+		if strings.ContainsFunc(ourColors.ReplaceAllString(colored[name], ""), acts) {
+			t.Errorf("%s in color: %q", name, colored[name])
+		}
+	}
+}
+
+func TestJSONIsSafeAndExact(t *testing.T) {
+	want := strings.ToValidUTF8(hostile, "") + "<é\U000E0041\x7f>"
+	document, err := JSON(want)
+	var got string
+	if err != nil || strings.ContainsFunc(document, acts) || json.Unmarshal([]byte(document), &got) != nil || got != want {
+		t.Errorf("%q became %q: %v", want, document, err)
+	}
+}
+
+func TestDraftReadsBackAsAnInventory(t *testing.T) {
+	draft := DraftOf([]cluster.Node{{Object: cluster.Object{Name: "1e3"}, InternalIPs: cluster.Names{"2001:db8::1"}}})
+	inv, err := inventory.Load([]string{"-"}, strings.NewReader(draft.Text(Style{})))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if host := inv.Hosts[0]; host.Hostname != "1e3" || host.Alias != "2001:db8::1" || host.Role != inventory.ControllerWorker {
+		t.Errorf("got %+v", host)
+	}
+}
