@@ -22,15 +22,17 @@ func Join(hosts []cluster.Host, snapshot cluster.Snapshot) []cluster.Row {
 	for _, member := range cluster.NewMembership(etcd.ClusterID, etcd.Members).Members {
 		rows = append(rows, &cluster.Row{Member: &member, Condition: etcd.Condition(member.ID), Leader: member.ID == etcd.Leader})
 	}
-	rows.joinHosts(inOrder(hosts), etcd)
+	hosts = inOrder(hosts)
+	rows.joinHosts(hosts, etcd)
 	records := rows.joinRecords(sortedBy(snapshot.Records, func(r cluster.Record) string { return r.Name }))
 	nodes := rows.joinNodes(sortedBy(snapshot.Nodes, func(n cluster.Node) string { return n.Name }), records)
 	rows = append(rows, leftovers(records, nodes)...)
 	rows = rows.joinCompanions(sortedBy(snapshot.Companions, func(c cluster.Companion) string { return c.String() }), nodes)
 
 	joined := make([]cluster.Row, len(rows))
+	names := rows.names()
 	for i, row := range rows {
-		explain(row, rows, hosts, snapshot)
+		explain(row, rows, names, hosts, snapshot)
 		joined[i] = *row
 	}
 	slices.SortStableFunc(joined, func(a, b cluster.Row) int {
@@ -43,6 +45,14 @@ type table []*cluster.Row
 
 func (t table) where(keep func(*cluster.Row) bool) table {
 	return filter(t, keep)
+}
+
+func (t table) names() map[*cluster.Row]cluster.Names {
+	names := make(map[*cluster.Row]cluster.Names, len(t))
+	for _, row := range t {
+		names[row] = row.Names()
+	}
+	return names
 }
 
 // link joins each candidate that fits exactly one row, if no other candidate fits that row and the
@@ -200,8 +210,10 @@ func leftovers(records []cluster.Record, nodes []cluster.Node) table {
 // joinCompanions gives each companion to the one row that goes by its name. One that members
 // share belongs to none of them, and so is never deleted.
 func (t table) joinCompanions(companions []cluster.Companion, unjoined []cluster.Node) table {
+	names := t.names()
 	for _, companion := range companions {
-		named := t.where(func(row *cluster.Row) bool { return row.Names().Has(companion.For) })
+		name := cluster.Canonical(companion.For)
+		named := t.where(func(row *cluster.Row) bool { return slices.Contains(names[row], name) })
 		members := named.where(func(row *cluster.Row) bool { return row.Member != nil })
 		owners := t.where(func(row *cluster.Row) bool { return row.Node != nil && row.Node.Name == companion.For })
 		ofWorker := slices.ContainsFunc(unjoined, func(node cluster.Node) bool { return node.Worker && node.Name == companion.For })
@@ -213,7 +225,7 @@ func (t table) joinCompanions(companions []cluster.Companion, unjoined []cluster
 			owners = named[:1]
 		default:
 			owners = table{{}}
-			t = append(t, owners[0])
+			t, names[owners[0]] = append(t, owners[0]), cluster.NamesOf(name)
 		}
 		if len(owners) == 1 {
 			owners[0].Companions = append(owners[0].Companions, companion)

@@ -81,7 +81,8 @@ func (q inquiry) anyEtcd() *cluster.Refusal {
 		}
 		return refusal
 	case len(controllers) == 0:
-		return cluster.Refuse(cluster.BadInventory, "the inventory of cluster %s lists no controller", q.Facts.Cluster).Then("Add the controllers to it.")
+		return cluster.Refuse(cluster.BadInventory, "the inventory of cluster %s lists no controller", q.Facts.Cluster).
+			Because("only a controller's host can reach etcd").Then("Add the controllers to it.")
 	}
 	refusal := cluster.Refuse(cluster.Unsupported, "no host of cluster %s has the etcd of a distribution that unseat knows", q.Facts.Cluster)
 	for _, host := range controllers {

@@ -160,10 +160,12 @@ func (s *story) succeed() {
 	t, address, hostname := s.target, "10.0.0.8", "next"
 	old := t.Addresses[0]
 	member, listed := s.membership().Member(t.id)
-	if t.off && s.oneIn(2) {
+	// A worker leaves no trace but its Node. Without that, its address simply means the next owner.
+	traceable := !t.Worker || slices.ContainsFunc(s.nodes, func(node *owned[cluster.Node]) bool { return node.owner == t && node.value.InternalIPs.Has(old) })
+	if t.off && traceable && s.oneIn(2) {
 		address = old
 	}
-	if (t.off || !listed && !t.Worker) && s.oneIn(2) {
+	if (t.off && (!t.Worker || address != old) || !listed && !t.Worker) && s.oneIn(2) {
 		hostname = t.Hostname
 	}
 	// etcd takes no second member at one peer address.
@@ -288,6 +290,7 @@ func (s *story) checkRefusal(findings cluster.Findings, refusal *cluster.Refusal
 		}
 		findings.Request = request
 		switch plan, again := identify.Plan(findings); {
+		case again != nil && again.Code == cluster.AddressChanged && !leaderAnswers(findings):
 		case again != nil && doubtsIdentity(again):
 			return fmt.Sprintf("%q is refused in turn", line)
 		case again == nil && plan.Subject.MemberID != request.MemberID:
@@ -295,6 +298,11 @@ func (s *story) checkRefusal(findings cluster.Findings, refusal *cluster.Refusal
 		}
 	}
 	return ""
+}
+
+func leaderAnswers(findings cluster.Findings) bool {
+	etcd := findings.Snapshot.Etcd
+	return etcd.Condition(etcd.Leader).Health == cluster.Healthy
 }
 
 func doubtsIdentity(refusal *cluster.Refusal) bool {
@@ -309,8 +317,7 @@ func (s *story) strongEvidence(findings cluster.Findings) bool {
 	t, name := s.target, s.request.Host
 	listed := slices.ContainsFunc(s.entries, func(entry *owned[cluster.Listing]) bool { return s.at(entry.value.Address) == t })
 	copied := slices.ContainsFunc(s.machines, func(m *machine) bool { return m != t && m.Logged == t.Logged })
-	leader := findings.Snapshot.Etcd.Condition(findings.Snapshot.Etcd.Leader)
-	return leader.Health == cluster.Healthy && listed && t.ssh == "" && t.Logged.MemberID != 0 && !t.alone && !copied && !s.request.Gone && findings.Snapshot.Etcd.Quorum && s.sawTheCluster(findings) &&
+	return leaderAnswers(findings) && listed && t.ssh == "" && t.Logged.MemberID != 0 && !t.alone && !copied && !s.request.Gone && findings.Snapshot.Etcd.Quorum && s.sawTheCluster(findings) &&
 		!findings.Snapshot.Etcd.Split && (name == "" || t.Names().With(t.Addresses...).Has(name) && !s.taken.Has(name))
 }
 

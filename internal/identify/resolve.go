@@ -102,7 +102,11 @@ func (q inquiry) workerNodeOf(host *cluster.Host) *cluster.Node {
 	case host.NodeName != "":
 		return q.workerNode(host.NodeName)
 	}
-	return q.workerNode(host.Listing.Addresses().With(host.Addresses...).With(q.Request.Host)...)
+	node := q.workerNode(host.Listing.Addresses().With(host.Addresses...).With(q.Request.Host)...)
+	if node != nil && slices.ContainsFunc(q.hosts, func(other cluster.Host) bool { return cluster.NamesOf(other.NodeName).Has(node.Name) }) {
+		return nil // another host's kubelet goes by it
+	}
+	return node
 }
 
 // crossCheck makes sure that the machine which answered is the one that the request names.

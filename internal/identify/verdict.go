@@ -9,9 +9,9 @@ import (
 )
 
 // explain gives a joined row its conflicts, notes and verdict.
-func explain(row *cluster.Row, rows table, hosts []cluster.Host, snapshot cluster.Snapshot) {
+func explain(row *cluster.Row, rows table, names map[*cluster.Row]cluster.Names, hosts []cluster.Host, snapshot cluster.Snapshot) {
 	if row.Member != nil {
-		row.Conflicts = conflicts(row, rows, inOrder(hosts), snapshot.Etcd)
+		row.Conflicts = conflicts(row, rows, names, hosts, snapshot.Etcd)
 		row.Notes = notes(row)
 	}
 	row.Verdict = verdict(*row, snapshot)
@@ -45,7 +45,7 @@ func verdict(row cluster.Row, snapshot cluster.Snapshot) cluster.Verdict {
 	return cluster.VerdictHealthy
 }
 
-func conflicts(row *cluster.Row, rows table, hosts []cluster.Host, etcd cluster.Etcd) []string {
+func conflicts(row *cluster.Row, rows table, names map[*cluster.Row]cluster.Names, hosts []cluster.Host, etcd cluster.Etcd) []string {
 	var lines []string
 	say := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
 	peers := row.Member.PeerAddresses()
@@ -56,7 +56,7 @@ func conflicts(row *cluster.Row, rows table, hosts []cluster.Host, etcd cluster.
 		}
 	}
 	for _, other := range rows.where(func(other *cluster.Row) bool { return other != row }) {
-		if shared := filter(row.Names(), other.Names().Has); len(shared) > 0 {
+		if shared := filter(names[row], func(name string) bool { return slices.Contains(names[other], name) }); len(shared) > 0 {
 			say("it shares the name %s with %s", shared, other)
 		}
 	}
