@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/serializer/protobuf"
@@ -59,11 +60,11 @@ func (s *site) byKubectl() {
 // watch the pods go. It asks again every 100 ms where a budget refuses.
 func (s *site) byBareEvictions() {
 	s.patchNode(s.name, `{"spec":{"unschedulable":true}}`)
-	options := onNode(s.name)
-	list := must(s.client.CoreV1().Pods("").List(s.Context(), options))(s)
+	pods, options := s.client.CoreV1().Pods(""), onNode(s.name)
+	list := must(pods.List(s.Context(), options))(s)
 	options.ResourceVersion = list.ResourceVersion
-	watcher := must(s.client.CoreV1().Pods("").Watch(s.Context(), options))(s)
-	defer watcher.Stop()
+	watcher := must(pods.Watch(s.Context(), options))(s)
+	defer func() { watcher.Stop() }()
 	group, ctx := errgroup.WithContext(s.Context())
 	for _, pod := range pointers(list.Items) {
 		group.Go(func() error {
@@ -76,11 +77,14 @@ func (s *site) byBareEvictions() {
 	}
 	for left := len(list.Items); left > 0; {
 		select {
-		case event := <-watcher.ResultChan():
+		case event, open := <-watcher.ResultChan():
+			if !open { // The API server drops a watch that falls behind such a burst.
+				watcher = must(pods.Watch(ctx, options))(s)
+				continue
+			}
+			options.ResourceVersion = must(meta.Accessor(event.Object))(s).GetResourceVersion()
 			if event.Type == watch.Deleted {
 				left--
-			} else if event.Type != watch.Modified {
-				s.Fatalf("the watch ended: %v", event)
 			}
 		case <-ctx.Done():
 			s.Fatal(context.Cause(ctx))

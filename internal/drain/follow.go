@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 )
 
-// relistAfter keeps a proxy that cuts every watch from causing a storm of lists.
+// relistAfter is the least time between two lists, lest a proxy that cuts every watch cause a storm.
 const relistAfter = time.Second
 
 // source is the part of a typed client that lists, as L, and watches.
@@ -31,6 +31,7 @@ func follow[T, L runtime.Object](ctx context.Context, r *runner, subject string,
 	deliver := func(c change[T]) { r.send(ctx, func() error { apply(c); return nil }) }
 	r.tasks.Go(func() {
 		for ctx.Err() == nil {
+			pause := time.After(relistAfter)
 			r.listing <- struct{}{}
 			version, err := list(ctx, from, options, deliver)
 			<-r.listing
@@ -42,7 +43,7 @@ func follow[T, L runtime.Object](ctx context.Context, r *runner, subject string,
 				return
 			}
 			select {
-			case <-time.After(relistAfter):
+			case <-pause:
 			case <-ctx.Done():
 			}
 		}
