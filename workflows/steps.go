@@ -44,19 +44,20 @@ func (r *run) options(step cluster.Step) workflow.ActivityOptions {
 func (r *run) execute(ctx workflow.Context, step cluster.Step, input, output any) *Refusal {
 	index := r.beginStep(ctx, step)
 	err := workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, r.options(step)), string(step), input).Get(ctx, output)
-	refusal := r.refusalOf(step, err)
+	refusal := r.refusalOf(ctx, step, err)
 	r.endStep(ctx, index, refusal)
 	return refusal
 }
 
-func (r *run) refusalOf(step cluster.Step, err error) *Refusal {
+func (r *run) refusalOf(ctx workflow.Context, step cluster.Step, err error) *Refusal {
 	if err == nil {
 		return nil
 	}
 	if result, refused := failure.Result(err); refused {
 		return result.Refusal
 	}
-	if temporal.IsCanceledError(err) {
+	// A cancelled step is not retried, so one whose worker has died ends in a time-out.
+	if temporal.IsCanceledError(err) || ctx.Err() != nil {
 		return r.cancelled()
 	}
 	cause := err.Error()
