@@ -160,13 +160,16 @@ func (s *story) succeed() {
 	t, address, hostname := s.target, "10.0.0.8", "next"
 	old := t.Addresses[0]
 	member, listed := s.membership().Member(t.id)
-	// A worker leaves no trace but its Node. Without that, its address simply means the next owner.
-	traceable := !t.Worker || slices.ContainsFunc(s.nodes, func(node *owned[cluster.Node]) bool { return node.owner == t && node.value.InternalIPs.Has(old) })
-	if t.off && traceable && s.oneIn(2) {
+	// Where no object of the target holds its address, an entry at that address simply means the next owner.
+	traceable := slices.ContainsFunc(s.nodes, func(node *owned[cluster.Node]) bool { return node.owner == t && node.value.InternalIPs.Has(old) })
+	if t.off && (traceable || !t.Worker) && s.oneIn(2) {
 		address = old
 	}
 	if (t.off && (!t.Worker || address != old) || !listed && !t.Worker) && s.oneIn(2) {
 		hostname = t.Hostname
+	}
+	if address == old && !t.Worker && (!traceable || hostname == t.Hostname) {
+		s.taken = t.routes
 	}
 	// etcd takes no second member at one peer address.
 	if t.Worker || s.oneIn(4) || member.PeerAddresses().Has(address) {

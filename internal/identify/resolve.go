@@ -102,9 +102,19 @@ func (q inquiry) workerNodeOf(host *cluster.Host) *cluster.Node {
 	case host.NodeName != "":
 		return q.workerNode(host.NodeName)
 	}
-	node := q.workerNode(host.Listing.Addresses().With(host.Addresses...).With(q.Request.Host)...)
-	if node != nil && slices.ContainsFunc(q.hosts, func(other cluster.Host) bool { return cluster.NamesOf(other.NodeName).Has(node.Name) }) {
-		return nil // another host's kubelet goes by it
+	// An address leads to a Node only from a worker's entry that gives no other name.
+	node := q.workerNode(q.Request.Host)
+	if node == nil && host.Listing.Worker {
+		node = q.workerNode(host.Listing.Addresses().With(host.Addresses...)...)
+	}
+	if node == nil {
+		return nil
+	}
+	name := cluster.NamesOf(node.Name)
+	byAddress := host.Listing.Worker && (host.Listing.Hostname == "" || name.Has(host.Listing.Hostname))
+	taken := slices.ContainsFunc(q.hosts, func(other cluster.Host) bool { return name.Has(other.NodeName) })
+	if taken || !name.Has(q.Request.Host) && !byAddress {
+		return nil
 	}
 	return node
 }
