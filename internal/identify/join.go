@@ -133,7 +133,7 @@ func (t table) joinRecords(records []cluster.Record) (rest []cluster.Record) {
 			})
 	}
 	pass(cluster.ByPeerAddress, func(row *cluster.Row, record cluster.Record) bool {
-		return record.MemberID == 0 && row.Member.PeerAddresses().Has(record.PeerAddress)
+		return record.MemberID == 0 && row.Member.Name != "" && row.Member.PeerAddresses().Has(record.PeerAddress)
 	})
 	pass(cluster.ByMemberName, func(row *cluster.Row, record cluster.Record) bool {
 		return record.MemberID == 0 && record.PeerAddress == "" && cluster.NamesOf(row.Member.Name).Has(record.Name)
@@ -144,9 +144,10 @@ func (t table) joinRecords(records []cluster.Record) (rest []cluster.Record) {
 func (t table) joinNodes(nodes []cluster.Node, unjoined []cluster.Record) []cluster.Node {
 	pass := func(key cluster.Key, fits func(*cluster.Row, cluster.Node) bool) {
 		nodes = link(t, nodes, fits,
-			// A host that can speak for itself has only the Node that its kubelet goes by.
+			// A host that can speak for itself has only the Node that its kubelet goes by,
+			// and a member that has never started has none.
 			func(row *cluster.Row) bool {
-				return row.Node == nil && (row.Host == nil || key == cluster.ByKubeletName)
+				return row.Node == nil && (row.Host == nil && row.Member.Name != "" || key == cluster.ByKubeletName)
 			},
 			func(row *cluster.Row, node cluster.Node) { row.Node, row.NodeKey = &node, key })
 	}
