@@ -1,0 +1,98 @@
+//go:build lab
+
+package e2e
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/lab"
+	"github.com/unseat/unseat/internal/report"
+)
+
+// cliAlone returns what runs unseat in a home folder that holds just these files.
+func cliAlone(t *testing.T, files map[string]string) func(args ...string) *cliProcess {
+	home := t.TempDir()
+	for name, text := range files {
+		lab.Must(t, os.WriteFile(filepath.Join(home, name), []byte(text), 0o600))
+	}
+	return func(args ...string) *cliProcess {
+		t.Helper()
+		cmd := exec.Command("unseat", args...)
+		cmd.Dir, cmd.Env = home, []string{"HOME=" + home}
+		return cliStart(t, cmd)
+	}
+}
+
+const cliHosts = "hosts:\n  - ssh: {address: 127.0.0.1, port: 1, user: ops}\n    role: controller\n    dataDir: /srv/k0s\n"
+
+func TestCLIBadInputGetsOneLine(t *testing.T) {
+	t.Parallel()
+	unseat := cliAlone(t, map[string]string{"hosts.yaml": cliHosts, "broken.yaml": "hosts:\n\t- x\n"})
+	for _, c := range []struct {
+		line  string
+		code  cluster.Code
+		cause string
+	}{
+		{"remvoe cp3", cluster.BadRequest, "Did you mean this? remove"},
+		{"remove cp3 --dryrun", cluster.BadRequest, "unknown flag: --dryrun"},
+		{"remove", cluster.BadRequest, "name a HOST"},
+		{"remove cp2 cp3", cluster.BadRequest, "give one HOST"},
+		{"remove cp3 --member-id=", cluster.BadRequest, "not a hex number"},
+		{"remove cp3 --member-id 12102231493559379567", cluster.BadRequest, "if it is decimal"},
+		{"remove cp3 --drain-timeout 5", cluster.BadRequest, "missing unit"},
+		{"remove cp3 --gone --reset -c hosts.yaml", cluster.BadRequest, "contradict"},
+		{"remove cp3", cluster.BadInventory, "no k0sctl.yaml"},
+		{"remove cp3 -c missing.yaml", cluster.BadInventory, "missing.yaml: no such file"},
+		{"members -c broken.yaml", cluster.BadInventory, "broken.yaml:2"},
+		{"members -c hosts.yaml --kubeconfig missing", cluster.BadRequest, "missing: no such file"},
+		{"members --from hosts.yaml", cluster.BadRequest, "hosts.yaml: it is neither"},
+		{"members --cluster prod", cluster.BadRequest, "give it with -c"},
+		{"remove cp3 --cluster prod", cluster.BadRequest, "no address is set"},
+		{"remove cp3 --address 127.0.0.1:1", cluster.BadRequest, "--cluster"},
+		{"cancel -c hosts.yaml", cluster.BadRequest, "no unfinished removal"},
+		{"status cp3", cluster.UnknownHost, "no removal is on record"},
+	} {
+		args := strings.Fields(c.line)
+		if p := unseat(args...).exits(2).says(c.cause); p.stdout.String() != "" || strings.Count(p.stderr.String(), "\n") != 1 {
+			t.Errorf("want one line on stderr: %s", p)
+		}
+		cliWantRefusal(unseat(append(args, "-o", "json")...), c.code)
+	}
+}
+
+func TestCLIOfflineDocuments(t *testing.T) {
+	t.Parallel()
+	unseat := cliAlone(t, map[string]string{
+		"hosts.yaml":   cliHosts,
+		"members.json": `{"members":[{"ID":18446744073709551613,"name":"CP3","peerURLs":["https://192.0.2.3:2380"]}]}`,
+		"objects.yaml": "kind: EtcdMember\nmetadata: {name: cp3}\n---\nkind: Node\nmetadata: {name: 192.0.2.3}\nstatus: {addresses: [{type: InternalIP, address: 192.0.2.3}]}\n",
+	})
+	match := cliDocument[report.Members](unseat("members", "cp3", "--from", "objects.yaml", "--from", "members.json", "-o", "json").exits(0)).Match
+	if match.MemberID != 0xfffffffffffffffd || match.Node != "192.0.2.3" || !slices.Equal(match.EtcdMembers, []string{"cp3"}) {
+		t.Errorf("the match is %+v", match)
+	}
+	cliWantRefusal(unseat("members", "cp9", "--from", "members.json", "-o", "json"), cluster.UnknownHost)
+
+	host := cliDocument[report.Hosts](unseat("hosts", "-c", "hosts.yaml", "-o", "json").exits(0)).Hosts[0]
+	if host.Address != "127.0.0.1" || host.Port != 1 || host.User != "ops" || host.Role != "controller" || host.DataDir != "/srv/k0s" {
+		t.Errorf("the host is %+v", host)
+	}
+}
+
+func TestCLIHasAFlagForEachRequestField(t *testing.T) {
+	t.Parallel()
+	help := cliAlone(t, nil)("remove", "--help").exits(0)
+	all := cluster.Request{
+		MemberID: 1, Gone: true, Reset: true, AllowSingle: true, AllowDegraded: true, Replan: true, RequireApproval: true,
+		ApprovalTimeout: 1, DryRun: true, NoBackup: true, DrainTimeout: 1, DeleteEmptydirData: true, DeleteUnmanagedPods: true,
+	}
+	for _, option := range all.Options() {
+		help.says("  " + option.Flag + " ")
+	}
+}
