@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"regexp"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -17,6 +18,8 @@ type objectSet struct {
 	objects []unstructured.Unstructured
 	index   map[string]int
 }
+
+var kindName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9]*$`)
 
 // knownKind returns the proper spelling of a kind that bears on membership, and else nothing.
 func knownKind(kind string) string {
@@ -34,7 +37,7 @@ func (s *objectSet) addObjects(items []any, listKind string) error {
 	for i, item := range items {
 		fields, _ := item.(map[string]any)
 		kind := cmp.Or(textOf(field(fields, "kind")), listKind)
-		if fields == nil || kind == "" {
+		if fields == nil || !kindName.MatchString(kind) {
 			return fmt.Errorf("item %d of its list is not a Kubernetes object; %s", i+1, accepted)
 		}
 		if kind = knownKind(kind); kind == "" {

@@ -146,6 +146,7 @@ func TestRefusals(t *testing.T) {
 		"not valid JSON or YAML":                   {decimalList[:60]},
 		"it holds a Cluster":                       {"kind: Cluster\n"},
 		"holds no EtcdMember":                      {listYAML("kind: Pod")},
+		"item 2 of its list is not":                {listYAML(nodeYAML, "kind: Node.")},
 		"has no member IDs":                        {`{"members":{"cp1":"https://192.0.2.1:2380"}}`},
 		"2677674080080551000, have been rounded":   {memberList("12102231493559380000", "2677674080080551000", "5828040691133807000")},
 		"2.677674080080551e+18, have been rounded": {memberList("1", "2.677674080080551e+18", "2")},
