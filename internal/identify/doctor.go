@@ -184,8 +184,8 @@ func (d *diagnosis) checkLeftovers() {
 		if slices.ContainsFunc(d.hosts, func(host cluster.Host) bool { return Lists(host, row.Name()) && d.etcd.Has(d.ownID(host)) }) {
 			repair = fmt.Sprintf("The inventory's %s now leads to a member. Correct that entry, then delete them:\n%s", row.Name(), d.sweep(row))
 		}
-		if open := d.unaccounted(nil); len(open) > 0 && cmp.Or(recordedID(row), d.formerID(row)) == 0 {
-			evidence = append(evidence, "they may yet belong to "+either(open)+" under another name")
+		if d.inDoubt(row) {
+			evidence = append(evidence, "they may yet belong to "+either(d.unaccounted(nil))+" under another name")
 			repair = "Make every member's host reachable, or remove the dead members, then run the same command again."
 		}
 		d.report(cluster.FindingLeftover, row.Name(), row.Name()+" has objects in Kubernetes and no member in etcd", repair, evidence...)

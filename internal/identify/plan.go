@@ -66,7 +66,7 @@ func (q inquiry) anyEtcd() *cluster.Refusal {
 	case q.etcd.Split:
 		refusal := cluster.Refuse(cluster.Ambiguous, "the hosts of cluster %s divide evenly between different etcd clusters", q.Facts.Cluster)
 		for _, host := range controllers {
-			refusal.Because(q.describeHost(host))
+			refusal = refusal.Because(q.describeHost(host))
 		}
 		return refusal.Then("List only one cluster's hosts in the inventory.")
 	case q.etcd.ClusterID != 0:
@@ -77,7 +77,7 @@ func (q inquiry) anyEtcd() *cluster.Refusal {
 		slices.SortStableFunc(unreached, func(a, b cluster.Host) int { return compareBools(b.Denied, a.Denied) })
 		refusal := hostProblem(unreached[0]).Because("no controller has shown an etcd")
 		for _, host := range filter(controllers, func(host cluster.Host) bool { return host.Key != unreached[0].Key }) {
-			refusal.Because(q.describeHost(host))
+			refusal = refusal.Because(q.describeHost(host))
 		}
 		return refusal
 	case len(controllers) == 0:
@@ -86,7 +86,7 @@ func (q inquiry) anyEtcd() *cluster.Refusal {
 	}
 	refusal := cluster.Refuse(cluster.Unsupported, "no host of cluster %s has the etcd of a distribution that unseat knows", q.Facts.Cluster)
 	for _, host := range controllers {
-		refusal.Because(q.describeHost(host))
+		refusal = refusal.Because(q.describeHost(host))
 	}
 	return refusal.Then("Check that the inventory lists the controllers, and gives their data dir if it is not the default.")
 }

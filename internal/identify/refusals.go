@@ -38,6 +38,12 @@ func (q inquiry) sweep(row cluster.Row) string {
 	return request.Command(q.Facts.Selector)
 }
 
+// inDoubt reports whether a leftover row may yet be a member's: it names no former member, and
+// some member has no host to speak for it.
+func (q inquiry) inDoubt(row cluster.Row) bool {
+	return cmp.Or(recordedID(row), q.formerID(row)) == 0 && len(q.unaccounted(nil)) > 0
+}
+
 // choices offers a command for each of rows, except a member that lives out of our reach. Where
 // there is a choice, or a live member is at stake, each command says what it would remove.
 func (q inquiry) choices(lead string, rows []cluster.Row) string {
@@ -50,10 +56,13 @@ func (q inquiry) choices(lead string, rows []cluster.Row) string {
 	}
 	lines := []string{lead + "."}
 	for _, row := range rows {
-		if row.Member == nil {
-			lines = append(lines, fmt.Sprintf("To delete %s:", row), q.sweep(row))
-		} else {
+		switch {
+		case row.Member != nil:
 			lines = append(lines, fmt.Sprintf("To remove %s, %s:", row, health(row)), q.pinned(row))
+		case q.inDoubt(row):
+			lines = append(lines, fmt.Sprintf("To delete %s, first make the host of %s reachable.", row, either(q.unaccounted(nil))))
+		default:
+			lines = append(lines, fmt.Sprintf("To delete %s:", row), q.sweep(row))
 		}
 	}
 	return strings.Join(lines, "\n")
@@ -76,7 +85,7 @@ func (q inquiry) manyHosts(hosts []cluster.Host) *cluster.Refusal {
 	refusal := cluster.Refuse(cluster.Ambiguous, "%s names %d hosts of cluster %s", q.Request.Host, len(hosts), q.Facts.Cluster)
 	var rows []cluster.Row
 	for _, host := range inOrder(hosts) {
-		refusal.Because(q.describeHost(host))
+		refusal = refusal.Because(q.describeHost(host))
 	}
 	for _, row := range q.rows {
 		if slices.ContainsFunc(hosts, func(host cluster.Host) bool { return row.Member != nil && q.ownID(host) == row.MemberID() }) ||
@@ -239,7 +248,7 @@ func (q inquiry) unreachable(host *cluster.Host, row cluster.Row) *cluster.Refus
 	if host != nil && !host.Reached() {
 		refusal, remedy = hostProblem(*host), "Make the host reachable"
 	}
-	refusal.Because(describeRows([]cluster.Row{row})...)
+	refusal = refusal.Because(describeRows([]cluster.Row{row})...)
 	switch {
 	case row.Host != nil:
 		return refusal.Because(q.describeHost(*row.Host), "that may be the same host at another address, or the next owner of an old one").
@@ -248,7 +257,7 @@ func (q inquiry) unreachable(host *cluster.Host, row cluster.Row) *cluster.Refus
 		return refusal.Then("The member is alive, so its host must be stopped. %s, then run the same command again.", remedy)
 	case q.Request.Gone:
 		refusal.Code = cluster.HostUnreachable
-		refusal.Because("only a name ties the host to that member, and names get reused")
+		refusal = refusal.Because("only a name ties the host to that member, and names get reused")
 	}
 	return refusal.Then("%s", q.choices(remedy+". Or, if it is dead for good", []cluster.Row{row}))
 }
@@ -299,7 +308,7 @@ func (q inquiry) notInInventory(row cluster.Row) *cluster.Refusal {
 	}
 	for _, host := range q.hosts {
 		if !host.Listed() && !host.Reached() && row.Addresses().Has(host.Listing.Address) {
-			refusal.Because(fmt.Sprintf("tried with the login of %s: %s", host.Listing.Sibling, host.Problem))
+			refusal = refusal.Because(fmt.Sprintf("tried with the login of %s: %s", host.Listing.Sibling, host.Problem))
 		}
 	}
 	address := "ADDRESS"

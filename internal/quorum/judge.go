@@ -82,7 +82,7 @@ func (c Case) blame(ailing []cluster.Member, refusal *cluster.Refusal) *cluster.
 	var advice []string
 	for _, member := range ailing {
 		condition := c.Etcd.Condition(member.ID)
-		refusal.Because(Describe(member, condition))
+		refusal = refusal.Because(Describe(member, condition))
 		switch {
 		case condition.Health != cluster.Dead:
 			advice = append(advice, fmt.Sprintf("Make member %s reachable and healthy, then run the same command again.", member))
@@ -126,10 +126,10 @@ func Quorate(etcd cluster.Etcd) *cluster.Refusal {
 		refusal.Message = "etcd answers on none of the controllers"
 	}
 	if len(etcd.Members) == 0 {
-		refusal.Because("no controller's etcd gave a member list")
+		refusal = refusal.Because("no controller's etcd gave a member list")
 	}
 	for _, member := range etcd.Members {
-		refusal.Because(Describe(member, etcd.Condition(member.ID)))
+		refusal = refusal.Because(Describe(member, etcd.Condition(member.ID)))
 	}
 	return refusal.Then("Bring a majority of the voters back. If they are lost for good, restore etcd from a backup with your distribution's disaster recovery.")
 }
