@@ -347,10 +347,15 @@ func (s scene) wantUntouched(hosts ...string) {
 	for _, host := range hosts {
 		commands, err := s.Host(host).Commands()
 		s.must(err)
-		for _, command := range commands {
-			if slices.ContainsFunc(strings.Fields(command), func(word string) bool { return word == "stop" || word == "disable" || word == "reset" }) {
-				s.t.Fatalf("%s ran %q", host, command)
-			}
+		s.wantOnlyReads(host, commands)
+	}
+}
+
+func (s scene) wantOnlyReads(host string, commands []string) {
+	s.t.Helper()
+	for _, command := range commands {
+		if slices.ContainsFunc(strings.Fields(command), func(word string) bool { return word == "stop" || word == "disable" || word == "reset" }) {
+			s.t.Fatalf("%s ran %q", host, command)
 		}
 	}
 }

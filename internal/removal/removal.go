@@ -7,6 +7,7 @@ package removal
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -94,6 +95,10 @@ func (r Removal) Holding(ctx context.Context) error {
 }
 
 func (r Removal) compare(etcd cluster.Etcd) error {
+	if len(etcd.Members) == 0 {
+		// That says more of our own link than of the cluster, so it is worth another try.
+		return fmt.Errorf("etcd answers on no surviving controller of cluster %s", r.Plan.Cluster)
+	}
 	if refusal := quorum.Writable(etcd); refusal != nil {
 		return refusal
 	}
@@ -107,7 +112,7 @@ func (r Removal) compare(etcd cluster.Etcd) error {
 // explain turns the failure of an API server into its cause, if that lies with etcd. A lost quorum
 // must end the step at once, since only the undo can bring it back.
 func (r Removal) explain(ctx context.Context, err error) error {
-	if etcd, surveyErr := r.Cluster.Survey(ctx, r.Plan.Others, nil); surveyErr == nil && !etcd.Quorum {
+	if etcd, surveyErr := r.Cluster.Survey(ctx, r.Plan.Others, nil); surveyErr == nil && len(etcd.Members) > 0 && !etcd.Quorum {
 		return quorum.Writable(etcd)
 	}
 	return err

@@ -117,10 +117,10 @@ func (r Removal) putBack(ctx context.Context, api API, hold cluster.Hold, epoch 
 	return err
 }
 
-// Revive starts a host that a run has stopped, over SSH alone, unless a survivor's own member list
-// lacks it. If a removal is in flight, starting its target does no harm.
+// Revive starts a host that a run has stopped, over SSH alone, if a survivor's own member list
+// still has it. If no survivor answers, the fault may be with our link, and the member long gone.
 func Revive(ctx context.Context, c Cluster, host cluster.Host, identity cluster.Identity, survivors cluster.Etcd) ([]string, error) {
-	if identity.MemberID == 0 || len(survivors.Members) > 0 && !survivors.Has(identity.MemberID) {
+	if !survivors.Has(identity.MemberID) {
 		return nil, nil
 	}
 	changes, err := c.Command(ctx, fence.Command{Action: fence.Revive, Host: host, Identity: identity})
