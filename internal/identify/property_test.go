@@ -192,6 +192,11 @@ func (s *story) ask() {
 			s.taken = s.taken.With(slices.Concat(m.Names(), m.Addresses)...)
 		}
 	}
+	for _, member := range s.members {
+		if member.ID != s.target.id {
+			s.taken = s.taken.With(member.Name)
+		}
+	}
 	name := pick(s, s.aliases...)
 	member, _ := s.membership().Member(s.target.id)
 	// Where two current members share a name, the clash is there to be seen.
@@ -294,6 +299,7 @@ func (s *story) checkRefusal(findings cluster.Findings, refusal *cluster.Refusal
 		findings.Request = request
 		switch plan, again := identify.Plan(findings); {
 		case again != nil && again.Code == cluster.AddressChanged && !leaderAnswers(findings):
+		case again != nil && strings.Contains(again.Next, "Power off the copy"):
 		case again != nil && doubtsIdentity(again):
 			return fmt.Sprintf("%q is refused in turn", line)
 		case again == nil && plan.Subject.MemberID != request.MemberID:
@@ -320,7 +326,9 @@ func (s *story) strongEvidence(findings cluster.Findings) bool {
 	t, name := s.target, s.request.Host
 	listed := slices.ContainsFunc(s.entries, func(entry *owned[cluster.Listing]) bool { return s.at(entry.value.Address) == t })
 	copied := slices.ContainsFunc(s.machines, func(m *machine) bool { return m != t && m.Logged == t.Logged })
-	return leaderAnswers(findings) && listed && t.ssh == "" && t.Logged.MemberID != 0 && !t.alone && !copied && !s.request.Gone && findings.Snapshot.Etcd.Quorum && s.sawTheCluster(findings) &&
+	// The objects of a former member may have passed to a namesake, with its address still in them.
+	usurped := !s.membership().Has(t.id) && s.taken.Meets(t.Names())
+	return !usurped && leaderAnswers(findings) && listed && t.ssh == "" && t.Logged.MemberID != 0 && !t.alone && !copied && !s.request.Gone && findings.Snapshot.Etcd.Quorum && s.sawTheCluster(findings) &&
 		!findings.Snapshot.Etcd.Split && (name == "" || t.Names().With(t.Addresses...).Has(name) && !s.taken.Has(name))
 }
 

@@ -89,7 +89,11 @@ func (q inquiry) plainWorker(host *cluster.Host) bool {
 	if node == nil || len(filter(q.rowsNamed(node.InternalIPs.With(node.Name)...), hasMember)) > 0 {
 		return false
 	}
-	return host == nil || (host.Listing.Worker || !host.Listed()) && (host.Worker || !host.Reached())
+	if host == nil {
+		// Only its labels speak for it, so it may be the Node that some member lacks.
+		return !slices.ContainsFunc(q.unaccounted(nil), func(row cluster.Row) bool { return row.Node == nil })
+	}
+	return (host.Listing.Worker || !host.Listed()) && (host.Worker || !host.Reached())
 }
 
 // workerNodeOf returns the worker Node of a host, or of the request's name if there is no host.
