@@ -18,21 +18,18 @@ const (
 // Drain cordons the target's node and evicts its pods.
 func (a *Activities) Drain(ctx context.Context, job cluster.Job) (cluster.Report, error) {
 	return run(ctx, a, job.Request, func(ctx context.Context, try *attempt) (cluster.Report, error) {
-		if err := try.removal(job).Holding(ctx); err != nil {
-			return cluster.Report{}, err
+		if err := try.removal(job).Cordon(ctx); err != nil {
+			return cluster.Report{}, drainRefusal(job, err)
 		}
 		client, err := try.Kube(ctx, job.Plan.Others)
 		if err != nil {
 			return cluster.Report{}, err
 		}
 		node, request := job.Plan.Node, job.Request
-		progress, err := cluster.DrainProgress{}, drain.Cordon(ctx, client.Typed, node.Name, node.UID, job.Holder.Workflow)
-		if err == nil {
-			progress, err = drain.Run(ctx, client.Typed, drain.Options{
-				Node: node.Name, NodeUID: node.UID, Timeout: request.DrainWait(), KubeletDead: job.Plan.KubeletDead,
-				DeleteEmptydirData: request.DeleteEmptydirData, DeleteUnmanagedPods: request.DeleteUnmanagedPods,
-			}, try.resume, try.drainReporter(ctx))
-		}
+		progress, err := drain.Run(ctx, client.Typed, drain.Options{
+			Node: node.Name, NodeUID: node.UID, Timeout: request.DrainWait(), KubeletDead: job.Plan.KubeletDead,
+			DeleteEmptydirData: request.DeleteEmptydirData, DeleteUnmanagedPods: request.DeleteUnmanagedPods,
+		}, try.resume, try.drainReporter(ctx))
 		report := cluster.Report{Changes: []string{"drained " + progress.Summary()}, Notes: progress.Lines()}
 		return report, drainRefusal(job, err)
 	})

@@ -37,7 +37,7 @@ func (a *Activities) Snapshot(ctx context.Context, in cluster.Findings) (cluster
 
 // Revive starts a host that an earlier run stopped, in a cluster that now lacks quorum.
 func (a *Activities) Revive(ctx context.Context, in cluster.Findings) (cluster.Report, error) {
-	return run(ctx, a, in.Request, func(ctx context.Context, try *attempt) (cluster.Report, error) { return try.Revive(ctx, in) })
+	return run(ctx, a, in.Request, func(ctx context.Context, try *attempt) (cluster.Report, error) { return try.Recovery().Revive(ctx, in) })
 }
 
 // Identify ties the request to one member, judges quorum, and returns the plan.

@@ -60,7 +60,7 @@ func (c *Cluster) anyAPI(ctx context.Context) (cluster.Findings, *kube.Client, e
 		if err != nil || findings.Snapshot.APIProblem != "" {
 			return findings, nil, err
 		}
-		client, err := c.Kube(ctx, controllers(findings.Snapshot.Hosts(findings.Facts), findings.Snapshot.Etcd))
+		client, err := c.Kube(ctx, findings.Controllers())
 		return findings, client, err
 	}
 	findings := cluster.Findings{Request: request, Facts: cluster.Facts{Cluster: c.name, Selector: c.selector}}

@@ -38,7 +38,7 @@ func (c *Cluster) Snapshot(ctx context.Context, request cluster.Request, facts c
 		return snapshot, ctx.Err()
 	}
 
-	client, err := c.Kube(ctx, controllers(snapshot.Hosts(facts), snapshot.Etcd))
+	client, err := c.Kube(ctx, cluster.Findings{Facts: facts, Snapshot: snapshot}.Controllers())
 	if err == nil {
 		err = c.readObjects(ctx, client, request, facts, &snapshot)
 	}
@@ -90,13 +90,6 @@ func (c *Cluster) readObjects(ctx context.Context, client *kube.Client, request 
 		}
 	}
 	return nil
-}
-
-// controllers returns the hosts whose API servers speak for this cluster.
-func controllers(hosts []cluster.Host, state cluster.Etcd) []cluster.Host {
-	return slices.DeleteFunc(slices.Clone(hosts), func(host cluster.Host) bool {
-		return !host.Reached() || state.Foreign[host.Key] != "" || !state.Has(state.IdentityOf(host).MemberID)
-	})
 }
 
 // Plan decides what the findings mean, and forecasts the drain.

@@ -40,6 +40,14 @@ func (f Findings) Stranded() []Host {
 	})
 }
 
+// Controllers returns the hosts whose API servers speak for this cluster.
+func (f Findings) Controllers() []Host {
+	etcd := f.Snapshot.Etcd
+	return slices.DeleteFunc(f.Snapshot.Hosts(f.Facts), func(host Host) bool {
+		return !host.Reached() || etcd.Foreign[host.Key] != "" || !etcd.Has(etcd.IdentityOf(host).MemberID)
+	})
+}
+
 // Job is the input of the steps that carry out a plan.
 type Job struct {
 	Request Request `json:"request"`

@@ -37,6 +37,7 @@ type API interface {
 	ChangeClaim(ctx context.Context, change func(cluster.Claim) (cluster.Claim, error)) (cluster.Claim, error)
 	Objects(ctx context.Context, names cluster.Names) (cluster.Objects, error)
 	Delete(ctx context.Context, object cluster.Object) (bool, error)
+	Cordon(ctx context.Context, node cluster.Object, by string) error
 	Uncordon(ctx context.Context, node cluster.Object) (bool, error)
 	// ReleasePods lets the pods and volumes of a dead kubelet go elsewhere.
 	ReleasePods(ctx context.Context, node cluster.Object) error
@@ -76,22 +77,6 @@ func (r Removal) Unchanged(ctx context.Context) (cluster.Etcd, error) {
 		return etcd, err
 	}
 	return etcd, r.compare(etcd)
-}
-
-// Holding refuses unless the membership is the pinned one and the claim is still this job's.
-func (r Removal) Holding(ctx context.Context) error {
-	if _, err := r.Unchanged(ctx); err != nil {
-		return err
-	}
-	api, err := r.Cluster.API(ctx, r.Plan.Others)
-	if err != nil {
-		return err
-	}
-	current, err := api.Claim(ctx)
-	if err == nil {
-		_, err = orRefused(current, claim.Check(current, r.Job))
-	}
-	return err
 }
 
 func (r Removal) compare(etcd cluster.Etcd) error {

@@ -65,7 +65,7 @@ func (r Removal) regainAPI(ctx context.Context, report *cluster.Report) (API, er
 	}
 	if r.Plan.Host != nil {
 		identity := cluster.Identity{ClusterID: r.Plan.Membership.ClusterID, MemberID: r.target()}
-		if report.Changes, err = Revive(ctx, r.Cluster, *r.Plan.Host, identity, etcd); err != nil {
+		if report.Changes, err = revive(ctx, r.Cluster, *r.Plan.Host, identity, etcd); err != nil {
 			return nil, err
 		}
 	}
@@ -117,9 +117,9 @@ func (r Removal) putBack(ctx context.Context, api API, hold cluster.Hold, epoch 
 	return err
 }
 
-// Revive starts a host that a run has stopped, over SSH alone, if a survivor's own member list
+// revive starts a host that a run has stopped, over SSH alone, if a survivor's own member list
 // still has it. If no survivor answers, the fault may be with our link, and the member long gone.
-func Revive(ctx context.Context, c Cluster, host cluster.Host, identity cluster.Identity, survivors cluster.Etcd) ([]string, error) {
+func revive(ctx context.Context, c Cluster, host cluster.Host, identity cluster.Identity, survivors cluster.Etcd) ([]string, error) {
 	if !survivors.Has(identity.MemberID) {
 		return nil, nil
 	}

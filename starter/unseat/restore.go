@@ -28,7 +28,7 @@ It is for a run that was terminated, or whose store is lost. Use 'unseat cancel'
 			if refusal := request.Validate(); refusal != nil {
 				return refusal
 			}
-			return a.showRepair(a.reach(inv).Restore(command.Context(), request))
+			return a.showRepair(a.reach(inv).Recovery().Restore(command.Context(), request))
 		},
 	}
 	memberIDFlag(command.Flags(), &request)

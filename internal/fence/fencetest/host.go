@@ -1,0 +1,118 @@
+// Package fencetest is a model of the fence's script, for simulations. A lab test holds the two together.
+package fencetest
+
+import (
+	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/fence"
+)
+
+// Host is as much of a controller as the script reads or changes.
+type Host struct {
+	// Data is whose data it holds. It is zero on a wiped host, which has no service either.
+	Data            cluster.ID
+	Active, Enabled bool
+	// Fence is zero if there is no file.
+	Fence                 cluster.Fence
+	WasActive, WasEnabled bool
+}
+
+// Run carries out a command, and returns the script's output.
+func (h *Host) Run(command fence.Command) string {
+	e := execution{Host: h, command: command}
+	if h.Fence.Identity == command.Identity {
+		e.state, e.fenced = h.Fence.State, h.Fence.Epoch
+	}
+	map[fence.Action]func(){
+		fence.Stop: e.stop, fence.Restore: e.restore, fence.Revive: e.revive, fence.Retire: e.retire, fence.Wipe: e.wipe,
+	}[command.Action]()
+	return e.output
+}
+
+// execution is one run of the script.
+type execution struct {
+	*Host
+	command fence.Command
+	// state and fenced are zero unless the fence is for the command's member.
+	state  cluster.FenceState
+	fenced int64
+	output string
+}
+
+func (e *execution) same() bool { return e.Data == e.command.Identity.MemberID }
+
+func (e *execution) refuse(reason string) { e.output += "refused " + reason + "\n" }
+
+func (e *execution) set(field *bool, to bool, change string) {
+	if *field != to {
+		*field, e.output = to, e.output+"changed "+change+"\n"
+	}
+}
+
+func (e *execution) write(state cluster.FenceState) {
+	if e.state == "" && state != cluster.FenceStopped {
+		e.WasActive, e.WasEnabled = false, false
+	}
+	e.Fence = cluster.Fence{Identity: e.command.Identity, Epoch: max(e.command.Epoch, e.fenced), State: state}
+}
+
+func (e *execution) halt() {
+	e.set(&e.Enabled, false, "disabled")
+	e.set(&e.Active, false, "stopped")
+}
+
+func (e *execution) stop() {
+	switch epoch := e.command.Epoch; {
+	case !e.same():
+		e.refuse("data")
+	case e.fenced > epoch:
+		e.refuse("newer")
+	case e.fenced == epoch && e.state == cluster.FenceClosed:
+		e.refuse("closed")
+	case e.fenced == epoch && e.state == cluster.FenceLeft:
+	default:
+		if e.state != cluster.FenceStopped {
+			e.WasActive, e.WasEnabled = e.Active, e.Enabled
+		}
+		e.write(cluster.FenceStopped)
+		e.halt()
+	}
+}
+
+func (e *execution) restore() {
+	switch {
+	case e.fenced > e.command.Epoch:
+		e.refuse("newer")
+	case e.state != cluster.FenceLeft && e.same():
+		if e.state == cluster.FenceStopped {
+			e.set(&e.Enabled, e.Enabled || e.WasEnabled, "enabled")
+			e.set(&e.Active, e.Active || e.WasActive, "started")
+		}
+		e.write(cluster.FenceClosed)
+	}
+}
+
+func (e *execution) revive() {
+	if e.state == cluster.FenceStopped {
+		e.command.Epoch = e.fenced
+		e.restore()
+	}
+}
+
+func (e *execution) retire() {
+	switch {
+	case e.same():
+		e.write(cluster.FenceLeft)
+		e.halt()
+	case e.Data != 0:
+		e.refuse("data")
+	}
+}
+
+func (e *execution) wipe() {
+	switch e.retire(); {
+	case e.same():
+		*e.Host, e.output = Host{}, e.output+"changed wiped\n"
+	case e.Data == 0 && e.state != "":
+		*e.Host = Host{}
+	}
+}

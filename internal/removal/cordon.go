@@ -1,0 +1,26 @@
+package removal
+
+import (
+	"context"
+
+	"github.com/unseat/unseat/internal/claim"
+)
+
+// Cordon cordons the target's node, if the membership is the pinned one and the claim is this job's.
+func (r Removal) Cordon(ctx context.Context) error {
+	if _, err := r.Unchanged(ctx); err != nil {
+		return err
+	}
+	api, err := r.Cluster.API(ctx, r.Plan.Others)
+	if err != nil {
+		return err
+	}
+	current, err := api.Claim(ctx)
+	if err == nil {
+		_, err = orRefused(current, claim.Check(current, r.Job))
+	}
+	if err != nil {
+		return err
+	}
+	return api.Cordon(ctx, r.Plan.Node.Object, r.Holder.Workflow)
+}

@@ -1,0 +1,186 @@
+package removal
+
+import (
+	"context"
+	"crypto/rand"
+	"slices"
+	"time"
+
+	"github.com/unseat/unseat/internal/claim"
+	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/fence"
+	"github.com/unseat/unseat/internal/identify"
+	"github.com/unseat/unseat/internal/quorum"
+)
+
+// recoveryTime is how long a cluster that has its quorum back may take to serve its API again.
+const recoveryTime = time.Minute
+
+// Recovery mends what abandoned runs have left in a cluster.
+type Recovery struct {
+	Cluster Cluster
+	// Look collects the facts and takes a snapshot.
+	Look func(context.Context, cluster.Request) (cluster.Findings, error)
+	// Name and Selector name the cluster in messages and in commands.
+	Name     string
+	Selector []string
+}
+
+// Revive starts each host that a run has stopped, in a cluster that has since lost its quorum, and
+// waits for the API to return. It works over SSH alone, since the claim cannot be read.
+func (r Recovery) Revive(ctx context.Context, findings cluster.Findings) (cluster.Report, error) {
+	var report cluster.Report
+	for _, host := range findings.Stranded() {
+		changes, err := revive(ctx, r.Cluster, host, host.Fence.Identity, findings.Snapshot.Etcd)
+		if report.Changes = append(report.Changes, changes...); err != nil {
+			return report, err
+		}
+	}
+	hosts := findings.Controllers()
+	for deadline := time.Now().Add(recoveryTime); len(report.Changes) > 0 && time.Now().Before(deadline) && ctx.Err() == nil; time.Sleep(time.Second / 4) {
+		if _, err := r.Cluster.API(ctx, hosts); err == nil {
+			break
+		}
+	}
+	return report, ctx.Err()
+}
+
+// Restore puts back a host that an abandoned run has cordoned or stopped, and frees the claim.
+func (r Recovery) Restore(ctx context.Context, request cluster.Request) (cluster.Report, error) {
+	findings, revived, err := r.lookAndRevive(ctx, request)
+	if err != nil {
+		return revived, err
+	}
+	match, refusal := identify.Lookup(findings)
+	hold := findings.Snapshot.Claim.Hold
+	named := hold != nil && (hold.Subject.Names.With(hold.Subject.Name).Has(request.Host) && request.MemberID == 0 ||
+		refusal == nil && hold.Subject.Is(cluster.Subject{MemberID: match.MemberID, Names: match.Row.Names()}))
+	var report cluster.Report
+	switch {
+	case named && !claim.Spent(findings.Snapshot.Claim, findings.Snapshot.Etcd.Membership):
+		report, err = r.abandon(ctx, findings, "unseat restore", false)
+	case refusal != nil && !named:
+		err = refusal
+	case match.Row.Member == nil && (match.MemberID != 0 || named):
+		err = cluster.Refuse(cluster.NoMatch, "the member of %s has left the cluster, and that cannot be undone", request.Subject()).
+			Then("Finish the removal with --reset, and join the host again:\n%s", cluster.Request{Host: request.Host, MemberID: match.MemberID, Reset: true}.Command(r.Selector))
+	default:
+		report, err = r.restoreUnclaimed(ctx, findings, match.Row)
+	}
+	report.Changes = slices.Concat(revived.Changes, report.Changes)
+	if err == nil && len(report.Changes) == 0 {
+		report.Notes = append(report.Notes, "no run has left "+request.Subject().String()+" stopped or cordoned")
+	}
+	return report, err
+}
+
+// restoreUnclaimed goes by the fence and the Node alone, as it must after a forced unlock.
+func (r Recovery) restoreUnclaimed(ctx context.Context, findings cluster.Findings, row cluster.Row) (report cluster.Report, err error) {
+	if host := row.Host; host != nil && host.Fence != nil {
+		report.Changes, err = r.Cluster.Command(ctx, fence.Command{Action: fence.Restore, Host: *host, Identity: host.Fence.Identity, Epoch: host.Fence.Epoch})
+	}
+	if err != nil || row.Node == nil {
+		return report, err
+	}
+	server, err := r.Cluster.API(ctx, findings.Controllers())
+	if err != nil {
+		return report, err
+	}
+	changed, err := server.Uncordon(ctx, row.Node.Object)
+	if changed {
+		report.Changes = append(report.Changes, "uncordoned node "+row.Node.Name)
+	}
+	return report, err
+}
+
+// Unlock frees the claim of a run that has ended, and puts its host back. It refuses while the
+// holder may run or a removal request may still commit, unless forced.
+func (r Recovery) Unlock(ctx context.Context, force bool, running func(cluster.Holder) (runs, known bool)) (cluster.Report, error) {
+	findings, revived, err := r.lookAndRevive(ctx, cluster.Request{Cluster: r.Name})
+	if err != nil {
+		return revived, err
+	}
+	held, members := findings.Snapshot.Claim, findings.Snapshot.Etcd.Membership
+	if held.Hold == nil {
+		return cluster.Report{Changes: revived.Changes, Notes: []string{"nobody holds the claim of cluster " + r.Name}}, nil
+	}
+	if claim.Spent(held, members) {
+		return r.sweep(ctx, findings)
+	}
+
+	forced := cluster.Command("unlock", "", append(slices.Clone(r.Selector), "--force")...)
+	runs, known := running(held.Hold.Holder)
+	switch {
+	case force:
+	case runs:
+		return revived, cluster.Refuse(cluster.Busy, "%s still runs", held.Hold.Holder).Because(held.Hold.String()).
+			Then("Cancel it, so that it undoes its work:\n%s", cluster.Command("cancel", "", r.Selector...))
+	case !known && held.Hold.Phase() != cluster.Leaving:
+		return revived, cluster.Refuse(cluster.Busy, "%s is on another Temporal server, and may still run", held.Hold.Holder).Because(held.Hold.String()).
+			Then("Ask its owner. Forcing puts its host back, and ends that run as Busy:\n%s", forced)
+	}
+	report, err := r.abandon(ctx, findings, "unseat unlock", force)
+	report.Changes = slices.Concat(revived.Changes, report.Changes)
+	report.Notes = append(report.Notes, held.Hold.String())
+	return report, err
+}
+
+func (r Recovery) sweep(ctx context.Context, findings cluster.Findings) (cluster.Report, error) {
+	hold := findings.Snapshot.Claim.Hold
+	server, err := r.Cluster.API(ctx, findings.Controllers())
+	if err == nil {
+		_, err = server.ChangeClaim(ctx, func(current cluster.Claim) (cluster.Claim, error) {
+			if claim.Own(current, hold.Holder) == nil {
+				return current, nil
+			}
+			return claim.Sweep(current, findings.Snapshot.Etcd.Membership), nil
+		})
+	}
+	if err != nil {
+		return cluster.Report{}, err
+	}
+	finish := cluster.Request{Host: hold.Subject.Name, MemberID: hold.Subject.MemberID}.Command(r.Selector)
+	return cluster.Report{
+		Changes: []string{"freed the claim that " + hold.Holder.String() + " held for " + hold.Subject.String()},
+		Notes:   []string{"that member is gone; to clean up after it: " + finish},
+	}, nil
+}
+
+// lookAndRevive returns findings in which the claim is readable.
+func (r Recovery) lookAndRevive(ctx context.Context, request cluster.Request) (findings cluster.Findings, revived cluster.Report, err error) {
+	if findings, err = r.Look(ctx, request); err == nil && len(findings.Stranded()) > 0 {
+		if revived, err = r.Revive(ctx, findings); err == nil {
+			findings, err = r.Look(ctx, request)
+		}
+	}
+	if err != nil {
+		return findings, revived, err
+	}
+	if refusal := identify.Legible(findings); refusal != nil {
+		return findings, revived, refusal
+	}
+	if refusal := quorum.Writable(findings.Snapshot.Etcd); refusal != nil {
+		return findings, revived, refusal
+	}
+	if problem := findings.Snapshot.APIProblem; problem != "" {
+		err = cluster.Refuse(cluster.APIUnavailable, "the claim of cluster %s cannot be read: %s", r.Name, problem).
+			Then("Make an API server reachable, then run the same command again.")
+	}
+	return findings, revived, err
+}
+
+// abandon undoes the claim's hold in place of its holder.
+func (r Recovery) abandon(ctx context.Context, findings cluster.Findings, by string, force bool) (cluster.Report, error) {
+	state, hold := findings.Snapshot.Etcd, *findings.Snapshot.Claim.Hold
+	plan := cluster.Plan{Cluster: r.Name, Selector: r.Selector, Subject: hold.Subject, Membership: state.Membership, Host: hold.Host}
+	for _, host := range findings.Controllers() {
+		switch {
+		case state.IdentityOf(host).MemberID != hold.Subject.MemberID:
+			plan.Others = append(plan.Others, host)
+		case hold.Host != nil && hold.Host.EtcdRunning:
+			plan.Host, plan.Health = &host, cluster.Healthy // so that its return is awaited
+		}
+	}
+	job := cluster.Job{Plan: plan, Holder: cluster.Holder{Workflow: by, Run: rand.Text()}}
+	return Removal{Cluster: r.Cluster, Job: job}.Abandon(ctx, hold, force)
+}

@@ -1,0 +1,235 @@
+package removal_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/identify"
+	"github.com/unseat/unseat/internal/removal"
+)
+
+// run follows the order of workflows.RemoveController, and retries as Temporal does.
+type run struct {
+	world *world
+	job   cluster.Job
+	// current is the attempt that a cancellation reaches. There is none from the leave on.
+	current               *process
+	cancelled, terminated bool
+	steps                 int
+
+	// ended is the outcome, the standing that an undo found, or one of the endings below.
+	ended string
+	cause *cluster.Refusal
+}
+
+const (
+	refused    = "refused before the claim"
+	terminated = "terminated"
+)
+
+func (w *world) start(request cluster.Request) *run {
+	name := string(rune('A' + len(w.runs)))
+	r := &run{world: w, job: cluster.Job{Request: request, Holder: cluster.Holder{Workflow: name, Run: name}}}
+	w.runs = append(w.runs, r)
+	w.log("%s starts: %s", name, request.Command(nil))
+	go func() {
+		ended := r.remove()
+		for ended == string(cluster.Undone) && r.cause.Code == cluster.MembershipChanged && request.Replan && r.job.Holder.Round < 3 {
+			r.job.Request.MemberID = r.job.Plan.Subject.MemberID
+			r.job.Holder.Round++
+			ended = r.remove()
+		}
+		if r.ended = ended; r.terminated {
+			r.ended = terminated
+		}
+		w.log("%s ends: %s (%v)", name, r.ended, r.cause)
+		w.checkEnding(r)
+	}()
+	return r
+}
+
+type activity func(removal.Removal, context.Context) (cluster.Report, error)
+
+func (r *run) remove() string {
+	if r.cause = r.plan(); r.cause != nil {
+		return refused
+	}
+	plan := r.job.Plan
+	if plan.Idle {
+		return string(cluster.AlreadyRemoved)
+	}
+	cordon := func(r removal.Removal, ctx context.Context) (cluster.Report, error) {
+		return cluster.Report{}, r.Cordon(ctx)
+	}
+	for _, step := range []struct {
+		name   cluster.Step
+		needed bool
+		do     activity
+	}{
+		{cluster.TakeClaim, true, removal.Removal.Claim},
+		{cluster.Drain, plan.Node != nil, cordon},
+		{cluster.HandOver, plan.Leads, removal.Removal.HandOver},
+		{cluster.StopHost, plan.Host != nil && plan.Order != cluster.LeaveFirst, removal.Removal.StopHost},
+		{cluster.EtcdLeave, plan.Goal == cluster.RemoveMember, removal.Removal.Leave},
+	} {
+		if r.cancelled {
+			r.cause = cluster.Refuse(cluster.Cancelled, "cancelled")
+		} else if step.needed {
+			_, r.cause = r.execute(step.name, step.do)
+		}
+		if r.cause != nil {
+			if ended := r.turnBack(step.needed && step.name == cluster.EtcdLeave); ended != "" {
+				return ended
+			}
+			break
+		}
+	}
+	return r.cleanUp()
+}
+
+func (r *run) plan() *cluster.Refusal {
+	var plan cluster.Plan
+	request := r.job.Request
+	_, refusal := r.execute(cluster.Identify, func(on removal.Removal, ctx context.Context) (cluster.Report, error) {
+		p := on.Cluster.(*process)
+		findings, err := p.look(ctx, request)
+		if err == nil && len(findings.Stranded()) > 0 {
+			if _, err = p.recovery().Revive(ctx, findings); err == nil {
+				findings, err = p.look(ctx, request)
+			}
+		}
+		if err != nil {
+			return cluster.Report{}, err
+		}
+		made, refusal := identify.Plan(findings)
+		if refusal != nil {
+			return cluster.Report{}, refusal
+		}
+		if p == r.current {
+			plan = made
+		}
+		return cluster.Report{}, nil
+	})
+	if refusal == nil {
+		r.job.Plan = plan
+	}
+	return refusal
+}
+
+// turnBack returns nothing if the member has left after all.
+func (r *run) turnBack(mayHaveSent bool) string {
+	for leaves := 1; ; leaves++ {
+		report, failed := r.execute(cluster.Undo, removal.Removal.Undo)
+		switch {
+		case report.Standing == cluster.HasLeft:
+			return ""
+		case report.Standing == cluster.TakenOver, report.Standing == cluster.Undone:
+			return string(report.Standing)
+		case failed != nil && !mayHaveSent:
+			return string(cluster.UndoFailed)
+		case failed != nil, leaves == 3:
+			return string(cluster.LeaveUnknown)
+		}
+		mayHaveSent = true
+		if _, r.cause = r.execute(cluster.EtcdLeave, removal.Removal.Leave); r.cause == nil {
+			return ""
+		}
+	}
+}
+
+func (r *run) cleanUp() string {
+	first := r.steps
+	report, failed := r.execute(cluster.Cleanup, func(on removal.Removal, ctx context.Context) (cluster.Report, error) {
+		return on.Cleanup(ctx, r.steps-first == attempts(cluster.Cleanup))
+	})
+	if r.cause = failed; failed == nil {
+		r.cause = report.Left
+	}
+	if r.cause != nil {
+		return string(cluster.WorkLeft)
+	}
+	return string(cluster.Removed)
+}
+
+func attempts(step cluster.Step) int {
+	if step == cluster.Undo || step == cluster.Cleanup {
+		return 12
+	}
+	return 8
+}
+
+// execute tries a step until it succeeds, refuses, or runs out of attempts.
+func (r *run) execute(step cluster.Step, do activity) (cluster.Report, *cluster.Refusal) {
+	steady := step == cluster.EtcdLeave || step == cluster.Undo || step == cluster.Cleanup
+	var err error
+	for attempt := range attempts(step) {
+		if r.terminated || r.cancelled && !steady {
+			return cluster.Report{}, cluster.Refuse(cluster.Cancelled, "cancelled")
+		}
+		r.steps++
+		var report cluster.Report
+		job := r.job
+		p, ended := r.world.spawn(fmt.Sprintf("%s/%d %s", job.Holder.Run, r.steps, step), r, func(p *process) (err error) {
+			p.job = job
+			report, err = do(removal.Removal{Cluster: p, Job: job}, p.ctx)
+			return err
+		})
+		if !steady {
+			r.current = p
+		}
+		select {
+		case err = <-ended:
+		case <-p.lost:
+			err = errors.New("its worker stopped answering")
+		}
+		r.current = nil
+		if err == nil {
+			return report, nil
+		}
+		r.world.log("%s failed: %v", p.name, err)
+		if refusal, final := errors.AsType[*cluster.Refusal](err); final {
+			return cluster.Report{}, refusal
+		}
+		// No two runs wake in the same instant, which keeps a seed repeatable.
+		time.Sleep(min(100*time.Millisecond<<attempt, 5*time.Second) + time.Duration(job.Holder.Run[0]))
+	}
+	return cluster.Report{}, cluster.Refuse(cluster.Failed, "%s: %v", step, err)
+}
+
+func (p *process) recovery() removal.Recovery {
+	return removal.Recovery{Cluster: p, Look: p.look, Name: "model"}
+}
+
+// restore and unlock are the operator's commands. Each returns where its end is told.
+func (w *world) restore(host string) <-chan error {
+	return w.command("restore "+host, func(p *process) error {
+		_, err := p.recovery().Restore(p.ctx, cluster.Request{Cluster: "model", Host: host})
+		return err
+	})
+}
+
+func (w *world) unlock(force bool) <-chan error {
+	w.forced = w.forced || force
+	return w.command(fmt.Sprintf("unlock (force: %t)", force), func(p *process) error {
+		_, err := p.recovery().Unlock(p.ctx, force, func(holder cluster.Holder) (runs, known bool) {
+			for _, r := range w.runs {
+				runs = runs || r.job.Holder.Run == holder.Run && r.ended == ""
+			}
+			return runs, true
+		})
+		return err
+	})
+}
+
+func (w *world) command(name string, work func(*process) error) <-chan error {
+	w.commands++
+	_, ended := w.spawn(fmt.Sprintf("operator/%d %s", w.commands, name), nil, func(p *process) error {
+		err := work(p)
+		w.log("%s ends: %v", p.name, err)
+		return err
+	})
+	return ended
+}
