@@ -29,7 +29,9 @@ func (a *Activities) EtcdLeave(ctx context.Context, job cluster.Job) (cluster.Re
 
 // Undo puts back what the run changed, if the member has not left.
 func (a *Activities) Undo(ctx context.Context, job cluster.Job) (cluster.Report, error) {
-	return a.carryOut(ctx, job, removal.Removal.Undo)
+	return run(ctx, a, job.Request, func(ctx context.Context, try *attempt) (cluster.Report, error) {
+		return try.removal(job).Undo(ctx, try.last())
+	})
 }
 
 // Cleanup deletes what the member left behind, wipes its host if asked, and frees the claim.

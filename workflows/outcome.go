@@ -30,15 +30,14 @@ func (r *run) turnBack(ctx workflow.Context, cause *Refusal) *Refusal {
 			}
 			return cluster.Refuse(cluster.Busy, "another run has taken over the removal of %s", subject).Because(cause.Message).
 				Then("See where the cluster stands:\n%s", cluster.Command("members", "", r.job.Plan.Selector...))
+		case report.Left != nil:
+			return r.undoFailed(cause, report.Left)
 		case report.Standing == cluster.Undone:
 			r.undone = true
 			result.State = fmt.Sprintf("This run did not remove %s. It has undone its changes and freed the claim; evicted pods stay evicted.", subject)
 			return cause
 		case failed != nil && !r.began(cluster.EtcdLeave):
-			result.State = fmt.Sprintf("This run did not remove %s. Its host may be stopped, its node cordoned, and the claim held.", subject)
-			return cluster.Refuse(cluster.UndoFailed, "the removal of %s stopped, and could not be undone: %s", subject, failed.Message).
-				Because("it stopped because "+cause.Message).Because(cause.Evidence...).
-				Then("Mend that, then put the host back or finish the removal:\n%s\n%s", r.job.Restore(), r.job.Again())
+			return r.undoFailed(cause, failed)
 		case failed != nil:
 			return r.leaveUnknown(cause, "the undo could not find out: "+failed.Message)
 		case leaves == mostLeaves:
@@ -48,6 +47,14 @@ func (r *run) turnBack(ctx workflow.Context, cause *Refusal) *Refusal {
 			return nil
 		}
 	}
+}
+
+func (r *run) undoFailed(cause, failed *Refusal) *Refusal {
+	subject := r.job.Plan.Subject
+	r.status.Result.State = fmt.Sprintf("This run did not remove %s. Its host may be stopped, its node cordoned, and the claim held.", subject)
+	return cluster.Refuse(cluster.UndoFailed, "the removal of %s stopped, and could not be undone: %s", subject, failed.Message).
+		Because("it stopped because "+cause.Message).Because(cause.Evidence...).
+		Then("Mend that, then put the host back or finish the removal:\n%s\n%s", r.job.Restore(), r.job.Again())
 }
 
 func (r *run) leaveUnknown(cause *Refusal, why string) *Refusal {

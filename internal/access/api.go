@@ -116,11 +116,14 @@ func Forbidden(err error) error {
 // api adds the drain's part to a client.
 type api struct{ *kube.Client }
 
-func (a api) Cordon(ctx context.Context, node cluster.Object, by string) error {
-	return drain.Cordon(ctx, a.Typed, node.Name, node.UID, by)
+func (a api) Cordon(ctx context.Context, node cluster.Object, by string, permit func() error) error {
+	return drain.Cordon(ctx, a.Typed, node.Name, node.UID, by, permit)
 }
 
 func (a api) Uncordon(ctx context.Context, node cluster.Object) (bool, error) {
+	if err := drain.BarCordons(ctx, a.Typed, node.Name); err != nil {
+		return false, err
+	}
 	return drain.Uncordon(ctx, a.Typed, node.Name, node.UID)
 }
 

@@ -36,7 +36,7 @@ func Take(c cluster.Claim, job cluster.Job, members cluster.Membership, now time
 	if refusal := Vacant(c, plan.Subject, members, plan.Selector); refusal != nil {
 		return c, refusal
 	}
-	hold := cluster.Hold{Holder: job.Holder, Since: now, Subject: plan.Subject}
+	hold := cluster.Hold{Holder: job.Holder, Since: now, Subject: plan.Subject, WasHealthy: plan.Health == cluster.Healthy}
 	if plan.Node != nil {
 		hold.Node = &plan.Node.Object
 	}
@@ -45,7 +45,7 @@ func Take(c cluster.Claim, job cluster.Job, members cluster.Membership, now time
 	case old.Subject.Is(plan.Subject):
 		hold.Sends, hold.Node = old.Sends, cmp.Or(hold.Node, old.Node)
 		if old.Host != nil {
-			hold.Host = cmp.Or(plan.Host, old.Host)
+			hold.Host, hold.WasHealthy = cmp.Or(plan.Host, old.Host), old.WasHealthy
 		}
 		c = retire(c, old.Holder, cluster.Superseded)
 	default:

@@ -34,6 +34,8 @@ type Hold struct {
 	// annotation on the Node say whether they were.
 	Host *Host   `json:"host,omitempty"`
 	Node *Object `json:"node,omitempty"`
+	// WasHealthy means that the member was healthy before any holder touched it, so that an undo awaits it.
+	WasHealthy bool `json:"wasHealthy,omitempty"`
 }
 
 // Phase says how far a removal has come.

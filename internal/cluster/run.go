@@ -91,7 +91,7 @@ type Report struct {
 	Membership *Membership `json:"membership,omitempty"`
 	// Standing is what Undo found.
 	Standing Standing `json:"standing,omitempty"`
-	// Left is what Cleanup could not finish.
+	// Left is what Undo or Cleanup could not finish.
 	Left *Refusal `json:"left,omitempty"`
 }
 
@@ -100,7 +100,7 @@ type Standing string
 
 // What Undo can find.
 const (
-	Undone    Standing = "Undone"    // nothing was removed, and all is as it was
+	Undone    Standing = "Undone"    // nothing was removed, and all is as it was unless something is left
 	TakenOver Standing = "TakenOver" // another run has the claim, and with it the undo
 	InFlight  Standing = "InFlight"  // a removal request may still commit
 	HasLeft   Standing = "HasLeft"   // the member is gone, so the only way is forward

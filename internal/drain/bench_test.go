@@ -46,7 +46,7 @@ type drainer struct {
 var drainers = []drainer{{"unseat", (*site).byUnseat}, {"bare", (*site).byBareEvictions}, {"kubectl", (*site).byKubectl}}
 
 func (s *site) byUnseat() {
-	lab.Must(s, Cordon(s.Context(), s.client, s.name, s.uid, "benchmark"))
+	lab.Must(s, Cordon(s.Context(), s.client, s.name, s.uid, "benchmark", nil))
 	s.drain(Options{Node: s.name, NodeUID: s.uid, DeleteUnmanagedPods: true}, nil, nil)
 }
 

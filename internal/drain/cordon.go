@@ -22,8 +22,10 @@ var ErrNodeReplaced = errors.New("another Node has taken its name")
 
 // Cordon marks the node unschedulable and, in the same write, records mark in [CordonAnnotation].
 // A node that is already cordoned, or missing, is left as it is.
-func Cordon(ctx context.Context, client kubernetes.Interface, node, uid, mark string) error {
-	_, err := changeCordon(ctx, client, node, uid, &mark)
+//
+// permit, if given, is asked between each read of the Node and the write that rests on it.
+func Cordon(ctx context.Context, client kubernetes.Interface, node, uid, mark string, permit func() error) error {
+	_, err := changeCordon(ctx, client, node, uid, &mark, permit)
 	if err != nil {
 		return fmt.Errorf("cordon node %s: %w", node, err)
 	}
@@ -33,19 +35,35 @@ func Cordon(ctx context.Context, client kubernetes.Interface, node, uid, mark st
 // Uncordon takes back a cordon that [Cordon] made, whatever its mark. It leaves alone anyone else's
 // cordon, and a Node that is missing or has another UID.
 func Uncordon(ctx context.Context, client kubernetes.Interface, node, uid string) (changed bool, err error) {
-	changed, err = changeCordon(ctx, client, node, uid, nil)
+	changed, err = changeCordon(ctx, client, node, uid, nil, nil)
 	if err != nil && !errors.Is(err, ErrNodeReplaced) {
 		return false, fmt.Errorf("uncordon node %s: %w", node, err)
 	}
 	return changed, nil
 }
 
+// BarCordons makes every [Cordon] that is still on its way fail, by moving the Node's resourceVersion.
+// Only a real change moves it, so an annotation is set and dropped.
+func BarCordons(ctx context.Context, client kubernetes.Interface, node string) error {
+	for _, value := range []string{`""`, "null"} {
+		patch := fmt.Appendf(nil, `{"metadata":{"annotations":{"unseat.io/undoing":%s}}}`, value)
+		_, err := client.CoreV1().Nodes().Patch(ctx, node, types.MergePatchType, patch, metav1.PatchOptions{})
+		if err != nil && !apierrors.IsNotFound(err) {
+			return fmt.Errorf("uncordon node %s: %w", node, err)
+		}
+	}
+	return nil
+}
+
 // changeCordon cordons with a mark, or uncordons with none. It patches, because an update would drop
 // the fields that a newer API server has and this client lacks.
-func changeCordon(ctx context.Context, client kubernetes.Interface, name, uid string, mark *string) (changed bool, err error) {
+func changeCordon(ctx context.Context, client kubernetes.Interface, name, uid string, mark *string, permit func() error) (changed bool, err error) {
 	cordon := mark != nil
 	err = retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		node, err := pinnedNode(ctx, client, name, uid)
+		if err == nil && permit != nil {
+			err = permit()
+		}
 		if err != nil {
 			return err
 		}

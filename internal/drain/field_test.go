@@ -262,24 +262,24 @@ func TestD7OnlyOurOwnCordonIsTakenBack(t *testing.T) {
 	uncordon := func(node, uid string) bool { return must(Uncordon(ctx, s.client, node, uid))(t) }
 
 	s.patchNode(s.name, `{"spec":{"unschedulable":true}}`)
-	lab.Must(t, Cordon(ctx, s.client, s.name, s.uid, "first"))
+	lab.Must(t, Cordon(ctx, s.client, s.name, s.uid, "first", nil))
 	equal(t, uncordon(s.name, s.uid), false)
 	is("true ")
 
 	s.patchNode(s.name, `{"spec":{"unschedulable":false}}`)
-	if err := Cordon(ctx, s.client, s.name, "other", "first"); !errors.Is(err, ErrNodeReplaced) {
+	if err := Cordon(ctx, s.client, s.name, "other", "first", nil); !errors.Is(err, ErrNodeReplaced) {
 		t.Errorf("cordoning under another UID gave %v", err)
 	}
 	is("false ")
-	lab.Must(t, Cordon(ctx, s.client, s.name, s.uid, "first"))
-	lab.Must(t, Cordon(ctx, s.client, s.name, s.uid, "second"))
+	lab.Must(t, Cordon(ctx, s.client, s.name, s.uid, "first", nil))
+	lab.Must(t, Cordon(ctx, s.client, s.name, s.uid, "second", nil))
 	equal(t, uncordon(s.name, "other"), false)
 	is("true first")
 	equal(t, uncordon(s.name, s.uid), true)
 	equal(t, uncordon(s.name, s.uid), false)
 	is("false ")
 
-	lab.Must(t, Cordon(ctx, s.client, "missing", "uid", "first"))
+	lab.Must(t, Cordon(ctx, s.client, "missing", "uid", "first", nil))
 	equal(t, uncordon("missing", "uid"), false)
 	equal(t, s.drain(Options{Node: "missing", NodeUID: "uid"}, nil, nil).NodeGone, true)
 }

@@ -235,7 +235,7 @@ func (s *site) foresee(kubeletDead bool) cluster.DrainForecast {
 // cordon also waits for the cordon's taint, by when the scheduler has surely seen it.
 func (s *site) cordon() {
 	s.Helper()
-	lab.Must(s, Cordon(s.Context(), s.client, s.name, s.uid, "test"))
+	lab.Must(s, Cordon(s.Context(), s.client, s.name, s.uid, "test", nil))
 	s.await("the cordon's taint", func() bool {
 		return slices.ContainsFunc(s.node().Spec.Taints, func(t corev1.Taint) bool { return t.MatchTaint(&cordonTaint) })
 	})

@@ -20,7 +20,7 @@ func (r Removal) Abandon(ctx context.Context, seen cluster.Hold, force bool) (cl
 		hold := claim.Own(current, seen.Holder)
 		switch {
 		case hold == nil:
-			return current, cluster.Refuse(cluster.Busy, "the claim of cluster %s has just changed hands", r.Plan.Cluster).Then("Run the same command again.")
+			return current, r.changedHands()
 		case hold.Phase() == cluster.Leaving && !force:
 			return current, r.inFlight(*hold)
 		}
@@ -30,7 +30,14 @@ func (r Removal) Abandon(ctx context.Context, seen cluster.Hold, force bool) (cl
 		return cluster.Report{}, err
 	}
 
-	report, err := r.Undo(ctx)
+	report, err := r.Undo(ctx, true)
+	switch {
+	case err != nil:
+	case report.Standing == cluster.TakenOver:
+		return report, r.changedHands()
+	case report.Left != nil:
+		err, report.Left = report.Left, nil
+	}
 	if err != nil && force {
 		report.Notes = append(report.Notes, "the undo failed, so a late command may still stop the host, and its node may be cordoned: "+err.Error())
 		_, err = api.ChangeClaim(ctx, func(current cluster.Claim) (cluster.Claim, error) { return claim.Break(current, r.Holder), nil })
@@ -47,6 +54,10 @@ func (r Removal) Abandon(ctx context.Context, seen cluster.Hold, force bool) (cl
 // InFlightRisk says what an operator accepts by forcing a claim that is leaving.
 func InFlightRisk(subject cluster.Subject) string {
 	return "a request to remove " + subject.String() + " may still commit; if it does during another removal, the cluster loses two members and can lose its quorum"
+}
+
+func (r Removal) changedHands() *cluster.Refusal {
+	return cluster.Refuse(cluster.Busy, "the claim of cluster %s has just changed hands", r.Plan.Cluster).Then("Run the same command again.")
 }
 
 func (r Removal) inFlight(hold cluster.Hold) *cluster.Refusal {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -43,28 +44,12 @@ func (r Removal) Cleanup(ctx context.Context, lastAttempt bool) (cluster.Report,
 		}
 	}
 
-	var (
-		onHost  []string
-		hostErr error
-		hosting sync.WaitGroup
-	)
-	if host := r.Plan.Host; host != nil {
-		action := fence.Retire
-		if r.Plan.Wipe {
-			action = fence.Wipe
-		}
-		hosting.Go(func() { onHost, hostErr = r.command(ctx, action, *host, held.Epoch) })
-	}
-	if r.Plan.Order != cluster.StopFirst {
-		hosting.Wait() // it may still run, and make its objects again
-	}
-	objectsErr := r.deleteObjects(ctx, api, &report)
-	hosting.Wait()
-	report.Changes = append(report.Changes, onHost...)
+	// A retry may come long after the leave, and a restored backup brings a member back.
+	var hostErr error
+	_, objectsErr := r.confirmGone(ctx)
 	if objectsErr == nil {
-		objectsErr = r.deleteObjects(ctx, api, &report) // they must stay gone
+		hostErr, objectsErr = r.clear(ctx, api, held.Epoch, &report)
 	}
-
 	for _, problem := range []error{hostErr, objectsErr} {
 		if _, final := errors.AsType[*cluster.Refusal](problem); problem != nil && !final && !lastAttempt {
 			return report, problem
@@ -73,6 +58,31 @@ func (r Removal) Cleanup(ctx context.Context, lastAttempt bool) (cluster.Report,
 	report.Left = r.workLeft(hostErr, objectsErr)
 	_, err = api.ChangeClaim(ctx, func(current cluster.Claim) (cluster.Claim, error) { return claim.Finish(current, r.Holder), nil })
 	return report, err
+}
+
+// clear deals with the host and with the objects, side by side where it can.
+func (r Removal) clear(ctx context.Context, api API, epoch int64, report *cluster.Report) (hostErr, objectsErr error) {
+	var (
+		onHost  []string
+		hosting sync.WaitGroup
+	)
+	if host := r.Plan.Host; host != nil {
+		action := fence.Retire
+		if r.Plan.Wipe {
+			action = fence.Wipe
+		}
+		hosting.Go(func() { onHost, hostErr = r.command(ctx, action, *host, epoch) })
+	}
+	if r.Plan.Order != cluster.StopFirst {
+		hosting.Wait() // it may still run, and make its objects again
+	}
+	objectsErr = r.deleteObjects(ctx, api, report)
+	hosting.Wait()
+	report.Changes = append(report.Changes, onHost...)
+	if objectsErr == nil {
+		objectsErr = r.deleteObjects(ctx, api, report) // they must stay gone
+	}
+	return hostErr, objectsErr
 }
 
 // deleteObjects deletes the plan's objects until none is left. Each round joins the sources afresh,
@@ -92,6 +102,8 @@ func (r Removal) deleteObjects(ctx context.Context, api API, report *cluster.Rep
 				Then("Make sure that nothing still runs on the host.")
 		case len(doomed) == 0:
 			return nil
+		case time.Now().After(deadline) && len(deletable) > 0:
+			return fmt.Errorf("%s was not deleted within %s", deletable[0], deleteTime)
 		case time.Now().After(deadline):
 			held := doomed[0]
 			return cluster.Refuse(cluster.WorkLeft, "%s is still there, held by finalizer %s", held, cmp.Or(strings.Join(held.Finalizers, ", "), "none")).
@@ -114,11 +126,16 @@ func (r Removal) snapshot(ctx context.Context, api API) (cluster.Snapshot, error
 	if err != nil {
 		return cluster.Snapshot{}, err
 	}
+	etcd, err := r.confirmGone(ctx)
+	return cluster.Snapshot{Etcd: etcd, Objects: objects}, err
+}
+
+func (r Removal) confirmGone(ctx context.Context) (cluster.Etcd, error) {
 	etcd, err := r.quorumRead(ctx)
 	if err == nil && etcd.Has(r.target()) {
 		err = cluster.Refuse(cluster.WorkLeft, "%s is a member again, as after a restored backup", r.Plan.Subject).Then("Check the cluster.")
 	}
-	return cluster.Snapshot{Etcd: etcd, Objects: objects}, err
+	return etcd, err
 }
 
 func (r Removal) delete(ctx context.Context, api API, objects []cluster.Object, report *cluster.Report) error {

@@ -15,12 +15,13 @@ func (r Removal) Cordon(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	current, err := api.Claim(ctx)
-	if err == nil {
-		_, err = orRefused(current, claim.Check(current, r.Job))
-	}
-	if err != nil {
+	// The claim is checked after the Node is read. So an undo that the check misses changes the Node
+	// after that read, and the cordon fails however late it comes.
+	return api.Cordon(ctx, r.Plan.Node.Object, r.Holder.Workflow, func() error {
+		current, err := api.Claim(ctx)
+		if err == nil {
+			_, err = orRefused(current, claim.Check(current, r.Job))
+		}
 		return err
-	}
-	return api.Cordon(ctx, r.Plan.Node.Object, r.Holder.Workflow)
+	})
 }

@@ -12,8 +12,6 @@ import (
 )
 
 const (
-	// proofLife is how old the survivors' proof may be when the request is sent.
-	proofLife = 3 * time.Second
 	// sendTimeout outlasts etcd's own, so that its answer is heard.
 	sendTimeout = 10 * time.Second
 	// etcd rejects removals for five seconds after any member connects.
@@ -29,11 +27,11 @@ func (r Removal) Leave(ctx context.Context) (cluster.Report, error) {
 		return report, r.explain(ctx, err)
 	}
 	for deadline := time.Now().Add(settleTime); ; {
-		etcd, err := r.survey(ctx)
+		proved, err := r.prove(ctx)
 		if err != nil {
 			return report, err
 		}
-		proved := time.Now()
+		etcd := proved.Etcd
 		if r.lacksTarget(etcd) {
 			// Unless the claim shows a request of ours, someone else removed it.
 			current, err := api.Claim(ctx)
@@ -58,7 +56,7 @@ func (r Removal) Leave(ctx context.Context) (cluster.Report, error) {
 			}
 			continue
 		}
-		switch err := r.send(ctx, api, etcd, proved); {
+		switch err := r.send(ctx, api, proved); {
 		case err == nil:
 			if etcd, err = r.Cluster.Survey(ctx, r.Plan.Others, nil); err == nil && r.lacksTarget(etcd) {
 				return r.left(report, etcd), nil
@@ -75,8 +73,8 @@ func (r Removal) Leave(ctx context.Context) (cluster.Report, error) {
 
 // send makes one removal request. The claim records it first, and forgets it only if it has
 // certainly failed: a request that timed out can commit much later.
-func (r Removal) send(ctx context.Context, api API, etcd cluster.Etcd, proved time.Time) error {
-	through, err := r.Survivor(etcd)
+func (r Removal) send(ctx context.Context, api API, proved proof) error {
+	through, err := r.Survivor(proved.Etcd)
 	if err != nil {
 		return err
 	}
@@ -84,8 +82,8 @@ func (r Removal) send(ctx context.Context, api API, etcd cluster.Etcd, proved ti
 	_, err = api.ChangeClaim(ctx, func(current cluster.Claim) (cluster.Claim, error) {
 		return orRefused(claim.Send(current, r.Job, token))
 	})
-	if err == nil && time.Since(proved) > proofLife {
-		err = errors.New("the survivors' proof of health grew stale before the request could be sent")
+	if err == nil {
+		err = proved.fresh()
 	}
 	if err == nil && ctx.Err() == nil {
 		sending, cancel := context.WithTimeout(ctx, sendTimeout)
@@ -136,8 +134,9 @@ func (r Removal) lacksTarget(etcd cluster.Etcd) bool {
 }
 
 func (r Removal) left(report cluster.Report, etcd cluster.Etcd) cluster.Report {
-	member, _ := r.Plan.Membership.Member(r.target())
-	report.Changes = append(report.Changes, fmt.Sprintf("removed member %s from etcd", member))
+	if member, pinned := r.Plan.Membership.Member(r.target()); pinned {
+		report.Changes = append(report.Changes, fmt.Sprintf("removed member %s from etcd", member))
+	}
 	report.Membership = &etcd.Membership
 	return report
 }

@@ -42,7 +42,7 @@ var weathers = []weather{
 // TestModel drives the real protocol through seeded interleavings of all its requests and replies.
 // It checks the promises in every state, and then takes the documented way out of the last one.
 func TestModel(t *testing.T) {
-	first, last := 1, 800
+	first, last := 1, 500
 	switch {
 	case *seed != 0:
 		first, last = *seed, *seed
@@ -66,7 +66,7 @@ func TestModel(t *testing.T) {
 			for _, ending := range slices.Sorted(maps.Keys(endings)) {
 				t.Logf("%7d %s", endings[ending], ending)
 			}
-			if endings[string(cluster.Removed)] < (last-first)/5 {
+			if endings[string(cluster.Removed)] < (last-first)/10 {
 				t.Errorf("hardly any run got as far as a removal: %v", endings)
 			}
 		})

@@ -130,10 +130,12 @@ func (r Recovery) sweep(ctx context.Context, findings cluster.Findings) (cluster
 	server, err := r.Cluster.API(ctx, findings.Controllers())
 	if err == nil {
 		_, err = server.ChangeClaim(ctx, func(current cluster.Claim) (cluster.Claim, error) {
-			if claim.Own(current, hold.Holder) == nil {
-				return current, nil
+			// The findings' membership is older than their claim, and may lack a member that has just joined.
+			etcd, err := r.Cluster.Survey(ctx, findings.Controllers(), nil)
+			if err == nil && (!etcd.Quorum || claim.Own(current, hold.Holder) == nil || !claim.Spent(current, etcd.Membership)) {
+				err = cluster.Refuse(cluster.Busy, "cluster %s changed while its claim was being read", r.Name).Then("Run the same command again.")
 			}
-			return claim.Sweep(current, findings.Snapshot.Etcd.Membership), nil
+			return claim.Sweep(current, etcd.Membership), err
 		})
 	}
 	if err != nil {
@@ -177,8 +179,8 @@ func (r Recovery) abandon(ctx context.Context, findings cluster.Findings, by str
 		switch {
 		case state.IdentityOf(host).MemberID != hold.Subject.MemberID:
 			plan.Others = append(plan.Others, host)
-		case hold.Host != nil && hold.Host.EtcdRunning:
-			plan.Host, plan.Health = &host, cluster.Healthy // so that its return is awaited
+		case hold.Host != nil:
+			plan.Host = &host
 		}
 	}
 	job := cluster.Job{Plan: plan, Holder: cluster.Holder{Workflow: by, Run: rand.Text()}}

@@ -37,7 +37,9 @@ type API interface {
 	ChangeClaim(ctx context.Context, change func(cluster.Claim) (cluster.Claim, error)) (cluster.Claim, error)
 	Objects(ctx context.Context, names cluster.Names) (cluster.Objects, error)
 	Delete(ctx context.Context, object cluster.Object) (bool, error)
-	Cordon(ctx context.Context, node cluster.Object, by string) error
+	// Cordon reads the Node, asks permit, and writes only if the Node is still as it was read.
+	Cordon(ctx context.Context, node cluster.Object, by string, permit func() error) error
+	// Uncordon takes our cordon back. It always changes the Node, so that no cordon on its way can land.
 	Uncordon(ctx context.Context, node cluster.Object) (bool, error)
 	// ReleasePods lets the pods and volumes of a dead kubelet go elsewhere.
 	ReleasePods(ctx context.Context, node cluster.Object) error
@@ -101,17 +103,6 @@ func (r Removal) explain(ctx context.Context, err error) error {
 		return quorum.Writable(etcd)
 	}
 	return err
-}
-
-// survey has the survivors prove their health. The target is asked too if its own vote is needed.
-func (r Removal) survey(ctx context.Context) (cluster.Etcd, error) {
-	// A target that we have stopped will not follow, and there is no need to wait for that.
-	watch := func(id cluster.ID) bool { return id != r.target() || r.Plan.Host == nil }
-	etcd, err := r.Cluster.Survey(ctx, r.Plan.Others, watch)
-	if err != nil || r.Plan.Order != cluster.LeaveFirst || r.Plan.Host == nil || !etcd.Has(r.target()) {
-		return etcd, err
-	}
-	return r.Cluster.Survey(ctx, r.withTarget(), watch)
 }
 
 // judge applies the quorum rules to a fresh survey of an unchanged membership.

@@ -122,10 +122,12 @@ func (r *run) plan() *cluster.Refusal {
 // turnBack returns nothing if the member has left after all.
 func (r *run) turnBack(mayHaveSent bool) string {
 	for leaves := 1; ; leaves++ {
-		report, failed := r.execute(cluster.Undo, removal.Removal.Undo)
+		report, failed := r.conclude(cluster.Undo, removal.Removal.Undo)
 		switch {
 		case report.Standing == cluster.HasLeft:
 			return ""
+		case report.Left != nil:
+			return string(cluster.UndoFailed)
 		case report.Standing == cluster.TakenOver, report.Standing == cluster.Undone:
 			return string(report.Standing)
 		case failed != nil && !mayHaveSent:
@@ -140,11 +142,16 @@ func (r *run) turnBack(mayHaveSent bool) string {
 	}
 }
 
-func (r *run) cleanUp() string {
+// conclude executes a step that is told which attempt is its last.
+func (r *run) conclude(step cluster.Step, do func(removal.Removal, context.Context, bool) (cluster.Report, error)) (cluster.Report, *cluster.Refusal) {
 	first := r.steps
-	report, failed := r.execute(cluster.Cleanup, func(on removal.Removal, ctx context.Context) (cluster.Report, error) {
-		return on.Cleanup(ctx, r.steps-first == attempts(cluster.Cleanup))
+	return r.execute(step, func(on removal.Removal, ctx context.Context) (cluster.Report, error) {
+		return do(on, ctx, r.steps-first == attempts(step))
 	})
+}
+
+func (r *run) cleanUp() string {
+	report, failed := r.conclude(cluster.Cleanup, removal.Removal.Cleanup)
 	if r.cause = failed; failed == nil {
 		r.cause = report.Left
 	}

@@ -52,16 +52,19 @@ func (r Removal) StopHost(ctx context.Context) (cluster.Report, error) {
 		return cluster.Report{}, err
 	}
 
-	etcd, err := r.survey(ctx)
+	proved, err := r.prove(ctx)
 	if err != nil {
 		return cluster.Report{}, err
 	}
-	order, err := r.judge(etcd)
+	order, err := r.judge(proved.Etcd)
 	if err != nil || order != cluster.StopFirst {
 		return cluster.Report{}, err
 	}
 	// The target may have been elected since the plan was made.
-	changes, err := r.handOver(ctx, etcd)
+	changes, err := r.handOver(ctx, proved.Etcd)
+	if err == nil {
+		err = proved.fresh()
+	}
 	if err != nil {
 		return cluster.Report{}, err
 	}

@@ -20,7 +20,10 @@ const (
 // Undo finds out on which side of the leave the job stands and, if it is before it, puts back all
 // that the job or its predecessors changed. It never acts while a removal request may still commit,
 // except to win the quorum back.
-func (r Removal) Undo(ctx context.Context) (cluster.Report, error) {
+//
+// What waiting cannot mend is reported as left, and the claim is then kept. So is everything else on
+// the last attempt, since an error would not say on which side the job stands.
+func (r Removal) Undo(ctx context.Context, lastAttempt bool) (cluster.Report, error) {
 	var report cluster.Report
 	api, err := r.regainAPI(ctx, &report)
 	if err != nil {
@@ -44,11 +47,20 @@ func (r Removal) Undo(ctx context.Context) (cluster.Report, error) {
 		return report, nil
 	}
 
-	if err := r.putBack(ctx, api, *hold, held.Epoch, etcd, &report); err != nil {
+	if err = r.putBack(ctx, api, *hold, held.Epoch, etcd, &report); err == nil {
+		_, err = api.ChangeClaim(ctx, func(current cluster.Claim) (cluster.Claim, error) { return claim.Release(current, r.Holder), nil })
+	}
+	switch refusal, final := errors.AsType[*cluster.Refusal](err); {
+	case final && refusal.Code == cluster.Busy:
+		report.Standing = cluster.TakenOver // the host has seen a later epoch
+	case final:
+		report.Left = refusal
+	case err != nil && lastAttempt:
+		report.Left = cluster.Refuse(cluster.UndoFailed, "%v", err).Then("Mend that, then run the same command again.")
+	case err != nil:
 		return report, err
 	}
-	_, err = api.ChangeClaim(ctx, func(current cluster.Claim) (cluster.Claim, error) { return claim.Release(current, r.Holder), nil })
-	return report, err
+	return report, nil
 }
 
 // regainAPI returns an API server. If the survivors have none to offer, the host that we stopped
@@ -100,7 +112,7 @@ func (r Removal) putBack(ctx context.Context, api API, hold cluster.Hold, epoch 
 	if hold.Host != nil {
 		changes, err := r.command(ctx, fence.Restore, *hold.Host, epoch)
 		report.Changes = append(report.Changes, changes...)
-		if err == nil && r.Plan.Health == cluster.Healthy {
+		if err == nil && hold.WasHealthy {
 			err = awaitEtcd(ctx, r.Cluster, *hold.Host)
 		}
 		if err != nil {

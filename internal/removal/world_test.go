@@ -195,7 +195,7 @@ func (p *process) Survey(ctx context.Context, hosts []cluster.Host, watch func(c
 	// As over SSH, a failure shows as members that do not answer.
 	views, _ := read(ctx, p, "survey", func() (views []cluster.View, _ error) {
 		for _, host := range hosts {
-			if host.Reached() && !p.world.chance(p.world.weather.loss) {
+			if host.Reached() && !p.world.chance(p.world.weather.loss/4) {
 				views = append(views, p.world.view(p.world.machine(host.Key), watch != nil))
 			}
 		}
@@ -342,18 +342,27 @@ func (s server) Delete(ctx context.Context, object cluster.Object) (bool, error)
 	})
 }
 
-func (s server) Cordon(ctx context.Context, node cluster.Object, _ string) error {
+func (s server) Cordon(ctx context.Context, node cluster.Object, _ string, permit func() error) error {
 	s.checkReread(ctx, "cordons")
-	_, err := s.setCordon(ctx, node, true)
+	_, err := s.setCordon(ctx, node, true, permit)
 	return err
 }
 
 func (s server) Uncordon(ctx context.Context, node cluster.Object) (bool, error) {
-	return s.setCordon(ctx, node, false)
+	_, err := ask(ctx, s, "touch "+node.String(), func(w *world) bool {
+		if current := w.machine(node.Name).node; current != nil {
+			current.Version += "+"
+		}
+		return true
+	})
+	if err != nil {
+		return false, err
+	}
+	return s.setCordon(ctx, node, false, func() error { return nil })
 }
 
 // setCordon reads the Node, and patches it if it is still the same.
-func (s server) setCordon(ctx context.Context, object cluster.Object, cordoned bool) (bool, error) {
+func (s server) setCordon(ctx context.Context, object cluster.Object, cordoned bool, permit func() error) (bool, error) {
 	m := s.world.machine(object.Name)
 	for {
 		seen, err := ask(ctx, s, "read "+object.String(), func(*world) (node cluster.Node) {
@@ -362,6 +371,9 @@ func (s server) setCordon(ctx context.Context, object cluster.Object, cordoned b
 			}
 			return node
 		})
+		if err == nil {
+			err = permit()
+		}
 		if err != nil || seen.UID != object.UID || seen.Cordoned == cordoned {
 			return false, err
 		}

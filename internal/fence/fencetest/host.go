@@ -74,6 +74,8 @@ func (e *execution) stop() {
 			e.WasActive, e.WasEnabled = e.Active, e.Enabled
 		}
 		e.write(cluster.FenceStopped)
+		// What an earlier stop did is reported again.
+		e.Enabled, e.Active = e.Enabled || e.WasEnabled, e.Active || e.WasActive
 		e.halt()
 	}
 }
