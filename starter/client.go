@@ -71,7 +71,7 @@ func (c *Client) Start(ctx context.Context, request workflows.Request) (Ref, err
 	}
 	if c.options.LocalWorker {
 		options.EnableEagerStart, options.WorkflowTaskTimeout = true, localTaskTimeout
-	} else if err := c.awaitPollers(ctx); err != nil {
+	} else if err := c.awaitPollers(ctx, c.options.TaskQueue); err != nil {
 		return Ref{}, err
 	}
 	if err := ctx.Err(); err != nil {
@@ -108,10 +108,8 @@ func (c *Client) Reject(ctx context.Context, ref Ref, approval workflows.Approva
 }
 
 func (c *Client) answer(ctx context.Context, ref Ref, name string, approval workflows.Approval) error {
-	if !c.options.LocalWorker {
-		if err := c.awaitPollers(ctx); err != nil {
-			return err
-		}
+	if err := c.AwaitWorker(ctx, ref); err != nil {
+		return err
 	}
 	update, err := c.temporal.UpdateWorkflow(ctx, client.UpdateWorkflowOptions{
 		WorkflowID: ref.Workflow, RunID: ref.Run, UpdateName: name, Args: []any{approval}, WaitForStage: client.WorkflowUpdateStageCompleted,

@@ -35,8 +35,11 @@ func (c *Client) Follow(ctx context.Context, ref Ref, changed func(workflows.Sta
 		}
 		changed(run.Status)
 	}
+	return c.resultOf(ctx, run)
+}
 
-	var result workflows.Result
+// resultOf waits for a run's end, and returns its result however it ended.
+func (c *Client) resultOf(ctx context.Context, run Run) (result workflows.Result, err error) {
 	err = c.temporal.GetWorkflow(ctx, run.Workflow, run.Run).Get(ctx, &result)
 	if refused, ok := workflows.ResultOf(err); ok {
 		result, err = refused, nil

@@ -58,7 +58,7 @@ func (c *Client) List(ctx context.Context, filter Filter) ([]Run, error) {
 		}
 		for _, info := range page.GetExecutions() {
 			run, err := runOf(info)
-			if err == nil && run.Open() {
+			if err == nil && (run.Open() || !run.Status.Done) {
 				run, err = c.Describe(ctx, run.Ref)
 			}
 			if err != nil {

@@ -35,7 +35,6 @@ type Run struct {
 	// Only Describe fills these in.
 	StartedBy  string // the identity of the client that started it
 	Cancelling bool   // it was asked to stop, and has not ended
-	TaskQueue  string
 
 	events int64 // how much of its history Status reflects
 }
@@ -82,7 +81,6 @@ func (c *Client) Describe(ctx context.Context, ref Ref) (Run, error) {
 		return Run{}, err
 	}
 	run.Cancelling = run.Open() && described.GetWorkflowExtendedInfo().GetCancelRequested()
-	run.TaskQueue = described.GetExecutionConfig().GetTaskQueue().GetName()
 
 	head, err := c.temporal.WorkflowService().GetWorkflowExecutionHistory(ctx, &workflowservice.GetWorkflowExecutionHistoryRequest{
 		Namespace: c.options.Namespace, Execution: info.GetExecution(), MaximumPageSize: 1,
@@ -95,6 +93,16 @@ func (c *Client) Describe(ctx context.Context, ref Ref) (Run, error) {
 		run.StartedBy = started.GetIdentity()
 		if parent := started.GetParentWorkflowExecution(); parent != nil {
 			run.StartedBy = "workflow " + parent.GetWorkflowId()
+		}
+		// Another client's run has no memo until a worker takes it. Input that is unreadable is the worker's to refuse.
+		var input workflows.Request
+		if run.Status.Request == input && converter.GetDefaultDataConverter().FromPayloads(started.GetInput(), &input) == nil {
+			run.Status.Request = input
+		}
+	}
+	if !run.Open() && !run.Status.Done {
+		if run.Status.Result, err = c.resultOf(ctx, run); err != nil {
+			return Run{}, err
 		}
 	}
 	return run, nil
@@ -118,11 +126,8 @@ func runOf(info *workflow.WorkflowExecutionInfo) (Run, error) {
 	if err := absorb(&run.Status, info.GetMemo()); err != nil {
 		return Run{}, fmt.Errorf("read the status of workflow %s: %w", run.Workflow, err)
 	}
-	if state := info.GetStatus(); state != enums.WORKFLOW_EXECUTION_STATUS_RUNNING && info.GetCloseTime() != nil {
+	if info.GetStatus() != enums.WORKFLOW_EXECUTION_STATUS_RUNNING && info.GetCloseTime() != nil {
 		run.Ended = info.GetCloseTime().AsTime()
-		if !run.Status.Done {
-			run.Status.Result = run.cutShort(state.String())
-		}
 	}
 	return run, nil
 }

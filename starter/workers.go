@@ -19,20 +19,32 @@ const (
 	pollInterval   = 25 * time.Millisecond
 )
 
-func (c *Client) noWorker() *cluster.Refusal {
-	return cluster.Refuse(cluster.NoWorker, "no worker polls task queue %q in namespace %q", c.options.TaskQueue, c.options.Namespace).
+func (c *Client) noWorker(taskQueue string) *cluster.Refusal {
+	return cluster.Refuse(cluster.NoWorker, "no worker polls task queue %q in namespace %q", taskQueue, c.options.Namespace).
 		Then("Start unseat-worker on that queue, or name another with --task-queue.")
 }
 
-func (c *Client) awaitPollers(ctx context.Context) error {
+// AwaitWorker refuses with NoWorker if nobody polls a run's task queue, so that the run cannot move.
+func (c *Client) AwaitWorker(ctx context.Context, ref Ref) error {
+	if c.options.LocalWorker {
+		return nil
+	}
+	described, err := c.temporal.DescribeWorkflowExecution(ctx, ref.Workflow, ref.Run)
+	if err != nil {
+		return fmt.Errorf("describe workflow %s: %w", ref.Workflow, err)
+	}
+	return c.awaitPollers(ctx, described.GetExecutionConfig().GetTaskQueue().GetName())
+}
+
+func (c *Client) awaitPollers(ctx context.Context, taskQueue string) error {
 	began := time.Now()
 	return poll(ctx, func() (bool, error) {
-		queue, err := c.temporal.DescribeTaskQueue(ctx, c.options.TaskQueue, enums.TASK_QUEUE_TYPE_WORKFLOW)
+		queue, err := c.temporal.DescribeTaskQueue(ctx, taskQueue, enums.TASK_QUEUE_TYPE_WORKFLOW)
 		switch {
 		case err != nil:
-			return false, fmt.Errorf("look for workers on task queue %q: %w", c.options.TaskQueue, err)
+			return false, fmt.Errorf("look for workers on task queue %q: %w", taskQueue, err)
 		case len(queue.GetPollers()) == 0 && time.Since(began) > pollerPatience:
-			return false, c.noWorker()
+			return false, c.noWorker(taskQueue)
 		}
 		return len(queue.GetPollers()) > 0, nil
 	})
@@ -40,7 +52,7 @@ func (c *Client) awaitPollers(ctx context.Context) error {
 
 // awaitPickup terminates a run that no worker has begun. Should one begin it meanwhile, its first steps only read.
 func (c *Client) awaitPickup(ctx context.Context, ref Ref) error {
-	waiting, cancel := context.WithTimeoutCause(ctx, pickupPatience, c.noWorker())
+	waiting, cancel := context.WithTimeoutCause(ctx, pickupPatience, c.noWorker(c.options.TaskQueue))
 	defer cancel()
 	history := c.temporal.GetWorkflowHistory(waiting, ref.Workflow, ref.Run, true, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT)
 	for history.HasNext() {

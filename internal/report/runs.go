@@ -48,11 +48,19 @@ func (r Run) subject() cluster.Subject {
 	return cluster.Subject{Name: cmp.Or(r.Result.Host, r.Request.Host), MemberID: cmp.Or(r.Result.MemberID, r.Request.MemberID)}
 }
 
+// title names a run. One whose input no worker has read, or could read, has only its workflow ID.
+func (r Run) title() string {
+	if r.Request.Cluster == "" || r.Request.Host == "" && r.Request.MemberID == 0 {
+		return "Workflow " + r.Workflow
+	}
+	return "Removal of " + r.subject().String() + " from cluster " + r.Request.Cluster
+}
+
 // Text is the whole record: who, when, on what evidence, and each change.
 func (r Run) Text(style Style) string {
 	p := page{style: style}
 	result := r.Result
-	p.spans(span{strong, "Removal of " + r.subject().String() + " from cluster " + r.Request.Cluster + ": "}, r.standing())
+	p.spans(span{strong, r.title() + ": "}, r.standing())
 	p.gap()
 	var table [][]span
 	add := func(label, text string) { table = append(table, []span{{faint, label}, {plain, text}}) }
@@ -63,7 +71,7 @@ func (r Run) Text(style Style) string {
 	}
 	if r.Request.DryRun {
 		add("Request", r.Request.Command(nil, "--dry-run"))
-	} else {
+	} else if r.Request != (cluster.Request{}) {
 		add("Request", r.Request.Command(nil))
 	}
 	if plan := result.Plan; plan != nil && plan.Digest == r.Request.PlanDigest {
@@ -137,7 +145,7 @@ func (r Runs) Text(style Style) string {
 	for _, run := range r.Runs {
 		if run.Next != "" {
 			p.gap()
-			p.line(strong, "The removal of %s from cluster %s has not ended.", run.subject(), run.Request.Cluster)
+			p.line(strong, "%s: not ended", run.title())
 			p.advice("", run.Next)
 		}
 	}

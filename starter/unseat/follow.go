@@ -19,9 +19,12 @@ func (a *app) drive(ctx context.Context, s *session, run starter.Run) error {
 	if err := a.work(s, run); err != nil {
 		return err
 	}
+	if err := s.AwaitWorker(ctx, run.Ref); err != nil && ctx.Err() == nil {
+		return err
+	}
 	a.console.endParagraph()
 	var seen string
-	if plan := run.Status.Result.Plan; plan != nil && !starter.AwaitsApproval(run.Status) {
+	if plan := run.Status.Result.Plan; plan != nil && (run.Cancelling || !starter.AwaitsApproval(run.Status)) {
 		seen = plan.Digest
 	}
 	return a.follow(ctx, s, run, seen)
@@ -82,7 +85,7 @@ func (v *runView) update(run starter.Run) {
 		v.console.say(report.Plan(v.console.style(), *plan))
 		v.console.endParagraph()
 	}
-	if starter.AwaitsApproval(status) && plan.Digest != v.asked {
+	if starter.AwaitsApproval(status) && !run.Cancelling && plan.Digest != v.asked {
 		v.asked = plan.Digest
 		v.console.draw(status.Steps[:len(status.Steps)-1])
 		v.console.notice(strings.Split(approvalAdvice(run, v.selector()), "\n")...)
