@@ -7,7 +7,7 @@ export PATH := $(CURDIR)/bin:$(TOOLS)/bin:$(PATH)
 TEST_FLAGS ?= -p 2 -parallel 2 -timeout 25m
 PACKAGES ?= ./...
 
-.PHONY: build tools lab-tools namespaces test test-unit test-full lint lab demo clean
+.PHONY: build tools lab-tools namespaces test test-unit test-full chaos lint lab demo clean
 .NOTPARALLEL:
 
 build:
@@ -25,6 +25,11 @@ test: namespaces build tools
 test-full: export UNSEAT_TEST_FULL := 1
 test-full: TEST_FLAGS += -timeout 3h
 test-full: test
+
+SEED ?= 1
+ROUNDS ?= 20
+chaos: namespaces build tools
+	UNSEAT_CHAOS_SEED=$(SEED) UNSEAT_CHAOS_ROUNDS=$(ROUNDS) go test -tags lab -count 1 -v -parallel 4 -timeout 6h -run '^TestChaos$$' ./internal/e2e
 
 test-unit:
 	go test $(PACKAGES)

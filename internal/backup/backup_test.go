@@ -1,0 +1,166 @@
+package backup_test
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/unseat/unseat/internal/backup"
+	"github.com/unseat/unseat/internal/cluster"
+)
+
+var (
+	member = cluster.Identity{ClusterID: 0xc1, MemberID: 3}
+	noon   = time.Date(2026, 1, 2, 12, 0, 0, 0, time.UTC)
+)
+
+// database streams as etcd does: in chunks of 32 KiB, and then its hash.
+type database struct {
+	chunks int
+	size   int64
+	// spoil may change what is sent last.
+	spoil func(hash []byte) ([]byte, error)
+}
+
+func (d database) Size(context.Context) (int64, error) { return d.size, nil }
+
+func (d database) Snapshot(_ context.Context, w io.Writer) (err error) {
+	hash, chunk := sha256.New(), make([]byte, 32<<10)
+	both := io.MultiWriter(hash, w)
+	for n := range d.chunks {
+		chunk[0] = byte(n)
+		if _, err := both.Write(chunk); err != nil {
+			return err
+		}
+	}
+	tail := hash.Sum(nil)
+	if d.spoil != nil {
+		tail, err = d.spoil(tail)
+	}
+	_, writeErr := w.Write(tail)
+	return errors.Join(err, writeErr)
+}
+
+func save(t testing.TB, dir string, source database, of cluster.Identity, at time.Time) cluster.BackupFile {
+	t.Helper()
+	file, err := backup.Take(t.Context(), source, backup.Here(dir), of, at)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return file
+}
+
+func wantFiles(t *testing.T, dir string, want ...string) {
+	t.Helper()
+	entries, _ := os.ReadDir(dir)
+	var got []string
+	for _, entry := range entries {
+		got = append(got, filepath.Join(dir, entry.Name()))
+	}
+	if slices.Sort(want); !slices.Equal(got, want) {
+		t.Errorf("the folder holds %q, want %q", got, want)
+	}
+}
+
+func TestASnapshotIsWholeAndPrivate(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), `it's a "new" $(folder) *`)
+	file := save(t, dir, database{chunks: 5}, member, noon)
+	wantFiles(t, dir, filepath.Join(dir, "etcd-c1-20260102T120000.000Z-before-3.db"))
+	stored, err := os.ReadFile(file.Path)
+	if err != nil || len(stored) != 5<<15+sha256.Size || file.Size != int64(len(stored)) || file.SHA256 != fmt.Sprintf("%x", sha256.Sum256(stored)) {
+		t.Errorf("%+v does not describe its %d bytes: %v", file, len(stored), err)
+	}
+	for path, want := range map[string]os.FileMode{dir: 0o700, file.Path: 0o600} {
+		if info, err := os.Stat(path); err != nil || info.Mode().Perm() != want {
+			t.Errorf("%s is not of mode %v: %v", path, want, err)
+		}
+	}
+}
+
+func TestAFailedSnapshotLeavesNothingAndCostsNothing(t *testing.T) {
+	dir := t.TempDir()
+	var earlier []string
+	for n := range 3 {
+		earlier = append(earlier, save(t, dir, database{chunks: 1}, member, noon.Add(time.Duration(n)*time.Hour)).Path)
+	}
+	spoilt := func(spoil func([]byte) ([]byte, error)) database { return database{chunks: 3, spoil: spoil} }
+	for name, test := range map[string]struct {
+		source database
+		want   string
+	}{
+		"a flipped bit": {spoilt(func(hash []byte) ([]byte, error) { hash[7] ^= 1; return hash, nil }), "does not match"},
+		"cut short":     {spoilt(func([]byte) ([]byte, error) { return nil, nil }), "does not match"},
+		"empty":         {database{}, "does not match"},
+		"a broken link": {spoilt(func([]byte) ([]byte, error) { return nil, io.ErrUnexpectedEOF }), "unexpected EOF"},
+		"no space":      {database{chunks: 1000, size: 1 << 60}, "BackupFailed: the etcd backup cannot be written to " + dir},
+	} {
+		if _, err := backup.Take(t.Context(), test.source, backup.Here(dir), member, noon.AddDate(0, 0, 1)); err == nil || !strings.Contains(err.Error(), test.want) {
+			t.Errorf("%s: got %v, want %q", name, err, test.want)
+		}
+		wantFiles(t, dir, earlier...)
+	}
+}
+
+func TestTheLastThreeOfAClusterAreKept(t *testing.T) {
+	dir := t.TempDir()
+	other := save(t, dir, database{chunks: 1}, cluster.Identity{ClusterID: 0xc12, MemberID: 3}, noon).Path
+	if err := os.WriteFile(filepath.Join(dir, "etcd-c1-killed.db.partial"), nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	var paths []string
+	for n := range 5 {
+		paths = append(paths, save(t, dir, database{chunks: 1}, member, noon.AddDate(0, 0, n)).Path)
+	}
+	wantFiles(t, dir, other, paths[2], paths[3], paths[4])
+
+	// A worker whose clock is behind must not drop what it has just saved.
+	if _, err := os.Stat(save(t, dir, database{chunks: 1}, member, noon.AddDate(-1, 0, 0)).Path); err != nil {
+		t.Error(err)
+	}
+}
+
+// overtaken is a database whose snapshot a late attempt interrupts.
+type overtaken struct {
+	database
+	late func()
+}
+
+func (o overtaken) Snapshot(ctx context.Context, w io.Writer) error {
+	// More than a pipe holds has been sent by now, so the file exists.
+	defer o.late()
+	return o.database.Snapshot(ctx, w)
+}
+
+func TestAnAttemptThatALateOneDisturbsIsRetried(t *testing.T) {
+	dir := t.TempDir()
+	var late cluster.BackupFile
+	source := overtaken{database{chunks: 64}, func() {
+		late, _ = backup.Take(t.Context(), database{chunks: 1}, backup.Here(dir), member, noon.Add(time.Second))
+	}}
+	_, err := backup.Take(t.Context(), source, backup.Here(dir), member, noon)
+	if _, final := errors.AsType[*cluster.Refusal](err); err == nil || final {
+		t.Errorf("got %v, want an error that is no refusal", err)
+	}
+	wantFiles(t, dir, late.Path)
+}
+
+func BenchmarkTwoGigabytes(b *testing.B) {
+	const size = 2 << 30
+	b.SetBytes(size)
+	b.ReportAllocs()
+	for b.Loop() {
+		save(b, b.TempDir(), database{chunks: size >> 15, size: size}, member, noon)
+	}
+	var memory runtime.MemStats
+	runtime.ReadMemStats(&memory)
+	b.ReportMetric(float64(memory.HeapSys)/(1<<20), "heap-MiB")
+}

@@ -1,0 +1,135 @@
+//go:build lab
+
+package e2e
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/unseat/unseat/internal/cluster"
+)
+
+var crashSteps = []cluster.Step{
+	cluster.CollectFacts, cluster.TakeSnapshot, cluster.Identify, cluster.TakeClaim, cluster.Backup, cluster.Drain,
+	cluster.HandOver, cluster.StopHost, cluster.EtcdLeave, cluster.Cleanup, cluster.Undo, cluster.Revive,
+}
+
+// crashes strike a run that is held at a point. Each returns what waits for the fault to be over.
+var crashes = map[string]func(*steppedRun) (mend func()){
+	"worker": func(run *steppedRun) func() {
+		run.replaceWorker()
+		return func() {}
+	},
+	"server": func(run *steppedRun) func() {
+		run.killServer()
+		run.proceed()
+		run.startServer()
+		return func() {}
+	},
+	"ssh": func(run *steppedRun) func() { return run.cutSSH(2 * time.Second) },
+	// The helper is the survivor that a step would turn to. It stays off for longer than a probe waits.
+	"helper": func(run *steppedRun) func() {
+		helper := run.Host("cp1")
+		if run.service("cp2") == "active enabled" && run.service("cp1") == "active enabled" {
+			leader, err := run.Leader()
+			if run.must(err); leader.Name() != "cp3" {
+				helper = leader
+			}
+		}
+		run.must(helper.PowerOff())
+		return run.mendLater(8*time.Second, helper.PowerOn)
+	},
+}
+
+// crashSample is what `make test` runs.
+var crashSample = map[string][]point{
+	"worker": {{cluster.Undo, beforeEffect}, {cluster.EtcdLeave, beforeReply}},
+	"server": {{cluster.StopHost, beforeReply}},
+	"ssh":    {{cluster.EtcdLeave, beforeEffect}},
+	"helper": {{cluster.EtcdLeave, beforeEffect}},
+}
+
+// TestCrashMatrix removes the leader of three members, and kills something at one moment of one activity.
+func TestCrashMatrix(t *testing.T) {
+	t.Parallel()
+	victims := []string{"helper", "worker", "server", "ssh"}
+	if !full {
+		r := startRig(t, 3)
+		for _, victim := range victims {
+			for _, at := range crashSample[victim] {
+				r.run(fmt.Sprint(victim, " ", at), func(r rig) { r.crashAt(at, victim) })
+			}
+		}
+		return
+	}
+	for _, victim := range victims {
+		for _, moment := range moments {
+			t.Run(fmt.Sprint(victim, " ", moment), func(t *testing.T) {
+				t.Parallel()
+				r := startRig(t, 3)
+				for _, step := range crashSteps {
+					r.run(string(step), func(r rig) { r.crashAt(point{step, moment}, victim) })
+				}
+			})
+		}
+	}
+}
+
+func (r rig) crashAt(at point, victim string) {
+	if !slices.Contains(r.members(), r.id("cp3")) {
+		r.rejoin("cp3")
+	}
+	request := cluster.Request{Host: "cp3", Reset: true}
+	want := string(cluster.Removed)
+	r.must(r.MoveLeader(r.Host("cp3")))
+	run := r.begin(request)
+	switch at.step {
+	case cluster.Undo:
+		run.reach(cluster.StopHost, beforeReply)
+		run.cancel()
+		want = string(cluster.Cancelled)
+	case cluster.Revive:
+		// A run is lost with its target stopped, and then the quorum is lost too.
+		run.reach(cluster.StopHost, beforeReply)
+		run.terminate()
+		run.worker.kill()
+		r.sh("cp2", "systemctl stop k0scontroller")
+		run = r.begin(request)
+		want = string(cluster.WouldLoseQuorum)
+	}
+	run.reach(at.step, at.moment)
+	mend := crashes[victim](run)
+	result := run.finish()
+	mend()
+	if at.step == cluster.Revive {
+		r.sh("cp2", "systemctl start k0scontroller")
+	}
+	r.awaitOthers("cp3")
+
+	ended, removed := endOf(result), result.Refusal == nil
+	// Temporal's part must cost nothing. A fault in the cluster may cost the removal.
+	if (victim == "worker" || victim == "server") && ended != want {
+		r.t.Fatalf("the run ended as %s, want %s: %v", ended, want, run.err)
+	}
+	if needsWayOut(result) || at.step == cluster.Revive {
+		if removed = r.takeWayOut("cp3", true); removed {
+			ended += ", then remove"
+		} else {
+			ended += ", then restore"
+		}
+	}
+	if removed {
+		r.wantRemoved("cp3")
+		r.wantMembers("cp1", "cp2")
+	} else {
+		r.wantIntact("cp3")
+		r.wantFreeClaim()
+	}
+	if _, err := r.Host("cp3").Run("test -e /var/lib/k0s/etcd"); result.Refusal == nil && result.Outcome == cluster.Removed && err == nil {
+		r.t.Fatal("the data of cp3 is still there")
+	}
+	r.wantIntact("cp1", "cp2")
+	r.t.Logf("cell | %s | %s | %s", victim, at, ended)
+}

@@ -1,0 +1,202 @@
+//go:build lab
+
+package fence_test
+
+import (
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/distro"
+	"github.com/unseat/unseat/internal/fence"
+	"github.com/unseat/unseat/internal/fence/fencetest"
+	"github.com/unseat/unseat/internal/lab"
+)
+
+func TestMain(m *testing.M) { lab.Main(m) }
+
+const (
+	unit      = "/etc/systemd/system/k0scontroller.service"
+	fenceFile = "/var/lib/unseat/fence"
+)
+
+// shells start a script. BusyBox's own commands come before all others but the service manager.
+var shells = map[string]string{"sh": "sh", "busybox": "PATH=/usr/local/bin:/opt/busybox:$PATH busybox sh"}
+
+// controller is a lab's only host, with a copy of its installation to go back to.
+type controller struct {
+	*testing.T
+	host  *lab.Host
+	shell string
+	facts cluster.Host
+}
+
+func newController(t *testing.T, shell string) controller {
+	t.Parallel()
+	l := lab.New(t, lab.Spec{Hosts: lab.Hosts(1), NoKubernetes: true})
+	c := controller{T: t, host: l.Host("cp1"), shell: shell}
+	c.sh("mkdir /opt/busybox && busybox --install -s /opt/busybox")
+	c.sh("systemctl stop k0scontroller && cp -a /var/lib/k0s " + unit + " /opt && systemctl start k0scontroller")
+	reading, err := distro.Read([]byte(c.script(distro.FactsScript(), distro.Hints{}.Args())))
+	lab.Must(t, err)
+	if c.facts = reading.Host; c.facts.Logged.MemberID == 0 {
+		t.Fatalf("the facts have no member ID: %+v", c.facts)
+	}
+	return c
+}
+
+func (c controller) sh(command string) string {
+	c.Helper()
+	output, err := c.host.Run(command)
+	lab.Must(c, err)
+	return output
+}
+
+func (c controller) script(text string, args []string) string {
+	c.Helper()
+	lab.Must(c, os.WriteFile(c.host.Path("/opt/script"), []byte(text), 0o600))
+	line := c.shell + " /opt/script"
+	for _, arg := range args {
+		line += " '" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+	}
+	return c.sh(line)
+}
+
+func (c controller) command(action fence.Action, epoch int64) fence.Command {
+	return fence.Command{Action: action, Host: c.facts, Identity: c.facts.Logged, Epoch: epoch}
+}
+
+func (c controller) execute(command fence.Command) string {
+	c.Helper()
+	text, args, err := command.Script()
+	lab.Must(c, err)
+	return c.script(text, args)
+}
+
+func (c controller) reinstall() {
+	c.sh("[ -d /var/lib/k0s/etcd ] || { cp -a /opt/k0s /var/lib && cp /opt/k0scontroller.service " + unit + "; }; systemctl daemon-reload; rm -rf /var/lib/unseat")
+	c.sh("systemctl enable --now k0scontroller")
+}
+
+// observe reads the host into the model's terms.
+func (c controller) observe() (host fencetest.Host) {
+	state, text, _ := strings.Cut(c.sh(`echo $(systemctl is-active k0scontroller) $(systemctl is-enabled k0scontroller 2>/dev/null) $(ls /var/lib/k0s 2>/dev/null) "|"; cat `+fenceFile+` 2>/dev/null; true`), "|")
+	words := strings.Fields(state)
+	host.Active, host.Enabled = slices.Contains(words, "active"), slices.Contains(words, "enabled")
+	if slices.Contains(words, "etcd") {
+		host.Data = c.facts.Logged.MemberID
+	}
+	if parsed := fence.Parse(text); parsed != nil {
+		fields := strings.Fields(text)
+		host.Fence, host.WasActive, host.WasEnabled = *parsed, fields[5] == "yes", fields[6] == "yes"
+	}
+	return host
+}
+
+// gist keeps the first two words of each line: what kind of change, or which refusal.
+func gist(output string) (kinds []string) {
+	for line := range strings.Lines(output) {
+		kinds = append(kinds, strings.Join(strings.Fields(line)[:2], " "))
+	}
+	return kinds
+}
+
+// TestTheScriptDoesWhatItsModelDoes is what lets the model check speak for the real fence.
+func TestTheScriptDoesWhatItsModelDoes(t *testing.T) {
+	sequences := 5
+	if os.Getenv("UNSEAT_TEST_FULL") != "" {
+		sequences = 60
+	}
+	actions := []fence.Action{fence.Stop, fence.Stop, fence.Stop, fence.Stop, fence.Restore, fence.Restore, fence.Restore, fence.Revive, fence.Revive, fence.Retire, fence.Wipe}
+	for name, shell := range shells {
+		t.Run(name, func(t *testing.T) {
+			c, seen := newController(t, shell), map[string]bool{}
+			for seed := range sequences {
+				random := rand.New(rand.NewPCG(uint64(seed), uint64(len(name))))
+				c.reinstall()
+				if random.IntN(4) == 0 {
+					c.sh(fmt.Sprintf("mkdir /var/lib/unseat && echo 1 %s beef 9 stopped yes yes >%s", c.facts.Logged.ClusterID, fenceFile))
+				}
+				model, story := c.observe(), ""
+				for step := range 14 {
+					if model.Data != 0 && random.IntN(6) == 0 {
+						verb := []string{"start", "stop", "enable", "disable"}[random.IntN(4)]
+						c.sh("systemctl " + verb + " k0scontroller")
+						model, story = c.observe(), story+"systemctl "+verb+"\n"
+					}
+					// A wipe ends all that is interesting, so it comes late.
+					command := c.command(actions[random.IntN(len(actions)-2+min(step/5, 2))], int64(1+step/5+random.IntN(2)))
+					if random.IntN(8) == 0 {
+						command.Identity.MemberID, command.Host.Stamp.Log = 0xbeef, "beefbeef"
+					}
+					story += fmt.Sprintf("%s member %s at epoch %d\n", command.Action, command.Identity.MemberID, command.Epoch)
+					want, got := gist(model.Run(command)), gist(c.execute(command))
+					if actual := c.observe(); actual != model || !slices.Equal(got, want) {
+						t.Fatalf("seed %d:\n%sscript: %v, %+v\nmodel:  %v, %+v", seed, story, got, actual, want, model)
+					}
+					for _, kind := range got {
+						seen[kind] = true
+					}
+				}
+			}
+			for _, kind := range []string{"changed stopped", "changed started", "refused newer", "refused closed", "refused data"} {
+				if !seen[kind] {
+					t.Errorf("no sequence led to %q", kind)
+				}
+			}
+		})
+	}
+}
+
+func TestTheWipeRefuses(t *testing.T) {
+	const volume = "/var/lib/k0s/kubelet/pods/a/volumes/kubernetes.io~csi/my data"
+	for name, shell := range shells {
+		t.Run(name, func(t *testing.T) {
+			c := newController(t, shell)
+			for _, refusal := range []struct {
+				name, prepare, tidy string
+				edit                func(*cluster.Host)
+				code                cluster.Code
+				mention             string
+			}{
+				{name: "another machine", edit: func(h *cluster.Host) { h.MachineID = "0123" }, code: cluster.HostChanged, mention: "another machine"},
+				{name: "another host name", edit: func(h *cluster.Host) { h.Hostname = "cp9" }, code: cluster.HostChanged, mention: "another machine"},
+				{name: "another cluster's data", edit: func(h *cluster.Host) { h.Stamp.Authority = "1 2" }, code: cluster.HostChanged, mention: "no longer holds"},
+				{name: "another member's data", edit: func(h *cluster.Host) { h.Stamp.Log = "beefbeef" }, code: cluster.HostChanged, mention: "no longer holds"},
+				{name: "a wrong data dir", edit: func(h *cluster.Host) { h.DataDir = "/opt/it's $(empty)" }, code: cluster.HostChanged, mention: "no longer holds"},
+				{name: "a newer fence", prepare: "mkdir -p /var/lib/unseat && echo 2 x >" + fenceFile, tidy: "rm " + fenceFile, code: cluster.Unsupported, mention: "newer unseat"},
+				{
+					name: "a mounted volume", code: cluster.VolumeMounted, mention: volume,
+					prepare: fmt.Sprintf("mkdir -p '%[1]s' /srv/volume && touch /srv/volume/precious && mount --bind /srv/volume '%[1]s'", volume),
+					tidy:    fmt.Sprintf("test -f '%[1]s/precious' && umount '%[1]s'", volume),
+				},
+			} {
+				command := c.command(fence.Wipe, 1)
+				if refusal.edit != nil {
+					refusal.edit(&command.Host)
+				}
+				c.sh(cmp.Or(refusal.prepare, ":"))
+				_, got := command.Read(c.execute(command))
+				if got == nil || got.Code != refusal.code || !strings.Contains(got.Message+strings.Join(got.Evidence, " "), refusal.mention) {
+					t.Fatalf("%s: got %v, want %s with %q", refusal.name, got, refusal.code, refusal.mention)
+				}
+				if host := c.observe(); host.Data == 0 || !host.Active && refusal.code != cluster.VolumeMounted {
+					t.Fatalf("%s: the host was changed: %+v", refusal.name, host)
+				}
+				c.sh(cmp.Or(refusal.tidy, ":"))
+			}
+
+			// With nothing in its way it wipes, and a second time does nothing.
+			for _, want := range [][]string{{"changed wiped"}, nil} {
+				if got := gist(c.execute(c.command(fence.Wipe, 1))); !slices.Equal(got, want) || c.observe() != (fencetest.Host{}) {
+					t.Fatalf("got %v and %+v, want %v and a bare host", got, c.observe(), want)
+				}
+			}
+		})
+	}
+}
