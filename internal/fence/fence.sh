@@ -6,7 +6,8 @@ service=$7 data=$8 kubelet=$9 authority=${10} log=${11}
 fence=$state_dir/fence
 
 changed() { echo "changed $*"; }
-refuse() { echo "refused $*" && exit 0; }
+# A late command has often lost its connection, so nothing may depend on an echo having worked.
+refuse() { echo "refused $*"; exit 0; }
 # A program that we start must not inherit the lock, or write into our report.
 run() { "$@" >&2 9>&- </dev/null; }
 must() { run "$@" || exit 1; }
@@ -58,7 +59,7 @@ halt() {
 	# What an attempt did whose reply was lost is reported by the next.
 	if service_enabled "$service"; then must service_disable "$service" && changed "disabled $service"; elif [ "$1" = yes ]; then changed "disabled $service"; fi
 	if service_active "$service"; then must service_stop "$service" && changed "stopped $service"; elif [ "$2" = yes ]; then changed "stopped $service"; fi
-	if service_active "$service"; then echo "$service is still active" >&2 && exit 1; fi
+	if service_active "$service"; then echo "$service is still active" >&2; exit 1; fi
 }
 
 stop() {
@@ -119,8 +120,8 @@ wipe() {
 		mounts=$(volumes) || exit 1
 		[ -z "$mounts" ] || refuse mounted "$mounts"
 		run wipe_data
-		if installed; then echo "$service is still installed" >&2 && exit 1; fi
-		[ -z "$(remains)" ] || { echo "still there:" $(remains) >&2 && exit 1; }
+		if installed; then echo "$service is still installed" >&2; exit 1; fi
+		[ -z "$(remains)" ] || { echo "still there:" $(remains) >&2; exit 1; }
 		changed "wiped $data"
 	elif [ "$state" = none ]; then
 		rmdir "$state_dir" 2>/dev/null

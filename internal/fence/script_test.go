@@ -78,6 +78,12 @@ func (c controller) execute(command fence.Command) string {
 	return c.script(text, args)
 }
 
+// unheard runs scripts whose output cannot be written, as when their connection has dropped.
+func (c controller) unheard() controller {
+	c.shell = "trap 'exit 0' EXIT; exec >/dev/full; " + c.shell
+	return c
+}
+
 func (c controller) reinstall() {
 	c.sh("[ -d /var/lib/k0s/etcd ] || { cp -a /opt/k0s /var/lib && cp /opt/k0scontroller.service " + unit + "; }; systemctl daemon-reload; rm -rf /var/lib/unseat")
 	c.sh("systemctl enable --now k0scontroller")
@@ -135,7 +141,11 @@ func TestTheScriptDoesWhatItsModelDoes(t *testing.T) {
 						command.Identity.MemberID, command.Host.Stamp.Log = 0xbeef, "beefbeef"
 					}
 					story += fmt.Sprintf("%s member %s at epoch %d\n", command.Action, command.Identity.MemberID, command.Epoch)
-					want, got := gist(model.Run(command)), gist(c.execute(command))
+					want, through := gist(model.Run(command)), c
+					if random.IntN(4) == 0 {
+						want, through, story = nil, c.unheard(), story+"  (its connection is gone)\n"
+					}
+					got := gist(through.execute(command))
 					if actual := c.observe(); actual != model || !slices.Equal(got, want) {
 						t.Fatalf("seed %d:\n%sscript: %v, %+v\nmodel:  %v, %+v", seed, story, got, actual, want, model)
 					}
@@ -181,6 +191,7 @@ func TestTheWipeRefuses(t *testing.T) {
 					refusal.edit(&command.Host)
 				}
 				c.sh(cmp.Or(refusal.prepare, ":"))
+				c.unheard().execute(command)
 				_, got := command.Read(c.execute(command))
 				if got == nil || got.Code != refusal.code || !strings.Contains(got.Message+strings.Join(got.Evidence, " "), refusal.mention) {
 					t.Fatalf("%s: got %v, want %s with %q", refusal.name, got, refusal.code, refusal.mention)

@@ -42,12 +42,6 @@ func (e *execution) same() bool { return e.Data == e.command.Identity.MemberID }
 
 func (e *execution) refuse(reason string) { e.output += "refused " + reason + "\n" }
 
-func (e *execution) set(field *bool, to bool, change string) {
-	if *field != to {
-		*field, e.output = to, e.output+"changed "+change+"\n"
-	}
-}
-
 func (e *execution) write(state cluster.FenceState) {
 	if e.state == "" && state != cluster.FenceStopped {
 		e.WasActive, e.WasEnabled = false, false
@@ -56,8 +50,13 @@ func (e *execution) write(state cluster.FenceState) {
 }
 
 func (e *execution) halt() {
-	e.set(&e.Enabled, false, "disabled")
-	e.set(&e.Active, false, "stopped")
+	if e.Enabled {
+		e.output += "changed disabled\n"
+	}
+	if e.Active {
+		e.output += "changed stopped\n"
+	}
+	e.Enabled, e.Active = false, false
 }
 
 func (e *execution) stop() {
@@ -85,9 +84,11 @@ func (e *execution) restore() {
 	case e.fenced > e.command.Epoch:
 		e.refuse("newer")
 	case e.state != cluster.FenceLeft && e.same():
-		if e.state == cluster.FenceStopped {
-			e.set(&e.Enabled, e.Enabled || e.WasEnabled, "enabled")
-			e.set(&e.Active, e.Active || e.WasActive, "started")
+		if e.state == cluster.FenceStopped && e.WasEnabled {
+			e.Enabled, e.output = true, e.output+"changed enabled\n"
+		}
+		if e.state == cluster.FenceStopped && e.WasActive {
+			e.Active, e.output = true, e.output+"changed started\n"
 		}
 		e.write(cluster.FenceClosed)
 	}
