@@ -64,12 +64,16 @@ func (s Store) args(f file, more ...string) []string {
 const prelude = `set -e; umask 077; dir=$1 series=$1/$2 file=$1/$2-$3.db
 `
 
+// overtaken is the exit status of a writer whose partial file another attempt has removed.
+const overtaken = 75
+
 // Earlier partial files go first: their writers were killed, or will fail to keep them.
 const receiveScript = prelude + `mkdir -p "$dir"
 rm -f "$series"-*.partial
 free=$(df -Pk "$dir" | awk 'NR == 2 { print $4 }')
 [ "$free" -ge "$4" ] || { echo "it has $((free / 1024)) MiB free, and needs $(($4 / 1024)) MiB" >&2; exit 1; }
 cat >"$file.partial"
+trap '[ -e "$file.partial" ] || exit 75' EXIT
 sync "$file.partial"
 if command -v sha256sum >/dev/null; then sha256sum; else shasum -a 256; fi <"$file.partial"`
 
@@ -83,7 +87,7 @@ printf %s "$file"`
 // receive writes a partial file, and returns the hash of what is on the disk.
 func (s Store) receive(ctx context.Context, f file, size int64, snapshot io.Reader) (string, error) {
 	output, err := s.run(ctx, receiveScript, snapshot, s.args(f, strconv.FormatInt((size+headroom)>>10, 10))...)
-	if exit, failed := errors.AsType[*remote.ExitError](err); failed {
+	if exit, failed := errors.AsType[*remote.ExitError](err); failed && exit.Status != overtaken {
 		return "", cluster.Refuse(cluster.BackupFailed, "the etcd backup cannot be written to %s on %s: %s", s.dir, s.Host, exit.Stderr).
 			Then("Make room there, or choose another place with --backup-dir, or go without with --no-backup.")
 	}

@@ -12,8 +12,10 @@ refuse() { echo "refused $*"; exit 0; }
 run() { "$@" >&2 9>&- </dev/null; }
 must() { run "$@" || exit 1; }
 
-# If the connection drops, keep the lock until whatever we started has ended.
-trap : HUP PIPE TERM
+# A trap waits for the running command, so the lock is kept until that has ended. A signal may have
+# killed that command too, and then its silence must not be taken for an answer.
+trap : PIPE
+trap 'exit 1' HUP TERM
 
 [ "$(machine_id)" = "$machine" ] && [ "$(uname -n)" = "$hostname" ] || refuse machine "$(uname -n)"
 (umask 077 && mkdir -p "$state_dir" && : >>/run/unseat.lock) || exit 1

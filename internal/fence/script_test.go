@@ -163,6 +163,23 @@ func TestTheScriptDoesWhatItsModelDoes(t *testing.T) {
 	}
 }
 
+// A cancelled command is sent SIGTERM, which timeout(1) passes on to all that the script runs.
+func TestASignalCannotFalsifyWhatIsRecorded(t *testing.T) {
+	c := newController(t, "sh")
+	question, err := c.host.Hold("systemctl is-enabled")
+	lab.Must(t, err)
+	background := c
+	background.shell = `start() { shift; cp /opt/script /opt/own; timeout 600 sh /opt/own "$@" >/dev/null 2>&1 & echo $!; }; start`
+	pid := background.execute(c.command(fence.Stop, 1))
+	lab.Must(t, question.Await())
+	c.sh("kill " + pid)
+
+	c.execute(c.command(fence.Restore, 1))
+	if host := c.observe(); !host.Active || !host.Enabled {
+		t.Errorf("the host was not put back: %+v", host)
+	}
+}
+
 func TestTheWipeRefuses(t *testing.T) {
 	const volume = "/var/lib/k0s/kubelet/pods/a/volumes/kubernetes.io~csi/my data"
 	for name, shell := range shells {
