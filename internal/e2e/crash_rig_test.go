@@ -19,6 +19,7 @@ import (
 	"testing"
 	"time"
 
+	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
 	"go.uber.org/zap"
@@ -85,6 +86,9 @@ func (r rig) startServer() {
 		if err == nil {
 			_, err = r.temporal.CheckHealth(ctx, nil)
 		}
+		if err == nil {
+			_, err = r.temporal.WorkflowService().DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: client.DefaultNamespace})
+		}
 		if err != nil {
 			return fmt.Errorf("%w\n%s", err, &r.log)
 		}
@@ -141,8 +145,11 @@ func (r rig) begin(request cluster.Request) *steppedRun {
 	run.addWorker()
 	request.Cluster = "lab"
 	options := client.StartWorkflowOptions{ID: run.name, TaskQueue: run.name, WorkflowTaskTimeout: 2 * time.Second}
-	started, err := r.temporal.ExecuteWorkflow(r.t.Context(), options, workflows.RemoveControllerType, request)
-	r.must(err)
+	var started client.WorkflowRun
+	r.must(lab.Await("the run to start", func(context.Context) (err error) {
+		started, err = r.temporal.ExecuteWorkflow(r.t.Context(), options, workflows.RemoveControllerType, request)
+		return err
+	}))
 	go func(ctx context.Context) {
 		defer close(run.ended)
 		// Any other error is from a server that was killed.

@@ -48,7 +48,7 @@ func init() {
 func runSteppedWorker(address, taskQueue, clusters string) error {
 	logger := zap.Must(zap.NewDevelopment(zap.IncreaseLevel(zap.InfoLevel), zap.AddStacktrace(zap.FatalLevel), zap.WithCaller(false)))
 	s := &stepper{goAhead: bufio.NewReader(os.Stdin)}
-	temporal, err := client.Dial(client.Options{
+	temporal, err := client.NewLazyClient(client.Options{
 		HostPort: address, Logger: logging.Temporal(logger), Interceptors: []interceptor.ClientInterceptor{s},
 		ConnectionOptions: client.ConnectionOptions{DialOptions: []grpc.DialOption{grpc.WithChainUnaryInterceptor(s.interceptReply)}},
 	})

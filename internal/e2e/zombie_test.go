@@ -28,8 +28,9 @@ func TestZombies(t *testing.T) {
 		pause  func(*steppedRun) (wake func())
 		pass   func(*steppedRun) (members []string)
 	}{
-		{"a stop, passed by a cancel", true, pauseInStop, passByUndo},
-		{"a stop, passed by the removal of another", true, pauseInStop, passByRivalForAnother},
+		{"a stop, passed by a cancel", false, pauseInStop, passByUndo},
+		{"a stop, passed by the removal of another", false, pauseInStop, passByRivalForAnother},
+		{"a stop whose connection is gone, passed by a cancel", true, dieInStop, passByUndo},
 		{"a stop, passed by its retry", false, pauseInStop, passByRetry},
 		{"a leave not yet sent, passed by the removal of another", true, pauseBefore(cluster.EtcdLeave), passByRivalForAnother},
 		{"a leave, passed by its retry", false, pauseInLeave, passByRetry},
@@ -72,9 +73,18 @@ func pauseBefore(step cluster.Step) func(*steppedRun) func() {
 	}
 }
 
-// pauseInStop catches the stop's script on the host, before it has the lock. The script's first
-// act is to read the machine ID, which for a moment is a pipe.
-func pauseInStop(run *steppedRun) (wake func()) {
+func pauseInStop(run *steppedRun) (wake func()) { return catchStop(run, run.pauseWorker) }
+
+func dieInStop(run *steppedRun) (wake func()) {
+	return catchStop(run, func() func() {
+		run.worker.kill()
+		return func() {}
+	})
+}
+
+// catchStop holds the stop's script on the host, before it has the lock. The script's first act is
+// to read the machine ID, which for a moment is a pipe.
+func catchStop(run *steppedRun, strikeWorker func() (wake func())) (wake func()) {
 	run.reach(cluster.StopHost, beforeEffect)
 	shells := func() []string {
 		return strings.Fields(run.sh("cp3", `grep -lxE 'sh|dash|bash' /proc/[0-9]*/comm; true`))
@@ -88,7 +98,7 @@ func pauseInStop(run *steppedRun) (wake func()) {
 		pipe, err = os.OpenFile(path, os.O_WRONLY|syscall.O_NONBLOCK, 0)
 		return err
 	}))
-	wakeWorker := run.pauseWorker()
+	wakeWorker := strikeWorker()
 	run.must(os.Rename(path+".real", path))
 	script := slices.DeleteFunc(shells(), func(shell string) bool { return slices.Contains(before, shell) })
 	return func() {
