@@ -53,6 +53,7 @@ func (c *Cluster) Kube(ctx context.Context, hosts []cluster.Host) (*kube.Client,
 	}
 	var problems []string
 	var refusal error
+	anyServer := false
 	for range hosts {
 		select {
 		case <-ctx.Done():
@@ -64,13 +65,17 @@ func (c *Cluster) Kube(ctx context.Context, hosts []cluster.Host) (*kube.Client,
 			if _, final := errors.AsType[*cluster.Refusal](a.err); final {
 				refusal = a.err
 			}
-			problems = append(problems, a.err.Error())
+			problems, anyServer = append(problems, a.err.Error()), anyServer || !errors.Is(a.err, errNoAPIServer)
 		}
 	}
 	if refusal != nil {
 		return nil, refusal
 	}
 	slices.Sort(problems)
+	if !anyServer && len(hosts) > 0 {
+		return nil, cluster.Refuse(cluster.APIUnavailable, "no host that stays in cluster %s is known to run an API server", c.name).Because(problems...).
+			Then("Add such a host to the inventory, or join one, then run the same command again.")
+	}
 	return nil, fmt.Errorf("no API server answers on %d controllers: %s", len(hosts), strings.Join(problems, "; "))
 }
 

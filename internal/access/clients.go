@@ -78,7 +78,7 @@ type link struct {
 
 // read collects the host's facts: in one round trip, unless its service has paths of its own.
 func (l *link) read(ctx context.Context, hints distro.Hints) (distro.Reading, error) {
-	for range 2 {
+	for range 3 { // the service can name a configuration file, and that file a data dir
 		output, err := l.conn.Run(ctx, remote.Script{Text: distro.FactsScript(), Args: hints.Args(), Timeout: factsTimeout, MaxOutput: factsLimit})
 		if err != nil {
 			return distro.Reading{}, err
@@ -100,7 +100,7 @@ func (l *link) read(ctx context.Context, hints distro.Hints) (distro.Reading, er
 func (l *link) adopt(reading *distro.Reading) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if reading == nil || l.reading == nil || reading.Secrets != l.reading.Secrets {
+	if reading == nil || l.reading == nil || reading.Credentials != l.reading.Credentials || reading.Member != l.reading.Member {
 		if l.etcd != nil {
 			l.etcd.Close()
 		}
@@ -115,7 +115,7 @@ func (l *link) adopt(reading *distro.Reading) {
 // prepare makes sure that there are credentials. A worker that did not collect the facts has none.
 func (l *link) prepare(ctx context.Context, hints distro.Hints) error {
 	l.mu.Lock()
-	ready := l.reading != nil && l.reading.EtcdAddress != ""
+	ready := l.reading != nil && (l.reading.Member.Address != "" || l.reading.API != nil)
 	l.mu.Unlock()
 	if ready {
 		return nil
@@ -124,18 +124,21 @@ func (l *link) prepare(ctx context.Context, hints distro.Hints) error {
 	return err
 }
 
-var errNoControlPlane = errors.New("it runs no control plane")
+var (
+	errNoMember    = errors.New("it runs no control plane")
+	errNoAPIServer = errors.New("it runs no API server")
+)
 
 func (l *link) etcdClient() (_ *etcd.Client, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.reading == nil || l.reading.EtcdAddress == "" {
-		return nil, errNoControlPlane
+	if l.reading == nil || l.reading.Member.Address == "" {
+		return nil, errNoMember
 	}
 	if l.etcd == nil {
-		secrets := l.reading.Secrets
+		member, secrets := l.reading.Member, l.reading.Credentials
 		l.etcd, err = etcd.New(etcd.Config{
-			Address: l.reading.EtcdAddress, Dial: l.conn.Dial,
+			Address: member.Address, HTTPAddress: member.HTTPAddress, Heartbeat: member.Heartbeat, Election: member.Election, Dial: l.conn.Dial,
 			CA: []byte(secrets.EtcdCA), Cert: []byte(secrets.EtcdCert), Key: []byte(secrets.EtcdKey),
 		})
 	}
@@ -145,13 +148,13 @@ func (l *link) etcdClient() (_ *etcd.Client, err error) {
 func (l *link) apiClient(login string, own *rest.Config) (*kube.Client, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.reading == nil {
-		return nil, errNoControlPlane
+	if l.reading == nil || l.reading.API == nil {
+		return nil, errNoAPIServer
 	}
 	if known := l.apis[login]; known != nil {
 		return known, nil
 	}
-	api, err := kube.Tunnelled([]byte(l.reading.Secrets.Kubeconfig), own, l.conn.Dial)
+	api, err := kube.Tunnelled([]byte(l.reading.Credentials.Kubeconfig), *l.reading.API, own, l.conn.Dial)
 	if err == nil {
 		l.apis[login] = api
 	}

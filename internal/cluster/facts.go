@@ -62,9 +62,11 @@ type Host struct {
 
 	Distribution string   `json:"distribution,omitempty"`
 	Service      *Service `json:"service,omitempty"` // nil if none is installed
-	Worker       bool     `json:"worker,omitempty"`  // installed with no control plane
-	DataDir      string   `json:"dataDir,omitempty"`
-	KubeletDir   string   `json:"kubeletDir,omitempty"`
+	Worker       bool     `json:"worker,omitempty"`  // installed with no member
+	// ServesAPI is set on a worker that runs an API server.
+	ServesAPI  bool   `json:"servesAPI,omitempty"`
+	DataDir    string `json:"dataDir,omitempty"`
+	KubeletDir string `json:"kubeletDir,omitempty"`
 	// Storage names the data store if it is not an etcd that the distribution runs.
 	Storage string `json:"storage,omitempty"`
 	// Authority is the fingerprint of the certificate authority in its data. Cluster and member IDs

@@ -104,7 +104,9 @@ func (r Row) Addresses() Names {
 func (r Row) Objects() []Object {
 	var objects []Object
 	for _, record := range r.Records {
-		objects = append(objects, record.Object)
+		if record.Annotations == "" {
+			objects = append(objects, record.Object)
+		}
 	}
 	if r.Node != nil {
 		objects = append(objects, r.Node.Object)

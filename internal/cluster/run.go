@@ -44,7 +44,7 @@ func (f Findings) Stranded() []Host {
 func (f Findings) Controllers() []Host {
 	etcd := f.Snapshot.Etcd
 	return slices.DeleteFunc(f.Snapshot.Hosts(f.Facts), func(host Host) bool {
-		return !host.Reached() || etcd.Foreign[host.Key] != "" || !etcd.Has(etcd.IdentityOf(host).MemberID)
+		return !host.Reached() || etcd.Foreign[host.Key] != "" || !host.ServesAPI && !etcd.Has(etcd.IdentityOf(host).MemberID)
 	})
 }
 

@@ -62,6 +62,10 @@ func (o Object) String() string {
 // Record is the distribution's own note of a member: on k0s, an EtcdMember.
 type Record struct {
 	Object
+	// Annotations is set if the record is no object, but those of its Node's annotations that begin so.
+	// It then has the member's name in place of the ID, and deleting the Node removes that member.
+	Annotations string `json:"annotations,omitempty"`
+	MemberName  string `json:"memberName,omitempty"`
 	MemberID    ID     `json:"memberID,omitempty"`
 	PeerAddress string `json:"peerAddress,omitempty"`
 	Joined      string `json:"joined,omitempty"` // "True", "False", or nothing

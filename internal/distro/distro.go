@@ -1,10 +1,14 @@
-// Package distro knows where each Kubernetes distribution keeps things on a host, and how its
-// service is stopped and wiped. It builds scripts and reads their output, and runs nothing.
+// Package distro knows where each Kubernetes distribution keeps things, on a host and in the API,
+// and how its service is stopped and wiped. It builds scripts and reads their output, and runs nothing.
+//
+// A distribution is one file with one [Distribution], and an entry in [All].
 package distro
 
 import (
+	"cmp"
 	_ "embed" // for the shell scripts
 	"fmt"
+	"strings"
 )
 
 // Distribution is one way of installing Kubernetes. Its paths and commands are shell text, in which
@@ -13,30 +17,45 @@ type Distribution struct {
 	Name string
 	// Services are the names that its service can have, the control plane's first.
 	Services []string
-	DataDir  string // the default
+	// Alongside are further services, which are stopped and started with that one if they are installed.
+	Alongside []string
+	// Present is a test that its hosts pass, for a service whose name others use too.
+	Present string
+	// StaticPods is text in the command line of each control-plane process, if those outlive the service.
+	StaticPods string
+	DataDir    string // the default
 
 	// Authority is the certificate of the cluster's CA, which every node has.
-	Authority  string
-	WAL        string // the folder of etcd's write-ahead log
+	Authority string
+	// WAL is the folder of etcd's write-ahead log, or any file whose first bytes identify the member.
+	WAL        string
 	EtcdCA     string
 	EtcdCert   string
 	EtcdKey    string
 	Kubeconfig string
 
-	// Probe emits what read needs beyond the items that every distribution has.
+	// Probe emits what read needs beyond the items that every distribution has. Its arguments are the [Hints].
 	Probe string
 	read  func(*Reading, items) error
 
 	// Wipe deletes the data. Remains must all be gone afterwards, whatever its exit status.
 	Wipe    string
 	Remains []string
+
+	Marks Marks
 }
 
-var distributions = []Distribution{k0s}
+// All holds every distribution. Where a host fits several equally well, the first wins.
+var All = []Distribution{
+	k0s,
+	rke2,
+	k3s,
+	kubeadm,
+}
 
 // Named finds a distribution.
 func Named(name string) (Distribution, error) {
-	for _, distribution := range distributions {
+	for _, distribution := range All {
 		if distribution.Name == name {
 			return distribution, nil
 		}
@@ -50,6 +69,8 @@ var hostFunctions string
 // Functions returns shell functions for any script on a host of this distribution.
 func (d Distribution) Functions() string {
 	script := hostFunctions + d.dataFunctions()
+	script += fmt.Sprintf("alongside='%s'\npresent() { %s; }\n", strings.Join(d.Alongside, " "), d.present())
+	script += fmt.Sprintf("static_pods() { processes \"%s\" \"$@\"; }\n", d.StaticPods)
 	script += fmt.Sprintf("wipe_data() {\n%s\n}\n", d.Wipe)
 	script += "remains() {\n"
 	for _, path := range d.Remains {
@@ -57,6 +78,8 @@ func (d Distribution) Functions() string {
 	}
 	return script + "}\n"
 }
+
+func (d Distribution) present() string { return cmp.Or(d.Present, "true") }
 
 func (d Distribution) dataFunctions() string {
 	return fmt.Sprintf("authority_stamp() { checksum \"%s\"; }\nlog_head() { wal_head \"%s\"; }\n", d.Authority, d.WAL)

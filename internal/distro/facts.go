@@ -2,13 +2,12 @@ package distro
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"crypto/x509"
+	"cmp"
 	_ "embed" // for the shell script
-	"encoding/hex"
-	"encoding/pem"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"sync"
 
@@ -19,10 +18,10 @@ import (
 var commonFacts string
 
 // Hints are where to look, as far as is known before looking.
-type Hints struct{ DataDir, Config string }
+type Hints struct{ DataDir, Config, Kubeconfig string }
 
 // Args returns the hints as arguments for the facts script.
-func (h Hints) Args() []string { return []string{h.DataDir, h.Config} }
+func (h Hints) Args() []string { return []string{h.DataDir, h.Config, h.Kubeconfig} }
 
 // Reading is what the facts script found. Only Host may be stored or shown.
 type Reading struct {
@@ -32,27 +31,35 @@ type Reading struct {
 	// Better is set if the service points elsewhere than the script looked: run it again with these.
 	Better *Hints
 
-	// EtcdAddress is where the host's own etcd listens, as seen from the host.
-	EtcdAddress string
-	Secrets     Secrets
+	// Member is zero if the host has none, and API nil if it runs no API server.
+	Member      Member
+	API         *APIServer
+	Credentials Credentials
 }
 
-// Secrets are a controller's credentials. They stay in the memory of the process that read them.
-type Secrets struct{ EtcdCA, EtcdCert, EtcdKey, Kubeconfig string }
+// Credentials are a controller's. They stay in the memory of the process that read them.
+type Credentials struct{ EtcdCA, EtcdCert, EtcdKey, Kubeconfig string }
 
 // String keeps the secrets out of any log or error.
-func (Secrets) String() string { return "(secrets)" }
+func (Credentials) String() string { return "(secrets)" }
 
 // FactsScript returns the script that reads all facts of any host in one round trip.
 var FactsScript = sync.OnceValue(func() string {
 	script := hostFunctions + commonFacts
-	// An installed service outranks the data that some earlier installation left.
-	for _, d := range distributions {
+	for _, d := range All {
 		script += fmt.Sprintf("probe_%s() {\n%s}\n", d.Name, d.probe())
-		script += fmt.Sprintf("if find_service %s; then probe_%s \"$@\"; item end; exit; fi\n", strings.Join(d.Services, " "), d.Name)
 	}
-	for _, d := range distributions {
-		script += fmt.Sprintf("data=${1:-%s}; if [ -e \"%s\" ] || [ -e \"%s\" ]; then probe_%s \"$@\"; item end; exit; fi\n", d.DataDir, d.Authority, d.WAL, d.Name)
+	// A service in use outranks one that is only installed, and that the data of some earlier installation.
+	for _, test := range []func(Distribution) string{
+		func(d Distribution) string { return "find_service in_use " + strings.Join(d.Services, " ") },
+		func(d Distribution) string { return "find_service true " + strings.Join(d.Services, " ") },
+		func(d Distribution) string {
+			return fmt.Sprintf(`data=${1:-%s} && { [ -e "%s" ] || [ -e "%s" ]; }`, d.DataDir, d.Authority, d.WAL)
+		},
+	} {
+		for _, d := range All {
+			script += fmt.Sprintf("if { %s; } && %s; then probe_%s \"$@\"; item end; exit; fi\n", d.present(), test(d), d.Name)
+		}
 	}
 	return script + "item end\n"
 })
@@ -79,6 +86,16 @@ type items map[string]string
 func (i items) has(name string) bool {
 	_, found := i[name]
 	return found
+}
+
+// under returns, in order, the rest of each name that begins with prefix.
+func (i items) under(prefix string) (names []string) {
+	for _, name := range slices.Sorted(maps.Keys(i)) {
+		if rest, found := strings.CutPrefix(name, prefix); found {
+			names = append(names, rest)
+		}
+	}
+	return names
 }
 
 // line returns an item that should be one short line, whatever the host made of it.
@@ -119,32 +136,22 @@ func Read(output []byte) (Reading, error) {
 	}
 	host.Authority, host.Stamp.Authority = fingerprint(found["authority"]), found.line("stamp")
 	host.Logged, host.Stamp.Log = readLogHead(found.line("wal"))
-	reading.Secrets = Secrets{found["etcd-ca"], found["etcd-cert"], found["etcd-key"], found["kubeconfig"]}
-	return reading, distribution.read(&reading, found)
+	reading.Credentials = Credentials{found["etcd-ca"], found["etcd-cert"], found["etcd-key"], found["kubeconfig"]}
+	err = distribution.read(&reading, found)
+	return reading, err
 }
 
-// fingerprint identifies a CA by its key, which outlives a renewal of its certificate.
-func fingerprint(certificatePEM string) string {
-	block, _ := pem.Decode([]byte(certificatePEM))
-	if block == nil {
-		return ""
+// externalEtcd is the storage of a cluster whose etcd its distribution does not run.
+const externalEtcd = "an external etcd"
+
+// nameNode records the name of the host's Node, with why if it is not the host's own.
+func nameNode(host *cluster.Host, name, cause string) {
+	if host.NodeName = strings.ToLower(cmp.Or(name, host.Hostname)); !strings.EqualFold(host.NodeName, host.Hostname) {
+		host.NodeNameCause = cause
 	}
-	certificate, err := x509.ParseCertificate(block.Bytes)
-	if err != nil {
-		return ""
-	}
-	sum := sha256.Sum256(certificate.RawSubjectPublicKeyInfo)
-	return hex.EncodeToString(sum[:8])
 }
 
-// noteEtcd records the etcd process that uses dataDir, if one runs. Pods may run others.
-func noteEtcd(host *cluster.Host, found items, dataDir string) {
-	for line := range strings.Lines(found["etcd"]) {
-		if args := flags(strings.Fields(line)); args.value("--data-dir") == dataDir {
-			host.EtcdRunning = true
-			if address := cluster.URLHost(args.value("--initial-advertise-peer-urls")); address != "" {
-				host.PeerAddress = address
-			}
-		}
-	}
+// serverIn returns the server of an item that holds the "server:" line of a kubeconfig.
+func (i items) serverIn(name string) string {
+	return strings.Trim(strings.TrimPrefix(i.line(name), "server:"), ` "'`)
 }

@@ -1,13 +1,16 @@
-# Prints items, each as NUL, name, NUL, text. $1 is where the data is thought to be, if not in the
-# default place.
+# Prints items, each as NUL, name, NUL, text. The arguments are where the data, the configuration
+# and the kubeconfig are thought to be, if not in their default places.
 
 item() { printf '\0%s\0' "$1"; }
 file() { [ ! -f "$2" ] || { item "$1" && cat "$2"; }; }
 
-# find_service sets $service to the first of its arguments that is installed.
+in_use() { service_enabled "$1" || service_active "$1"; }
+
+# find_service TEST NAME... sets $service to the first that is installed and passes the test.
 find_service() {
+	fits=$1 && shift
 	for service in "$@"; do
-		unit=$(service_text "$service") && return
+		unit=$(service_text "$service") && "$fits" "$service" && return
 	done
 	service=
 	return 1

@@ -55,6 +55,22 @@ func serviceCommand(unit string) flags {
 	return command
 }
 
+// serviceEnvironment returns the variables that a unit sets, and over them those of its environment files.
+func serviceEnvironment(unit, files string) map[string]string {
+	var assignments flags
+	for line := range strings.Lines(unit) {
+		if list, sets := strings.CutPrefix(strings.TrimSpace(line), "Environment="); sets {
+			assignments = append(assignments, words(list)...)
+		}
+	}
+	environment := map[string]string{}
+	for _, assignment := range append(assignments, words(files)...) {
+		name, value, _ := strings.Cut(assignment, "=")
+		environment[name] = value
+	}
+	return environment
+}
+
 // words splits a command line as systemd does: at spaces outside quotes, with C escapes.
 func words(line string) flags {
 	var (

@@ -28,9 +28,29 @@ machine_id() { cat /etc/machine-id 2>/dev/null; }
 
 checksum() { [ ! -f "$1" ] || cksum <"$1"; }
 
+first_of() {
+	for path in "$@"; do [ ! -e "$path" ] || break; done
+	printf %s "$path"
+}
+
+# processes TEXT NAME... lists the processes of those names with that text in their command lines.
+# One in a network of its own is some pod's, which may run a whole other cluster.
+processes() {
+	text=$1 && shift
+	[ -n "$text" ] || return 0
+	for name in "$@"; do
+		for comm in $(grep -lx "$name" /proc/[0-9]*/comm); do
+			process=${comm%/comm}
+			[ "$(readlink "$process/ns/net")" = "$(readlink /proc/self/ns/net)" ] || continue
+			case $(tr '\0' ' ' <"$process/cmdline") in *"$text"*) echo "${process#/proc/}" ;; esac
+		done
+	done 2>/dev/null
+}
+
 # Every segment of the log begins with the member's and the cluster's ID. The newest is the one
 # that etcd cannot purge under us.
 wal_head() {
 	for segment in "$1"/*.wal; do :; done
+	[ ! -f "$1" ] || segment=$1
 	[ ! -f "$segment" ] || od -An -v -tx1 -N 96 "$segment" | tr -d ' \n'
 }

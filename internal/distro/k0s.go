@@ -39,7 +39,19 @@ item kubelet-server && grep -h '^ *server:' /run/k0s/nllb/kubeconfig.yaml "$data
 	// Given a wrong data dir, k0s reset succeeds and deletes nothing.
 	Wipe:    `k0s reset --data-dir="$data" ${kubelet:+--kubelet-root-dir="$kubelet"}`,
 	Remains: []string{"$data/pki", "$data/etcd", "$data/kubelet.conf"},
+
+	// k0s sets its own label at once, and the usual one up to a minute later.
+	Marks: Marks{
+		Labels: []string{controlPlaneLabel, "node.k0sproject.io/role=control-plane"},
+		Companions: []Companion{
+			{Resource: Resource{Kind: "ControlNode", Group: "autopilot.k0sproject.io", Version: "v1beta2", Plural: "controlnodes"}},
+			{Resource: Leases, Namespace: nodeLeases, Prefix: "k0s-ctrl-"},
+		},
+	},
 }
+
+// EtcdMembers is the resource in which k0s records each member.
+var EtcdMembers = Resource{Kind: "EtcdMember", Group: "etcd.k0sproject.io", Version: "v1beta1", Plural: "etcdmembers"}
 
 // k0sClusterConfig is the part of k0s.yaml that we need. The rest can hold passwords.
 type k0sClusterConfig struct {
@@ -73,7 +85,7 @@ func readK0s(reading *Reading, found items) error {
 			DataDir: path.Join("/", cmp.Or(args.value("--data-dir"), k0sDataDir)),
 			Config:  path.Join("/", cmp.Or(args.value("--config", "-c"), k0sConfig)),
 		}
-		if actual != (Hints{host.DataDir, found.line("config-path")}) {
+		if actual != (Hints{DataDir: host.DataDir, Config: found.line("config-path")}) {
 			reading.Better = &actual
 			return nil
 		}
@@ -81,16 +93,15 @@ func readK0s(reading *Reading, found items) error {
 	}
 	host.KubeletDir = args.value("--kubelet-root-dir")
 	if host.Worker || args.on("--enable-worker") || args.on("--single") {
-		host.NodeName = strings.ToLower(host.Hostname)
-		if override := words(args.value("--kubelet-extra-args")).value("--hostname-override"); override != "" {
-			host.NodeName, host.NodeNameCause = strings.ToLower(override), "its kubelet runs with --hostname-override="+override
-		}
-		host.KubeletServer = strings.Trim(strings.TrimPrefix(found.line("kubelet-server"), "server:"), ` "'`)
+		override := words(args.value("--kubelet-extra-args")).value("--hostname-override")
+		nameNode(host, override, "its kubelet runs with --hostname-override="+override)
+		host.KubeletServer = found.serverIn("kubelet-server")
 	}
 	if host.Worker {
 		return nil
 	}
 
+	reading.API = &APIServer{}
 	var config k0sClusterConfig
 	if yaml.Unmarshal([]byte(found["config"]), &config) != nil {
 		// The parser's error quotes the file.
@@ -106,12 +117,12 @@ func readK0s(reading *Reading, found items) error {
 	}
 	switch {
 	case spec.Storage.Etcd.ExternalCluster != nil:
-		host.Storage = "an external etcd"
+		host.Storage = externalEtcd
 	case spec.Storage.Type == "kine", args.on("--single") && host.Logged.MemberID == 0:
 		host.Storage = "kine"
 	default:
-		reading.EtcdAddress = "127.0.0.1:2379"
-		noteEtcd(host, found, host.DataDir+"/etcd")
+		reading.Member.Address = "127.0.0.1:2379"
+		noteEtcd(host, found, "--data-dir", host.DataDir+"/etcd")
 	}
 	return nil
 }

@@ -5,6 +5,7 @@
 package etcd
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -28,9 +29,13 @@ import (
 // Config says how to reach a member.
 type Config struct {
 	// Address is the member's client port, as seen from its host.
-	Address       string
-	CA, Cert, Key []byte
-	Dial          func(ctx context.Context, address string) (net.Conn, error)
+	Address string
+	// HTTPAddress is set if it serves HTTP on another port.
+	HTTPAddress string
+	// Heartbeat and Election are the member's timings, if they are not etcd's defaults.
+	Heartbeat, Election time.Duration
+	CA, Cert, Key       []byte
+	Dial                func(ctx context.Context, address string) (net.Conn, error)
 }
 
 // Client is the client of one member. It makes each call once: whether to repeat one is a decision.
@@ -53,6 +58,8 @@ func New(config Config) (*Client, error) {
 	if err != nil || !roots.AppendCertsFromPEM(config.CA) {
 		return nil, errors.New("its etcd client certificate, key or CA is missing or damaged")
 	}
+	config.HTTPAddress = cmp.Or(config.HTTPAddress, config.Address)
+	config.Heartbeat, config.Election = max(config.Heartbeat, 100*time.Millisecond), max(config.Election, time.Second)
 	secure := &tls.Config{Certificates: []tls.Certificate{pair}, RootCAs: roots, MinVersion: tls.VersionTLS12}
 	dial := func(ctx context.Context, _ string) (net.Conn, error) { return config.Dial(ctx, config.Address) }
 	client, err := clientv3.New(clientv3.Config{
@@ -79,7 +86,7 @@ func New(config Config) (*Client, error) {
 		http: &http.Client{Transport: &http.Transport{
 			TLSClientConfig: secure.Clone(),
 			IdleConnTimeout: idle,
-			DialContext:     func(ctx context.Context, _, address string) (net.Conn, error) { return dial(ctx, address) },
+			DialContext:     func(ctx context.Context, _, address string) (net.Conn, error) { return config.Dial(ctx, address) },
 		}},
 	}, nil
 }

@@ -11,10 +11,10 @@ import (
 )
 
 const (
-	// followWindow is how long a follower may ignore a proposal before it counts as dead: six of the
-	// leader's heartbeats, where a live one takes milliseconds.
-	followWindow = 600 * time.Millisecond
-	followPoll   = 25 * time.Millisecond
+	// followBeats is for how many of the leader's heartbeats a follower may ignore a proposal before
+	// it counts as dead. A live one takes milliseconds.
+	followBeats = 6
+	followPoll  = 25 * time.Millisecond
 )
 
 // raftStatus is the leader's account of its followers. It is no stable API, so any failure to read
@@ -34,7 +34,7 @@ func (c *Client) followers(ctx context.Context, watch func(cluster.ID) bool) map
 		return nil
 	}
 	following := map[cluster.ID]cluster.Following{}
-	deadline := time.Now().Add(followWindow)
+	deadline := time.Now().Add(followBeats * c.config.Heartbeat)
 	for now, late := first, false; ok && now.Term == first.Term; now, ok = c.raftStatus(ctx) {
 		waiting := false
 		for id, progress := range now.Progress {
@@ -58,7 +58,7 @@ func (c *Client) followers(ctx context.Context, watch func(cluster.ID) bool) map
 }
 
 func (c *Client) raftStatus(ctx context.Context) (raftStatus, bool) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "https://"+c.config.Address+"/debug/vars", nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "https://"+c.config.HTTPAddress+"/debug/vars", nil)
 	if err != nil {
 		return raftStatus{}, false
 	}

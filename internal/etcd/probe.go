@@ -15,8 +15,9 @@ import (
 	"github.com/unseat/unseat/internal/remote"
 )
 
-// ProbeTimeout is how long a member has to prove its health. It spans one election.
-const ProbeTimeout = 4 * time.Second
+// patience is how long a member has to prove its health. It spans one election, which begins up to
+// two election time-outs after the leader was last heard.
+func (c *Client) patience() time.Duration { return 2*c.config.Election + 2*time.Second }
 
 // reproposeAfter is when a proposal is made again. One that went to a leader which has just died
 // is never answered.
@@ -36,7 +37,7 @@ type Probe struct {
 // Probe has the member prove its health. Status and /health both pass on a member that is cut off,
 // so only a fresh proposal followed by a quorum read counts.
 func (c *Client) Probe(ctx context.Context, probe Probe) cluster.View {
-	ctx, cancel := context.WithTimeout(ctx, ProbeTimeout)
+	ctx, cancel := context.WithTimeout(ctx, c.patience())
 	defer cancel()
 	var view cluster.View
 
@@ -45,7 +46,7 @@ func (c *Client) Probe(ctx context.Context, probe Probe) cluster.View {
 		// gRPC may be reporting an old failure, and in any case only as text. A dial tells.
 		conn, dialErr := c.config.Dial(ctx, c.config.Address)
 		if dialErr != nil {
-			view.Refused, view.Problem = errors.Is(dialErr, remote.ErrRefused), "its etcd cannot be reached: "+reason(dialErr)
+			view.Refused, view.Problem = errors.Is(dialErr, remote.ErrRefused), "its etcd cannot be reached: "+c.reason(dialErr)
 			return view
 		}
 		_ = conn.Close()
@@ -53,7 +54,7 @@ func (c *Client) Probe(ctx context.Context, probe Probe) cluster.View {
 		state, err = c.maintenance.Status(ctx, &pb.StatusRequest{}, grpc.WaitForReady(true))
 	}
 	if err != nil {
-		view.Problem = "its etcd does not answer: " + reason(err)
+		view.Problem = "its etcd does not answer: " + c.reason(err)
 		return view
 	}
 	header := state.GetHeader()
@@ -69,7 +70,7 @@ func (c *Client) Probe(ctx context.Context, probe Probe) cluster.View {
 	err = c.prove(ctx, probe, &view)
 	reading.Wait()
 	if err != nil {
-		view.Members, view.Problem = members(local), "its etcd answers, but cannot commit: "+reason(err)
+		view.Members, view.Problem = members(local), "its etcd answers, but cannot commit: "+c.reason(err)
 		return view
 	}
 	if view.Leader == view.Identity.MemberID && probe.Watch != nil {
@@ -125,12 +126,15 @@ func insist[T any](ctx context.Context, call func() (T, error)) (T, error) {
 		value T
 		err   error
 	}
-	answers := make(chan answer, ProbeTimeout/reproposeAfter+2)
+	answers := make(chan answer)
 	again := time.NewTicker(reproposeAfter)
 	defer again.Stop()
 	try := func() {
 		value, err := call()
-		answers <- answer{value, err}
+		select {
+		case answers <- answer{value, err}:
+		case <-ctx.Done():
+		}
 	}
 	go try()
 	var last answer
@@ -163,10 +167,10 @@ func members(list *pb.MemberListResponse) []cluster.Member {
 }
 
 // reason words an error for an operator.
-func reason(err error) string {
+func (c *Client) reason(err error) string {
 	message := status.Convert(err).Message()
 	if errors.Is(err, context.DeadlineExceeded) || message == context.DeadlineExceeded.Error() {
-		return "no answer in " + ProbeTimeout.String()
+		return "no answer in " + c.patience().String()
 	}
 	return message
 }

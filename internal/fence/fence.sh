@@ -48,20 +48,56 @@ write_fence() {
 		sync "$fence.new" && mv "$fence.new" "$fence" && sync "$state_dir" || exit 1
 }
 
-installed() { [ -n "$service" ] && service_text "$service" >/dev/null; }
+installed() { [ -n "$service" ] && present && service_text "$service" >/dev/null; }
+in_use() { installed && { service_active "$service" || service_enabled "$service"; }; }
+
+# Lists the service, and those alongside it that this host has.
+units() {
+	[ -n "$service" ] && present || return 0
+	echo "$service"
+	for unit in $alongside; do
+		if service_text "$unit" >/dev/null; then echo "$unit"; fi
+	done
+}
 
 refuse_if_late() {
 	[ "$fenced" -le "$epoch" ] || refuse newer
 	[ "$state $fenced" != "closed $epoch" ] || refuse closed
 }
 
+# end_pods TENTHS NAME... ends those of the distribution's static pods, and kills them if they take
+# longer. Their files stay, so the kubelet runs them again when it starts.
+end_pods() {
+	grace=$1 waited=0 && shift
+	while pids=$(static_pods "$@") && [ -n "$pids" ]; do
+		case $waited in
+		0) kill $pids ;;
+		"$grace") kill -9 $pids ;;
+		esac 2>/dev/null
+		[ $waited -lt $((grace + 100)) ] || { echo "still running:" $pids >&2; exit 1; }
+		sleep 0.1 2>/dev/null || sleep 1
+		waited=$((waited + 1))
+	done
+	[ $waited = 0 ] || ended=yes
+}
+
 # Disabled first, so that a reboot half-way does not bring it back.
 halt() {
-	[ -n "$service" ] || return 0
+	all=$(units) ended=no
 	# What an attempt did whose reply was lost is reported by the next.
-	if service_enabled "$service"; then must service_disable "$service" && changed "disabled $service"; elif [ "$1" = yes ]; then changed "disabled $service"; fi
-	if service_active "$service"; then must service_stop "$service" && changed "stopped $service"; elif [ "$2" = yes ]; then changed "stopped $service"; fi
-	if service_active "$service"; then echo "$service is still active" >&2; exit 1; fi
+	for unit in $all; do
+		if service_enabled "$unit"; then must service_disable "$unit" && changed "disabled $unit"; elif [ "$1" = yes ]; then changed "disabled $unit"; fi
+	done
+	for unit in $all; do
+		if service_active "$unit"; then must service_stop "$unit" && changed "stopped $unit"; elif [ "$2" = yes ]; then changed "stopped $unit"; fi
+	done
+	for unit in $all; do
+		if service_active "$unit"; then echo "$unit is still active" >&2; exit 1; fi
+	done
+	# An API server has nothing to save, and would wait a minute for its watches to end.
+	end_pods 20 kubelet kube-apiserver kube-controller kube-scheduler
+	end_pods 300 etcd
+	[ $ended = no ] || changed "ended the static pods of the control plane"
 }
 
 stop() {
@@ -80,8 +116,10 @@ stop() {
 restore() {
 	[ "$fenced" -le "$epoch" ] || refuse newer
 	[ "$state" != left ] && [ $found = same ] || return 0
-	if [ "$state $was_enabled" = "stopped yes" ]; then must service_enable "$service" && changed "enabled $service"; fi
-	if [ "$state $was_active" = "stopped yes" ]; then must service_start "$service" && changed "started $service"; fi
+	for unit in $(units); do
+		if [ "$state $was_enabled" = "stopped yes" ]; then must service_enable "$unit" && changed "enabled $unit"; fi
+		if [ "$state $was_active" = "stopped yes" ]; then must service_start "$unit" && changed "started $unit"; fi
+	done
 	write_fence closed
 }
 
@@ -94,7 +132,7 @@ revive() {
 retire() {
 	[ $found != other ] || refuse data
 	if [ $found = absent ]; then
-		[ "$state" = left ] || ! installed || refuse data
+		[ "$state" = left ] || ! in_use || refuse data
 		return 0
 	fi
 	# With the data of a member that is gone, no stop can be late. A worker's data proves less.
@@ -115,14 +153,14 @@ volumes() {
 }
 
 wipe() {
-	if installed || [ -n "$(remains)" ]; then
+	if in_use || [ -n "$(remains)" ]; then
 		retire
 		[ $found = same ] || [ "$state" = left ] || refuse data
 		if installed && service_active "$service"; then refuse running; fi
 		mounts=$(volumes) || exit 1
 		[ -z "$mounts" ] || refuse mounted "$mounts"
 		run wipe_data
-		if installed; then echo "$service is still installed" >&2; exit 1; fi
+		if in_use; then echo "$service is still in use" >&2; exit 1; fi
 		[ -z "$(remains)" ] || { echo "still there:" $(remains) >&2; exit 1; }
 		changed "wiped $data"
 	elif [ "$state" = none ]; then

@@ -160,7 +160,7 @@ func (d *diagnosis) checkAgreement() {
 
 func (d *diagnosis) checkLeave(records []cluster.Record, subject string) {
 	for _, record := range filter(records, func(record cluster.Record) bool { return record.Leave }) {
-		d.report(cluster.FindingDisagreement, subject, fmt.Sprintf("%s has spec.leave set, which blocks every other removal", record.Object),
+		d.report(cluster.FindingDisagreement, subject, asksToLeave(record)+", which blocks every other removal",
 			"Wait for the distribution to remove it. If it should stay:\n"+clearLeave(record))
 	}
 }

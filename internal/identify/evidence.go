@@ -70,8 +70,8 @@ func describeRows(rows []cluster.Row) []string {
 			lines = append(lines, line)
 		}
 		for _, record := range row.Records {
-			lines = append(lines, fmt.Sprintf("%s has member ID %s and address %s; %s",
-				record.Object, cmp.Or(record.MemberID.String(), "none"), cmp.Or(record.PeerAddress, "none"), joinedBy(row, row.RecordKey)))
+			lines = append(lines, fmt.Sprintf("%s has member %s and address %s; %s",
+				record.Object, cmp.Or(record.MemberName, "ID "+cmp.Or(record.MemberID.String(), "none")), cmp.Or(record.PeerAddress, "none"), joinedBy(row, row.RecordKey)))
 		}
 		if node := row.Node; node != nil {
 			lines = append(lines, fmt.Sprintf("%s has address %s; %s", node.Object, cmp.Or(node.InternalIPs.String(), "none"), joinedBy(row, row.NodeKey)))

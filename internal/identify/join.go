@@ -125,8 +125,17 @@ func (t table) joinRecords(records []cluster.Record) (rest []cluster.Record) {
 			rest = append(rest, record)
 		}
 	}
+	// A record that has a member's full name joins by nothing else: a successor has the address, and a new suffix.
+	for i, record := range slices.Backward(rest) {
+		if owners := t.where(func(row *cluster.Row) bool { return row.Member.Name == record.MemberName }); record.MemberName != "" && len(owners) == 1 {
+			owners[0].Records, owners[0].RecordKey = slices.Insert(owners[0].Records, 0, record), cluster.ByMemberName
+			rest = slices.Delete(rest, i, i+1)
+		}
+	}
 	pass := func(key cluster.Key, fits func(*cluster.Row, cluster.Record) bool) {
-		rest = link(t, rest, fits,
+		rest = link(t, rest, func(row *cluster.Row, record cluster.Record) bool {
+			return record.MemberName == "" && fits(row, record)
+		},
 			func(row *cluster.Row) bool { return len(row.Records) == 0 },
 			func(row *cluster.Row, record cluster.Record) {
 				row.Records, row.RecordKey = []cluster.Record{record}, key

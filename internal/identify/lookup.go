@@ -133,7 +133,7 @@ func mayBeCopy(row cluster.Row) bool {
 // address may be those of whoever had the address before.
 func provenNames(row cluster.Row) cluster.Names {
 	if row.RecordKey != cluster.ByMemberID {
-		row.Records = nil
+		row.Records = filter(row.Records, func(record cluster.Record) bool { return record.MemberName != "" })
 	}
 	row.Node, row.Companions = nil, nil
 	return row.Names()

@@ -117,6 +117,9 @@ func (q inquiry) draft(t target) cluster.Plan {
 			plan.Others = append(plan.Others, *row.Host)
 		}
 	}
+	plan.Others = append(plan.Others, filter(q.hosts, func(host cluster.Host) bool {
+		return host.ServesAPI && q.etcd.Foreign[host.Key] == "" && (t.named == nil || !t.named.SameMachine(host))
+	})...)
 	if t.host == nil {
 		plan.Leases = filter(own.Companions, func(companion cluster.Companion) bool { return !companion.Renewed.IsZero() })
 	}
@@ -159,7 +162,7 @@ func (q inquiry) othersAtWork(plan cluster.Plan) *cluster.Refusal {
 	for _, row := range filter(q.rows, hasMember) {
 		for _, record := range row.Records {
 			if record.Leave && row.MemberID() != plan.Subject.MemberID {
-				return cluster.Refuse(cluster.Busy, "another removal is under way: %s has spec.leave set", record.Object).
+				return cluster.Refuse(cluster.Busy, "another removal is under way: %s", asksToLeave(record)).
 					Because(describeRows([]cluster.Row{row})...).
 					Then("Wait until %s has left, then run the same command again. If it should stay:\n%s", row, clearLeave(record))
 			}

@@ -2,6 +2,7 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,8 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/unseat/unseat/internal/distro"
 )
 
 // requestTimeout bounds each request but a watch.
@@ -42,37 +45,38 @@ func LoadConfig(path, contextName string) (*rest.Config, error) {
 	return config, nil
 }
 
-// Tunnelled returns a client of a host's own API server, which hostKubeconfig describes. It logs in
-// as the operator if there is an own config, and else with the host's certificate.
+// Tunnelled returns a client of a host's own API server, which hostKubeconfig describes unless server
+// says otherwise. It logs in as the operator if there is an own config, and else as the host's administrator.
 //
 // The operator's config is held to the host's API server by its CA, which proves that both mean the
 // same cluster, wherever the config points.
-func Tunnelled(hostKubeconfig []byte, own *rest.Config, dial Dialer) (*Client, error) {
-	config, err := certificateOnly(hostKubeconfig)
+func Tunnelled(hostKubeconfig []byte, server distro.APIServer, own *rest.Config, dial Dialer) (*Client, error) {
+	config, err := credentialsOnly(hostKubeconfig)
 	if err != nil {
 		return nil, err
 	}
+	address := cmp.Or(server.URL, config.Host)
 	if own != nil {
-		server, hostCA := config.Host, config.CAData
+		hostCA := config.CAData
 		config = rest.CopyConfig(own)
-		config.Host, config.ServerName, config.Insecure = server, "", false
 		if len(config.CAData) == 0 && config.CAFile == "" {
 			config.CAData = hostCA
 		}
 	}
+	config.Host, config.ServerName, config.Insecure = address, server.TLSName, false
 	config.Dial = func(ctx context.Context, _, address string) (net.Conn, error) { return dial(ctx, address) }
 	config.Proxy = func(*http.Request) (*url.URL, error) { return nil, nil }
 	return New(config)
 }
 
-// certificateOnly takes the server and the certificates from a kubeconfig, and nothing else:
+// credentialsOnly takes the server, the certificates and the token from a kubeconfig, and nothing else:
 // a kubeconfig can name programs to run and files to send, and this one comes from a host.
-func certificateOnly(kubeconfig []byte) (*rest.Config, error) {
+func credentialsOnly(kubeconfig []byte) (*rest.Config, error) {
 	file, err := clientcmd.Load(kubeconfig)
 	if err == nil {
 		if current := file.Contexts[file.CurrentContext]; current != nil {
 			if server, user := file.Clusters[current.Cluster], file.AuthInfos[current.AuthInfo]; server != nil && user != nil {
-				return &rest.Config{Host: server.Server, TLSClientConfig: rest.TLSClientConfig{
+				return &rest.Config{Host: server.Server, BearerToken: user.Token, TLSClientConfig: rest.TLSClientConfig{
 					CAData: server.CertificateAuthorityData, CertData: user.ClientCertificateData, KeyData: user.ClientKeyData,
 				}}, nil
 			}

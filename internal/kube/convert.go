@@ -7,39 +7,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/distro"
 )
 
-// The kinds that a host leaves behind.
-const (
-	kindNode        = "Node"
-	kindLease       = "Lease"
-	kindEtcdMember  = "EtcdMember"
-	kindControlNode = "ControlNode"
-)
-
-var resources = map[string]schema.GroupVersionResource{
-	kindNode:        {Version: "v1", Resource: "nodes"},
-	kindLease:       {Group: "coordination.k8s.io", Version: "v1", Resource: "leases"},
-	kindEtcdMember:  {Group: "etcd.k0sproject.io", Version: "v1beta1", Resource: "etcdmembers"},
-	kindControlNode: {Group: "autopilot.k0sproject.io", Version: "v1beta2", Resource: "controlnodes"},
-}
-
-// controlPlaneLabels mark a control-plane Node, each with the value it must have, if any. k0s sets
-// its own label at once, and the usual one up to a minute later.
-var controlPlaneLabels = map[string]string{
-	"node-role.kubernetes.io/control-plane": "",
-	"node.k0sproject.io/role":               "control-plane",
-}
-
-const (
-	// k0sLeasePrefix begins the name of the Lease that each k0s controller holds.
-	k0sLeasePrefix = "k0s-ctrl-"
-	// k0sOwnLeasePrefix begins the names of the Leases that belong to no host.
-	k0sOwnLeasePrefix = "k0s-"
-)
+// k0sOwnLeases begins the names of the Leases that k0s keeps beside the kubelets', for no one host.
+const k0sOwnLeases = "k0s-"
 
 // ObjectsOf turns Kubernetes objects into plain types, and skips those of other kinds.
 func ObjectsOf(items []unstructured.Unstructured) cluster.Objects {
@@ -50,21 +24,47 @@ func ObjectsOf(items []unstructured.Unstructured) cluster.Objects {
 			Version: item.GetResourceVersion(), Deleting: item.GetDeletionTimestamp() != nil, Finalizers: item.GetFinalizers(),
 		}
 		switch object.Kind {
-		case kindEtcdMember:
+		case distro.EtcdMembers.Kind:
 			objects.Records, objects.RecordsKept = append(objects.Records, recordOf(object, item)), true
-		case kindNode:
+		case distro.Nodes.Kind:
 			objects.Nodes = append(objects.Nodes, nodeOf(object, item))
-		case kindControlNode:
-			objects.Companions = append(objects.Companions, cluster.Companion{Object: object, For: object.Name})
-		case kindLease:
-			name, ofController := strings.CutPrefix(object.Name, k0sLeasePrefix)
-			if object.Namespace == corev1.NamespaceNodeLease && (ofController || ownedByNode(item) || !strings.HasPrefix(name, k0sOwnLeasePrefix)) {
-				renewed, _ := time.Parse(time.RFC3339, text(item, "spec", "renewTime"))
-				objects.Companions = append(objects.Companions, cluster.Companion{Object: object, For: name, OfNode: !ofController, Renewed: renewed})
+			objects.Records = append(objects.Records, recordsOn(object, item)...)
+		default:
+			if companion, is := companionOf(object, item); is {
+				objects.Companions = append(objects.Companions, companion)
 			}
 		}
 	}
 	return objects
+}
+
+func companionOf(object cluster.Object, item unstructured.Unstructured) (cluster.Companion, bool) {
+	kinds := companions(allMarks())
+	if ownedByNode(item) || !strings.HasPrefix(object.Name, k0sOwnLeases) {
+		kinds = append(kinds, distro.NodeLease)
+	}
+	for _, kind := range kinds {
+		if host, is := kind.For(object.Kind, object.Namespace, object.Name); is {
+			renewed, _ := time.Parse(time.RFC3339, text(item, "spec", "renewTime"))
+			return cluster.Companion{Object: object, For: host, OfNode: kind.OfNode, Renewed: renewed}, true
+		}
+	}
+	return cluster.Companion{}, false
+}
+
+// recordsOn returns what a Node's annotations say of its member.
+func recordsOn(node cluster.Object, item unstructured.Unstructured) (records []cluster.Record) {
+	annotations := item.GetAnnotations()
+	for _, marks := range allMarks() {
+		if name := annotations[marks.Record+"node-name"]; marks.Record != "" && name != "" {
+			records = append(records, cluster.Record{
+				Object: node, Annotations: marks.Record, MemberName: name,
+				PeerAddress: cluster.Canonical(annotations[marks.Record+"node-address"]),
+				Leave:       node.Deleting || strings.EqualFold(annotations[marks.Record+"remove"], "true"),
+			})
+		}
+	}
+	return records
 }
 
 func recordOf(object cluster.Object, item unstructured.Unstructured) cluster.Record {
@@ -79,16 +79,11 @@ func recordOf(object cluster.Object, item unstructured.Unstructured) cluster.Rec
 
 func nodeOf(object cluster.Object, item unstructured.Unstructured) cluster.Node {
 	status := statusOf(item)
-	node := cluster.Node{Object: object, Worker: true, Ready: conditionOf(status, "Ready"), MachineID: text(item, "status", "nodeInfo", "machineID")}
+	node := cluster.Node{Object: object, Worker: !hasMember(item), Ready: conditionOf(status, "Ready"), MachineID: text(item, "status", "nodeInfo", "machineID")}
 	node.Cordoned, _, _ = unstructured.NestedBool(item.Object, "spec", "unschedulable")
 	for _, address := range status.Addresses {
 		if address.Type == corev1.NodeInternalIP {
 			node.InternalIPs = node.InternalIPs.With(address.Address)
-		}
-	}
-	for label, value := range item.GetLabels() {
-		if want, marks := controlPlaneLabels[label]; marks && (want == "" || want == value) {
-			node.Worker = false
 		}
 	}
 	annotations := item.GetAnnotations()
@@ -127,7 +122,7 @@ func conditionOf(status status, kind string) string {
 
 func ownedByNode(item unstructured.Unstructured) bool {
 	owners := item.GetOwnerReferences()
-	return len(owners) > 0 && owners[0].Kind == kindNode
+	return len(owners) > 0 && owners[0].Kind == distro.Nodes.Kind
 }
 
 func text(item unstructured.Unstructured, path ...string) string {

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/distro"
 )
 
 // Objects reads what the API holds on the control plane, and on the hosts of the given names.
@@ -30,13 +31,9 @@ func (c *Client) Objects(ctx context.Context, names cluster.Names) (cluster.Obje
 	read := c.newBatch(ctx)
 	read.group.Go(func() (err error) { held, err = c.Claim(ctx); return err })
 	read.group.Go(func() (err error) { endpoints, err = c.apiEndpoints(ctx); return err })
-	read.list(kindEtcdMember, "", "")
-	read.list(kindControlNode, "", "")
-	for label, value := range controlPlaneLabels {
-		if value != "" {
-			label += "=" + value
-		}
-		read.list(kindNode, "", label)
+	read.listRecords()
+	for _, label := range labels(allMarks()) {
+		read.list(distro.Nodes, "", label)
 	}
 	read.byName(names)
 	objects, err := read.wait()
@@ -47,11 +44,12 @@ func (c *Client) Objects(ctx context.Context, names cluster.Names) (cluster.Obje
 	// The objects themselves can name hosts of which nothing else knows.
 	var more cluster.Names
 	for _, object := range objects.All() {
-		if object.Kind != kindLease && !names.Has(object.Name) {
+		if object.Namespace == "" && !names.Has(object.Name) {
 			more = more.With(object.Name)
 		}
 	}
 	read.byName(more)
+	read.signedCompanions(names.With(more...))
 	objects, err = read.wait()
 	objects.Claim, objects.APIEndpoints = held, endpoints
 	return objects, err
@@ -60,10 +58,9 @@ func (c *Client) Objects(ctx context.Context, names cluster.Names) (cluster.Obje
 // Everything reads all Nodes and their Leases as well, at a cost that grows with the cluster.
 func (c *Client) Everything(ctx context.Context) (cluster.Objects, error) {
 	read := c.newBatch(ctx)
-	read.list(kindEtcdMember, "", "")
-	read.list(kindControlNode, "", "")
-	read.list(kindNode, "", "")
-	read.list(kindLease, corev1.NamespaceNodeLease, "")
+	read.listRecords()
+	read.list(distro.Nodes, "", "")
+	read.list(distro.Leases, corev1.NamespaceNodeLease, "")
 	objects, err := read.wait()
 	if err == nil {
 		objects.Claim, err = c.Claim(ctx)
@@ -74,7 +71,7 @@ func (c *Client) Everything(ctx context.Context) (cluster.Objects, error) {
 // Nodes reads all Nodes.
 func (c *Client) Nodes(ctx context.Context) ([]cluster.Node, error) {
 	read := c.newBatch(ctx)
-	read.list(kindNode, "", "")
+	read.list(distro.Nodes, "", "")
 	objects, err := read.wait()
 	return objects.Nodes, err
 }
@@ -85,7 +82,7 @@ func (c *Client) Delete(ctx context.Context, object cluster.Object) (bool, error
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	unchanged := metav1.Preconditions{UID: new(types.UID(object.UID)), ResourceVersion: &object.Version}
-	err := c.dynamic.Resource(resources[object.Kind]).Namespace(object.Namespace).Delete(ctx, object.Name, metav1.DeleteOptions{Preconditions: &unchanged})
+	err := c.dynamic.Resource(resourceNamed(object.Kind)).Namespace(object.Namespace).Delete(ctx, object.Name, metav1.DeleteOptions{Preconditions: &unchanged})
 	switch {
 	case apierrors.IsNotFound(err), apierrors.IsConflict(err):
 		return false, nil
@@ -124,7 +121,7 @@ func (c *Client) newBatch(ctx context.Context) *batch {
 	return &batch{ctx: ctx, client: c, items: map[string]unstructured.Unstructured{}}
 }
 
-func (b *batch) list(kind, namespace, selector string) {
+func (b *batch) list(kind distro.Resource, namespace, selector string) {
 	b.group.Go(func() error {
 		options := metav1.ListOptions{LabelSelector: selector}
 		if selector == "" {
@@ -132,10 +129,10 @@ func (b *batch) list(kind, namespace, selector string) {
 		}
 		for {
 			ctx, cancel := context.WithTimeout(b.ctx, requestTimeout)
-			page, err := b.client.dynamic.Resource(resources[kind]).Namespace(namespace).List(ctx, options)
+			page, err := b.client.dynamic.Resource(resourceOf(kind)).Namespace(namespace).List(ctx, options)
 			cancel()
 			if err != nil {
-				return unlessAbsent(err, "list "+kind+"s")
+				return unlessAbsent(err, "list "+kind.Kind+"s")
 			}
 			b.keep(page.Items...)
 			if options.Continue = page.GetContinue(); options.Continue == "" {
@@ -145,22 +142,48 @@ func (b *batch) list(kind, namespace, selector string) {
 	})
 }
 
-func (b *batch) byName(names cluster.Names) {
-	for _, name := range names {
-		b.get(kindNode, "", name)
-		b.get(kindLease, corev1.NamespaceNodeLease, name)
-		b.get(kindLease, corev1.NamespaceNodeLease, k0sLeasePrefix+name)
+// listRecords lists the kinds of which a cluster has one object for each controller.
+func (b *batch) listRecords() {
+	b.list(distro.EtcdMembers, "", "")
+	for _, companion := range companions(unsignedMarks()) {
+		if companion.Namespace == "" {
+			b.list(companion.Resource, "", "")
+		}
 	}
 }
 
-func (b *batch) get(kind, namespace, name string) {
+func (b *batch) byName(names cluster.Names) {
+	for _, name := range names {
+		b.get(distro.Nodes, "", name)
+		for _, companion := range append(companions(unsignedMarks()), distro.NodeLease) {
+			if companion.Namespace != "" {
+				b.get(companion.Resource, companion.Namespace, companion.NameFor(name))
+			}
+		}
+	}
+}
+
+// signedCompanions fetches the companions of the distribution whose sign is on the Nodes read so
+// far. No other cluster is asked for them, and so no other needs to grant access to Secrets.
+func (b *batch) signedCompanions(names cluster.Names) {
+	b.mu.Lock()
+	signed := signedMarks(slices.Collect(maps.Values(b.items))...)
+	b.mu.Unlock()
+	for _, companion := range companions(signed) {
+		for _, name := range names {
+			b.get(companion.Resource, companion.Namespace, companion.NameFor(name))
+		}
+	}
+}
+
+func (b *batch) get(kind distro.Resource, namespace, name string) {
 	if len(validation.IsDNS1123Subdomain(name)) > 0 {
 		return // no object has such a name
 	}
 	b.group.Go(func() error {
-		item, err := b.client.dynamic.Resource(resources[kind]).Namespace(namespace).Get(b.ctx, name, metav1.GetOptions{})
+		item, err := b.client.dynamic.Resource(resourceOf(kind)).Namespace(namespace).Get(b.ctx, name, metav1.GetOptions{})
 		if err != nil {
-			return unlessAbsent(err, "read "+kind+" "+name)
+			return unlessAbsent(err, "read "+kind.Kind+" "+name)
 		}
 		b.keep(*item)
 		return nil

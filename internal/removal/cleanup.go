@@ -46,16 +46,17 @@ func (r Removal) Cleanup(ctx context.Context, lastAttempt bool) (cluster.Report,
 
 	// A retry may come long after the leave, and a restored backup brings a member back.
 	var hostErr error
-	_, objectsErr := r.confirmGone(ctx)
+	etcd, objectsErr := r.confirmGone(ctx)
 	if objectsErr == nil {
 		hostErr, objectsErr = r.clear(ctx, api, held.Epoch, &report)
 	}
+	rejoined := r.rejoined(*cmp.Or(report.Membership, &etcd.Membership), &report)
 	for _, problem := range []error{hostErr, objectsErr} {
 		if _, final := errors.AsType[*cluster.Refusal](problem); problem != nil && !final && !lastAttempt {
 			return report, problem
 		}
 	}
-	report.Left = r.workLeft(hostErr, objectsErr)
+	report.Left = r.workLeft(rejoined, hostErr, objectsErr)
 	_, err = api.ChangeClaim(ctx, func(current cluster.Claim) (cluster.Claim, error) { return claim.Finish(current, r.Holder), nil })
 	return report, err
 }
@@ -83,6 +84,24 @@ func (r Removal) clear(ctx context.Context, api API, epoch int64, report *cluste
 		objectsErr = r.deleteObjects(ctx, api, report) // they must stay gone
 	}
 	return hostErr, objectsErr
+}
+
+// rejoined looks for a new member at the address of the one that left. A removed k3s server that
+// starts again joins under a new ID. If its host was not ours to stop, that may as well be a replacement.
+func (r Removal) rejoined(now cluster.Membership, report *cluster.Report) error {
+	gone, _ := r.Plan.Membership.Member(r.target())
+	for _, member := range now.Members {
+		if r.Plan.Membership.Has(member.ID) || !member.PeerAddresses().Meets(gone.PeerAddresses()) {
+			continue
+		}
+		news := fmt.Sprintf("member %s has joined at the address of %s", member, r.Plan.Subject)
+		if r.Plan.Host == nil {
+			report.Notes = append(report.Notes, news)
+			return nil
+		}
+		return cluster.Refuse(cluster.WorkLeft, "%s", news).Then("If the host has rejoined by itself, remove that member too, with --member-id %s.", member.ID)
+	}
+	return nil
 }
 
 // deleteObjects deletes the plan's objects until none is left. Each round joins the sources afresh,

@@ -1,0 +1,52 @@
+package distro
+
+import "strings"
+
+// Marks is what a distribution leaves in the Kubernetes API. A kubeconfig or a saved file comes with
+// no host to ask, so objects are held against the marks of every distribution.
+type Marks struct {
+	// Sign is an annotation on each of its Nodes. Without one, the marks apply to every cluster.
+	Sign string
+	// Labels mark the Node of a host that has a member, each as "key" or "key=value".
+	Labels []string
+	// Record begins the keys of the annotations in which a Node names its member.
+	Record     string
+	Companions []Companion
+}
+
+// Resource is a kind of Kubernetes object.
+type Resource struct{ Kind, Group, Version, Plural string }
+
+// The built-in resources that a host can leave behind.
+var (
+	Nodes   = Resource{Kind: "Node", Version: "v1", Plural: "nodes"}
+	Secrets = Resource{Kind: "Secret", Version: "v1", Plural: "secrets"}
+	Leases  = Resource{Kind: "Lease", Group: "coordination.k8s.io", Version: "v1", Plural: "leases"}
+)
+
+// Companion is a kind of object that exists for one host, and is named for it.
+type Companion struct {
+	Resource
+	// Namespace is empty if the objects are the cluster's. Those are listed, and all others fetched by name.
+	Namespace      string
+	Prefix, Suffix string
+	// OfNode means that it is named for the Node.
+	OfNode bool
+}
+
+// NameFor returns the name of a host's companion.
+func (c Companion) NameFor(host string) string { return c.Prefix + host + c.Suffix }
+
+// For returns the host that an object is this companion of, if it is one.
+func (c Companion) For(kind, namespace, name string) (host string, is bool) {
+	host = strings.TrimSuffix(strings.TrimPrefix(name, c.Prefix), c.Suffix)
+	return host, kind == c.Kind && namespace == c.Namespace && host != "" && c.NameFor(host) == name
+}
+
+// nodeLeases is the namespace of the kubelets' Leases.
+const nodeLeases = "kube-node-lease"
+
+// NodeLease is the companion that every Node has.
+var NodeLease = Companion{Resource: Leases, Namespace: nodeLeases, OfNode: true}
+
+const controlPlaneLabel = "node-role.kubernetes.io/control-plane"

@@ -1,0 +1,77 @@
+package distro
+
+import (
+	"cmp"
+	"net"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/unseat/unseat/internal/cluster"
+)
+
+// Member is how to reach the host's own member, as seen from the host.
+type Member struct {
+	Address string
+	// HTTPAddress is set if etcd serves HTTP on a port apart from gRPC's.
+	HTTPAddress string
+	// Heartbeat and Election are zero for etcd's defaults.
+	Heartbeat, Election time.Duration
+}
+
+// APIServer is how to reach the host's own API server.
+type APIServer struct {
+	// URL and TLSName are set if the host's kubeconfig may lead elsewhere, as to a balancer.
+	URL, TLSName string
+}
+
+// configureEtcd records what an etcd's settings say of it. They go by the names of its flags.
+func (r *Reading) configureEtcd(setting func(name string) string) {
+	milliseconds := func(name string) time.Duration {
+		count, _ := strconv.ParseUint(setting(name), 10, 16) // etcd takes at most 50000
+		return time.Duration(count) * time.Millisecond
+	}
+	r.Host.PeerAddress = cluster.URLHost(firstOf(setting("initial-advertise-peer-urls")))
+	r.Member = Member{
+		Address:     cmp.Or(localAddress(setting("listen-client-urls")), "127.0.0.1:2379"),
+		HTTPAddress: localAddress(setting("listen-client-http-urls")),
+		Heartbeat:   milliseconds("heartbeat-interval"),
+		Election:    milliseconds("election-timeout"),
+	}
+}
+
+func firstOf(list string) string {
+	first, _, _ := strings.Cut(list, ",")
+	return first
+}
+
+// localAddress returns where to dial a server that listens on these URLs: the loopback, if it can.
+func localAddress(listenURLs string) (address string) {
+	for listen := range strings.SplitSeq(listenURLs, ",") {
+		parsed, err := url.Parse(strings.TrimSpace(listen))
+		if err != nil || parsed.Port() == "" {
+			continue
+		}
+		switch ip := net.ParseIP(parsed.Hostname()); {
+		case ip.IsLoopback():
+			return parsed.Host
+		case ip.IsUnspecified():
+			return net.JoinHostPort("127.0.0.1", parsed.Port())
+		}
+		address = cmp.Or(address, parsed.Host)
+	}
+	return address
+}
+
+// noteEtcd records the etcd process that has this value for a flag, if one runs. Pods may run others.
+func noteEtcd(host *cluster.Host, found items, flag, value string) {
+	for line := range strings.Lines(found["etcd"]) {
+		// Spaces separate the arguments here, and a path may have some too.
+		if strings.Contains(strings.ReplaceAll(line, flag+"=", flag+" "), " "+flag+" "+value+" ") {
+			host.EtcdRunning = true
+			peers := flags(strings.Fields(line)).value("--initial-advertise-peer-urls")
+			host.PeerAddress = cmp.Or(cluster.URLHost(firstOf(peers)), host.PeerAddress)
+		}
+	}
+}

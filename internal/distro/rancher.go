@@ -1,0 +1,185 @@
+package distro
+
+import (
+	"cmp"
+	"errors"
+	"path"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// RKE2 is built on the server code of k3s. It runs the control plane as static pods, where k3s has
+// all of it in the service's own process.
+var (
+	rke2 = rancher{
+		name: "rke2", server: "rke2-server", agent: "rke2-agent",
+		uninstaller: "rke2-uninstall.sh", folders: "/usr/local/bin /opt/rke2/bin /usr/bin", staticPods: "$data/",
+	}.distribution()
+	k3s = rancher{
+		name: "k3s", server: "k3s", agent: "k3s-agent",
+		uninstaller: "$service-uninstall.sh", folders: "/usr/local/bin /opt/bin /usr/bin",
+	}.distribution()
+)
+
+type rancher struct {
+	name, server, agent  string
+	uninstaller, folders string
+	staticPods           string
+}
+
+func (r rancher) defaults() Hints {
+	etc := "/etc/rancher/" + r.name
+	return Hints{DataDir: "/var/lib/rancher/" + r.name, Config: etc + "/config.yaml", Kubeconfig: etc + "/" + r.name + ".yaml"}
+}
+
+func (r rancher) distribution() Distribution {
+	defaults := r.defaults()
+	expand := strings.NewReplacer(
+		"{name}", r.name, "{NAME}", strings.ToUpper(r.name), "{config}", defaults.Config, "{kubeconfig}", defaults.Kubeconfig,
+		"{uninstaller}", r.uninstaller, "{folders}", r.folders).Replace
+	return Distribution{
+		Name:       r.name,
+		Services:   []string{r.server, r.agent},
+		StaticPods: r.staticPods,
+		DataDir:    defaults.DataDir,
+
+		Authority:  `$(first_of "$data/server/tls/server-ca.crt" "$data/agent/server-ca.crt")`,
+		WAL:        "$data/server/db/etcd/member/wal",
+		EtcdCA:     "$data/server/tls/etcd/server-ca.crt",
+		EtcdCert:   "$data/server/tls/etcd/client.crt",
+		EtcdKey:    "$data/server/tls/etcd/client.key",
+		Kubeconfig: expand("${3:-{kubeconfig}}"),
+
+		Probe: expand(`config=${2:-{config}}
+item config-path && printf %s "$config"
+item kubeconfig-path && printf %s "${3:-{kubeconfig}}"
+for part in "$config" "$config".d/*.yaml "$config".d/*.yml; do file "config $part" "$part"; done
+item environment && grep -hE '^(export +)?{NAME}_(DATA_DIR|CONFIG_FILE|DATASTORE_ENDPOINT|KUBECONFIG_OUTPUT)=' \
+	"/etc/default/$service" "/etc/sysconfig/$service" "/etc/systemd/system/$service.env" \
+	"/usr/local/lib/systemd/system/$service.env" "/etc/rancher/{name}/$service.env" 2>/dev/null
+file etcd-config "$data/server/db/etcd/config"
+file kubelet-cert "$data/agent/client-kubelet.crt"
+[ ! -d "$data/server/tls" ] || item server
+[ ! -f "$data/server/db/state.db" ] || item sqlite`),
+		read: r.read,
+
+		// An uninstaller deletes itself even if it fails, and k3s's gives up beside any other unit
+		// named k3s*. So the keys and the member's data are deleted here too.
+		Wipe: expand(`: "${service:={name}}"
+for folder in {folders}; do
+	[ ! -x "$folder/{uninstaller}" ] || { {NAME}_DATA_DIR=$data "$folder/{uninstaller}"; break; }
+done
+rm -rf /etc/rancher/{name} /etc/rancher/node "$data/server/db" "$data/agent" "$data/server"`),
+		Remains: []string{"$data/server/db/etcd", "$data/server/tls", "$data/server/token", "$data/agent/server-ca.crt"},
+
+		// A server with the control-plane label and without etcd's has no member.
+		Marks: Marks{
+			Sign:       r.name + ".io/node-args",
+			Labels:     []string{"node-role.kubernetes.io/etcd"},
+			Record:     "etcd." + r.name + ".cattle.io/",
+			Companions: []Companion{{Resource: Secrets, Namespace: "kube-system", Suffix: ".node-password." + r.name, OfNode: true}},
+		},
+	}
+}
+
+func (r rancher) read(reading *Reading, found items) error {
+	host, command := &reading.Host, serviceCommand(found["unit"])
+	args, err := r.settings(found, command)
+	if err != nil {
+		return err
+	}
+	if service := host.Service; service != nil {
+		defaults := r.defaults()
+		actual := Hints{
+			DataDir:    path.Join("/", cmp.Or(args.value("--data-dir", "-d"), defaults.DataDir)),
+			Config:     path.Join("/", cmp.Or(args.value("--config", "-c"), defaults.Config)),
+			Kubeconfig: path.Join("/", cmp.Or(args.value("--write-kubeconfig", "-o"), defaults.Kubeconfig)),
+		}
+		if actual != (Hints{host.DataDir, found.line("config-path"), found.line("kubeconfig-path")}) {
+			reading.Better = &actual
+			return nil
+		}
+		// RKE2 installs both units. With neither in use, only the data tells which was.
+		if r.staticPods != "" && !service.Active && !service.Enabled && !found.has("server") && host.Authority != "" {
+			service.Name = r.agent
+		}
+		host.Worker = service.Name == r.agent || slices.Contains(command[:min(2, len(command))], "agent")
+	}
+	host.KubeletDir = kubeletDir
+	if name := kubeletName(found["kubelet-cert"]); name != "" && !args.on("--disable-agent") {
+		nameNode(host, name, "it joined under that node-name")
+	}
+	if host.Worker {
+		return nil
+	}
+	if !args.on("--disable-apiserver") {
+		reading.API = &APIServer{}
+	}
+
+	switch endpoint := args.value("--datastore-endpoint"); {
+	case host.Logged.MemberID != 0 && !args.on("--disable-etcd"):
+		// Its own etcd's data outranks any other setting.
+	case args.on("--disable-etcd"):
+		host.Worker, host.ServesAPI = true, reading.API != nil
+		return nil
+	case strings.HasPrefix(endpoint, "http"):
+		host.Storage = externalEtcd
+		return nil
+	case endpoint != "":
+		host.Storage = "an SQL database, through kine"
+		return nil
+	case found.has("sqlite") && !found.has("etcd-config"):
+		host.Storage = "SQLite"
+		return nil
+	}
+	var etcd map[string]yaml.Node
+	_ = yaml.Unmarshal([]byte(found["etcd-config"]), &etcd) // each start writes it anew; until then the defaults do
+	reading.configureEtcd(func(name string) string { return etcd[name].Value })
+	if r.staticPods == "" {
+		host.EtcdRunning = host.Service != nil && host.Service.Active
+	} else {
+		noteEtcd(host, found, "--config-file", host.DataDir+"/server/db/etcd/config")
+	}
+	return nil
+}
+
+// settings returns all settings as flags, weakest first: the environment, the configuration file,
+// its drop-ins by name, and the command line.
+func (r rancher) settings(found items, command flags) (flags, error) {
+	var args flags
+	environment := serviceEnvironment(found["unit"], found["environment"])
+	for variable, flag := range map[string]string{
+		"_DATA_DIR": "--data-dir", "_CONFIG_FILE": "--config", "_DATASTORE_ENDPOINT": "--datastore-endpoint", "_KUBECONFIG_OUTPUT": "--write-kubeconfig",
+	} {
+		if value := environment[strings.ToUpper(r.name)+variable]; value != "" {
+			args = append(args, flag+"="+value)
+		}
+	}
+	for _, file := range found.under("config ") {
+		var config yaml.Node
+		if yaml.Unmarshal([]byte(found["config "+file]), &config) != nil {
+			// The parser's error quotes the file, which holds the join token.
+			return nil, errors.New(file + " is not a valid " + r.name + " configuration")
+		}
+		args = append(args, flagsOf(config)...)
+	}
+	return append(args, command...), nil
+}
+
+// flagsOf turns a configuration file into flags, as k3s does. It lets a key repeat, and takes yes for true.
+func flagsOf(document yaml.Node) (args flags) {
+	for _, settings := range document.Content {
+		for i := 0; settings.Kind == yaml.MappingNode && i+1 < len(settings.Content); i += 2 {
+			key, value := settings.Content[i].Value, settings.Content[i+1]
+			var on bool
+			if value.Decode(&on) == nil && on {
+				args = append(args, "--"+key+"=true")
+			} else {
+				args = append(args, "--"+key+"="+value.Value)
+			}
+		}
+	}
+	return args
+}

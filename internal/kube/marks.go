@@ -1,0 +1,78 @@
+package kube
+
+import (
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/unseat/unseat/internal/distro"
+)
+
+func allMarks() (all []distro.Marks) {
+	for _, distribution := range distro.All {
+		all = append(all, distribution.Marks)
+	}
+	return all
+}
+
+// unsignedMarks returns the marks that apply to any cluster.
+func unsignedMarks() []distro.Marks {
+	return slices.DeleteFunc(allMarks(), func(marks distro.Marks) bool { return marks.Sign != "" })
+}
+
+// signedMarks returns the marks of the distributions that have signed any of these objects.
+func signedMarks(items ...unstructured.Unstructured) []distro.Marks {
+	return slices.DeleteFunc(allMarks(), func(marks distro.Marks) bool {
+		return !slices.ContainsFunc(items, func(item unstructured.Unstructured) bool {
+			return marks.Sign != "" && text(item, "metadata", "annotations", marks.Sign) != ""
+		})
+	})
+}
+
+func companions(all []distro.Marks) (kinds []distro.Companion) {
+	for _, marks := range all {
+		kinds = append(kinds, marks.Companions...)
+	}
+	return kinds
+}
+
+func labels(all []distro.Marks) (selectors []string) {
+	for _, marks := range all {
+		selectors = append(selectors, marks.Labels...)
+	}
+	slices.Sort(selectors)
+	return slices.Compact(selectors)
+}
+
+// hasMember reports whether a Node's labels say that its host has a member. If a distribution has
+// signed the Node, only its labels count.
+func hasMember(node unstructured.Unstructured) bool {
+	marks := signedMarks(node)
+	if len(marks) == 0 {
+		marks = allMarks()
+	}
+	return slices.ContainsFunc(labels(marks), func(selector string) bool {
+		key, want, exact := strings.Cut(selector, "=")
+		value, has := node.GetLabels()[key]
+		return has && (!exact || value == want)
+	})
+}
+
+func resourceOf(r distro.Resource) schema.GroupVersionResource {
+	return schema.GroupVersionResource{Group: r.Group, Version: r.Version, Resource: r.Plural}
+}
+
+func resourceNamed(kind string) schema.GroupVersionResource {
+	known := []distro.Resource{distro.Nodes, distro.Leases, distro.EtcdMembers}
+	for _, companion := range companions(allMarks()) {
+		known = append(known, companion.Resource)
+	}
+	for _, resource := range known {
+		if resource.Kind == kind {
+			return resourceOf(resource)
+		}
+	}
+	return schema.GroupVersionResource{}
+}
