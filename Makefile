@@ -51,7 +51,7 @@ namespaces:
 tools: lab-tools $(addprefix $(TOOLS)/bin/,kube-controller-manager kube-scheduler kubectl temporal docker-compose)
 
 lab-tools: $(TOOLS)/bin/kube-apiserver
-	go build -o $(TOOLS)/bin/ $(addprefix ./internal/lab/cmd/,etcd lab lab-host lab-k0s)
+	go build -o $(TOOLS)/bin/ $(addprefix ./internal/lab/cmd/,etcd lab lab-host lab-distro)
 
 $(TOOLS)/bin/%:
 	.ci/tools/install $* $(TOOLS)

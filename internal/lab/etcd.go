@@ -39,7 +39,7 @@ func (h *Host) Etcd() (*clientv3.Client, error) {
 	if h.etcd != nil {
 		return h.etcd, nil
 	}
-	if h.cluster == nil || !h.spec.isController() {
+	if h.cluster == nil || !h.spec.hasMember() {
 		return nil, fmt.Errorf("host %s has no etcd", h.spec.Name)
 	}
 	var err error

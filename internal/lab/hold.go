@@ -18,7 +18,7 @@ type Hold struct {
 	what, path string
 }
 
-// Hold catches the next systemctl or k0s command on the host that has all the given words, in any
+// Hold catches the next command of systemctl or of a stand-in on the host that has all the given words, in any
 // order: "systemctl stop" catches `systemctl --quiet stop k0scontroller`. Later ones run freely.
 func (h *Host) Hold(words string) (*Hold, error) {
 	name := guest.HoldDir + "/" + rand.Text()
@@ -53,7 +53,7 @@ func (hold *Hold) Release() error {
 	return nil
 }
 
-// Commands returns every systemctl and k0s command line that the host ever began, oldest first.
+// Commands returns every such command line that the host ever began, oldest first.
 // A start of the service shows as its own command line, "k0s controller ...".
 func (h *Host) Commands() ([]string, error) {
 	text, err := os.ReadFile(h.Path(guest.CommandLog))

@@ -24,14 +24,15 @@ type Host struct {
 	index int
 	root  string
 
-	mu       sync.Mutex
-	spec     HostSpec
-	address  netip.Addr
-	hostKey  sshKey
-	cluster  *authorities // nil on a blank host
-	memberID uint64
-	etcd     *clientv3.Client
-	boot     *boot // nil while off
+	mu         sync.Mutex
+	spec       HostSpec
+	address    netip.Addr
+	hostKey    sshKey
+	cluster    *authorities // nil on a blank host
+	memberID   uint64
+	memberName string
+	etcd       *clientv3.Client
+	boot       *boot // nil while off
 }
 
 // boot is the state that a power-off loses.
@@ -74,7 +75,7 @@ func (h *Host) respecify(spec HostSpec, address netip.Addr) error {
 	if spec.Octet != 0 {
 		address = h.lab.Address(spec.Octet)
 	}
-	spec = spec.withDefaults(address)
+	spec = spec.withDefaults(h.lab.spec.Flavour, address)
 	if err := spec.check(OpenSSH()); err != nil {
 		return err
 	}
@@ -200,7 +201,7 @@ func (h *Host) whileOff(change func() error) error {
 // AwaitReady waits until the host's member and API server answer, and its objects exist.
 func (h *Host) AwaitReady() error {
 	return Await(h.Name()+" to be ready", func(ctx context.Context) error {
-		if h.Spec().isController() {
+		if h.Spec().hasMember() {
 			if _, err := h.quorumRead(ctx); err != nil {
 				return err
 			}
@@ -211,6 +212,6 @@ func (h *Host) AwaitReady() error {
 		if err := h.checkAPIServer(ctx); err != nil {
 			return err
 		}
-		return h.checkK0sObjects(ctx)
+		return h.checkObjects(ctx)
 	})
 }

@@ -22,7 +22,10 @@ func (h *Host) Reimage() error {
 func (h *Host) writeImage() error {
 	h.closeEtcd()
 	h.mu.Lock()
-	h.cluster = nil
+	h.cluster, h.memberName = nil, h.spec.MemberName
+	if h.lab.spec.Flavour.suffixed {
+		h.memberName += "-" + uuid.NewString()[:8]
+	}
 	spec, hostKey := h.spec, h.hostKey
 	h.mu.Unlock()
 

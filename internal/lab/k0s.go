@@ -16,43 +16,28 @@ const (
 	k0sDataDir = "/var/lib/k0s"
 	k0sConfig  = "/etc/k0s/k0s.yaml"
 	k0sToken   = "/etc/k0s/k0stoken"
-
-	k0sControllerCommand = "k0s controller"
 )
 
-// Service returns the name of the systemd unit that runs the host's distribution.
-func (h *Host) Service() string {
-	if h.Spec().isController() {
-		return "k0scontroller.service"
-	}
-	return "k0sworker.service"
+// K0s is the default flavour.
+var K0s = &Flavour{
+	Name:    "k0s",
+	dataDir: k0sDataDir,
+	command: "k0s controller",
+	service: byRole("k0scontroller", "k0sworker"),
+	etcdDir: func(spec HostSpec) string { return spec.DataDir + "/etcd" },
+	install: installK0s,
+	objects: k0sObjects,
+	prepare: (*Lab).defineK0sResources,
 }
 
-// EtcdDir returns the path, on the host, of its member's data.
-func (h *Host) EtcdDir() string {
-	return h.Spec().DataDir + "/etcd"
-}
-
-// installK0s leaves the files that `k0sctl apply` would, with the service enabled.
-func (h *Host) installK0s(cluster *authorities, etcdFlags []string) error {
-	h.mu.Lock()
-	h.cluster = cluster
-	spec := h.spec
-	h.mu.Unlock()
-
-	f := h.files()
-	for name := range h.lab.programs {
-		if !strings.HasPrefix(name, "lab-") {
-			f.link("/usr/local/bin/"+name, guest.BinDir+"/"+name)
-		}
-	}
-	f.link("/usr/local/bin/k0s", guest.BinDir+"/lab-k0s")
-	f.link("/usr/local/bin/kubelet", guest.BinDir+"/lab-k0s")
+// installK0s leaves the files that `k0sctl apply` would.
+func installK0s(i *installation) {
+	h, f, spec, cluster := i.host, i.files, i.spec, i.cluster
+	i.standIn("/usr/local/bin/k0s", "/usr/local/bin/kubelet")
 	f.write(k0sToken, 0o600, "# overwritten by k0sctl after join\n")
-	f.write(guest.UnitDir+"/"+h.Service(), 0o644, fmt.Sprintf(k0sUnit, h.k0sCommand()))
-	f.link(guest.WantsDir+"/"+h.Service(), guest.UnitDir+"/"+h.Service())
+	i.unit(h.Service(), fmt.Sprintf(k0sUnit, h.k0sCommand()))
 	f.writeJSON(guest.BootstrapFile, guest.Bootstrap{
-		EtcdFlags: etcdFlags, APIServer: spec.APIServer, RBAC: h.lab.spec.RBAC, Controllers: h.lab.spec.Controllers,
+		EtcdFlags: i.etcdFlags, APIServer: spec.APIServer, RBAC: h.lab.spec.RBAC, Controllers: h.lab.spec.Controllers,
 	})
 
 	f.mkdir(0o751, spec.DataDir+"/pki")
@@ -64,7 +49,6 @@ func (h *Host) installK0s(cluster *authorities, etcdFlags []string) error {
 	if spec.isWorker() {
 		h.writeKubeletKeys(f, cluster)
 	}
-	return f.err
 }
 
 const k0sUnit = `[Unit]

@@ -94,8 +94,10 @@ func (l *Lab) start() (err error) {
 	if err := l.MoveLeader(controllers[0]); err != nil {
 		return err
 	}
-	if err := l.defineK0sResources(); err != nil {
-		return err
+	if prepare := l.spec.Flavour.prepare; prepare != nil && !l.spec.NoKubernetes {
+		if err := prepare(l); err != nil {
+			return err
+		}
 	}
 	return each(l.Hosts(), (*Host).AwaitReady)
 }
@@ -105,11 +107,11 @@ func (l *Lab) start() (err error) {
 func (l *Lab) found(controllers []*Host) error {
 	holds := make([]*Hold, len(l.Hosts()))
 	err := each(l.Hosts(), func(h *Host) (err error) {
-		if err := errors.Join(h.writeImage(), h.installK0s(l.cluster, foundingFlags(l.cluster, h, controllers))); err != nil {
+		if err := errors.Join(h.writeImage(), h.install(l.cluster, foundingFlags(l.cluster, h, controllers))); err != nil {
 			return err
 		}
-		if h.Spec().isController() {
-			holds[h.index-1], err = h.Hold(k0sControllerCommand)
+		if h.Spec().hasMember() {
+			holds[h.index-1], err = h.Hold(l.spec.Flavour.command)
 		}
 		return errors.Join(err, h.PowerOn())
 	})
@@ -171,7 +173,7 @@ func (l *Lab) find(name string) *Host {
 }
 
 func (l *Lab) controllers() []*Host {
-	return slices.DeleteFunc(l.Hosts(), func(h *Host) bool { return !h.Spec().isController() })
+	return slices.DeleteFunc(l.Hosts(), func(h *Host) bool { return !h.Spec().hasMember() })
 }
 
 // addHost makes a host that is off and has no files yet.

@@ -48,7 +48,7 @@ func (l *Lab) join(spec HostSpec, learner bool) (h *Host, err error) {
 		return nil, err
 	}
 	var flags []string
-	if h.Spec().isController() {
+	if h.Spec().hasMember() {
 		added, err := l.addMember(h.Address(), learner)
 		if err != nil {
 			return nil, err
@@ -62,10 +62,10 @@ func (l *Lab) join(spec HostSpec, learner bool) (h *Host, err error) {
 		}
 		flags = []string{initialCluster(h, urls), "--initial-cluster-state=existing"}
 	}
-	if err := h.installK0s(l.cluster, flags); err != nil {
+	if err := h.install(l.cluster, flags); err != nil {
 		return nil, err
 	}
-	if err := h.PowerOn(); err != nil || !h.Spec().isController() {
+	if err := h.PowerOn(); err != nil || !h.Spec().hasMember() {
 		return h, err
 	}
 	return h, h.awaitFirstStart()
@@ -101,7 +101,7 @@ func (h *Host) ReinstallAlone() error {
 		}
 		cluster, f := newAuthorities(), h.files()
 		f.writeJSON(guest.APIServersFile, []netip.Addr{})
-		return errors.Join(f.err, h.installK0s(cluster, foundingFlags(cluster, h, []*Host{h})))
+		return errors.Join(f.err, h.install(cluster, foundingFlags(cluster, h, []*Host{h})))
 	})
 	if err != nil {
 		return err
@@ -206,7 +206,7 @@ func initialCluster(h *Host, peerURLs []string) string {
 	for i, url := range peerURLs {
 		name := fmt.Sprintf("peer-%d", i)
 		if url == peerURL(h.Address()) {
-			name = h.Spec().MemberName
+			name = h.MemberName()
 		}
 		members = append(members, name+"="+url)
 	}

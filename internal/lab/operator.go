@@ -39,6 +39,7 @@ type operator struct {
 func (l *Lab) Home() string { return filepath.Join(l.dir, "home") }
 
 // Inventory returns the path of a k0sctl.yaml that lists every host at its present address.
+// In a lab of another flavour, the file is a bare list of hosts.
 func (l *Lab) Inventory() string { return filepath.Join(l.Home(), inventoryFile) }
 
 // KeyPath returns the path of the private key that every host accepts.
@@ -96,11 +97,19 @@ func (h *Host) Entry() Entry {
 func (l *Lab) WriteInventory(entries ...Entry) (string, error) {
 	name := "k0sctl-" + strings.ToLower(rand.Text()[:8]) + ".yaml"
 	f := l.files()
-	f.write(name, 0o644, inventory(entries))
+	f.write(name, 0o644, l.inventory(entries))
 	return f.path(name), f.err
 }
 
-func inventory(entries []Entry) string {
+func (l *Lab) inventory(entries []Entry) string {
+	if l.spec.Flavour != K0s {
+		// The least that a person would write: how to log in, with no roles and no names.
+		var hosts []map[string]EntrySSH
+		for _, entry := range entries {
+			hosts = append(hosts, map[string]EntrySSH{"ssh": entry.SSH})
+		}
+		return "hosts:\n" + string(infallible(yaml.Marshal(hosts)))
+	}
 	text := "apiVersion: k0sctl.k0sproject.io/v1beta1\nkind: Cluster\nmetadata:\n  name: lab\nspec:\n  hosts:\n"
 	for line := range strings.Lines(string(infallible(yaml.Marshal(entries)))) {
 		text += "  " + line
@@ -146,7 +155,7 @@ func (l *Lab) publish() error {
 	for _, h := range hosts {
 		entries = append(entries, h.Entry())
 	}
-	f.write(inventoryFile, 0o644, inventory(entries))
+	f.write(inventoryFile, 0o644, l.inventory(entries))
 
 	var addresses []netip.Addr
 	var endpoints []endpoint

@@ -24,7 +24,7 @@ func sshdPath() string {
 
 // findPrograms returns the file of each program that the spec's hosts run.
 func findPrograms(spec Spec) (map[string]string, error) {
-	names := []string{"lab-host", "lab-k0s", "etcd"}
+	names := []string{"lab-host", "lab-distro", "etcd"}
 	if !spec.NoKubernetes {
 		names = append(names, "kube-apiserver")
 	}

@@ -14,6 +14,8 @@ import (
 // Spec describes a lab. The zero value is cp1, cp2 and cp3, each a controller and a worker, with an
 // API server on cp1.
 type Spec struct {
+	// Flavour is the distribution on every host: [K0s] by default.
+	Flavour *Flavour
 	// Hosts get the addresses .11, .12 and so on. The first controller leads etcd.
 	Hosts []HostSpec
 	// NoKubernetes leaves out the API server and all objects, which makes a lab much cheaper.
@@ -43,7 +45,7 @@ type HostSpec struct {
 	Name string
 	// Hostname is what the host calls itself, in any case. The default is Name.
 	Hostname string
-	// MemberName is the name of its etcd member. The default is Hostname.
+	// MemberName is the name of its etcd member. The default is Hostname. k3s and RKE2 add a suffix.
 	MemberName string
 	// NodeName is the kubelet's --hostname-override. The default is Hostname, in lower case.
 	NodeName string
@@ -53,6 +55,8 @@ type HostSpec struct {
 	Octet byte
 	// DataDir and KubeletRootDir appear in the service's flags, and not in the inventory.
 	DataDir, KubeletRootDir string
+	// NoEtcd makes a controller an API server without a member, and EtcdOnly the reverse. Only k3s and RKE2 have them.
+	NoEtcd, EtcdOnly bool
 	// APIServer runs a kube-apiserver here. If no host asks for one, the first controller has it.
 	APIServer bool
 	// User is the login in the inventory: root by default. Any other needs [Privileged] and OpenSSH.
@@ -76,19 +80,21 @@ func Hosts(n int) []HostSpec {
 func WithAPIServers(hosts []HostSpec) []HostSpec {
 	hosts = slices.Clone(hosts)
 	for i := range hosts {
-		hosts[i].APIServer = hosts[i].isController()
+		hosts[i].APIServer = hosts[i].isController() && !hosts[i].EtcdOnly
 	}
 	return hosts
 }
 
 func (s HostSpec) isController() bool { return s.Role != Worker }
+func (s HostSpec) hasMember() bool    { return s.isController() && !s.NoEtcd }
 func (s HostSpec) isWorker() bool     { return s.Role != Controller }
 
 func (s Spec) withDefaults() (Spec, error) {
 	if s.Hosts = slices.Clone(s.Hosts); len(s.Hosts) == 0 {
 		s.Hosts = Hosts(3)
 	}
-	first := slices.IndexFunc(s.Hosts, HostSpec.isController)
+	s.Flavour = cmp.Or(s.Flavour, K0s)
+	first := slices.IndexFunc(s.Hosts, HostSpec.hasMember)
 	if first < 0 {
 		return s, errors.New("a lab needs a controller")
 	}
@@ -98,7 +104,7 @@ func (s Spec) withDefaults() (Spec, error) {
 	return s, nil
 }
 
-func (s HostSpec) withDefaults(address netip.Addr) HostSpec {
+func (s HostSpec) withDefaults(flavour *Flavour, address netip.Addr) HostSpec {
 	s.Hostname = cmp.Or(s.Hostname, s.Name)
 	s.MemberName = cmp.Or(s.MemberName, s.Hostname)
 	if s.NodeName == OwnAddress {
@@ -106,7 +112,7 @@ func (s HostSpec) withDefaults(address netip.Addr) HostSpec {
 	}
 	s.NodeName = strings.ToLower(cmp.Or(s.NodeName, s.Hostname))
 	s.Role = cmp.Or(s.Role, ControllerWorker)
-	s.DataDir = cmp.Or(s.DataDir, k0sDataDir)
+	s.DataDir = cmp.Or(s.DataDir, flavour.dataDir)
 	s.User = cmp.Or(s.User, "root")
 	return s
 }

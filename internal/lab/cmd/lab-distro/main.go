@@ -1,7 +1,8 @@
 //go:build linux
 
-// Command lab-k0s stands in for k0s on a lab host and, when called by that name, for its kubelet.
-// It runs the real etcd and Kubernetes control plane, and keeps the objects that k0s keeps.
+// Command lab-distro stands in for a distribution's programs on a lab host, going by the name under
+// which it is called. It runs the real etcd and Kubernetes control plane, and keeps the objects that
+// the distribution keeps. k0s is written out here; the others are described by a [guest.StandIn].
 package main
 
 import (
@@ -35,8 +36,10 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
 	defer stop()
 	run := k0s
-	if filepath.Base(os.Args[0]) == "kubelet" {
-		run = runKubelet
+	if standIn, err := guest.Load[guest.StandIn](guest.StandInFile(os.Args[0])); err == nil {
+		run = func(ctx context.Context) error { return play(ctx, standIn) }
+	} else if filepath.Base(os.Args[0]) == "kubelet" {
+		run = runK0sKubelet
 	}
 	if err := run(ctx); err != nil {
 		fmt.Fprintln(os.Stderr, "Error:", err)

@@ -13,6 +13,8 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/credentials"
+
+	"github.com/unseat/unseat/internal/lab/guest"
 )
 
 // member is this host's etcd. A real controller reaches Kubernetes only through it, so the
@@ -21,12 +23,13 @@ type member struct {
 	*grpc.ClientConn
 }
 
-func dialMember(pki string) (*member, error) {
-	config, err := transport.TLSInfo{
-		TrustedCAFile: filepath.Join(pki, "etcd/ca.crt"),
-		CertFile:      filepath.Join(pki, "apiserver-etcd-client.crt"),
-		KeyFile:       filepath.Join(pki, "apiserver-etcd-client.key"),
-	}.ClientConfig()
+func k0sMemberKeys(pki string) *guest.Keys {
+	client := filepath.Join(pki, "apiserver-etcd-client")
+	return &guest.Keys{CA: filepath.Join(pki, "etcd/ca.crt"), Cert: client + ".crt", Key: client + ".key"}
+}
+
+func dialMember(keys guest.Keys) (*member, error) {
+	config, err := transport.TLSInfo{TrustedCAFile: keys.CA, CertFile: keys.Cert, KeyFile: keys.Key}.ClientConfig()
 	if err != nil {
 		return nil, err
 	}

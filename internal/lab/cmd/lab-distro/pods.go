@@ -19,7 +19,7 @@ import (
 func (k *kubelet) followPods(ctx context.Context, api *apiClient) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(32)
-	pods, err := api.Pods("").Watch(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=" + k.name})
+	pods, err := api.Pods("").Watch(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=" + k.Name})
 	if err != nil {
 		return err
 	}
@@ -61,7 +61,7 @@ func (k *kubelet) syncPod(ctx context.Context, api *apiClient, pod *corev1.Pod) 
 func (k *kubelet) markRunning(pod *corev1.Pod) {
 	now := metav1.Now()
 	status := &pod.Status
-	status.Phase, status.StartTime, status.HostIP = corev1.PodRunning, &now, k.address
+	status.Phase, status.StartTime, status.HostIP = corev1.PodRunning, &now, k.Address
 	for _, kind := range []corev1.PodConditionType{corev1.PodInitialized, corev1.ContainersReady, corev1.PodReady} {
 		status.Conditions = slices.DeleteFunc(status.Conditions, func(c corev1.PodCondition) bool { return c.Type == kind })
 		status.Conditions = append(status.Conditions, corev1.PodCondition{Type: kind, Status: corev1.ConditionTrue, LastTransitionTime: now})

@@ -32,7 +32,7 @@ func runController(ctx context.Context, o options) error {
 		return err
 	}
 	defer status.Close()
-	member, err := dialMember(c.pki("."))
+	member, err := dialMember(*k0sMemberKeys(c.pki(".")))
 	if err != nil {
 		return err
 	}
@@ -42,12 +42,8 @@ func runController(ctx context.Context, o options) error {
 	var components sync.WaitGroup
 	defer components.Wait()
 	components.Go(func() { supervise(ctx, 5*time.Second, c.etcdArgs) })
-	if c.APIServer {
-		components.Go(func() { supervise(ctx, time.Millisecond, c.apiServerArgs) })
-	}
-	if c.APIServer && c.Controllers {
-		components.Go(func() { supervise(ctx, time.Millisecond, c.controllerManagerArgs) })
-		components.Go(func() { supervise(ctx, time.Millisecond, c.schedulerArgs) })
+	for _, args := range c.controlPlane().Commands() {
+		components.Go(func() { supervise(ctx, time.Millisecond, func() []string { return args }) })
 	}
 	if c.enableWorker {
 		components.Go(func() {

@@ -1,0 +1,63 @@
+package guest
+
+// Keys are the files of a CA's certificate, and of a certificate and key that it signed.
+type Keys struct{ CA, Cert, Key string }
+
+// ControlPlane is where a host has what Kubernetes' own programs need.
+type ControlPlane struct {
+	Bootstrap
+	Address, EtcdServer           string
+	Etcd, Serving                 Keys
+	ServiceAccountKey, Kubeconfig string
+}
+
+// Commands returns the command line of each program that the host runs, the API server's first.
+func (c ControlPlane) Commands() [][]string {
+	if !c.APIServer {
+		return nil
+	}
+	if !c.Controllers {
+		return [][]string{c.apiServer()}
+	}
+	return [][]string{c.apiServer(), c.client("kube-scheduler"), append(c.client("kube-controller-manager"), "--controllers="+
+		"deployment,replicaset,statefulset,daemonset,job,disruption,garbagecollector,podgc,namespace,"+
+		"nodelifecycle,taint-eviction-controller,persistentvolume-binder,pvc-protection,pv-protection")}
+}
+
+func (c ControlPlane) apiServer() []string {
+	args := []string{
+		"/usr/local/bin/kube-apiserver",
+		"--advertise-address=" + c.Address,
+		"--etcd-servers=" + c.EtcdServer,
+		"--etcd-cafile=" + c.Etcd.CA,
+		"--etcd-certfile=" + c.Etcd.Cert,
+		"--etcd-keyfile=" + c.Etcd.Key,
+		"--client-ca-file=" + c.Serving.CA,
+		"--tls-cert-file=" + c.Serving.Cert,
+		"--tls-private-key-file=" + c.Serving.Key,
+		"--service-account-issuer=https://kubernetes.default.svc",
+		"--service-account-key-file=" + c.ServiceAccountKey,
+		"--service-account-signing-key-file=" + c.ServiceAccountKey,
+		"--service-cluster-ip-range=10.96.0.0/24",
+		"--allow-privileged=true",
+		"--profiling=false",
+		"--enable-priority-and-fairness=false",
+		"--watch-cache=false",
+	}
+	// These plug-ins wait for work that only the controller manager does.
+	plugins := "ServiceAccount"
+	if !c.Controllers {
+		plugins += ",TaintNodesByCondition,StorageObjectInUseProtection"
+	}
+	groups := "flowcontrol.apiserver.k8s.io/v1=false"
+	if c.RBAC {
+		args = append(args, "--authorization-mode=Node,RBAC")
+	} else {
+		groups += ",rbac.authorization.k8s.io/v1=false"
+	}
+	return append(args, "--disable-admission-plugins="+plugins, "--runtime-config="+groups)
+}
+
+func (c ControlPlane) client(program string) []string {
+	return []string{"/usr/local/bin/" + program, "--kubeconfig=" + c.Kubeconfig, "--secure-port=0", "--kube-api-qps=500", "--kube-api-burst=1000"}
+}
