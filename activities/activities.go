@@ -23,6 +23,8 @@ type Activities struct {
 	// Clusters finds a cluster by the name in a request.
 	Clusters func(name string) (*access.Cluster, error)
 	Logger   *zap.Logger
+
+	search searchProbe
 }
 
 const (
@@ -59,6 +61,9 @@ func run[T any](ctx context.Context, a *Activities, request cluster.Request, ste
 	began := time.Now()
 	if try.Cluster, err = a.Clusters(request.Cluster); err == nil {
 		result, err = step(ctx, try)
+	} else if refusal, ok := errors.AsType[*cluster.Refusal](err); ok && try.info.ActivityType.Name != string(cluster.CollectFacts) {
+		// The inventory was good when the run began. It may be again in a moment, or on another worker.
+		err = errors.New(refusal.Message)
 	}
 	logger = logger.With(zap.Duration("took", time.Since(began)))
 	refusal, refused := errors.AsType[*cluster.Refusal](access.Forbidden(err))

@@ -5,8 +5,11 @@ import (
 	"errors"
 	"time"
 
+	"go.temporal.io/sdk/activity"
+
 	"github.com/unseat/unseat/internal/cluster"
 	"github.com/unseat/unseat/internal/drain"
+	"github.com/unseat/unseat/internal/measure"
 )
 
 // Each piece of news is an event in the history, so news comes ever more rarely.
@@ -25,24 +28,27 @@ func (a *Activities) Drain(ctx context.Context, job cluster.Job) (cluster.Report
 		if err != nil {
 			return cluster.Report{}, err
 		}
+		blocked := measure.NewDrain(activity.GetMetricsHandler(ctx), job)
+		defer blocked.Close()
 		node, request := job.Plan.Node, job.Request
 		progress, err := drain.Run(ctx, client.Typed, drain.Options{
 			Node: node.Name, NodeUID: node.UID, Timeout: request.DrainWait(), KubeletDead: job.Plan.KubeletDead,
 			DeleteEmptydirData: request.DeleteEmptydirData, DeleteUnmanagedPods: request.DeleteUnmanagedPods,
-		}, try.resume, try.drainReporter(ctx))
+		}, try.resume, try.drainReporter(ctx, blocked))
 		report := cluster.Report{Changes: []string{"drained " + progress.Summary()}, Notes: progress.Lines()}
 		return report, drainRefusal(job, err)
 	})
 }
 
 // drainReporter keeps each progress for the next attempt, and tells the workflow of what is new.
-func (try *attempt) drainReporter(ctx context.Context) func(cluster.DrainProgress) {
+func (try *attempt) drainReporter(ctx context.Context, blocked *measure.Drain) func(cluster.DrainProgress) {
 	var told string
 	gap, last := firstNews, time.Now()
 	return func(progress cluster.DrainProgress) {
 		try.mu.Lock()
 		try.resume = &progress
 		try.mu.Unlock()
+		blocked.Update(progress)
 		if summary := progress.Summary(); summary != told && !progress.Done && time.Since(last) >= gap {
 			told, last, gap = summary, time.Now(), min(gap*5/4, rarestNews)
 			try.tell(ctx, cluster.Progress{Detail: summary})

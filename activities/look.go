@@ -15,6 +15,7 @@ func (a *Activities) CollectFacts(ctx context.Context, in cluster.Findings) (clu
 			return cluster.Facts{}, err
 		}
 		facts, err := try.Facts(ctx, in.Request)
+		facts.Searchable = a.search.searchable(ctx)
 		// If no host answers, the fault is likely ours, and may pass.
 		heard := slices.ContainsFunc(facts.Hosts, func(host cluster.Host) bool { return host.Reached() || host.Denied })
 		if err == nil && !heard && len(facts.Hosts) > 0 && !try.last() {

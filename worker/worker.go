@@ -11,9 +11,11 @@ package worker
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"runtime/debug"
 	"time"
 
+	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/client"
 	sdkworker "go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
@@ -57,6 +59,7 @@ func New(c client.Client, taskQueue string, config Config) sdkworker.Worker {
 func Register(registry sdkworker.Registry, config Config) {
 	RegisterWorkflows(registry)
 	registry.RegisterActivity(&activities.Activities{Clusters: config.Clusters, Logger: cmp.Or(config.Logger, zap.NewNop())})
+	registry.RegisterActivityWithOptions(func() error { return nil }, activity.RegisterOptions{Name: workflows.PingActivity})
 }
 
 // WorkflowRegistry is a worker or a replayer.
@@ -67,16 +70,20 @@ type WorkflowRegistry interface {
 // RegisterWorkflows adds the workflows alone.
 func RegisterWorkflows(registry WorkflowRegistry) {
 	registry.RegisterWorkflowWithOptions(strictly(workflows.RemoveController), workflow.RegisterOptions{Name: workflows.RemoveControllerType})
+	registry.RegisterWorkflowWithOptions(strictly(workflows.RemoveControllers), workflow.RegisterOptions{Name: workflows.RemoveControllersType})
 }
 
 // strictly decodes a workflow's input itself, so that a bad one ends in a refusal like any other.
-func strictly[In, Out any](run func(workflow.Context, In) (Out, error)) func(workflow.Context, json.RawMessage) (Out, error) {
-	return func(ctx workflow.Context, input json.RawMessage) (out Out, err error) {
+// The SDK would drop a second input unseen.
+func strictly[In, Out any](run func(workflow.Context, In) (Out, error)) func(workflow.Context, json.RawMessage, json.RawMessage) (Out, error) {
+	return func(ctx workflow.Context, input, surplus json.RawMessage) (out Out, err error) {
 		var in In
-		if len(input) == 0 {
-			input = json.RawMessage("{}")
+		if len(surplus) > 0 {
+			err = errors.New("the workflow takes one input, a JSON object with all the fields")
+		} else if len(input) > 0 {
+			err = json.Unmarshal(input, &in)
 		}
-		if err := json.Unmarshal(input, &in); err != nil {
+		if err != nil {
 			refusal := cluster.Refuse(cluster.BadRequest, "%v", err).Then("Correct the input and start it again.")
 			return out, failure.Of(cluster.Result{Refusal: refusal, State: "Nothing was changed."})
 		}

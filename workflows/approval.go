@@ -1,6 +1,8 @@
 package workflows
 
 import (
+	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -10,6 +12,9 @@ import (
 	"github.com/unseat/unseat/internal/cluster"
 )
 
+// mostAnswerBytes bounds what a person adds to each later copy of the status.
+const mostAnswerBytes = 4096
+
 // gate is where a run waits for a person.
 type gate struct {
 	required bool
@@ -17,6 +22,8 @@ type gate struct {
 	// answer and approved are set once the wait is over.
 	answer   *Approval
 	approved bool
+	// granted is the digest of a plan that was approved as part of its batch.
+	granted string
 }
 
 // hearAnswers takes approvals and rejections, by update and by signal.
@@ -33,10 +40,13 @@ func (r *run) hearAnswers(ctx workflow.Context) error {
 		}
 		workflow.Go(ctx, func(ctx workflow.Context) {
 			for signals := workflow.GetSignalChannel(ctx, name); ; {
+				// The SDK would drop a signal that does not decode. A signal has no reply, so the
+				// status must say why it did nothing.
+				var input json.RawMessage
+				signals.Receive(ctx, &input)
 				var answer Approval
-				signals.Receive(ctx, &answer)
-				// A signal has no reply, so the status must say why it did nothing.
-				if err := r.checkAnswer(answer); err != nil {
+				err := answer.UnmarshalJSON(input)
+				if err = cmp.Or(err, r.checkAnswer(answer)); err != nil {
 					r.status.LastError = fmt.Sprintf("the signal %s was ignored: %v", name, err)
 					r.publish(ctx)
 				} else {
@@ -56,13 +66,15 @@ func (r *run) checkAnswer(answer Approval) error {
 		return fmt.Errorf("digest %.40q is not that of the plan that is waiting; read the plan again", answer.Digest)
 	case strings.TrimSpace(answer.Approver) == "":
 		return errors.New("the answer names no approver")
+	case len(answer.Approver)+len(answer.Reason) > mostAnswerBytes:
+		return fmt.Errorf("the approver and the reason are longer than %d bytes together", mostAnswerBytes)
 	}
 	return nil
 }
 
 // awaitApproval waits for a yes to this plan. The claim, which comes next, reads the membership again.
 func (r *run) awaitApproval(ctx workflow.Context) (refusal *Refusal) {
-	if !r.gate.required {
+	if !r.gate.required || r.gate.granted == r.job.Plan.Digest {
 		return nil
 	}
 	r.gate.waiting, r.gate.answer = true, nil
@@ -71,7 +83,7 @@ func (r *run) awaitApproval(ctx workflow.Context) (refusal *Refusal) {
 
 	plan, wait := r.job.Plan, r.job.Request.ApprovalWait()
 	answered, err := workflow.AwaitWithOptions(ctx,
-		workflow.AwaitOptions{Timeout: wait, TimerOptions: workflow.TimerOptions{Summary: "Approval of plan " + plan.Digest}},
+		workflow.AwaitOptions{Timeout: wait, TimerOptions: workflow.TimerOptions{Summary: "Wait for an approval of plan " + plan.Digest}},
 		func() bool { return r.gate.answer != nil })
 	r.gate.waiting = false
 	switch answer := r.gate.answer; {

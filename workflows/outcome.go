@@ -90,5 +90,5 @@ func (r *run) cleanUp(ctx workflow.Context) *Refusal {
 }
 
 func (r *run) began(step cluster.Step) bool {
-	return slices.ContainsFunc(r.status.Steps, func(begun cluster.StepStatus) bool { return begun.Step == step })
+	return slices.ContainsFunc(r.status.Steps[r.firstStep:], func(begun cluster.StepStatus) bool { return begun.Step == step })
 }

@@ -18,14 +18,20 @@ func RemoveController(ctx workflow.Context, request Request) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	refusal := r.validate(ctx)
-	for refusal == nil {
-		if refusal = r.remove(ctx); !r.replan(ctx, refusal) {
-			break
-		}
-		refusal = nil
+	refusal := r.validate(ctx, false)
+	if refusal == nil {
+		refusal = r.rounds(ctx)
 	}
 	return r.end(ctx, refusal)
+}
+
+// rounds removes one host, in as many rounds as the request allows.
+func (r *run) rounds(ctx workflow.Context) *Refusal {
+	for {
+		if refusal := r.remove(ctx); !r.replan(ctx, refusal) {
+			return refusal
+		}
+	}
 }
 
 // remove is one round: plan, then change.
@@ -81,6 +87,7 @@ func (r *run) look(ctx workflow.Context) (cluster.Findings, *Refusal) {
 	if refusal := r.execute(ctx, cluster.CollectFacts, findings, &findings.Facts); refusal != nil {
 		return findings, refusal
 	}
+	r.searchable = findings.Facts.Searchable
 	refusal := r.execute(ctx, cluster.TakeSnapshot, findings, &findings.Snapshot)
 	return findings, refusal
 }

@@ -9,24 +9,26 @@ import (
 
 	"github.com/unseat/unseat/internal/cluster"
 	"github.com/unseat/unseat/internal/failure"
+	"github.com/unseat/unseat/internal/measure"
 )
 
-// run is the state of one RemoveController.
+// run is the state of one workflow. In a batch, the job and the result are those of the current part.
 type run struct {
 	job    cluster.Job
 	status Status
 	gate   gate
 	// undone means that this round ended with everything put back.
 	undone bool
+	// firstStep is where the current removal begins in the status.
+	firstStep  int
+	searchable bool
 }
 
 func begin(ctx workflow.Context, request Request) (*run, error) {
 	execution := workflow.GetInfo(ctx).WorkflowExecution
 	r := &run{
-		job: cluster.Job{Request: request, Holder: cluster.Holder{Workflow: execution.ID, Run: execution.RunID}},
-		status: Status{Request: request, Steps: []cluster.StepStatus{}, Result: Result{
-			Cluster: request.Cluster, Host: request.Host, MemberID: request.MemberID, State: "Nothing was changed.",
-		}},
+		job:    cluster.Job{Request: request, Holder: cluster.Holder{Workflow: execution.ID, Run: execution.RunID}},
+		status: Status{Request: request, Steps: []cluster.StepStatus{}, Result: untouched(request)},
 	}
 	workflow.Go(ctx, r.hearProgress)
 	if err := r.hearAnswers(ctx); err != nil {
@@ -36,14 +38,22 @@ func begin(ctx workflow.Context, request Request) (*run, error) {
 		workflow.QueryHandlerOptions{Description: "The step, its attempt and last error, the plan, and all changes so far."})
 }
 
-func (r *run) validate(ctx workflow.Context) *Refusal {
+func untouched(request Request) Result {
+	return Result{Cluster: request.Cluster, Host: request.Subject().Name, MemberID: request.MemberID, State: "Nothing was changed."}
+}
+
+func (r *run) validate(ctx workflow.Context, batch bool) *Refusal {
 	request := r.job.Request
 	if refusal := request.Validate(); refusal != nil {
 		return refusal
 	}
+	if request.Batch() != batch {
+		return cluster.Refuse(cluster.BadRequest, "%s takes host, and %s takes hosts", RemoveControllerType, RemoveControllersType).
+			Then("Start this request as %s.", TypeFor(request))
+	}
 	// Between two attempts, the name may have passed to the host's replacement.
 	if info := workflow.GetInfo(ctx); (info.Attempt > 1 || info.CronSchedule != "") && request.MemberID == 0 && !request.DryRun {
-		return cluster.Refuse(cluster.BadRequest, "a removal of %s that is retried or scheduled must pin memberID, since names get reused", request.Host).
+		return cluster.Refuse(cluster.BadRequest, "a removal of %s that is retried or scheduled must pin memberID, since names get reused", request.Subject()).
 			Then("Start it again, with memberID or with no retry policy.")
 	}
 	return nil
@@ -56,6 +66,7 @@ func (r *run) adopt(ctx workflow.Context, plan Plan, mustApprove bool) *Refusal 
 	result := &r.status.Result
 	result.Plan, result.MemberID, result.Host = &plan, plan.Subject.MemberID, plan.Subject.Name
 	r.publishPlan(ctx)
+	r.index(ctx)
 	if confirmed != "" && confirmed != plan.Digest {
 		r.undone = true
 		return cluster.Refuse(cluster.PlanChanged, "the plan for %s is no longer the one that was confirmed", plan.Subject).
@@ -68,7 +79,7 @@ func (r *run) adopt(ctx workflow.Context, plan Plan, mustApprove bool) *Refusal 
 // replan prepares another round for the same member, if the request wants one and may have it.
 func (r *run) replan(ctx workflow.Context, refusal *Refusal) bool {
 	changed := refusal != nil && (refusal.Code == cluster.MembershipChanged || refusal.Code == cluster.PlanChanged)
-	if !changed || !r.undone || !r.job.Request.Replan || r.job.Holder.Round+1 == mostRounds || ctx.Err() != nil {
+	if !changed || !r.undone || !r.job.Request.Replan || (r.job.Holder.Round+1)%mostRounds == 0 || ctx.Err() != nil {
 		return false
 	}
 	r.status.Result.Notes = append(r.status.Result.Notes, "planned again, because "+refusal.Message)
@@ -88,7 +99,8 @@ func (r *run) record(report cluster.Report) {
 	}
 }
 
-func (r *run) end(ctx workflow.Context, refusal *Refusal) (Result, error) {
+// settle completes the result.
+func (r *run) settle(refusal *Refusal) {
 	result := &r.status.Result
 	switch {
 	case refusal != nil:
@@ -98,8 +110,26 @@ func (r *run) end(ctx workflow.Context, refusal *Refusal) (Result, error) {
 	case r.job.Plan.Idle:
 		result.Outcome, result.State, result.FollowUps = AlreadyRemoved, "", r.job.Plan.FollowUps
 	}
+}
+
+// measure records the current removal, which has ended.
+func (r *run) measure(ctx workflow.Context) {
+	measure.Run(workflow.GetMetricsHandler(ctx), r.job.Request, r.status.Result, r.status.Steps[r.firstStep:])
+}
+
+func (r *run) end(ctx workflow.Context, refusal *Refusal) (Result, error) {
+	r.settle(refusal)
+	result := &r.status.Result
+	if len(result.Removals) == 0 { // else each has been measured
+		r.measure(ctx)
+	}
 	r.status.Done = true
 	r.publish(ctx)
+	if refusal != nil {
+		r.index(ctx, OutcomeAttribute.ValueSet(string(refusal.Code)))
+	} else {
+		r.index(ctx, OutcomeAttribute.ValueSet(string(result.Outcome)))
+	}
 	switch {
 	case refusal == nil:
 		return *result, nil

@@ -2,7 +2,6 @@ package workflows
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"go.temporal.io/sdk/workflow"
@@ -57,6 +56,7 @@ func (r *run) publish(ctx workflow.Context) {
 	status := r.status
 	status.Result.Plan = nil
 	r.upsert(ctx, StatusMemo, status)
+	workflow.SetCurrentDetails(ctx, r.details(workflow.GetInfo(ctx).WorkflowExecution.ID))
 }
 
 func (r *run) publishPlan(ctx workflow.Context) { r.upsert(ctx, PlanMemo, r.job.Plan) }
@@ -66,6 +66,3 @@ func (r *run) upsert(ctx workflow.Context, key string, value any) {
 		workflow.GetLogger(ctx).Warn("the memo is out of date", "key", key, "error", err)
 	}
 }
-
-// summary labels a step in the Web UI.
-func (r *run) summary(step cluster.Step) string { return fmt.Sprintf("%s %s", step, r.subject()) }

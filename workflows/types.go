@@ -12,6 +12,8 @@ import (
 const (
 	// RemoveControllerType is the workflow type. Its input is a [Request] and its output a [Result].
 	RemoveControllerType = "RemoveController"
+	// RemoveControllersType is the same for a request with Hosts.
+	RemoveControllersType = "RemoveControllers"
 	// TaskQueue is the default task queue.
 	TaskQueue = "unseat"
 
@@ -56,6 +58,14 @@ const (
 	AlreadyRemoved = cluster.AlreadyRemoved
 	Planned        = cluster.Planned
 )
+
+// TypeFor returns the workflow type that takes a request.
+func TypeFor(request Request) string {
+	if request.Batch() {
+		return RemoveControllersType
+	}
+	return RemoveControllerType
+}
 
 // ParseID reads a member ID in hex.
 func ParseID(text string) (ID, error) { return cluster.ParseID(text) }

@@ -98,10 +98,18 @@ func (c *Cluster) Plan(ctx context.Context, findings cluster.Findings) (cluster.
 	if err := c.Permit(request); err != nil {
 		return cluster.Plan{}, err
 	}
+	if request.Batch() {
+		return c.planBatch(ctx, request)
+	}
 	plan, refusal := identify.Plan(findings)
 	if refusal != nil {
 		return cluster.Plan{}, refusal
 	}
+	return c.forecast(ctx, request, plan)
+}
+
+// forecast adds to a plan what its drain will meet.
+func (c *Cluster) forecast(ctx context.Context, request cluster.Request, plan cluster.Plan) (cluster.Plan, error) {
 	if plan.Idle {
 		return plan, nil
 	}

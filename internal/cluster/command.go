@@ -41,20 +41,28 @@ func (r Request) Options() []Option {
 // Command returns the `unseat remove` line that makes this request, with more flags if given.
 func (r Request) Command(selector []string, more ...string) string {
 	r.DryRun = false
+	hosts := []string{r.Host}
+	if r.Batch() {
+		hosts, r.MemberID = r.Hosts, 0
+	}
 	var flags []string
 	for _, option := range r.Options() {
 		flags = append(flags, option.Flag, option.Value)
 	}
-	return Command("remove", r.Host, slices.Concat(selector, flags, more)...)
+	return commandFor("remove", hosts, slices.Concat(selector, flags, more))
 }
 
 var shellSafe = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 
 // Command returns a line that is safe to paste into a shell, whatever a host has called itself.
 func Command(verb, host string, flags ...string) string {
-	words := slices.Concat([]string{host}, flags)
-	if strings.HasPrefix(host, "-") {
-		words = slices.Concat(flags, []string{"--", host})
+	return commandFor(verb, []string{host}, flags)
+}
+
+func commandFor(verb string, hosts, flags []string) string {
+	words := slices.Concat(hosts, flags)
+	if slices.ContainsFunc(hosts, func(host string) bool { return strings.HasPrefix(host, "-") }) {
+		words = slices.Concat(flags, []string{"--"}, hosts)
 	}
 	line := "unseat " + verb
 	for _, word := range words {

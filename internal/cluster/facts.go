@@ -16,6 +16,8 @@ type Facts struct {
 	APIAddress string `json:"apiAddress,omitempty"`
 	// MustApprove is the worker's policy for this cluster.
 	MustApprove bool `json:"mustApprove,omitempty"`
+	// Searchable means that the worker's namespace has our search attributes.
+	Searchable bool `json:"searchable,omitempty"`
 }
 
 // Identity is who an etcd is.

@@ -11,9 +11,10 @@ type Goal string
 
 // The goals of a plan.
 const (
-	RemoveMember Goal = "RemoveMember"
-	RemoveWorker Goal = "RemoveWorker" // the host was never a member
-	CleanUp      Goal = "CleanUp"      // the member is gone already
+	RemoveMember  Goal = "RemoveMember"
+	RemoveWorker  Goal = "RemoveWorker"  // the host was never a member
+	CleanUp       Goal = "CleanUp"       // the member is gone already
+	RemoveSeveral Goal = "RemoveSeveral" // the plan of a batch, which has Parts
 )
 
 // Order says which comes first, the stop or the leave.
@@ -85,6 +86,9 @@ type Plan struct {
 	// Idle means that nothing at all is left to do.
 	Idle bool `json:"idle,omitempty"`
 
+	// Parts holds the plans of a batch, in order, each for the cluster that those before it leave.
+	Parts []Plan `json:"parts,omitempty"`
+
 	Warnings []string `json:"warnings,omitempty"`
 	// FollowUps is what remains for the operator afterwards.
 	FollowUps []string `json:"followUps,omitempty"`
@@ -103,6 +107,9 @@ func (p *Plan) Seal() {
 	}
 	for _, object := range p.Objects {
 		fmt.Fprintln(sum, object, object.UID)
+	}
+	for _, part := range p.Parts {
+		fmt.Fprintln(sum, part.Digest)
 	}
 	p.Digest = hex.EncodeToString(sum.Sum(nil)[:6])
 }

@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -15,6 +16,9 @@ type Request struct {
 	Cluster string `json:"cluster"`
 	// Host is any name or address of the host. It may be left out if MemberID is given.
 	Host string `json:"host,omitempty"`
+	// Hosts takes the place of Host and MemberID in a batch. There, Gone speaks of the hosts that
+	// do not answer, and Reset of those that do.
+	Hosts []string `json:"hosts,omitempty"`
 	// MemberID pins the member. No other is removed, whatever Host has come to mean.
 	MemberID ID `json:"memberID,omitempty"`
 	// Gone says that the host is dead for good, so that it is neither stopped nor waited for.
@@ -63,20 +67,23 @@ func (r Request) DrainWait() time.Duration {
 }
 
 // Subject returns what the request names, before anything is known of it.
-func (r Request) Subject() Subject { return Subject{Name: r.Host, MemberID: r.MemberID} }
+func (r Request) Subject() Subject {
+	return Subject{Name: cmp.Or(r.Host, strings.Join(r.Hosts, ", ")), MemberID: r.MemberID}
+}
 
 // Validate refuses a request that cannot mean anything.
 func (r Request) Validate() *Refusal {
 	odd := func(name string) bool { return len(name) > maxName || strings.ContainsFunc(name, unicode.IsControl) }
-	var problem string
+	problem := r.batchProblem()
 	switch {
+	case problem != "":
 	case strings.TrimSpace(r.Cluster) == "":
 		problem = "the request names no cluster"
-	case strings.TrimSpace(r.Host) == "" && r.MemberID == 0:
+	case strings.TrimSpace(r.Host) == "" && r.MemberID == 0 && !r.Batch():
 		problem = "the request names neither a host nor a member ID"
-	case odd(r.Cluster) || odd(r.Host):
+	case odd(r.Cluster) || odd(r.Host) || slices.ContainsFunc(r.Hosts, odd):
 		problem = fmt.Sprintf("a cluster or host name has at most %d characters, and no control characters", maxName)
-	case r.Gone && r.Reset:
+	case r.Gone && r.Reset && !r.Batch():
 		problem = "gone and reset contradict each other: a host that is gone cannot be wiped"
 	case r.ApprovalTimeout < 0 || r.DrainTimeout < 0:
 		problem = "a time-out cannot be negative"

@@ -139,6 +139,8 @@ type Result struct {
 	Notes      []string    `json:"notes,omitempty"`
 	// FollowUps is what remains for the operator.
 	FollowUps []string `json:"followUps,omitempty"`
+	// Removals holds, in a batch, the result of each removal that has ended.
+	Removals []Result `json:"removals,omitempty"`
 	// State says in a sentence where a run that ended short has left the cluster.
 	State   string   `json:"state,omitempty"`
 	Refusal *Refusal `json:"refusal,omitempty"`

@@ -11,7 +11,7 @@ import (
 )
 
 // DecodeStrictly reads a JSON object into a struct. It refuses what encoding/json lets through:
-// a field that is unknown, in the wrong case, or given twice. Each error names the field.
+// a field that is unknown, in the wrong case, given twice, or null. Each error names the field.
 func DecodeStrictly[T any](data []byte, into *T) error {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	if token, err := decoder.Token(); err != nil || token != json.Delim('{') {
@@ -33,11 +33,25 @@ func DecodeStrictly[T any](data []byte, into *T) error {
 			return fmt.Errorf("field %q is given twice", name)
 		}
 		seen[name] = true
-		if err := decoder.Decode(value.Field(index).Addr().Interface()); err != nil {
+		if err := decodeField(decoder, value.Field(index)); err != nil {
 			return fmt.Errorf("field %q: %w", name, plainly(err))
 		}
 	}
 	return nil
+}
+
+// decodeField refuses what a script's unset variable turns into, since that would drop a pin or a dry run.
+func decodeField(decoder *json.Decoder, field reflect.Value) error {
+	var raw json.RawMessage
+	switch err := decoder.Decode(&raw); {
+	case err != nil:
+		return err
+	case string(raw) == "null":
+		return &json.UnmarshalTypeError{Value: "null", Type: field.Type()}
+	case string(raw) == `""` && field.Type() == reflect.TypeFor[ID]():
+		return errors.New("it is empty; leave it out to pin no member")
+	}
+	return json.Unmarshal(raw, field.Addr().Interface())
 }
 
 // fieldNames returns the JSON name of each field, in order.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"os/signal"
 	"syscall"
@@ -17,6 +18,8 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"github.com/unseat/unseat/internal/logging"
+	"github.com/unseat/unseat/internal/metrics"
+	"github.com/unseat/unseat/starter"
 	"github.com/unseat/unseat/worker"
 )
 
@@ -45,25 +48,46 @@ func newLogger() *zap.Logger {
 	return logger
 }
 
-func run(ctx context.Context, f flags, logger *zap.Logger) error {
-	clusters, err := worker.OpenDirectory(f.clusters, worker.DirectoryOptions{Logger: logger, TaskQueue: f.taskQueue, IdleTimeout: f.idleTimeout})
+// fleetWorker is what the parts of this process share.
+type fleetWorker struct {
+	clusters *worker.Directory
+	temporal client.Client
+	metrics  *metrics.Metrics
+	logger   *zap.Logger
+}
+
+func run(ctx context.Context, flags flags, logger *zap.Logger) (err error) {
+	f := fleetWorker{metrics: metrics.New(), logger: logger}
+	f.clusters, err = worker.OpenDirectory(flags.clusters, worker.DirectoryOptions{Logger: logger, TaskQueue: flags.taskQueue, IdleTimeout: flags.idleTimeout})
 	if err != nil {
 		return err
 	}
-	defer clusters.Close()
+	defer f.clusters.Close()
 
-	options, err := envconfig.LoadClientOptions(envconfig.LoadClientOptionsRequest{ConfigFileProfile: f.profile})
+	options, err := envconfig.LoadClientOptions(envconfig.LoadClientOptionsRequest{ConfigFileProfile: flags.profile})
 	if err != nil {
 		return fmt.Errorf("read Temporal's configuration: %w", err)
 	}
-	options.Logger = logging.Temporal(logger)
-	temporal, err := client.DialContext(ctx, options)
-	if err != nil {
+	options.Logger, options.MetricsHandler = logging.Temporal(logger), f.metrics.Handler()
+	if f.temporal, err = client.DialContext(ctx, options); err != nil {
 		return fmt.Errorf("the Temporal server at %s: %w", cmp.Or(options.HostPort, client.DefaultHostPort), err)
 	}
-	defer temporal.Close()
+	defer f.temporal.Close()
 
-	w := worker.New(temporal, f.taskQueue, worker.Config{Clusters: clusters.Find, Logger: logger, StopTimeout: f.stopTimeout})
+	if flags.listen != "" {
+		listener, err := net.Listen("tcp", flags.listen)
+		if err != nil {
+			return err
+		}
+		defer f.serve(ctx, listener).Close()
+		logger.Info("listening", zap.Stringer("address", listener.Addr()))
+		go f.patrol(ctx, starter.New(f.temporal, starter.Options{Namespace: options.Namespace}))
+	} else {
+		f.checkInventories()
+	}
+
+	w := worker.New(f.temporal, flags.taskQueue, worker.Config{Clusters: f.clusters.Find, Logger: logger, StopTimeout: flags.stopTimeout})
+	worker.RegisterNexus(w)
 	stop := make(chan any)
 	context.AfterFunc(ctx, func() { close(stop) })
 	return w.Run(stop)

@@ -1,0 +1,36 @@
+package access
+
+import (
+	"context"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/identify"
+)
+
+// planBatch looks at each host as its own removal will, and plans them together.
+func (c *Cluster) planBatch(ctx context.Context, batch cluster.Request) (cluster.Plan, error) {
+	looks := make([]cluster.Findings, len(batch.Hosts))
+	var looking errgroup.Group
+	for i, host := range batch.Hosts {
+		looking.Go(func() (err error) {
+			looks[i], err = c.Look(ctx, batch.Only(host, batch.Gone))
+			return err
+		})
+	}
+	if err := looking.Wait(); err != nil {
+		return cluster.Plan{}, err
+	}
+	parts, refusal := identify.PlanBatch(batch, looks)
+	if refusal != nil {
+		return cluster.Plan{}, refusal
+	}
+	for i, part := range parts {
+		var err error
+		if parts[i], err = c.forecast(ctx, batch, part); err != nil {
+			return cluster.Plan{}, err
+		}
+	}
+	return cluster.Combine(parts), nil
+}

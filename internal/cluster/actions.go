@@ -1,0 +1,47 @@
+package cluster
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Action is one change that a plan makes, in a sentence.
+type Action struct {
+	Text string
+	// Final marks the point of no return, and Destroys the loss of a host's data.
+	Final, Destroys bool
+}
+
+// Actions lists the changes in the order in which the workflow makes them.
+func (p Plan) Actions() []Action {
+	var actions []Action
+	add := func(applies bool, kind Action, format string, args ...any) {
+		if kind.Text = fmt.Sprintf(format, args...); applies && !p.Idle {
+			actions = append(actions, kind)
+		}
+	}
+	stop := func(applies bool) {
+		if host := p.Host; host != nil && host.Service != nil {
+			add(applies, Action{}, "Stop and disable %s on %s.", host.Service.Name, host)
+		}
+	}
+	add(p.Backup, Action{}, "Back up etcd.")
+	if drain := p.Drain; drain != nil {
+		add(drain.Evict == 0, Action{}, "Cordon node %s, which has no pods to evict.", drain.Node)
+		add(drain.Evict > 0, Action{}, "Cordon node %s and evict %s.", drain.Node, drainCount(drain.Evict, "pod"))
+	}
+	add(p.Leads, Action{}, "Hand etcd's leadership to a survivor.")
+	stop(p.Order != LeaveFirst)
+	member, _ := p.Membership.Member(p.Subject.MemberID)
+	add(p.Goal == RemoveMember, Action{Final: true}, "Remove member %s from etcd. This is the point of no return.", member)
+	stop(p.Order == LeaveFirst)
+	var objects []string
+	for _, object := range p.Objects {
+		objects = append(objects, object.String())
+	}
+	add(len(objects) > 0, Action{}, "Delete %s.", strings.Join(objects, ", "))
+	if host := p.Host; host != nil {
+		add(p.Wipe, Action{Destroys: true}, "Wipe %s on %s.", host.DataDir, host)
+	}
+	return actions
+}

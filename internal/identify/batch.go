@@ -1,0 +1,127 @@
+package identify
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/unseat/unseat/internal/cluster"
+)
+
+// PlanBatch orders the removals of a batch, and judges each on the cluster that those before it
+// will leave. It takes the findings for each of the batch's hosts, and refuses all if it refuses one.
+func PlanBatch(batch cluster.Request, looks []cluster.Findings) ([]cluster.Plan, *cluster.Refusal) {
+	turns := make([]turn, len(looks))
+	for i, findings := range looks {
+		next, refusal := turnOf(batch, findings)
+		if refusal != nil {
+			return nil, refusal
+		}
+		if changes := looks[0].Snapshot.Etcd.Diff(findings.Snapshot.Etcd.Membership); len(changes) > 0 {
+			return nil, cluster.Refuse(cluster.MembershipChanged, "the membership of cluster %s changed while it was read: %s", findings.Facts.Cluster, changes[0]).
+				Because(changes...).Then("Run the same command again.")
+		}
+		if twin := slices.IndexFunc(turns[:i], func(other turn) bool { return other.subject.Is(next.subject) }); twin >= 0 {
+			return nil, cluster.Refuse(cluster.BadRequest, "%s and %s are the same host", turns[twin].subject, next.subject).Then("Name it once.")
+		}
+		turns[i] = next
+	}
+	slices.SortStableFunc(turns, func(a, b turn) int { return cmp.Compare(a.rank, b.rank) })
+
+	var parts []cluster.Plan
+	for _, next := range turns {
+		findings := next.findings
+		for _, earlier := range parts {
+			findings = after(findings, earlier)
+		}
+		// So that a command which adds a consent is one for the whole batch.
+		findings.Request.Hosts = batch.Hosts
+		part, refusal := Plan(findings)
+		if refusal != nil {
+			return nil, inBatch(batch, refusal, findings, parts)
+		}
+		parts = append(parts, part)
+	}
+	return parts, nil
+}
+
+// inBatch adds to the refusal of one part that it stands for all, and after which parts it would come.
+func inBatch(batch cluster.Request, refusal *cluster.Refusal, findings cluster.Findings, earlier []cluster.Plan) *cluster.Refusal {
+	if len(earlier) > 0 {
+		refusal.Because("this is judged as after the removal of " + cluster.Combine(earlier).Subject.Name)
+	}
+	// A part's own request lacks one of these, if the batch has both.
+	if part := findings.Request; batch.Gone != part.Gone || batch.Reset != part.Reset {
+		whole := part
+		whole.Gone, whole.Reset = batch.Gone, batch.Reset
+		refusal.Next = strings.ReplaceAll(refusal.Next, part.Command(findings.Facts.Selector), whole.Command(findings.Facts.Selector))
+	}
+	return refusal
+}
+
+// turn is one host's place in a batch.
+type turn struct {
+	findings cluster.Findings
+	subject  cluster.Subject
+	rank     rank
+}
+
+// rank orders a batch.
+type rank int
+
+const (
+	claimed  rank = iota // an earlier run has begun it, and nothing else can go until it has
+	dead                 // its going makes the cluster stronger
+	ailing               // it counts for no survivor
+	voteless             // a worker, a learner, or what is left of a member
+	follower
+	leader // last, so that leadership moves once
+)
+
+func turnOf(batch cluster.Request, findings cluster.Findings) (turn, *cluster.Refusal) {
+	findings.Request = batch.Only(findings.Request.Host, false)
+	q := inquire(findings)
+	if refusal := q.legible(); refusal != nil {
+		return turn{}, refusal
+	}
+	q.looking = true
+	t, refusal := q.resolve()
+	if refusal != nil {
+		return turn{}, refusal
+	}
+	findings.Request = batch.Only(findings.Request.Host, batch.Gone && t.host == nil)
+	next := turn{findings: findings, subject: q.draft(t).Subject, rank: follower}
+	switch hold := q.Snapshot.Claim.Hold; {
+	case hold != nil && hold.Subject.Is(next.subject):
+		next.rank = claimed
+	case t.goal != cluster.RemoveMember || t.row.Member.Learner:
+		next.rank = voteless
+	case t.row.Condition.Health == cluster.Dead:
+		next.rank = dead
+	case t.row.Condition.Health != cluster.Healthy:
+		next.rank = ailing
+	case t.row.Leader:
+		next.rank = leader
+	}
+	return next, nil
+}
+
+// after returns the findings as they will be once a plan has been carried out.
+func after(findings cluster.Findings, done cluster.Plan) cluster.Findings {
+	stays := func(host cluster.Host) bool { return done.Host == nil || host.Key != done.Host.Key }
+	kept := func(object cluster.Object) bool {
+		return !slices.ContainsFunc(done.Objects, func(deleted cluster.Object) bool { return deleted.String() == object.String() })
+	}
+	member, _ := done.Membership.Member(done.Subject.MemberID)
+	s := &findings.Snapshot
+	findings.Facts.Hosts, s.Found = filter(findings.Facts.Hosts, stays), filter(s.Found, stays)
+	s.Etcd.Members = filter(s.Etcd.Members, func(other cluster.Member) bool { return other.ID != member.ID })
+	s.Records = filter(s.Records, func(record cluster.Record) bool { return kept(record.Object) })
+	s.Nodes = filter(s.Nodes, func(node cluster.Node) bool { return kept(node.Object) })
+	s.Companions = filter(s.Companions, func(companion cluster.Companion) bool { return kept(companion.Object) })
+	s.APIEndpoints = filter(s.APIEndpoints, func(address string) bool { return !member.PeerAddresses().Has(address) })
+	if hold := s.Claim.Hold; hold != nil && hold.Subject.Is(done.Subject) {
+		s.Claim.Hold = nil
+	}
+	return findings
+}

@@ -1,0 +1,26 @@
+package workflows
+
+import (
+	"os"
+	"regexp"
+	"testing"
+)
+
+func TestEveryCodeIsExported(t *testing.T) {
+	read := func(path string) []byte {
+		text, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return text
+	}
+	exported, codes := read("codes.go"), regexp.MustCompile(`(\w+) +Code = `).FindAllSubmatch(read("../internal/cluster/refusal.go"), -1)
+	if len(codes) == 0 {
+		t.Fatal("found no codes")
+	}
+	for _, code := range codes {
+		if !regexp.MustCompile(`\b` + string(code[1]) + ` += cluster\.` + string(code[1]) + `\b`).Match(exported) {
+			t.Errorf("add to codes.go: %[1]s = cluster.%[1]s", code[1])
+		}
+	}
+}

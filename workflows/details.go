@@ -1,0 +1,94 @@
+package workflows
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/unseat/unseat/internal/cluster"
+)
+
+// Summary is a line of Markdown that labels a run in the Web UI.
+func Summary(request Request) string {
+	if request.DryRun {
+		return prose("Plan the removal of %s from %s", request.Subject(), request.Cluster)
+	}
+	return prose("Remove %s from %s", request.Subject(), request.Cluster)
+}
+
+// summary labels a step in the Web UI, which shows the step's name beside it.
+func (r *run) summary(step cluster.Step) string {
+	subject, plan := r.subject(), r.job.Plan
+	switch step {
+	case cluster.CollectFacts:
+		return prose("Read the hosts of %s", r.job.Request.Cluster)
+	case cluster.TakeSnapshot:
+		return "Read etcd and Kubernetes"
+	case cluster.Identify:
+		return prose("Plan the removal of %s", subject)
+	case cluster.Backup:
+		return "Save an etcd snapshot"
+	case cluster.Drain:
+		return prose("Evict the pods of node %s", plan.Node.Name)
+	case cluster.StopHost:
+		return prose("Stop %s", plan.Host)
+	case cluster.EtcdLeave:
+		return prose("Remove %s for good", subject)
+	}
+	return prose("For %s", subject)
+}
+
+// details is the run's page in the Web UI: how it stands first, and then why.
+func (r *run) details(workflowID string) string {
+	var d document
+	result, subject, name := r.status.Result, r.subject(), r.job.Request.Cluster
+	switch refusal := result.Refusal; {
+	case refusal != nil:
+		d.heading("%s: %s", refusal.Code, refusal.Message)
+		d.paragraph("%s", result.State)
+		d.list("Why", refusal.Evidence...)
+		d.advice(refusal.Next)
+	case r.status.Done:
+		d.heading("%s: %s, cluster %s", result.Outcome, subject, name)
+	case r.gate.waiting:
+		d.heading("Waiting for an approval to remove %s from cluster %s", subject, name)
+		d.paragraph("Within %s, send the update or signal %s or %s to workflow %s, with:", r.job.Request.ApprovalWait(), ApproveName, RejectName, workflowID)
+		d.command(fmt.Sprintf(`{"digest":%q,"approver":"YOUR NAME","reason":"WHY"}`, r.job.Plan.Digest))
+		d.paragraph("%s", r.status.LastError)
+	default:
+		d.heading("%s: removing %s from cluster %s", r.status.Step, subject, name)
+		d.paragraph("%s", r.status.Detail)
+		if r.status.LastError != "" {
+			d.paragraph("Attempt %d. Last error: %s", r.status.Attempt, r.status.LastError)
+		}
+	}
+	d.list("Changes", result.Changes...)
+	d.list("Left for you", result.FollowUps...)
+	d.list("Notes", result.Notes...)
+	if approval := result.Approval; approval != nil {
+		d.list("Approval", "given by "+approval.Approver+": "+cmp.Or(approval.Reason, "no reason given"))
+	}
+	if plan := result.Plan; plan != nil {
+		d.plan(*plan)
+	}
+	return d.String()
+}
+
+func (d *document) plan(plan Plan) {
+	d.heading("Plan %s for %s", plan.Digest, plan.Subject)
+	if len(plan.Parts) > 0 {
+		for _, part := range plan.Parts {
+			d.plan(part)
+		}
+		return
+	}
+	var steps []string
+	for _, action := range plan.Actions() {
+		steps = append(steps, action.Text)
+	}
+	d.list("Steps", steps...)
+	d.list("Evidence", plan.Evidence...)
+	if plan.Goal == cluster.RemoveMember {
+		d.list("Quorum", "before: "+plan.Before.String(), "after: "+plan.After.String())
+	}
+	d.list("Warnings", plan.Warnings...)
+}

@@ -1,0 +1,80 @@
+package workflows
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+// Hosts and objects choose their own names, and the Web UI renders Markdown. So a word stays bare
+// only if Markdown can make nothing of it, not even a link. All others are set as code.
+var (
+	plainWord = regexp.MustCompile(`^["(]*[A-Za-z0-9][A-Za-z0-9./:'"(),;-]*$`)
+	linkLike  = regexp.MustCompile(`(?i):/|www\.|mailto:|xmpp:`)
+)
+
+// prose returns text as one line of Markdown that shows just that text.
+func prose(format string, args ...any) string {
+	words := strings.Fields(fmt.Sprintf(format, args...))
+	for i, word := range words {
+		if !plainWord.MatchString(word) || linkLike.MatchString(word) {
+			words[i] = code(word)
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+func code(text string) string {
+	text = strings.Map(func(r rune) rune {
+		if !unicode.IsGraphic(r) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
+	if !strings.Contains(text, "`") {
+		return "`" + text + "`"
+	}
+	fence := strings.Repeat("`", strings.Count(text, "`")+1)
+	return fence + " " + text + " " + fence
+}
+
+// document gathers blocks of Markdown.
+type document struct{ blocks []string }
+
+func (d *document) String() string { return strings.Join(d.blocks, "\n\n") }
+
+func (d *document) heading(format string, args ...any) {
+	d.blocks = append(d.blocks, "### "+prose(format, args...))
+}
+
+func (d *document) paragraph(format string, args ...any) {
+	if text := prose(format, args...); text != "" {
+		d.blocks = append(d.blocks, text)
+	}
+}
+
+func (d *document) command(line string) { d.blocks = append(d.blocks, code(line)) }
+
+// list is a title with its items, or nothing if there are none.
+func (d *document) list(title string, items ...string) {
+	if len(items) == 0 {
+		return
+	}
+	block := "**" + title + "**\n"
+	for _, item := range items {
+		block += "\n- " + prose("%s", item)
+	}
+	d.blocks = append(d.blocks, block)
+}
+
+// advice is text of several lines, some of which are commands.
+func (d *document) advice(text string) {
+	for line := range strings.SplitSeq(text, "\n") {
+		if strings.HasPrefix(line, "unseat ") {
+			d.command(line)
+		} else {
+			d.paragraph("%s", line)
+		}
+	}
+}

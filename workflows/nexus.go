@@ -1,0 +1,20 @@
+package workflows
+
+import "go.temporal.io/sdk/workflow"
+
+// The names under which other namespaces call a removal. The operation takes a [Request], for one
+// host or several, and returns a [Result].
+const (
+	NexusService   = "unseat"
+	NexusOperation = "remove"
+)
+
+// RemoveThroughNexus runs a removal in the namespace behind a Nexus endpoint, and waits for its end.
+// It returns as [RemoveAsChild] does, and waits likewise if ctx is cancelled. If the caller is
+// terminated, the removal runs on to its end.
+func RemoveThroughNexus(ctx workflow.Context, endpoint string, request Request) (Result, error) {
+	options := workflow.NexusOperationOptions{Summary: Summary(request), CancellationType: workflow.NexusOperationCancellationTypeWaitCompleted}
+	var result Result
+	err := workflow.NewNexusClient(endpoint, NexusService).ExecuteOperation(ctx, NexusOperation, request, options).Get(ctx, &result)
+	return explained(result, err)
+}
