@@ -96,7 +96,7 @@ func (c *Client) Describe(ctx context.Context, ref Ref) (Run, error) {
 		}
 		// Another client's run has no memo until a worker takes it. Input that is unreadable is the worker's to refuse.
 		var input workflows.Request
-		if run.Status.Request == input && converter.GetDefaultDataConverter().FromPayloads(started.GetInput(), &input) == nil {
+		if run.Status.Request.Cluster == "" && converter.GetDefaultDataConverter().FromPayloads(started.GetInput(), &input) == nil {
 			run.Status.Request = input
 		}
 	}

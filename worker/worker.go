@@ -5,6 +5,7 @@
 //	clusters, err := worker.OpenDirectory("/etc/unseat/clusters", worker.DirectoryOptions{})
 //	...
 //	defer clusters.Close()
+//	w := sdkworker.New(temporal, "unseat", worker.Options())
 //	worker.Register(w, worker.Config{Clusters: clusters.Find})
 package worker
 
@@ -27,6 +28,9 @@ import (
 	"github.com/unseat/unseat/workflows"
 )
 
+// mostSteps bounds the steps that one worker runs at a time.
+const mostSteps = 64
+
 // Config is what a worker needs.
 type Config struct {
 	// Clusters finds a cluster by the name in a request. Use [Directory.Find], or a function around it.
@@ -43,16 +47,25 @@ func New(c client.Client, taskQueue string, config Config) sdkworker.Worker {
 		// Otherwise the SDK hashes the whole executable before it polls.
 		sdkworker.SetBinaryChecksum("unseat " + build.Main.Version)
 	}
-	w := sdkworker.New(c, taskQueue, sdkworker.Options{
+	options := Options()
+	options.WorkerStopTimeout = config.StopTimeout
+	w := sdkworker.New(c, taskQueue, options)
+	Register(w, config)
+	return w
+}
+
+// Options returns the options with which to make a worker of your own. With the SDK's, heartbeats
+// are held back until they are nearly late, and a step may be taken for dead and run again.
+func Options() sdkworker.Options {
+	return sdkworker.Options{
 		// Both decide how soon a killed worker's run moves on.
 		StickyScheduleToStartTimeout: 500 * time.Millisecond,
 		MaxHeartbeatThrottleInterval: 250 * time.Millisecond,
 		// On a busy machine a workflow task can stall for longer than the default second.
 		DeadlockDetectionTimeout: 30 * time.Second,
-		WorkerStopTimeout:        config.StopTimeout,
-	})
-	Register(w, config)
-	return w
+		// A burst of plans waits in Temporal, where it costs no heartbeats and no memory.
+		MaxConcurrentActivityExecutionSize: mostSteps,
+	}
 }
 
 // Register adds the workflows and their activities to a worker.

@@ -71,7 +71,7 @@ func (r Run) Text(style Style) string {
 	}
 	if r.Request.DryRun {
 		add("Request", r.Request.Command(nil, "--dry-run"))
-	} else if r.Request != (cluster.Request{}) {
+	} else if r.Request.Cluster != "" {
 		add("Request", r.Request.Command(nil))
 	}
 	if plan := result.Plan; plan != nil && plan.Digest == r.Request.PlanDigest {

@@ -73,6 +73,7 @@ func (f fleetWorker) checkClaims(ctx context.Context, suspects []starter.Run, cl
 		findings, err := site.Look(ctx, cluster.Request{Cluster: name, DryRun: true})
 		if hold := findings.Snapshot.Claim.Hold; err == nil && findings.Snapshot.APIProblem == "" && (hold == nil || hold.Holder.Run != run.Run) {
 			cleared[name] = run.Run
+			f.logger.Info("a run that ended short holds no claim", zap.String("cluster", name), zap.String("workflow", run.Workflow))
 			continue
 		}
 		stranded = append(stranded, metrics.Stranded{Cluster: name, Node: measure.Node(*run.Status.Result.Plan), Workflow: run.Workflow})

@@ -1,0 +1,145 @@
+//go:build lab && tools
+
+package e2e
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/lab"
+)
+
+func TestFleetDrivenByTheTemporalCLI(t *testing.T) {
+	f := newFleet(t, lab.Spec{},
+		"--search-attribute", "UnseatCluster=Keyword", "--search-attribute", "UnseatHosts=KeywordList", "--search-attribute", "UnseatOutcome=Keyword")
+	f.write(filepath.Join(f.clusters, "broken.yaml"), "hosts: [")
+	f.policy("requireApproval: true, forbid: [reset, memberID]")
+	workers := []fleetWorker{f.worker(), f.worker(), f.worker("--stop-timeout", "1s")}
+	const cp3 = `{"cluster":"prod","host":"cp3"}`
+	answer := func(digest, reason string) string {
+		return fmt.Sprintf(`{"digest":%q,"approver":"on call","reason":%q}`, digest, reason)
+	}
+	approve := func(f fleet, id string) {
+		f.temporal("workflow", "update", "execute", "--workflow-id", id, "--name", "approve", "--input", answer(f.awaitStep(id, cluster.Approve).Result.Plan.Digest, "change 7"))
+	}
+
+	f.run("an idle worker is small, and names a bad inventory", func(f fleet) {
+		resident := f.metric(workers[0], "process_resident_memory_bytes") / 1e6
+		if f.t.Logf("an idle worker holds %.0f MB", resident); resident > 60 {
+			f.t.Error("want at most 60 MB")
+		}
+		f.metric(workers[0], `unseat_bad_inventory\{cluster="broken"\}`)
+	})
+	f.run("bad requests fail at once, by name", func(f fleet) {
+		for input, want := range map[string][]string{
+			`{"cluster":"prod","host":"cp3","dryrun":true}`: {"BadRequest", `it is spelt "dryRun"`},
+			`{"cluster":"../prod","host":"cp3"}`:            {"UnknownCluster", `no cluster "../prod"`},
+			`{"cluster":"broken","host":"cp3"}`:             {"BadInventory", "broken.yaml"},
+			`{"cluster":"prod","host":"cp3","reset":true}`:  {"Forbidden", "forbids reset"},
+			`{"cluster":"prod","host":"$(k0s stop)';"}`:     {"UnknownHost", "$(k0s stop)';"},
+		} {
+			output, err := f.tryTemporal("workflow", "execute", "--type", "RemoveController", "--task-queue", "unseat", "--input", input)
+			if f.wantText(strings.ReplaceAll(output, `\"`, `"`), want...); err == nil {
+				f.t.Errorf("%s succeeded", input)
+			}
+		}
+		f.unseat("remove", "cp3", "--yes", "--cluster", "prod", "--address", f.address, "--task-queue", "typo").refused(cluster.NoWorker, `"typo"`)
+		f.wantUntouched("cp1", "cp2", "cp3")
+	})
+	f.run("the policy makes it wait, and a signal rejects it", func(f fleet) {
+		f.startRun("rejected", cp3)
+		digest := f.awaitStep("rejected", cluster.Approve).Result.Plan.Digest
+		for input, want := range map[string]string{answer("0123", ""): "read the plan again", `{"approve":false}`: "unknown field"} {
+			output, _ := f.tryTemporal("workflow", "update", "execute", "--workflow-id", "rejected", "--name", "approve", "--input", input)
+			f.wantText(output, want)
+		}
+		f.wantText(f.browse("rejected", "waiting"), "Waiting for an approval", digest, "point of no return")
+		f.temporal("workflow", "signal", "--workflow-id", "rejected", "--name", "reject", "--input", answer(digest, "**not** [now](http://127.0.0.1:1/)"))
+		f.result("rejected").refused(cluster.NotApproved, "on call rejected")
+		f.wantText(f.browse("rejected", "refused"), "NotApproved: on call rejected", "<code>[now](http://127.0.0.1:1/)</code>")
+		f.wantUntouched("cp3")
+	})
+	f.run("an approval is followed by a fresh look at the membership", func(f fleet) {
+		f.startRun("overtaken", cp3)
+		f.awaitStep("overtaken", cluster.Approve)
+		learner, err := f.AddUnstartedMember(f.Address(99), true)
+		f.must(err)
+		approve(f, "overtaken")
+		f.result("overtaken").refused(cluster.MembershipChanged, "was added", "--cluster prod")
+		f.must(f.RemoveMember(learner))
+		f.wantUntouched("cp3")
+	})
+	f.run("a cancel during the stop is undone", func(f fleet) {
+		stop := f.hold("cp3", "systemctl stop")
+		f.startRun("cancelled", cp3)
+		approve(f, "cancelled")
+		f.must(stop.Await())
+		f.temporal("workflow", "cancel", "--workflow-id", "cancelled")
+		f.awaitCancelRequest("cancelled")
+		f.must(stop.Release())
+		f.result("cancelled").refused(cluster.Cancelled)
+		f.wantIntact("cp3")
+		f.wantFreeClaim()
+	})
+	f.run("when the busy worker is killed, another finishes", func(f fleet) {
+		stop := f.hold("cp3", "systemctl stop")
+		f.startRun("finished", cp3)
+		approve(f, "finished")
+		f.must(stop.Await())
+		run, err := f.client.DescribeWorkflowExecution(f.t.Context(), "finished", "")
+		f.must(err)
+		busy := slices.IndexFunc(workers, func(w fleetWorker) bool {
+			return strings.HasPrefix(run.GetPendingActivities()[0].GetLastWorkerIdentity(), fmt.Sprint(w.cmd.Process.Pid, "@"))
+		})
+		workers[busy].kill()
+		workers = slices.Delete(workers, busy, busy+1)
+		f.must(stop.Release())
+		f.result("finished").is(cluster.Removed, f.id("cp3"))
+		f.wantRemoved("cp3")
+		f.wantText(f.browse("finished", "finished"), "Removed: cp3", "change 7")
+		f.wantText(workers[0].stderr.String()+workers[1].stderr.String(), `"workflow":"finished","cluster":"prod","host":"cp3","step":"EtcdLeave"`)
+	})
+	f.run("runs can be searched for", func(f fleet) {
+		query := fmt.Sprintf("UnseatCluster = 'prod' AND UnseatHosts = '%s' AND UnseatOutcome = 'Removed'", f.id("cp3"))
+		f.must(lab.Await("the listing", func(context.Context) error {
+			if output := f.temporal("workflow", "list", "--query", query); !strings.Contains(output, "finished") || strings.Contains(output, "rejected") {
+				return errors.New(output)
+			}
+			return nil
+		}))
+	})
+	f.run("a worker stops cleanly", func(f fleet) {
+		workers[0].signal(syscall.SIGTERM)
+		if <-workers[0].done; !workers[0].cmd.ProcessState.Success() {
+			f.t.Errorf("it ended with %s", workers[0].cmd.ProcessState)
+		}
+	})
+}
+
+// browse returns a run's details as Chromium has rendered them. With -artifacts it leaves screenshots.
+func (f fleet) browse(id, picture string) (page string) {
+	f.t.Helper()
+	run, err := f.client.DescribeWorkflowExecution(f.t.Context(), id, "")
+	f.must(err)
+	url := fmt.Sprintf("%s/namespaces/default/workflows/%s/%s/", f.ui, id, run.GetWorkflowExecutionInfo().GetExecution().GetRunId())
+	chromium := func(args ...string) string {
+		args = append(args, "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+			"--disable-component-update", "--disable-sync", "--user-data-dir="+f.t.TempDir(), "--window-size=1400,1500", "--timeout=8000")
+		if os.Geteuid() == 0 {
+			args = append(args, "--no-sandbox")
+		}
+		output, err := f.Command("chromium", args...).Output()
+		f.must(err)
+		return string(output)
+	}
+	chromium("--screenshot="+filepath.Join(f.t.ArtifactDir(), picture+"-timeline.png"), url+"timeline")
+	return chromium("--dump-dom", "--screenshot="+filepath.Join(f.t.ArtifactDir(), picture+".png"), url+"user-metadata")
+}
