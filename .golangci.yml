@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [lab]
+  build-tags: [lab, tools]
   timeout: 20m
 linters:
   default: standard

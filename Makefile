@@ -7,7 +7,7 @@ export PATH := $(CURDIR)/bin:$(TOOLS)/bin:$(PATH)
 TEST_FLAGS ?= -p 2 -parallel 2 -timeout 25m
 PACKAGES ?= ./...
 
-.PHONY: build tools lab-tools namespaces test test-unit test-full chaos lint lab demo clean
+.PHONY: build tools lab-tools namespaces test test-tools test-unit test-full chaos lint lab demo clean
 .NOTPARALLEL:
 
 build:
@@ -22,9 +22,14 @@ lab: namespaces build lab-tools $(TOOLS)/bin/kubectl
 test: namespaces build tools
 	go test -tags lab $(TEST_FLAGS) $(PACKAGES)
 
+# These also need the Temporal CLI, Prometheus and Chromium, which cannot be built from Go modules.
+test-tools: namespaces build tools $(addprefix $(TOOLS)/bin/,temporal docker-compose)
+	go test -tags tools ./deploy
+	go test -tags lab,tools -run '^TestFleet' $(TEST_FLAGS) ./internal/e2e
+
 test-full: export UNSEAT_TEST_FULL := 1
 test-full: TEST_FLAGS += -timeout 3h
-test-full: test
+test-full: test test-tools
 
 SEED ?= 1
 ROUNDS ?= 20
@@ -35,9 +40,9 @@ test-unit:
 	go test $(PACKAGES)
 
 lint: $(TOOLS)/bin/golangci-lint $(TOOLS)/bin/workflowcheck
-	@files=$$(gofmt -l $$(go list -e -tags lab -f '{{.Dir}}' ./...) | sort -u); \
+	@files=$$(gofmt -l $$(go list -e -tags lab,tools -f '{{.Dir}}' ./...) | sort -u); \
 		test -z "$$files" || { echo "Run gofmt -w on:" $$files >&2; exit 1; }
-	go vet -tags lab ./...
+	go vet -tags lab,tools ./...
 	$(TOOLS)/bin/golangci-lint run
 	$(TOOLS)/bin/workflowcheck -test=false ./workflows/...
 
@@ -48,7 +53,7 @@ clean:
 namespaces:
 	@go run ./internal/lab/cmd/check
 
-tools: lab-tools $(addprefix $(TOOLS)/bin/,kube-controller-manager kube-scheduler kubectl temporal docker-compose)
+tools: lab-tools $(addprefix $(TOOLS)/bin/,kube-controller-manager kube-scheduler kubectl)
 
 lab-tools: $(TOOLS)/bin/kube-apiserver
 	go build -o $(TOOLS)/bin/ $(addprefix ./internal/lab/cmd/,etcd lab lab-host lab-distro)

@@ -51,7 +51,7 @@ const localTaskTimeout = 2 * time.Second
 // WorkflowID returns the ID under which all removals of a cluster run, so that only one runs at a time.
 func WorkflowID(cluster string) string { return "unseat-remove-" + cluster }
 
-// Start starts a removal, or a dry run. It returns once a worker has the run: one that no worker
+// Start starts a removal, a batch, or a dry run. It returns once a worker has the run: one that no worker
 // takes is ended with the refusal NoWorker, lest it begin hours later with nobody watching.
 func (c *Client) Start(ctx context.Context, request workflows.Request) (Ref, error) {
 	if refusal := request.Validate(); refusal != nil {
@@ -61,13 +61,13 @@ func (c *Client) Start(ctx context.Context, request workflows.Request) (Ref, err
 		ID:            WorkflowID(request.Cluster),
 		TaskQueue:     c.options.TaskQueue,
 		Memo:          map[string]any{workflows.StatusMemo: workflows.Status{Request: request}},
-		StaticSummary: "unseat remove",
+		StaticSummary: workflows.Summary(request),
 
 		WorkflowIDConflictPolicy:                 enums.WORKFLOW_ID_CONFLICT_POLICY_FAIL,
 		WorkflowExecutionErrorWhenAlreadyStarted: true,
 	}
 	if request.DryRun {
-		options.ID, options.StaticSummary = "unseat-plan-"+request.Cluster+"-"+strings.ToLower(rand.Text()[:10]), "unseat plan"
+		options.ID = "unseat-plan-" + request.Cluster + "-" + strings.ToLower(rand.Text()[:10])
 	}
 	if c.options.LocalWorker {
 		options.EnableEagerStart, options.WorkflowTaskTimeout = true, localTaskTimeout
@@ -78,7 +78,7 @@ func (c *Client) Start(ctx context.Context, request workflows.Request) (Ref, err
 		return Ref{}, err
 	}
 	// A start that is cut short may still happen, and the caller would not know what to cancel.
-	run, err := c.temporal.ExecuteWorkflow(context.WithoutCancel(ctx), options, workflows.RemoveControllerType, request)
+	run, err := c.temporal.ExecuteWorkflow(context.WithoutCancel(ctx), options, workflows.TypeFor(request), request)
 	if _, running := errors.AsType[*serviceerror.WorkflowExecutionAlreadyStarted](err); running {
 		return Ref{}, ErrRunning
 	}

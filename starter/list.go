@@ -8,8 +8,6 @@ import (
 	"strings"
 
 	"go.temporal.io/api/workflowservice/v1"
-
-	"github.com/unseat/unseat/workflows"
 )
 
 // Filter picks runs. The zero value picks all.
@@ -46,7 +44,7 @@ func (r Run) HasID(id string) bool { return id == r.Workflow || strings.EqualFol
 // List returns the runs that the filter picks, whoever started them: those that are open first, then
 // the latest. Temporal's listing can lag by a moment.
 func (c *Client) List(ctx context.Context, filter Filter) ([]Run, error) {
-	request := &workflowservice.ListWorkflowExecutionsRequest{PageSize: pageSize, Query: "WorkflowType = '" + workflows.RemoveControllerType + "'"}
+	request := &workflowservice.ListWorkflowExecutionsRequest{PageSize: pageSize, Query: "WorkflowType IN ('" + strings.Join(workflowTypes, "', '") + "')"}
 	if filter.Open {
 		request.Query += " AND ExecutionStatus = 'Running'"
 	}

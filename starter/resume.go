@@ -51,6 +51,10 @@ func (r Run) Choices(selector []string) string {
 
 // removes reports whether all that the request names is this run's subject.
 func (r Run) removes(request workflows.Request) bool {
+	// To resume a batch is to consent to all of it.
+	if own := r.Status.Request; own.Batch() || request.Batch() {
+		return slices.Equal(cluster.NamesOf(own.Hosts...), cluster.NamesOf(request.Hosts...))
+	}
 	if request.MemberID != 0 && request.MemberID != r.Subject().MemberID {
 		return false
 	}
@@ -59,7 +63,7 @@ func (r Run) removes(request workflows.Request) bool {
 
 // concerns reports whether name is a name or an address of the run's subject, and of nothing that stays.
 func (r Run) concerns(name string) bool {
-	if cluster.NamesOf(r.Status.Request.Host).Has(name) {
+	if cluster.NamesOf(r.Status.Request.Hosts...).With(r.Status.Request.Host).Has(name) {
 		return true
 	}
 	plan := r.Status.Result.Plan

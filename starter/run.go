@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"go.temporal.io/api/common/v1"
@@ -39,6 +40,8 @@ type Run struct {
 	events int64 // how much of its history Status reflects
 }
 
+var workflowTypes = []string{workflows.RemoveControllerType, workflows.RemoveControllersType}
+
 // ErrNotFound means that Temporal has no such removal.
 var ErrNotFound = errors.New("no such removal")
 
@@ -47,7 +50,7 @@ func (r Run) Open() bool { return r.Ended.IsZero() }
 
 // Subject returns what the run removes, as far as it knows yet.
 func (r Run) Subject() cluster.Subject {
-	if plan := r.Status.Result.Plan; plan != nil {
+	if plan := r.Status.Result.Plan; plan != nil && !r.Status.Request.Batch() {
 		return plan.Subject
 	}
 	subject := r.Status.Request.Subject()
@@ -70,7 +73,7 @@ func AwaitsApproval(status workflows.Status) bool {
 func (c *Client) Describe(ctx context.Context, ref Ref) (Run, error) {
 	described, err := c.temporal.DescribeWorkflowExecution(ctx, ref.Workflow, ref.Run)
 	info := described.GetWorkflowExecutionInfo()
-	if _, missing := errors.AsType[*serviceerror.NotFound](err); missing || err == nil && info.GetType().GetName() != workflows.RemoveControllerType {
+	if _, missing := errors.AsType[*serviceerror.NotFound](err); missing || err == nil && !slices.Contains(workflowTypes, info.GetType().GetName()) {
 		return Run{}, ErrNotFound
 	}
 	if err != nil {
@@ -156,12 +159,15 @@ func (r Run) cutShort(how string) workflows.Result {
 	result, request := r.Status.Result, r.Status.Request
 	result.Outcome, result.Cluster, result.Host = "", request.Cluster, r.Subject().Name
 	result.Refusal = cluster.Refuse(cluster.Failed, "the removal of %s ended without a result: %s", r.Subject(), how)
-	if result.Plan == nil || request.DryRun {
+	if result.Plan == nil || request.DryRun || len(result.Plan.Parts) > 0 {
 		result.State = "Nothing was changed."
 		result.Refusal.Then("Start it again.")
 		return result
 	}
 	job := cluster.Job{Request: request, Plan: *result.Plan}
+	if request.Batch() {
+		job.Request = request.Part(job.Plan)
+	}
 	result.State = fmt.Sprintf("Nothing was undone. The run had reached %s.", r.Status.Step)
 	result.Refusal.Then("To finish the removal:\n%s\nOr, if the member has not left, to put the host back:\n%s", job.Again(), job.Restore())
 	return result

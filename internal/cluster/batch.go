@@ -57,6 +57,7 @@ func Combine(parts []Plan) Plan {
 		names = append(names, part.Subject.Name)
 		whole.Subject.Names = whole.Subject.Names.With(part.Subject.Names...).With(part.Subject.Name)
 		whole.Evidence, whole.FollowUps = append(whole.Evidence, part.Evidence...), append(whole.FollowUps, part.FollowUps...)
+		whole.Warnings = append(whole.Warnings, part.Warnings...)
 		whole.Wipe, whole.Idle = whole.Wipe || part.Wipe, whole.Idle && part.Idle
 	}
 	whole.Subject.Name = strings.Join(names, ", ")

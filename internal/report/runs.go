@@ -45,12 +45,15 @@ func (r Run) standing() span {
 }
 
 func (r Run) subject() cluster.Subject {
+	if r.Request.Batch() {
+		return r.Request.Subject()
+	}
 	return cluster.Subject{Name: cmp.Or(r.Result.Host, r.Request.Host), MemberID: cmp.Or(r.Result.MemberID, r.Request.MemberID)}
 }
 
 // title names a run. One whose input no worker has read, or could read, has only its workflow ID.
 func (r Run) title() string {
-	if r.Request.Cluster == "" || r.Request.Host == "" && r.Request.MemberID == 0 {
+	if r.Request.Cluster == "" || r.Request.Subject().Name == "" && r.Request.MemberID == 0 {
 		return "Workflow " + r.Workflow
 	}
 	return "Removal of " + r.subject().String() + " from cluster " + r.Request.Cluster

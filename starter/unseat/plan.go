@@ -13,12 +13,12 @@ import (
 func (a *app) planCommand() *cobra.Command {
 	request := cluster.Request{DryRun: true}
 	command := &cobra.Command{
-		Use:   "plan HOST",
+		Use:   "plan HOST...",
 		Short: "Show what a removal would do, and what would block it",
 		Long:  "Show what a removal would do, and what would block it. It takes the flags of remove, and changes nothing.",
 		Example: `  unseat plan cp3 -c k0sctl.yaml
   unseat plan 192.0.2.3 --gone -o json`,
-		Args:              oneHost(&request),
+		Args:              anyHosts(&request),
 		ValidArgsFunction: a.completeHost,
 		RunE:              func(command *cobra.Command, _ []string) error { return a.plan(command.Context(), request) },
 	}

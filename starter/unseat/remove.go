@@ -15,17 +15,21 @@ import (
 func (a *app) removeCommand() *cobra.Command {
 	r := removal{app: a}
 	command := &cobra.Command{
-		Use:   "remove HOST",
+		Use:   "remove HOST...",
 		Short: "Show the plan, ask, and remove a host; run it again to resume",
 		Long: `Show the plan, ask, and remove a host. HOST is any of its names or addresses.
+
+Several hosts are judged together first. Then they go one at a time, the dead first and the leader
+last, until one is refused. --gone then speaks of those that do not answer, and --reset of the rest.
 
 If the removal is interrupted, the same command resumes it. Ctrl-C cancels: before the member has
 left etcd everything is undone, and after that the run cleans up.`,
 		Example: `  unseat remove cp3 -c k0sctl.yaml
   unseat remove cp3 --reset --yes -o json
+  unseat remove cp4 cp5
   unseat remove cp3 --gone --member-id 8e9e05c52164694d
   unseat remove cp3 --cluster prod --address temporal.example.com:7233`,
-		Args:              oneHost(&r.request),
+		Args:              anyHosts(&r.request),
 		ValidArgsFunction: a.completeHost,
 		RunE: func(command *cobra.Command, _ []string) error {
 			if r.request.DryRun {
@@ -76,8 +80,8 @@ func (r *removal) run(ctx context.Context) (err error) {
 			return err
 		}
 		request.PlanDigest = plan.Digest
-		// The digest covers the member too. Only a replan gets past it.
-		if site := r.venue.site; site == nil || request.Replan || site.Permit(cluster.Request{MemberID: plan.Subject.MemberID}) == nil {
+		// The digest covers the member too. Only a replan gets past it, and a policy may forbid the pin.
+		if site := r.venue.site; request.Replan || site != nil && site.Permit(cluster.Request{MemberID: plan.Subject.MemberID}) == nil {
 			request.MemberID = plan.Subject.MemberID
 		}
 	}

@@ -50,6 +50,19 @@ func oneHost(r *cluster.Request) cobra.PositionalArgs {
 	}
 }
 
+// anyHosts is oneHost, but makes a batch of several.
+func anyHosts(r *cluster.Request) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		if len(args) < 2 {
+			return oneHost(r)(command, args)
+		}
+		if r.Hosts = args; r.MemberID != 0 {
+			return errors.New("--member-id goes with one HOST")
+		}
+		return nil
+	}
+}
+
 // optional takes at most one argument. A blank one is an error, and never means "any".
 func optional(name string, into *string) cobra.PositionalArgs {
 	return func(_ *cobra.Command, args []string) error {
