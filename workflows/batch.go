@@ -35,7 +35,11 @@ func RemoveControllers(ctx workflow.Context, request Request) (Result, error) {
 // removeEach lends the run to each part of the plan in turn.
 func (r *run) removeEach(ctx workflow.Context) (refusal *Refusal) {
 	batch, whole := r.job, r.status.Result
-	defer func() { r.job, r.status.Result = batch, whole; r.publishPlan(ctx) }()
+	defer func() {
+		r.job, r.status.Result = batch, whole
+		r.publish(ctx)
+		r.publishPlan(ctx)
+	}()
 	whole.Outcome, whole.State = AlreadyRemoved, ""
 	for i, part := range batch.Plan.Parts {
 		r.job.Request, r.job.Plan = batch.Request.Part(part), part

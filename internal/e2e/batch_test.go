@@ -38,7 +38,9 @@ func TestABatchGoesDeadFirstAndLeaderLastAndSurvivesAKill(t *testing.T) {
 			t.Fatalf("removal %d is not that of %s\n%s", i+1, host, done.transcript)
 		}
 	}
-	t.Log(done.transcript[:strings.Index(done.transcript, "{")])
+	if progress := done.transcript; !strings.Contains(progress, "Next: remove cp1 (member") || strings.Contains(progress, "Plan:") {
+		t.Errorf("want a line for the part that began, and no plan again:\n%s", progress)
+	}
 	s.wantMembers("cp2", "cp3", "cp4")
 	s.wantRemoved("cp1")
 	s.wantRemoved("cp5")

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -23,6 +22,7 @@ func TestFleetDrivenByTheTemporalCLI(t *testing.T) {
 	f.write(filepath.Join(f.clusters, "broken.yaml"), "hosts: [")
 	f.policy("requireApproval: true, forbid: [reset, memberID]")
 	workers := []fleetWorker{f.worker(), f.worker(), f.worker("--stop-timeout", "1s")}
+	chromium := f.newBrowser()
 	const cp3 = `{"cluster":"prod","host":"cp3"}`
 	answer := func(digest, reason string) string {
 		return fmt.Sprintf(`{"digest":%q,"approver":"on call","reason":%q}`, digest, reason)
@@ -61,10 +61,10 @@ func TestFleetDrivenByTheTemporalCLI(t *testing.T) {
 			output, _ := f.tryTemporal("workflow", "update", "execute", "--workflow-id", "rejected", "--name", "approve", "--input", input)
 			f.wantText(output, want)
 		}
-		f.wantText(f.browse("rejected", "waiting"), "Waiting for an approval", digest, "point of no return")
+		f.browse(chromium, "rejected", "waiting", "Waiting for an approval", digest, "point of no return")
 		f.temporal("workflow", "signal", "--workflow-id", "rejected", "--name", "reject", "--input", answer(digest, "**not** [now](http://127.0.0.1:1/)"))
 		f.result("rejected").refused(cluster.NotApproved, "on call rejected")
-		f.wantText(f.browse("rejected", "refused"), "NotApproved: on call rejected", "<code>[now](http://127.0.0.1:1/)</code>")
+		f.browse(chromium, "rejected", "refused", "NotApproved: on call rejected", "<code>[now](http://127.0.0.1:1/)</code>")
 		f.wantUntouched("cp3")
 	})
 	f.run("an approval is followed by a fresh look at the membership", func(f fleet) {
@@ -104,7 +104,7 @@ func TestFleetDrivenByTheTemporalCLI(t *testing.T) {
 		f.must(stop.Release())
 		f.result("finished").is(cluster.Removed, f.id("cp3"))
 		f.wantRemoved("cp3")
-		f.wantText(f.browse("finished", "finished"), "Removed: cp3", "change 7")
+		f.browse(chromium, "finished", "finished", "Removed: cp3", "change 7")
 		f.wantText(workers[0].stderr.String()+workers[1].stderr.String(), `"workflow":"finished","cluster":"prod","host":"cp3","step":"EtcdLeave"`)
 	})
 	f.run("runs can be searched for", func(f fleet) {
@@ -122,24 +122,4 @@ func TestFleetDrivenByTheTemporalCLI(t *testing.T) {
 			f.t.Errorf("it ended with %s", workers[0].cmd.ProcessState)
 		}
 	})
-}
-
-// browse returns a run's details as Chromium has rendered them. With -artifacts it leaves screenshots.
-func (f fleet) browse(id, picture string) (page string) {
-	f.t.Helper()
-	run, err := f.client.DescribeWorkflowExecution(f.t.Context(), id, "")
-	f.must(err)
-	url := fmt.Sprintf("%s/namespaces/default/workflows/%s/%s/", f.ui, id, run.GetWorkflowExecutionInfo().GetExecution().GetRunId())
-	chromium := func(args ...string) string {
-		args = append(args, "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-			"--disable-component-update", "--disable-sync", "--user-data-dir="+f.t.TempDir(), "--window-size=1400,1500", "--timeout=8000")
-		if os.Geteuid() == 0 {
-			args = append(args, "--no-sandbox")
-		}
-		output, err := f.Command("chromium", args...).Output()
-		f.must(err)
-		return string(output)
-	}
-	chromium("--screenshot="+filepath.Join(f.t.ArtifactDir(), picture+"-timeline.png"), url+"timeline")
-	return chromium("--dump-dom", "--screenshot="+filepath.Join(f.t.ArtifactDir(), picture+".png"), url+"user-metadata")
 }

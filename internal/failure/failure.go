@@ -3,6 +3,9 @@ package failure
 
 import (
 	"errors"
+	"slices"
+	"strings"
+	"unicode"
 
 	"go.temporal.io/sdk/temporal"
 
@@ -12,7 +15,24 @@ import (
 // Of returns the error for a result that has a refusal. The refusal's code is the error's type,
 // and the result is its details.
 func Of(result cluster.Result) error {
-	return temporal.NewNonRetryableApplicationError(result.Refusal.Message, string(result.Refusal.Code), nil, result)
+	return temporal.NewNonRetryableApplicationError(message(result), string(result.Refusal.Code), nil, result)
+}
+
+// message says all that a person needs, since the Temporal CLI prints neither the type nor the
+// details. It prints this raw, so no host's text may hold an escape sequence.
+func message(result cluster.Result) string {
+	refusal := result.Refusal
+	lines := []string{refusal.Error()}
+	for _, line := range refusal.Evidence {
+		lines = append(lines, "- "+line)
+	}
+	lines = slices.DeleteFunc(append(lines, result.State, refusal.Next), func(line string) bool { return line == "" })
+	return strings.Map(func(r rune) rune {
+		if r != '\n' && !unicode.IsGraphic(r) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, strings.Join(lines, "\n"))
 }
 
 // Result finds the result in an error that Of made, or in the cancellation of a run.

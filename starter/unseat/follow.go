@@ -79,10 +79,12 @@ func (v *runView) update(run starter.Run) {
 	}
 	// The plan arrives a moment before the end of the step that made it.
 	planning := func(step cluster.StepStatus) bool { return step.Step == cluster.Identify && step.Ended.IsZero() }
-	if plan != nil && plan.Digest != v.seen && !plan.Idle && !slices.ContainsFunc(status.Steps, planning) {
+	// A batch that has run its parts goes back to its own plan.
+	over := plan != nil && len(plan.Parts) > 0 && len(status.Result.Removals) > 0
+	if plan != nil && plan.Digest != v.seen && !plan.Idle && !over && !slices.ContainsFunc(status.Steps, planning) {
 		v.seen = plan.Digest
 		v.console.draw(status.Steps[:stepsToPlan(status.Steps)])
-		v.console.say(report.Plan(v.console.style(), *plan))
+		v.show(status, *plan)
 		v.console.endParagraph()
 	}
 	if starter.AwaitsApproval(status) && !run.Cancelling && plan.Digest != v.asked {
@@ -92,6 +94,15 @@ func (v *runView) update(run starter.Run) {
 		v.console.endParagraph()
 	}
 	v.console.draw(status.Steps)
+}
+
+// show gives a part of a batch one line, since its plan was shown with the whole. A replan may change it.
+func (v *runView) show(status cluster.Status, plan cluster.Plan) {
+	if request := status.Request; request.Batch() && len(plan.Parts) == 0 && !request.Replan {
+		v.console.notice("Next: " + report.Goal(plan) + ".")
+	} else {
+		v.console.say(report.Plan(v.console.style(), plan))
+	}
 }
 
 // stepsToPlan counts the steps up to the one that made the latest plan.
