@@ -6,6 +6,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
 	"github.com/unseat/unseat/internal/cluster"
 )
 
@@ -31,7 +34,7 @@ func TestARequestIsDecodedStrictly(t *testing.T) {
 	}
 	var got cluster.Request
 	err := json.Unmarshal([]byte(`{"cluster":"prod","memberID":"C3","dryRun":true,"drainTimeout":"90s"}`), &got)
-	if want := (cluster.Request{Cluster: "prod", MemberID: 0xc3, DryRun: true, DrainTimeout: cluster.Duration(90 * time.Second)}); got != want || err != nil {
+	if want := (cluster.Request{Cluster: "prod", MemberID: 0xc3, DryRun: true, DrainTimeout: cluster.Duration(90 * time.Second)}); !cmp.Equal(got, want) || err != nil {
 		t.Errorf("got %+v, %v; want %+v", got, err, want)
 	}
 }
@@ -65,7 +68,7 @@ func FuzzRequest(f *testing.F) {
 			return
 		}
 		data, err := json.Marshal(request)
-		if err != nil || json.Unmarshal(data, &again) != nil || again != request {
+		if err != nil || json.Unmarshal(data, &again) != nil || !cmp.Equal(again, request, cmpopts.EquateEmpty()) {
 			t.Fatalf("%s reads as %+v, and back from %s as %+v (%v)", input, request, data, again, err)
 		}
 	})
