@@ -36,7 +36,7 @@ func Take(c cluster.Claim, job cluster.Job, members cluster.Membership, now time
 	if refusal := Vacant(c, plan.Subject, members, plan.Selector); refusal != nil {
 		return c, refusal
 	}
-	hold := cluster.Hold{Holder: job.Holder, Since: now, Subject: plan.Subject, WasHealthy: plan.Health == cluster.Healthy}
+	hold := cluster.Hold{Holder: job.Holder, Since: now, Subject: plan.Subject, Leftovers: plan.Goal == cluster.CleanUp, WasHealthy: plan.Health == cluster.Healthy}
 	if plan.Node != nil {
 		hold.Node = &plan.Node.Object
 	}
@@ -84,10 +84,10 @@ func Vacant(c cluster.Claim, subject cluster.Subject, members cluster.Membership
 		finish, cluster.Command("restore", held.Name, selector...))
 }
 
-// Spent reports whether the claim is held for a member that a quorum read lacks.
+// Spent reports whether the claim is held for a member that a quorum read lacks, or for leftovers.
 // Such a claim guards nothing, since no ID is ever used again.
 func Spent(c cluster.Claim, members cluster.Membership) bool {
-	return c.Hold != nil && c.Hold.Subject.MemberID != 0 && !members.Has(c.Hold.Subject.MemberID)
+	return c.Hold != nil && (c.Hold.Subject.MemberID == 0 && c.Hold.Leftovers || c.Hold.Subject.MemberID != 0 && !members.Has(c.Hold.Subject.MemberID))
 }
 
 // Sweep frees a spent claim. Anyone may.

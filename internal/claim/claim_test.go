@@ -81,6 +81,16 @@ func TestATakeOverInheritsAllThereIsToUndo(t *testing.T) {
 	}
 }
 
+func TestAHoldWithNoIDBlocksOthersOnlyForAWorker(t *testing.T) {
+	for goal, blocks := range map[cluster.Goal]bool{cluster.RemoveWorker: true, cluster.CleanUp: false} {
+		nameless := job("a", 0)
+		nameless.Plan.Goal = goal
+		if _, refusal := take(must(take(cluster.Claim{}, nameless)), b); (refusal != nil) != blocks {
+			t.Errorf("%s: got %v", goal, refusal)
+		}
+	}
+}
+
 func TestTheEpochOutranksAFenceFromBeforeARestoredBackup(t *testing.T) {
 	fenced := job("a", 3)
 	fenced.Plan.Host.Fence = &cluster.Fence{Epoch: 7}

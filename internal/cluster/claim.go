@@ -28,6 +28,8 @@ type Hold struct {
 	// Sends holds a token for each removal request that was sent and not definitely rejected.
 	// Any of them can still commit.
 	Sends []string `json:"sends,omitempty"`
+	// Leftovers means that the subject was gone before the hold began.
+	Leftovers bool `json:"leftovers,omitempty"`
 	// Undoing bars the holder's own late activities from sending.
 	Undoing bool `json:"undoing,omitempty"`
 	// Host and Node are what may have been stopped and cordoned. The host's fence and an

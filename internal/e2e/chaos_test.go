@@ -240,7 +240,7 @@ func (c *chaosRound) write() (stop func() (written int)) {
 				c.acknowledged[key] = true
 				written++
 			}
-			time.Sleep(20 * time.Millisecond)
+			time.Sleep(50 * time.Millisecond)
 		}
 		count <- written
 	}()

@@ -39,7 +39,7 @@ type rig struct {
 // rigServer is `temporal server start-dev` on a file, so that it survives a kill.
 type rigServer struct {
 	port     string
-	process  *exec.Cmd
+	kill     func()
 	log      lockedBuffer
 	temporal client.Client
 }
@@ -75,10 +75,22 @@ func (r rig) address() string { return "127.0.0.1:" + r.port }
 
 func (r rig) startServer() {
 	r.t.Helper()
-	r.process = r.Command("temporal", "server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", r.port,
-		"--db-filename", filepath.Join(r.Home(), "temporal.db"), "--log-level", "error")
-	r.process.Stdout, r.process.Stderr = &r.log, &r.log
-	r.must(r.process.Start())
+	ctx, cancel := context.WithCancel(context.Background())
+	gone := make(chan struct{})
+	r.kill = func() {
+		cancel()
+		<-gone
+	}
+	go func() {
+		defer close(gone)
+		// On a busy machine the server can give up on its own start.
+		for ; ctx.Err() == nil; time.Sleep(100 * time.Millisecond) {
+			server := exec.CommandContext(ctx, "temporal", "server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", r.port,
+				"--db-filename", filepath.Join(r.Home(), "temporal.db"), "--log-level", "error")
+			server.Env, server.Stdout, server.Stderr, server.SysProcAttr = r.Env(), &r.log, &r.log, &syscall.SysProcAttr{Setsid: true}
+			fmt.Fprintln(&r.log, server.Run())
+		}
+	}()
 	r.must(lab.Await("the Temporal server", func(ctx context.Context) (err error) {
 		if r.temporal == nil {
 			r.temporal, err = client.DialContext(ctx, client.Options{HostPort: r.address(), Logger: logging.Temporal(zap.NewNop())})
@@ -96,10 +108,7 @@ func (r rig) startServer() {
 	}))
 }
 
-func (r rig) killServer() {
-	_ = r.process.Process.Kill() // it may have ended
-	_ = r.process.Wait()
-}
+func (r rig) killServer() { r.kill() }
 
 // point is a moment of a step.
 type point struct {
@@ -168,7 +177,8 @@ func (run *steppedRun) addWorker() {
 	self, err := os.Executable()
 	run.must(err)
 	w := &steppedWorker{process: run.Command(self, steppedWorkerArgument, run.address(), run.name, run.clusters())}
-	w.process.Stderr = &run.log
+	// The kernel may hang up on a stopped process that shares the test's process group.
+	w.process.Stderr, w.process.SysProcAttr = &run.log, &syscall.SysProcAttr{Setsid: true}
 	w.goAhead, err = w.process.StdinPipe()
 	run.must(err)
 	points, err := w.process.StdoutPipe()

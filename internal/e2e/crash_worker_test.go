@@ -14,7 +14,6 @@ import (
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/interceptor"
-	sdkworker "go.temporal.io/sdk/worker"
 	"go.uber.org/zap"
 	"google.golang.org/grpc"
 
@@ -59,7 +58,12 @@ func runSteppedWorker(address, taskQueue, clusters string) error {
 	if err != nil {
 		return err
 	}
-	return worker.New(temporal, taskQueue, worker.Config{Clusters: directory.Find, Logger: logger}).Run(sdkworker.InterruptCh())
+	// The server may be down, so a worker that fails is started again.
+	for {
+		err := worker.New(temporal, taskQueue, worker.Config{Clusters: directory.Find, Logger: logger}).Run(nil)
+		logger.Warn("the worker failed", zap.Error(err))
+		time.Sleep(time.Second)
+	}
 }
 
 type stepper struct {

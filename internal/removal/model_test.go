@@ -56,7 +56,8 @@ func TestModel(t *testing.T) {
 			endings := map[string]int{}
 			for seed := first; seed <= last && !t.Failed(); seed++ {
 				synctest.Test(t, func(t *testing.T) {
-					w := newWorld(uint64(seed), weather)
+					random := rand.New(rand.NewPCG(uint64(seed), 0))
+					w := newWorld(random, weather, []int{2, 3, 3, 3, 4, 5}[random.IntN(6)])
 					if w.play(endings); len(w.broken) > 0 {
 						t.Errorf("with -seed %d: %s\n%s", seed, w.broken[0], w.story())
 					}
@@ -73,10 +74,10 @@ func TestModel(t *testing.T) {
 	}
 }
 
-func newWorld(seed uint64, weather weather) *world {
-	w := &world{random: rand.New(rand.NewPCG(seed, 0)), weather: weather}
+func newWorld(random *rand.Rand, weather weather, members int) *world {
+	w := &world{random: random, weather: weather}
 	w.removedBy = map[cluster.ID]*run{}
-	for range pick(w, []int{2, 3, 3, 3, 4, 5}) {
+	for range members {
 		w.addMachine()
 	}
 	w.noteEra()

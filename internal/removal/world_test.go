@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"time"
 
 	"github.com/unseat/unseat/internal/cluster"
 	"github.com/unseat/unseat/internal/fence"
@@ -18,6 +19,9 @@ import (
 )
 
 const clusterID cluster.ID = 0xc1
+
+// silence is how long a survey waits for a host that does not answer.
+const silence = 14 * time.Second
 
 // world is a simulated cluster. Its etcd has no guard of its own: it commits any removal that a quorum can.
 type world struct {
@@ -201,6 +205,9 @@ func (p *process) Survey(ctx context.Context, hosts []cluster.Host, watch func(c
 		}
 		return views, nil
 	})
+	if slices.ContainsFunc(views, func(view cluster.View) bool { return !view.Committed && !view.Refused }) {
+		time.Sleep(silence)
+	}
 	if p.dead {
 		return cluster.Etcd{}, context.Canceled
 	}
