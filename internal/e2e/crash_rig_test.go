@@ -327,7 +327,13 @@ func (r rig) takeWayOut(host string, restore bool) (removed bool) {
 		r.unseat("restore", host).succeeded()
 		return false
 	}
-	r.remove(host, "--member-id", r.id(host).String()).succeeded()
+	finish := func() ending { return r.remove(host, "--member-id", r.id(host).String()) }
+	ended := finish()
+	// On a starved machine a step can miss every heartbeat. The result then says to run it again.
+	if ended.Refusal != nil && ended.Refusal.Code == cluster.Failed {
+		ended = finish()
+	}
+	ended.succeeded()
 	return true
 }
 
