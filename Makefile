@@ -7,7 +7,7 @@ export PATH := $(CURDIR)/bin:$(TOOLS)/bin:$(PATH)
 TEST_FLAGS ?= -p 2 -parallel 2 -timeout 25m
 PACKAGES ?= ./...
 
-.PHONY: build tools lab-tools namespaces test test-tools test-unit test-full chaos lint lab demo clean
+.PHONY: build tools lab-tools machine-tools namespaces test test-tools test-unit test-full chaos lint lab demo clean
 .NOTPARALLEL:
 
 build:
@@ -29,7 +29,7 @@ test-tools: namespaces build tools $(addprefix $(TOOLS)/bin/,temporal docker-com
 
 test-full: export UNSEAT_TEST_FULL := 1
 test-full: TEST_FLAGS += -timeout 3h
-test-full: test test-tools
+test-full: machine-tools test test-tools
 
 SEED ?= 1
 ROUNDS ?= 20
@@ -57,6 +57,10 @@ tools: lab-tools $(addprefix $(TOOLS)/bin/,kube-controller-manager kube-schedule
 
 lab-tools: $(TOOLS)/bin/kube-apiserver
 	go build -o $(TOOLS)/bin/ $(addprefix ./internal/lab/cmd/,etcd lab lab-host lab-distro)
+
+# Minutes to compile, so `make test` has stand-ins for them.
+machine-tools:
+	.ci/tools/machines/install $(TOOLS)
 
 $(TOOLS)/bin/%:
 	.ci/tools/install $* $(TOOLS)
