@@ -24,6 +24,8 @@ type Objects struct {
 	// RecordsKept means that this cluster keeps a record of each member, so that a missing one is news.
 	RecordsKept bool  `json:"recordsKept,omitempty"`
 	Claim       Claim `json:"claim,omitzero"`
+	// Roster is nil unless the distribution keeps one.
+	Roster *Roster `json:"roster,omitempty"`
 	// APIEndpoints holds the addresses behind the "kubernetes" Service.
 	APIEndpoints Names `json:"apiEndpoints,omitempty"`
 }

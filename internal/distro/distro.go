@@ -50,6 +50,7 @@ var All = []Distribution{
 	k0s,
 	rke2,
 	k3s,
+	openShift,
 	kubeadm,
 }
 

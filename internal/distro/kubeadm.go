@@ -90,6 +90,7 @@ func readKubeadm(reading *Reading, found items) error {
 // staticPod is one container of a manifest.
 type staticPod struct {
 	args flags
+	env  map[string]string
 	// hostPaths maps each of its mount points to the folder on the host.
 	hostPaths map[string]string
 }
@@ -100,6 +101,7 @@ func readStaticPod(manifest, name string) (staticPod, error) {
 			Containers []struct {
 				Name          string
 				Command, Args []string
+				Env           []struct{ Name, Value string }
 				Mounts        []struct {
 					Name string
 					Path string `yaml:"mountPath"`
@@ -111,13 +113,16 @@ func readStaticPod(manifest, name string) (staticPod, error) {
 			}
 		}
 	}
-	found := staticPod{hostPaths: map[string]string{}}
+	found := staticPod{env: map[string]string{}, hostPaths: map[string]string{}}
 	err := yaml.Unmarshal([]byte(manifest), &pod)
 	for _, container := range pod.Spec.Containers {
 		if container.Name != name {
 			continue
 		}
 		found.args = slices.Concat(container.Command, container.Args)
+		for _, variable := range container.Env {
+			found.env[variable.Name] = variable.Value
+		}
 		for _, mount := range container.Mounts {
 			for _, volume := range pod.Spec.Volumes {
 				if volume.Name == mount.Name {

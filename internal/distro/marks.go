@@ -12,16 +12,21 @@ type Marks struct {
 	// Record begins the keys of the annotations in which a Node names its member.
 	Record     string
 	Companions []Companion
+	Roster     Roster
 }
+
+// Roster is a ConfigMap that maps the ID of each voter to its address.
+type Roster struct{ Namespace, Name string }
 
 // Resource is a kind of Kubernetes object.
 type Resource struct{ Kind, Group, Version, Plural string }
 
 // The built-in resources that a host can leave behind.
 var (
-	Nodes   = Resource{Kind: "Node", Version: "v1", Plural: "nodes"}
-	Secrets = Resource{Kind: "Secret", Version: "v1", Plural: "secrets"}
-	Leases  = Resource{Kind: "Lease", Group: "coordination.k8s.io", Version: "v1", Plural: "leases"}
+	Nodes      = Resource{Kind: "Node", Version: "v1", Plural: "nodes"}
+	Secrets    = Resource{Kind: "Secret", Version: "v1", Plural: "secrets"}
+	ConfigMaps = Resource{Kind: "ConfigMap", Version: "v1", Plural: "configmaps"}
+	Leases     = Resource{Kind: "Lease", Group: "coordination.k8s.io", Version: "v1", Plural: "leases"}
 )
 
 // Companion is a kind of object that exists for one host, and is named for it.

@@ -14,6 +14,7 @@ func explain(row *cluster.Row, rows table, names map[*cluster.Row]cluster.Names,
 		row.Conflicts = conflicts(row, rows, names, hosts, snapshot.Etcd)
 		row.Notes = notes(row)
 	}
+	row.Notes = append(row.Notes, rosterNotes(*row, snapshot)...)
 	row.Verdict = verdict(*row, snapshot)
 }
 

@@ -106,5 +106,8 @@ func New(config *rest.Config) (*Client, error) {
 	return &Client{Typed: typed, dynamic: untyped, http: httpClient}, nil
 }
 
+// Dynamic returns the client for kinds that have no Go type here.
+func (c *Client) Dynamic() dynamic.Interface { return c.dynamic }
+
 // Close ends the connections that are not in use.
 func (c *Client) Close() { c.http.CloseIdleConnections() }

@@ -1,6 +1,8 @@
 package kube
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -26,6 +28,8 @@ func ObjectsOf(items []unstructured.Unstructured) cluster.Objects {
 		switch object.Kind {
 		case distro.EtcdMembers.Kind:
 			objects.Records, objects.RecordsKept = append(objects.Records, recordOf(object, item)), true
+		case distro.ConfigMaps.Kind:
+			objects.Roster = cmp.Or(rosterOf(object, item), objects.Roster)
 		case distro.Nodes.Kind:
 			objects.Nodes = append(objects.Nodes, nodeOf(object, item))
 			objects.Records = append(objects.Records, recordsOn(object, item)...)
@@ -65,6 +69,22 @@ func recordsOn(node cluster.Object, item unstructured.Unstructured) (records []c
 		}
 	}
 	return records
+}
+
+func rosterOf(object cluster.Object, item unstructured.Unstructured) *cluster.Roster {
+	if !slices.Contains(rosters(allMarks()), distro.Roster{Namespace: object.Namespace, Name: object.Name}) {
+		return nil
+	}
+	roster := &cluster.Roster{Object: object, Voters: map[cluster.ID]string{}}
+	data, _, _ := unstructured.NestedStringMap(item.Object, "data")
+	for key, address := range data {
+		id, err := cluster.ParseID(key)
+		if err != nil {
+			return nil // while it cannot reach etcd, the operator lists the Nodes by name instead
+		}
+		roster.Voters[id] = cluster.Canonical(address)
+	}
+	return roster
 }
 
 func recordOf(object cluster.Object, item unstructured.Unstructured) cluster.Record {

@@ -38,6 +38,15 @@ func companions(all []distro.Marks) (kinds []distro.Companion) {
 	return kinds
 }
 
+func rosters(all []distro.Marks) (kept []distro.Roster) {
+	for _, marks := range all {
+		if marks.Roster.Name != "" {
+			kept = append(kept, marks.Roster)
+		}
+	}
+	return kept
+}
+
 func labels(all []distro.Marks) (selectors []string) {
 	for _, marks := range all {
 		selectors = append(selectors, marks.Labels...)

@@ -63,6 +63,10 @@ func (c *Client) Everything(ctx context.Context) (cluster.Objects, error) {
 	read.list(distro.Leases, corev1.NamespaceNodeLease, "")
 	objects, err := read.wait()
 	if err == nil {
+		read.signedCompanions(nil)
+		objects, err = read.wait()
+	}
+	if err == nil {
 		objects.Claim, err = c.Claim(ctx)
 	}
 	return objects, err
@@ -163,12 +167,15 @@ func (b *batch) byName(names cluster.Names) {
 	}
 }
 
-// signedCompanions fetches the companions of the distribution whose sign is on the Nodes read so
+// signedCompanions fetches the roster and companions of the distribution whose sign is on the Nodes read so
 // far. No other cluster is asked for them, and so no other needs to grant access to Secrets.
 func (b *batch) signedCompanions(names cluster.Names) {
 	b.mu.Lock()
 	signed := signedMarks(slices.Collect(maps.Values(b.items))...)
 	b.mu.Unlock()
+	for _, roster := range rosters(signed) {
+		b.get(distro.ConfigMaps, roster.Namespace, roster.Name)
+	}
 	for _, companion := range companions(signed) {
 		for _, name := range names {
 			b.get(companion.Resource, companion.Namespace, companion.NameFor(name))
