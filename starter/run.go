@@ -40,7 +40,7 @@ type Run struct {
 	events int64 // how much of its history Status reflects
 }
 
-var workflowTypes = []string{workflows.RemoveControllerType, workflows.RemoveControllersType}
+var workflowTypes = []string{workflows.RemoveControllerType, workflows.RemoveControllersType, workflows.RemoveMachineType}
 
 // ErrNotFound means that Temporal has no such removal.
 var ErrNotFound = errors.New("no such removal")
@@ -167,6 +167,11 @@ func (r Run) cutShort(how string) workflows.Result {
 	job := cluster.Job{Request: request, Plan: *result.Plan}
 	if request.Batch() {
 		job.Request = request.Part(job.Plan)
+	}
+	if request.OfMachines() {
+		result.State = "Some finalizers may have been dropped."
+		result.Refusal.Then("To finish:\n%s", job.Again())
+		return result
 	}
 	result.State = fmt.Sprintf("Nothing was undone. The run had reached %s.", r.Status.Step)
 	result.Refusal.Then("To finish the removal:\n%s\nOr, if the member has not left, to put the host back:\n%s", job.Again(), job.Restore())

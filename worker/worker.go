@@ -83,6 +83,7 @@ type WorkflowRegistry interface {
 // RegisterWorkflows adds the workflows alone.
 func RegisterWorkflows(registry WorkflowRegistry) {
 	registry.RegisterWorkflowWithOptions(strictly(workflows.RemoveController), workflow.RegisterOptions{Name: workflows.RemoveControllerType})
+	registry.RegisterWorkflowWithOptions(strictly(workflows.RemoveMachine), workflow.RegisterOptions{Name: workflows.RemoveMachineType})
 	registry.RegisterWorkflowWithOptions(strictly(workflows.RemoveControllers), workflow.RegisterOptions{Name: workflows.RemoveControllersType})
 }
 

@@ -20,7 +20,7 @@ func RemoveControllers(ctx workflow.Context, request Request) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	refusal := r.validate(ctx, true)
+	refusal := r.validate(ctx, RemoveControllersType)
 	if refusal == nil {
 		refusal = r.plan(ctx)
 	}

@@ -8,6 +8,7 @@ const (
 	BadInventory   = cluster.BadInventory
 	UnknownCluster = cluster.UnknownCluster
 	UnknownHost    = cluster.UnknownHost
+	UnknownMachine = cluster.UnknownMachine
 	AccessDenied   = cluster.AccessDenied
 )
 
@@ -39,6 +40,10 @@ const (
 	EndpointIsTarget  = cluster.EndpointIsTarget
 	DrainBlocked      = cluster.DrainBlocked
 	BackupFailed      = cluster.BackupFailed
+	HasInstance       = cluster.HasInstance
+	InstanceUnknown   = cluster.InstanceUnknown
+	LastReplica       = cluster.LastReplica
+	VMRunning         = cluster.VMRunning
 	ManagedElsewhere  = cluster.ManagedElsewhere
 	Unsupported       = cluster.Unsupported
 )

@@ -23,6 +23,14 @@ func (r *run) summary(step cluster.Step) string {
 		return prose("Read the hosts of %s", r.job.Request.Cluster)
 	case cluster.TakeSnapshot:
 		return "Read etcd and Kubernetes"
+	case cluster.CheckMachine:
+		return prose("Check %s, and what lives on its node", plan.Machine.Object)
+	case cluster.DeleteMachine:
+		return prose("See %s deleted", plan.Machine.Object)
+	case cluster.DiagnoseMachine:
+		return prose("Look for an instance of %s", subject)
+	case cluster.ReleaseMachine:
+		return prose("Release %s", subject)
 	case cluster.Identify:
 		return prose("Plan the removal of %s", subject)
 	case cluster.Backup:

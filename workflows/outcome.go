@@ -1,6 +1,7 @@
 package workflows
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -67,8 +68,9 @@ func (r *run) leaveUnknown(cause *Refusal, why string) *Refusal {
 
 // cleanUp runs once the member is gone. Whatever happens, the removal stands.
 func (r *run) cleanUp(ctx workflow.Context) *Refusal {
+	rest, machineLeft := r.deleteMachine(ctx)
 	var report cluster.Report
-	failed := r.execute(ctx, cluster.Cleanup, r.job, &report)
+	failed := r.execute(ctx, cluster.Cleanup, rest, &report)
 	r.record(report)
 
 	result, plan := &r.status.Result, r.job.Plan
@@ -83,7 +85,7 @@ func (r *run) cleanUp(ctx workflow.Context) *Refusal {
 		failed.Next = "Mend that."
 		report.Left = r.job.Unfinished(failed)
 	}
-	if report.Left != nil {
+	if report.Left = cmp.Or(machineLeft, report.Left); report.Left != nil {
 		result.State = fmt.Sprintf("%s is out of the cluster for good. Some of the cleanup is left.", plan.Subject)
 	}
 	return report.Left

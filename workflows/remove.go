@@ -18,7 +18,7 @@ func RemoveController(ctx workflow.Context, request Request) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	refusal := r.validate(ctx, false)
+	refusal := r.validate(ctx, RemoveControllerType)
 	if refusal == nil {
 		refusal = r.rounds(ctx)
 	}
@@ -49,6 +49,7 @@ func (r *run) remove(ctx workflow.Context) *Refusal {
 	refusal := r.inOrder(ctx,
 		r.step(ctx, cluster.TakeClaim, true),
 		r.together(ctx, when(plan.Backup, cluster.Backup), when(plan.Node != nil, cluster.Drain)),
+		r.step(ctx, cluster.CheckMachine, plan.Machine != nil),
 		r.step(ctx, cluster.HandOver, plan.Leads),
 		r.step(ctx, cluster.StopHost, plan.Host != nil && plan.Order != cluster.LeaveFirst),
 		r.step(steady, cluster.EtcdLeave, plan.Goal == cluster.RemoveMember),

@@ -42,13 +42,13 @@ func untouched(request Request) Result {
 	return Result{Cluster: request.Cluster, Host: request.Subject().Name, MemberID: request.MemberID, State: "Nothing was changed."}
 }
 
-func (r *run) validate(ctx workflow.Context, batch bool) *Refusal {
+func (r *run) validate(ctx workflow.Context, workflowType string) *Refusal {
 	request := r.job.Request
 	if refusal := request.Validate(); refusal != nil {
 		return refusal
 	}
-	if request.Batch() != batch {
-		return cluster.Refuse(cluster.BadRequest, "%s takes host, and %s takes hosts", RemoveControllerType, RemoveControllersType).
+	if TypeFor(request) != workflowType {
+		return cluster.Refuse(cluster.BadRequest, "%s takes host, %s hosts, and %s machines or machineSet", RemoveControllerType, RemoveControllersType, RemoveMachineType).
 			Then("Start this request as %s.", TypeFor(request))
 	}
 	// Between two attempts, the name may have passed to the host's replacement.

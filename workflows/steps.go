@@ -21,11 +21,11 @@ const heartbeatTimeout = 2 * time.Second
 func (r *run) options(step cluster.Step) workflow.ActivityOptions {
 	attempts, longest := int32(8), 15*time.Minute
 	switch step {
-	case cluster.CollectFacts, cluster.TakeSnapshot, cluster.Identify:
+	case cluster.CollectFacts, cluster.TakeSnapshot, cluster.Identify, cluster.DiagnoseMachine:
 		attempts = 4
 	case cluster.Backup:
 		longest = time.Hour
-	case cluster.Drain:
+	case cluster.Drain, cluster.DeleteMachine, cluster.ReleaseMachine:
 		longest += r.job.Request.DrainWait()
 	case cluster.Undo, cluster.Cleanup:
 		attempts = 12

@@ -61,8 +61,11 @@ const (
 
 // TypeFor returns the workflow type that takes a request.
 func TypeFor(request Request) string {
-	if request.Batch() {
+	switch {
+	case request.Batch():
 		return RemoveControllersType
+	case request.OfMachines():
+		return RemoveMachineType
 	}
 	return RemoveControllerType
 }

@@ -45,11 +45,15 @@ func (c *Cluster) Nodes(ctx context.Context) ([]cluster.Node, error) {
 		return nil, err
 	}
 	if client == nil {
-		return nil, cluster.Refuse(cluster.APIUnavailable, "the Kubernetes API of cluster %s cannot be read: %s", c.name, findings.Snapshot.APIProblem).
-			Then("Give a kubeconfig.")
+		return nil, c.apiUnavailable(findings)
 	}
 	nodes, err := client.Nodes(ctx)
 	return nodes, Forbidden(err)
+}
+
+func (c *Cluster) apiUnavailable(findings cluster.Findings) *cluster.Refusal {
+	return cluster.Refuse(cluster.APIUnavailable, "the Kubernetes API of cluster %s cannot be read: %s", c.name, findings.Snapshot.APIProblem).
+		Then("Give a kubeconfig.")
 }
 
 // anyAPI returns what the hosts have to say, if there are any, and an API server, if there is one.

@@ -11,6 +11,7 @@ import (
 	"github.com/unseat/unseat/internal/etcd"
 	"github.com/unseat/unseat/internal/identify"
 	"github.com/unseat/unseat/internal/kube"
+	"github.com/unseat/unseat/internal/machine"
 )
 
 // Look collects the facts and takes a snapshot.
@@ -101,17 +102,21 @@ func (c *Cluster) Plan(ctx context.Context, findings cluster.Findings) (cluster.
 	if request.Batch() {
 		return c.planBatch(ctx, request)
 	}
+	if refusal := machine.Admit(findings); refusal != nil {
+		return cluster.Plan{}, refusal
+	}
 	plan, refusal := identify.Plan(findings)
 	if refusal != nil {
 		return cluster.Plan{}, refusal
 	}
-	return c.forecast(ctx, request, plan)
+	return c.forecast(ctx, request, findings.Snapshot, plan)
 }
 
-// forecast adds to a plan what its drain will meet.
-func (c *Cluster) forecast(ctx context.Context, request cluster.Request, plan cluster.Plan) (cluster.Plan, error) {
-	if plan.Idle {
-		return plan, nil
+// forecast adds to a plan the host's Machine, and what its drain will meet.
+func (c *Cluster) forecast(ctx context.Context, request cluster.Request, snapshot cluster.Snapshot, plan cluster.Plan) (cluster.Plan, error) {
+	plan, err := c.withMachine(ctx, request, snapshot, plan)
+	if err != nil || plan.Idle {
+		return plan, err
 	}
 	// All that follows needs an API server that stays, so the plan does too.
 	client, err := c.Kube(ctx, plan.Others)

@@ -35,13 +35,25 @@ func (p Plan) Actions() []Action {
 	member, _ := p.Membership.Member(p.Subject.MemberID)
 	add(p.Goal == RemoveMember, Action{Final: true}, "Remove member %s from etcd. This is the point of no return.", member)
 	stop(p.Order == LeaveFirst)
+	wipe := func(applies bool) {
+		if host := p.Host; host != nil {
+			add(applies && p.Wipe, Action{Destroys: true}, "Wipe %s on %s.", host.DataDir, host)
+		}
+	}
+	if m := p.Machine; m != nil {
+		wipe(true)
+		add(!m.Deleting, Action{Destroys: true}, "Delete %s, which destroys its instance. Let it past its drain, and wait until it is gone.", m.Object)
+		add(m.Deleting, Action{Destroys: true}, "Let %s, which is being deleted, past its drain, and wait until it and its instance are gone.", m.Object)
+	}
+	for _, release := range p.Releases {
+		add(release.Delete, Action{Destroys: true}, "Delete Machine %s, and remove finalizer %s from %s.", release.Machine, release.Finalizer, release.Holder)
+		add(!release.Delete, Action{Final: true}, "Remove finalizer %s from %s.", release.Finalizer, release.Holder)
+	}
 	var objects []string
 	for _, object := range p.Objects {
 		objects = append(objects, object.String())
 	}
 	add(len(objects) > 0, Action{}, "Delete %s.", strings.Join(objects, ", "))
-	if host := p.Host; host != nil {
-		add(p.Wipe, Action{Destroys: true}, "Wipe %s on %s.", host.DataDir, host)
-	}
+	wipe(p.Machine == nil)
 	return actions
 }

@@ -22,6 +22,11 @@ func (r Request) Options() []Option {
 			options = append(options, Option{field, flag, value})
 		}
 	}
+	for _, machine := range NamesOf(r.Machines...) {
+		add(true, "machines", "--machine", machine)
+	}
+	add(r.MachineSet != "", "machineSet", "--machine-set", r.MachineSet)
+	add(r.Release, "release", "--release", "")
 	add(r.Gone, "gone", "--gone", "")
 	add(r.MemberID != 0, "memberID", "--member-id", r.MemberID.String())
 	add(r.Reset, "reset", "--reset", "")
@@ -66,12 +71,17 @@ func commandFor(verb string, hosts, flags []string) string {
 	}
 	line := "unseat " + verb
 	for _, word := range words {
-		switch {
-		case shellSafe.MatchString(word):
-			line += " " + word
-		case word != "":
-			line += " '" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		if word != "" {
+			line += " " + Quote(word)
 		}
 	}
 	return line
+}
+
+// Quote returns a word as a shell must be given it.
+func Quote(word string) string {
+	if shellSafe.MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }

@@ -81,6 +81,11 @@ type Plan struct {
 	// Leases must not be renewed if there is no Host: that would show life behind it.
 	Leases []Companion `json:"leases,omitempty"`
 
+	// Machine owns the host, and is deleted after the leave.
+	Machine *Machine `json:"machine,omitempty"`
+	// Releases is all that a plan for Machines with no node does.
+	Releases []Release `json:"releases,omitempty"`
+
 	Backup bool `json:"backup,omitempty"`
 	Wipe   bool `json:"wipe,omitempty"`
 	// Idle means that nothing at all is left to do.
@@ -110,6 +115,12 @@ func (p *Plan) Seal() {
 	}
 	for _, part := range p.Parts {
 		fmt.Fprintln(sum, part.Digest)
+	}
+	if p.Machine != nil {
+		fmt.Fprintln(sum, p.Machine.UID)
+	}
+	for _, release := range p.Releases {
+		fmt.Fprintln(sum, release.UID, release.Holder.UID, release.Finalizer)
 	}
 	p.Digest = hex.EncodeToString(sum.Sum(nil)[:6])
 }

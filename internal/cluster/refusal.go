@@ -39,6 +39,7 @@ const (
 	BadInventory   Code = "BadInventory"
 	UnknownCluster Code = "UnknownCluster"
 	UnknownHost    Code = "UnknownHost"
+	UnknownMachine Code = "UnknownMachine"
 	AccessDenied   Code = "AccessDenied"
 )
 
@@ -70,6 +71,10 @@ const (
 	EndpointIsTarget  Code = "EndpointIsTarget"
 	DrainBlocked      Code = "DrainBlocked"
 	BackupFailed      Code = "BackupFailed"
+	HasInstance       Code = "HasInstance"
+	InstanceUnknown   Code = "InstanceUnknown"
+	LastReplica       Code = "LastReplica"
+	VMRunning         Code = "VMRunning"
 	ManagedElsewhere  Code = "ManagedElsewhere"
 	Unsupported       Code = "Unsupported"
 )
@@ -93,7 +98,7 @@ func (c Code) ExitStatus() int {
 	switch c {
 	case Failed, UndoFailed, NoWorker:
 		return 1
-	case BadRequest, BadInventory, UnknownCluster, UnknownHost, AccessDenied:
+	case BadRequest, BadInventory, UnknownCluster, UnknownHost, UnknownMachine, AccessDenied:
 		return 2
 	case WorkLeft, VolumeMounted:
 		return 4

@@ -23,8 +23,13 @@ type Request struct {
 	MemberID ID `json:"memberID,omitempty"`
 	// Gone says that the host is dead for good, so that it is neither stopped nor waited for.
 	Gone bool `json:"gone,omitempty"`
-	// Reset consents to wiping the distribution's data from the host.
+	// Reset consents to wiping the distribution's data from the host, and to deleting its Machine.
 	Reset bool `json:"reset,omitempty"`
+	// Machines, each NAMESPACE/NAME, or a MachineSet take the place of Host for Machines that have no node.
+	Machines   []string `json:"machines,omitempty"`
+	MachineSet string   `json:"machineSet,omitempty"`
+	// Release consents to dropping the finalizer of a Machine that never had an instance.
+	Release bool `json:"release,omitempty"`
 	// AllowSingle consents to ending on one voter.
 	AllowSingle bool `json:"allowSingle,omitempty"`
 	// AllowDegraded consents to removing a live voter while another is down. Quorum must still survive.
@@ -68,23 +73,24 @@ func (r Request) DrainWait() time.Duration {
 
 // Subject returns what the request names, before anything is known of it.
 func (r Request) Subject() Subject {
+	if r.OfMachines() {
+		return Subject{Name: r.machinesName()}
+	}
 	return Subject{Name: cmp.Or(r.Host, strings.Join(r.Hosts, ", ")), MemberID: r.MemberID}
 }
 
 // Validate refuses a request that cannot mean anything.
 func (r Request) Validate() *Refusal {
 	odd := func(name string) bool { return len(name) > maxName || strings.ContainsFunc(name, unicode.IsControl) }
-	problem := r.batchProblem()
+	problem := cmp.Or(r.batchProblem(), r.machinesProblem())
 	switch {
 	case problem != "":
 	case strings.TrimSpace(r.Cluster) == "":
 		problem = "the request names no cluster"
-	case strings.TrimSpace(r.Host) == "" && r.MemberID == 0 && !r.Batch():
+	case strings.TrimSpace(r.Host) == "" && r.MemberID == 0 && !r.Batch() && !r.OfMachines():
 		problem = "the request names neither a host nor a member ID"
 	case odd(r.Cluster) || odd(r.Host) || slices.ContainsFunc(r.Hosts, odd):
 		problem = fmt.Sprintf("a cluster or host name has at most %d characters, and no control characters", maxName)
-	case r.Gone && r.Reset && !r.Batch():
-		problem = "gone and reset contradict each other: a host that is gone cannot be wiped"
 	case r.ApprovalTimeout < 0 || r.DrainTimeout < 0:
 		problem = "a time-out cannot be negative"
 	default:

@@ -45,7 +45,6 @@ func TestValidate(t *testing.T) {
 		"neither a host nor": {Cluster: "prod", Host: " "},
 		"control characters": {Cluster: "prod", Host: "cp3\x1b[2J"},
 		"at most":            {Cluster: "prod", Host: strings.Repeat("a", 261)},
-		"contradict":         {Cluster: "prod", Host: "cp3", Gone: true, Reset: true},
 		"negative":           {Cluster: "prod", Host: "cp3", DrainTimeout: -1},
 	} {
 		if refusal := request.Validate(); refusal == nil || !strings.Contains(refusal.Message, want) {

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"cmp"
 	"os"
 	"slices"
 	"strings"
@@ -20,6 +21,10 @@ type candidate struct {
 	flags []string
 	// wipe is the command that wipes its hosts.
 	wipe string
+	// machines, if set, gives each host a Machine.
+	machines func(scene) machineWorld
+	// name is the flavour's by default.
+	name string
 }
 
 // candidates holds those that need no program but the lab's own.
@@ -28,6 +33,8 @@ var candidates = []candidate{
 	{flavour: lab.RKE2, wipe: "rke2-uninstall.sh"},
 	{flavour: lab.K3s, wipe: "k3s-uninstall.sh"},
 	{flavour: lab.Kubeadm, wipe: "kubeadm reset"},
+	{flavour: lab.OpenShift, wipe: "crictl rmp", machines: withOpenShift, flags: []string{"--reset"}},
+	{flavour: lab.RKE2, wipe: "rke2-uninstall.sh", machines: withHarvester, flags: []string{"--reset"}, name: "harvester"},
 }
 
 // TestConformance removes cp3 from one lab of each distribution, again and again.
@@ -36,7 +43,7 @@ func TestConformance(t *testing.T) {
 	// The cases mostly wait for timers, so they are not held to the limit on parallel tests.
 	var running sync.WaitGroup
 	for _, c := range candidates {
-		running.Go(func() { t.Run(c.flavour.Name, c.conform) })
+		running.Go(func() { t.Run(cmp.Or(c.name, c.flavour.Name), c.conform) })
 	}
 	running.Wait()
 }
@@ -45,11 +52,17 @@ func (c candidate) conform(t *testing.T) {
 	hosts := lab.Hosts(3)
 	hosts[0].APIServer, hosts[2].APIServer = true, true
 	s := scene{lab.New(t, lab.Spec{Flavour: c.flavour, Hosts: hosts}), t}
+	var world machineWorld
+	if c.machines != nil {
+		world = c.machines(s)
+	}
 	// Only the first cp3 has an API server, whose start costs more than a removal.
 	rejoining := func(test func(scene)) func(scene) {
 		return func(s scene) {
 			_, err := s.Join(lab.HostSpec{Name: "cp3"})
-			s.must(err)
+			if s.must(err); c.machines != nil {
+				world.ownAgain(s, "cp3")
+			}
 			test(s)
 		}
 	}
@@ -88,7 +101,7 @@ func (c candidate) leader(s scene) {
 	s.wantRemoved("cp3")
 	s.wantNothingRuns("cp3")
 	s.wantMembers("cp1", "cp2")
-	s.wantData("cp3", true)
+	s.wantData("cp3", !slices.Contains(c.flags, "--reset"))
 }
 
 // rerun follows a removal: the host stays out over a reboot, and can still be wiped.

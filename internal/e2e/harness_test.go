@@ -95,7 +95,7 @@ type process struct {
 // start starts unseat with -o json, and with the lab's inventory unless the arguments name a cluster.
 func (s scene) start(args ...string) *process {
 	s.t.Helper()
-	if !slices.ContainsFunc(args, func(arg string) bool { return arg == "-c" || arg == "--cluster" }) {
+	if !slices.ContainsFunc(args, func(arg string) bool { return arg == "-c" || arg == "--cluster" || arg == "--kubeconfig" }) {
 		args = append(slices.Clone(args), "-c", s.Inventory())
 	}
 	p := &process{t: s.t, cmd: s.Command("unseat", append(slices.Clone(args), "-o", "json")...), done: make(chan struct{})}

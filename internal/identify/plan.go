@@ -11,7 +11,7 @@ import (
 )
 
 // Plan decides what a request means, and whether it is safe. The plan lacks only the forecast of
-// the drain, which needs the node that it finds.
+// the drain and the host's Machine, which need the node that it finds.
 func Plan(findings cluster.Findings) (cluster.Plan, *cluster.Refusal) {
 	return inquire(findings).plan()
 }
@@ -186,10 +186,6 @@ func (q inquiry) outOfHand(t target, plan cluster.Plan) *cluster.Refusal {
 		return cluster.Refuse(cluster.NoMatch, "only the inventory's name ties host %s to %s, which is at %s", t.named, namesake.Object, namesake.InternalIPs).
 			Because(q.describeHost(*t.named)).
 			Then("If that Node is the one that you mean, name it:\n%s", request.Command(q.Facts.Selector))
-	case plan.Node != nil && plan.Node.Machine != "":
-		return cluster.Refuse(cluster.ManagedElsewhere, "node %s is owned by Machine %s, whose controller would undo or repeat the removal", plan.Node.Name, plan.Node.Machine).
-			Because(t.evidence...).
-			Then("Delete Machine %s in the cluster that manages it.", plan.Node.Machine)
 	case t.host != nil && t.host.EtcdRunning && (t.host.Service == nil || !t.host.Service.Active):
 		return cluster.Refuse(cluster.Unsupported, "etcd runs on host %s outside the distribution's service, so it can be neither stopped nor started again", t.host).
 			Because(q.describeHost(*t.host)).

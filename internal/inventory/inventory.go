@@ -54,6 +54,9 @@ type Inventory struct {
 	Kubeconfig string
 	Context    string
 	BackupDir  string
+	// ManagementKubeconfig and ManagementContext lead to the cluster that has this one's Machines.
+	ManagementKubeconfig string
+	ManagementContext    string
 }
 
 // Limits on what Load reads, over all its sources.

@@ -20,8 +20,8 @@ var forbiddable = []string{
 // guard nothing, and documents can add rules but never lift one.
 func (l *loader) readSettings(settings node) {
 	settings.each(func(key string, value node, _ *yaml.Node) {
-		if !slices.Contains([]string{"requireapproval", "forbid", "kubeconfig", "context", "backupdir"}, strings.ToLower(key)) {
-			value.failf("unknown key %.80q under unseat; the keys are requireApproval, forbid, kubeconfig, context and backupDir", key)
+		if !slices.Contains([]string{"requireapproval", "forbid", "kubeconfig", "context", "backupdir", "managementkubeconfig", "managementcontext"}, strings.ToLower(key)) {
+			value.failf("unknown key %.80q under unseat; the keys are requireApproval, forbid, kubeconfig, context, backupDir, managementKubeconfig and managementContext", key)
 		}
 	})
 	l.Policy.RequireApproval = settings.get("requireApproval").boolean() || l.Policy.RequireApproval
@@ -32,6 +32,9 @@ func (l *loader) readSettings(settings node) {
 	l.settle(&l.Kubeconfig, kubeconfig, l.besideFile(kubeconfig.text()))
 	l.settle(&l.Context, context, context.text())
 	l.settle(&l.BackupDir, backupDir, l.besideFile(backupDir.text()))
+	kubeconfig, context = settings.get("managementKubeconfig"), settings.get("managementContext")
+	l.settle(&l.ManagementKubeconfig, kubeconfig, l.besideFile(kubeconfig.text()))
+	l.settle(&l.ManagementContext, context, context.text())
 }
 
 // forbid takes a field by its own name or by its flag's.

@@ -49,6 +49,8 @@ func Goal(plan cluster.Plan) string {
 		return fmt.Sprintf("remove %s from cluster %s, in this order", plan.Subject, plan.Cluster)
 	case plan.Idle:
 		return fmt.Sprintf("nothing to do; %s has left cluster %s", plan.Subject, plan.Cluster)
+	case plan.Goal == cluster.ReleaseMachines:
+		return fmt.Sprintf("release %s in cluster %s", plan.Subject, plan.Cluster)
 	case plan.Goal == cluster.CleanUp:
 		return fmt.Sprintf("clean up after %s, which has left cluster %s", plan.Subject, plan.Cluster)
 	case plan.Goal == cluster.RemoveWorker:
@@ -64,6 +66,9 @@ func Question(plan cluster.Plan) string {
 		goal += ", and wipe those that answer"
 	} else if plan.Wipe {
 		goal += ", and wipe the host"
+	}
+	if plan.Machine != nil {
+		goal += ", and destroy the instance of " + plan.Machine.String()
 	}
 	return Safe(strings.ToUpper(goal[:1]) + goal[1:] + "?")
 }

@@ -12,8 +12,8 @@ func (a *app) doctorCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "doctor",
 		Short: "List what is wrong, each thing with its repair",
-		Long: `List ghost members, leftover objects, disagreements between sources, blocked drains and stale
-claims, each with the command that repairs it. It changes nothing, and exits 0 whatever it finds.
+		Long: `List ghost members, leftover objects, disagreements between sources, blocked drains, stuck
+Machines and stale claims, each with the command that repairs it. It changes nothing, and exits 0 whatever it finds.
 
 With --kubeconfig alone it sees what Kubernetes knows, and not etcd.`,
 		Example: `  unseat doctor -c k0sctl.yaml
@@ -25,7 +25,8 @@ With --kubeconfig alone it sees what Kubernetes knows, and not etcd.`,
 			if err != nil {
 				return err
 			}
-			findings, drains, err := a.reach(inv).Examine(command.Context())
+			site := a.reach(inv)
+			findings, drains, err := site.Examine(command.Context())
 			if err != nil {
 				return err
 			}
@@ -33,7 +34,7 @@ With --kubeconfig alone it sees what Kubernetes knows, and not etcd.`,
 			return a.console.show(report.Diagnosis{
 				Cluster:        inv.Name,
 				KubernetesOnly: len(inv.Hosts) == 0,
-				Findings:       append([]cluster.Finding{}, identify.Diagnose(findings)...),
+				Findings:       append(identify.Diagnose(findings), site.DiagnoseMachines(command.Context(), findings, drains)...),
 				Drains:         append([]cluster.DrainForecast{}, drains...),
 			})
 		},

@@ -78,7 +78,7 @@ func (v *runView) update(run starter.Run) {
 		return
 	}
 	// The plan arrives a moment before the end of the step that made it.
-	planning := func(step cluster.StepStatus) bool { return step.Step == cluster.Identify && step.Ended.IsZero() }
+	planning := func(step cluster.StepStatus) bool { return step.Step.Plans() && step.Ended.IsZero() }
 	// A batch that has run its parts goes back to its own plan.
 	over := plan != nil && len(plan.Parts) > 0 && len(status.Result.Removals) > 0
 	if plan != nil && plan.Digest != v.seen && !plan.Idle && !over && !slices.ContainsFunc(status.Steps, planning) {
@@ -108,7 +108,7 @@ func (v *runView) show(status cluster.Status, plan cluster.Plan) {
 // stepsToPlan counts the steps up to the one that made the latest plan.
 func stepsToPlan(steps []cluster.StepStatus) int {
 	for i, step := range slices.Backward(steps) {
-		if step.Step == cluster.Identify {
+		if step.Step.Plans() {
 			return i + 1
 		}
 	}

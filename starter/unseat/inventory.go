@@ -49,7 +49,7 @@ func (a *app) inventoryOrKubeconfig() (*inventory.Inventory, error) {
 func (a *app) kubeconfigAlone() bool { return a.flags.kubeconfig != "" && len(a.flags.configs) == 0 }
 
 func (a *app) applyFlags(inv *inventory.Inventory) error {
-	for setting, flag := range map[*string]string{&inv.Kubeconfig: a.flags.kubeconfig, &inv.BackupDir: a.flags.backupDir} {
+	for setting, flag := range map[*string]string{&inv.Kubeconfig: a.flags.kubeconfig, &inv.ManagementKubeconfig: a.flags.managementKubeconfig, &inv.BackupDir: a.flags.backupDir} {
 		if flag == "" {
 			continue
 		}
@@ -59,7 +59,10 @@ func (a *app) applyFlags(inv *inventory.Inventory) error {
 		}
 		*setting = path
 	}
-	inv.Context = cmp.Or(a.flags.context, inv.Context)
+	inv.Context, inv.ManagementContext = cmp.Or(a.flags.context, inv.Context), cmp.Or(a.flags.managementContext, inv.ManagementContext)
+	if _, err := os.Stat(inv.ManagementKubeconfig); err != nil && inv.ManagementKubeconfig != "" {
+		return badRequest("the management cluster's kubeconfig cannot be read: %v", err)
+	}
 	if inv.Kubeconfig == "" {
 		if a.flags.context != "" {
 			return badRequest("--context needs --kubeconfig")
@@ -79,6 +82,7 @@ func (a *app) selector() []string {
 	}
 	for _, flag := range [][]string{
 		{"--kubeconfig", f.kubeconfig}, {"--context", f.context}, {"--backup-dir", f.backupDir}, {"--state-dir", f.stateDir},
+		{"--management-kubeconfig", f.managementKubeconfig}, {"--management-context", f.managementContext},
 		{"--cluster", f.cluster}, {"--address", f.address}, {"--namespace", f.namespace}, {"--profile", f.profile}, {"--task-queue", f.taskQueue},
 	} {
 		if flag[1] != "" {

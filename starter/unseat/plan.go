@@ -53,6 +53,9 @@ func (a *app) plan(ctx context.Context, request cluster.Request) error {
 
 // plan makes the plan here, with no workflow.
 func (s *site) plan(ctx context.Context, request cluster.Request) (cluster.Plan, error) {
+	if request.OfMachines() {
+		return s.PlanRelease(ctx, request)
+	}
 	findings, err := s.Look(ctx, request)
 	if err != nil {
 		return cluster.Plan{}, err

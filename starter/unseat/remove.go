@@ -28,6 +28,7 @@ left etcd everything is undone, and after that the run cleans up.`,
   unseat remove cp3 --reset --yes -o json
   unseat remove cp4 cp5
   unseat remove cp3 --gone --member-id 8e9e05c52164694d
+  unseat remove --machine openshift-machine-api/worker-x7 --release --kubeconfig ~/.kube/config
   unseat remove cp3 --cluster prod --address temporal.example.com:7233`,
 		Args:              anyHosts(&r.request),
 		ValidArgsFunction: a.completeHost,

@@ -17,14 +17,23 @@ func requestFlags(flags *pflag.FlagSet, r *cluster.Request) {
 	flags.SortFlags = false
 	memberIDFlag(flags, r)
 	flags.BoolVar(&r.Gone, "gone", false, "the host is dead for good: neither stop it nor wait for it")
-	flags.BoolVar(&r.Reset, "reset", false, "wipe the distribution's data from the host afterwards")
+	flags.BoolVar(&r.Reset, "reset", false, "wipe the distribution's data from the host afterwards, and delete its Machine if it has one")
+	flags.StringArrayVar(&r.Machines, "machine", nil, "in place of HOST, the Machine `NAMESPACE/NAME`, which has no node; repeatable")
+	flags.Func("machine-set", "in place of HOST, those Machines of the MachineSet `NAMESPACE/NAME` that never had an instance", func(name string) error {
+		if r.MachineSet != "" {
+			return errors.New("give one MachineSet")
+		}
+		r.MachineSet = name
+		return nil
+	})
+	flags.BoolVar(&r.Release, "release", false, "consent to dropping the finalizer of a Machine that never had an instance; a VM could leak")
 	flags.BoolVar(&r.AllowSingle, "allow-single", false, "consent to ending on one voter")
 	flags.BoolVar(&r.AllowDegraded, "allow-degraded", false, "consent to removing a live voter while another is down; quorum must still survive")
 	flags.BoolVar(&r.Replan, "replan", false, "start over for the same member if the membership changes")
 	flags.BoolVar(&r.RequireApproval, "require-approval", false, "wait for 'unseat approve' before changing anything")
 	flags.DurationVar((*time.Duration)(&r.ApprovalTimeout), "approval-timeout", 0, fmt.Sprintf("how long to wait for the approval (default %s)", cluster.DefaultApprovalTimeout))
 	flags.BoolVar(&r.NoBackup, "no-backup", false, "take no etcd snapshot first")
-	flags.DurationVar((*time.Duration)(&r.DrainTimeout), "drain-timeout", 0, fmt.Sprintf("how long the drain may take (default %s)", cluster.DefaultDrainTimeout))
+	flags.DurationVar((*time.Duration)(&r.DrainTimeout), "drain-timeout", 0, fmt.Sprintf("how long the drain may take, and the deletion of a Machine (default %s)", cluster.DefaultDrainTimeout))
 	flags.BoolVar(&r.DeleteEmptydirData, "delete-emptydir-data", false, "consent to evicting pods whose emptyDir data will be lost")
 	flags.BoolVar(&r.DeleteUnmanagedPods, "delete-unmanaged-pods", false, "consent to evicting pods that no controller will replace")
 }
@@ -43,7 +52,7 @@ func oneHost(r *cluster.Request) cobra.PositionalArgs {
 		if err := optional("HOST", &r.Host)(command, args); err != nil {
 			return err
 		}
-		if r.Host == "" && r.MemberID == 0 {
+		if r.Host == "" && r.MemberID == 0 && !r.OfMachines() {
 			return errors.New("name a HOST, or give --member-id")
 		}
 		return nil
@@ -94,8 +103,10 @@ func (a *app) venueFor(request *cluster.Request) (venue, error) {
 		return v, err
 	case v.cluster == "":
 		return v, badRequest("name the cluster with --cluster, since the Temporal server at %s runs the removal", v.fleet.HostPort)
-	case v.fleet != nil && f.kubeconfig+f.context+f.backupDir != "":
-		return v, badRequest("the workers at %s use their own files, so --kubeconfig, --context and --backup-dir belong in their inventory", v.fleet.HostPort)
+	case v.fleet != nil && f.kubeconfig+f.context+f.managementKubeconfig+f.managementContext+f.backupDir != "":
+		return v, badRequest("the workers at %s use their own files, so kubeconfigs, contexts and --backup-dir belong in their inventory", v.fleet.HostPort)
+	case a.kubeconfigAlone() && !request.OfMachines():
+		return v, badRequest("a host is removed over SSH, so --kubeconfig is not enough: give the inventory with -c")
 	}
 	request.Cluster = v.cluster
 	if refusal := request.Validate(); refusal != nil {

@@ -24,13 +24,14 @@ type app struct {
 }
 
 type globalFlags struct {
-	configs                        []string
-	kubeconfig, context, backupDir string
-	stateDir                       string
-	address, namespace, profile    string
-	taskQueue, cluster             string
-	output                         string
-	verbose                        bool
+	configs                                 []string
+	kubeconfig, context, backupDir          string
+	managementKubeconfig, managementContext string
+	stateDir                                string
+	address, namespace, profile             string
+	taskQueue, cluster                      string
+	output                                  string
+	verbose                                 bool
 }
 
 const (
@@ -66,6 +67,8 @@ Exit status: 0 done; 1 failed; 2 bad input; 3 refused or cancelled, with the mem
 	flags.StringVarP(&f.output, "output", "o", formatText, "`FORMAT` of the result: text or json")
 	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "reach Kubernetes by this `FILE`, not by a controller's admin kubeconfig")
 	flags.StringVar(&f.context, "context", "", "`NAME` of the context in the kubeconfig")
+	flags.StringVar(&f.managementKubeconfig, "management-kubeconfig", "", "kubeconfig `FILE` of the cluster that has this one's Machines (default: this cluster)")
+	flags.StringVar(&f.managementContext, "management-context", "", "`NAME` of that cluster's context")
 	flags.StringVar(&f.backupDir, "backup-dir", "", "keep etcd backups in this `DIR` here, not on a surviving controller")
 	flags.StringVar(&f.stateDir, "state-dir", "", "`DIR` of the embedded Temporal's stores (default: unseat in the XDG state folder)")
 	flags.StringVar(&f.address, "address", "", "`HOST:PORT` of a Temporal server whose workers run the removal (default: embedded)")

@@ -58,7 +58,7 @@ func (a *app) findVenue() (venue, error) {
 	if fleet != nil && (v.cluster != "" || len(a.flags.configs) == 0) {
 		return v, nil
 	}
-	inv, err := a.loadInventory()
+	inv, err := a.inventoryOrKubeconfig()
 	if err != nil {
 		return venue{}, err
 	}

@@ -44,7 +44,7 @@ func For(root string, inv *inventory.Inventory) Store {
 	return Store(filepath.Join(root, fmt.Sprintf("%.*s-%x", maxNameLength, name, sum[:6])))
 }
 
-// origin is the inventory's files or, if it came through a pipe, its controllers.
+// origin is the inventory's files or, if it came through a pipe, its controllers. With no hosts, it is the kubeconfig.
 func origin(inv *inventory.Inventory) []string {
 	var parts []string
 	for _, file := range inv.Files {
@@ -60,6 +60,9 @@ func origin(inv *inventory.Inventory) []string {
 				parts = append(parts, fmt.Sprint(host.Endpoint.Address, ":", host.Endpoint.Port))
 			}
 		}
+	}
+	if len(inv.Hosts) == 0 {
+		parts = append(parts, inv.Kubeconfig+" "+inv.Context)
 	}
 	slices.Sort(parts)
 	return parts

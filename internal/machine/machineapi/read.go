@@ -1,0 +1,198 @@
+package machineapi
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/unseat/unseat/internal/cluster"
+)
+
+const kindMachine = "Machine"
+
+// Survey reads all Machines and Nodes, and the tenants if a Node has a Machine.
+func (c Client) Survey(ctx context.Context) (cluster.MachineSurvey, error) {
+	survey := cluster.MachineSurvey{Management: c.Name}
+	var reading errgroup.Group
+	reading.Go(func() (err error) {
+		if survey.Machines, err = c.machines(ctx); err == nil {
+			c.recall(ctx, &survey)
+		}
+		return err
+	})
+	reading.Go(func() (err error) {
+		survey.Nodes, err = c.nodes(ctx)
+		if slices.ContainsFunc(survey.Nodes, func(node cluster.MachineNode) bool { return node.Machine.Name != "" }) {
+			survey.Tenants, err = c.Tenants(ctx)
+		}
+		return err
+	})
+	err := reading.Wait()
+	return survey, err
+}
+
+// Machine reads one Machine, without its owner. It is nil if it is gone.
+func (c Client) Machine(ctx context.Context, ref cluster.MachineRef) (*cluster.Machine, error) {
+	item, err := c.Management.get(ctx, string(ref.API), kindMachine, ref.Namespace, ref.Name)
+	if item == nil {
+		return nil, err
+	}
+	m := c.complete(ctx, ref.API, item)
+	return &m, ctx.Err()
+}
+
+// complete reads what a Machine's own object lacks.
+func (c Client) complete(ctx context.Context, api cluster.MachineAPI, item *unstructured.Unstructured) cluster.Machine {
+	f, err := fieldsOf(item)
+	m := machineOf(api, item, f)
+	if ref := f.Spec.InfrastructureRef; err == nil && ref.Name != "" && (m.Node == "" || m.Deleting) {
+		var infrastructure *unstructured.Unstructured
+		if infrastructure, err = c.Management.get(ctx, f.infrastructureGroup(), ref.Kind, m.Namespace, ref.Name); infrastructure != nil {
+			err = absorbInfrastructure(&m, f.infrastructureGroup(), infrastructure)
+		}
+	}
+	if err != nil {
+		m.Unread = brief(err.Error())
+	}
+	return m
+}
+
+func (c Client) machines(ctx context.Context) ([]cluster.Machine, error) {
+	var all []cluster.Machine
+	owners := map[string]*cluster.MachineOwner{}
+	for _, api := range []cluster.MachineAPI{cluster.ClusterAPI, cluster.OpenShiftAPI} {
+		items, err := c.Management.list(ctx, string(api), kindMachine)
+		if err != nil {
+			return nil, err
+		}
+		machines := make([]cluster.Machine, len(items))
+		var reading errgroup.Group
+		reading.SetLimit(mostRequests)
+		for i := range items {
+			reading.Go(func() error { machines[i] = c.complete(ctx, api, &items[i]); return nil })
+		}
+		_ = reading.Wait() // each Machine carries its own failure
+		for i := range items {
+			machines[i].Owner = c.ownerOf(ctx, &items[i], owners)
+		}
+		all = append(all, machines...)
+	}
+	return all, ctx.Err()
+}
+
+// ownerOf finds what keeps a count of an object: its controller, or the MachineDeployment above that.
+func (c Client) ownerOf(ctx context.Context, item *unstructured.Unstructured, known map[string]*cluster.MachineOwner) *cluster.MachineOwner {
+	ref := metav1.GetControllerOf(item)
+	if ref == nil {
+		return nil
+	}
+	if owner, read := known[string(ref.UID)]; read {
+		return owner
+	}
+	owner := &cluster.MachineOwner{
+		Object: cluster.Object{Kind: ref.Kind, Namespace: item.GetNamespace(), Name: ref.Name},
+		Group:  schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).Group,
+	}
+	known[string(ref.UID)] = owner
+	switch above, err := c.Management.get(ctx, owner.Group, ref.Kind, owner.Namespace, ref.Name); {
+	case err != nil:
+		owner.Replicas = -1
+	case above == nil || above.GetUID() != ref.UID || above.GetDeletionTimestamp() != nil || text(above, "spec", "state") == "Inactive":
+	case ref.Kind == "MachineSet" && metav1.GetControllerOf(above) != nil && metav1.GetControllerOf(above).Kind == "MachineDeployment":
+		*owner = *c.ownerOf(ctx, above, known)
+	default:
+		owner.Replicas, _, _ = unstructured.NestedInt64(above.Object, "spec", "replicas")
+	}
+	if ref.Kind == "MachineSet" {
+		owner.Set = ref.Name
+	}
+	return owner
+}
+
+// recall adds what the Events say: OpenShift records a failed drain or delete nowhere else. They are
+// quoted and never judged, so one that cannot be read is not missed.
+func (c Client) recall(ctx context.Context, survey *cluster.MachineSurvey) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	events, err := c.Management.typed.CoreV1().Events("").List(ctx, metav1.ListOptions{FieldSelector: "involvedObject.kind=" + kindMachine})
+	if err != nil {
+		return
+	}
+	latest := map[string]corev1.Event{}
+	for _, event := range events.Items {
+		about := event.InvolvedObject
+		switch {
+		case event.Reason == releasedReason:
+			survey.Released = append(survey.Released, about.Namespace+"/"+about.Name)
+			survey.ReleasedSets = append(survey.ReleasedSets, event.Annotations[setAnnotation])
+		case !strings.HasPrefix(event.Reason, "Failed") && event.Reason != "DrainRequeued":
+		case !event.LastTimestamp.Time.Before(latest[string(about.UID)].LastTimestamp.Time):
+			latest[string(about.UID)] = event
+		}
+	}
+	for i, m := range survey.Machines {
+		if event, found := latest[m.UID]; found {
+			survey.Machines[i].Events = []string{event.Reason + ": " + brief(event.Message)}
+		}
+	}
+}
+
+func (c Client) nodes(ctx context.Context) ([]cluster.MachineNode, error) {
+	var nodes []cluster.MachineNode
+	for options := (metav1.ListOptions{Limit: pageSize}); ; {
+		asking, cancel := context.WithTimeout(ctx, requestTimeout)
+		page, err := c.Workload.typed.CoreV1().Nodes().List(asking, options)
+		cancel()
+		if err != nil {
+			return nil, fmt.Errorf("list the Nodes: %w", err)
+		}
+		for i := range page.Items {
+			nodes = append(nodes, nodeOf(&page.Items[i]))
+		}
+		if options.Continue = page.Continue; options.Continue == "" {
+			return nodes, nil
+		}
+	}
+}
+
+// Tenants reads Longhorn's replicas and KubeVirt's virtual machines, where the cluster has those.
+func (c Client) Tenants(ctx context.Context) (cluster.Tenants, error) {
+	var tenants cluster.Tenants
+	replicas, err := c.Workload.list(ctx, "longhorn.io", "Replica")
+	if err != nil {
+		return tenants, err
+	}
+	for _, item := range replicas {
+		spec := func(field string) string { return text(&item, "spec", field) }
+		staying := item.GetDeletionTimestamp() == nil
+		tenants.Replicas = append(tenants.Replicas, cluster.Replica{
+			Name: item.GetName(), Volume: spec("volumeName"), Node: spec("nodeID"),
+			HasData: staying && spec("healthyAt")+spec("lastHealthyAt") != "",
+			Healthy: staying && spec("healthyAt") != "" && spec("failedAt") == "",
+		})
+	}
+	instances, err := c.Workload.list(ctx, "kubevirt.io", "VirtualMachineInstance")
+	for _, item := range instances {
+		if phase := text(&item, "status", "phase"); phase == "Succeeded" || phase == "Failed" {
+			continue
+		}
+		vm := cluster.VM{Name: item.GetNamespace() + "/" + item.GetName(), Nodes: cluster.NamesOf(text(&item, "status", "nodeName"))}
+		if text(&item, "status", "migrationState", "endTimestamp") == "" {
+			vm.Nodes = vm.Nodes.With(text(&item, "status", "migrationState", "targetNode"))
+		}
+		tenants.VMs = append(tenants.VMs, vm)
+	}
+	return tenants, err
+}
+
+func text(item *unstructured.Unstructured, path ...string) string {
+	value, _, _ := unstructured.NestedString(item.Object, path...)
+	return value
+}

@@ -1,0 +1,154 @@
+package removal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/fence"
+	"github.com/unseat/unseat/internal/machine"
+)
+
+// A Machine is read again at once after a change, and ever more rarely while nothing moves.
+const (
+	firstMachinePoll  = 100 * time.Millisecond
+	rarestMachinePoll = 2 * time.Second
+)
+
+// Machines is the API that has the Machines. A change applies only to the object as it was read, and
+// reports false if that has changed since.
+type Machines interface {
+	// Machine returns nil if it is gone.
+	Machine(ctx context.Context, ref cluster.MachineRef) (*cluster.Machine, error)
+	Tenants(ctx context.Context) (cluster.Tenants, error)
+	Delete(ctx context.Context, m cluster.Machine) (bool, error)
+	Annotate(ctx context.Context, m cluster.Machine, keys []string) (bool, error)
+	Drop(ctx context.Context, m cluster.Machine, holder cluster.Object, finalizer string) (bool, error)
+	Record(ctx context.Context, job cluster.Job, release cluster.Release, what string) error
+}
+
+// CheckMachine makes sure, while all can still be undone, that the Machine's deletion can follow the leave.
+func (r Removal) CheckMachine(ctx context.Context, machines Machines) error {
+	m, err := machines.Machine(ctx, r.Plan.Machine.Ref())
+	if err != nil {
+		return err
+	}
+	tenants, err := machines.Tenants(ctx)
+	if err == nil {
+		_, err = orRefused(m, machine.Recheck(r.Job, m, tenants))
+	}
+	return err
+}
+
+// DeleteMachine follows the leave. It retires the host while there still is one, has the Machine
+// deleted, and waits until it is gone. A refusal is reported as left, beside what was changed.
+func (r Removal) DeleteMachine(ctx context.Context, machines Machines, tell func(string)) (cluster.Report, error) {
+	var report cluster.Report
+	api, err := r.Cluster.API(ctx, r.Plan.Others)
+	if err == nil {
+		err = r.retireBefore(ctx, api, machines, &report)
+	}
+	if err == nil {
+		err = r.seeOff(ctx, api, machines, tell, &report)
+	}
+	if err == nil && r.Plan.Node != nil && r.Plan.KubeletDead {
+		err = api.ReleasePods(ctx, r.Plan.Node.Object) // its controller has deleted the Node
+	}
+	if refusal, final := errors.AsType[*cluster.Refusal](err); final {
+		report.Left, err = r.Unfinished(refusal), nil
+	}
+	return report, err
+}
+
+// pinned reads a Machine, which is gone too if another has taken its name.
+func pinned(ctx context.Context, machines Machines, ref cluster.MachineRef, uid string) (*cluster.Machine, error) {
+	m, err := machines.Machine(ctx, ref)
+	if m == nil || m.UID != uid {
+		return nil, err
+	}
+	return m, err
+}
+
+func (r Removal) retireBefore(ctx context.Context, api API, machines Machines, report *cluster.Report) error {
+	host, action := r.Plan.Host, fence.Retire
+	if host == nil {
+		return nil
+	}
+	if r.Plan.Wipe {
+		action = fence.Wipe
+	}
+	held, err := api.Claim(ctx)
+	if err == nil {
+		_, err = r.confirmGone(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	if report.Changes, err = r.command(ctx, action, *host, held.Epoch); err == nil {
+		return nil
+	}
+	m, readErr := pinned(ctx, machines, r.Plan.Machine.Ref(), r.Plan.Machine.UID)
+	if readErr != nil || m != nil && m.Stage != cluster.StageInfrastructure {
+		return err
+	}
+	report.Notes = append(report.Notes, fmt.Sprintf("could not %s host %s, whose instance its Machine's controller may have destroyed already: %v", action, host, err))
+	return nil
+}
+
+func (r Removal) seeOff(ctx context.Context, api API, machines Machines, tell func(string), report *cluster.Report) error {
+	deadline := time.Now().Add(r.Request.DrainWait())
+	for gap := firstMachinePoll; ; gap = min(2*gap, rarestMachinePoll) {
+		m, err := pinned(ctx, machines, r.Plan.Machine.Ref(), r.Plan.Machine.UID)
+		if err != nil {
+			return err
+		}
+		if m == nil {
+			report.Changes = append(report.Changes, fmt.Sprintf("%s is gone", r.Plan.Machine.Object))
+			return nil
+		}
+		now, err := r.snapshot(ctx, api)
+		if err != nil {
+			return err
+		}
+		move, refusal := machine.Next(r.Plan, *m, now)
+		switch {
+		case refusal != nil:
+			return refusal
+		case time.Now().After(deadline) && !move.Changes():
+			return machine.Overdue(*m, move.Waiting)
+		case move.Changes():
+			gap, err = firstMachinePoll/2, r.move(ctx, machines, *m, move, report)
+		default:
+			tell(fmt.Sprintf("%s: %s", m.Object, move.Waiting))
+			err = pause(ctx, gap)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (r Removal) move(ctx context.Context, machines Machines, m cluster.Machine, move machine.Move, report *cluster.Report) error {
+	tenants, err := machines.Tenants(ctx)
+	if err == nil {
+		_, err = orRefused(m, machine.Vacated(m.Node, tenants))
+	}
+	if err != nil {
+		return err
+	}
+	var moved bool
+	change := fmt.Sprintf("marked %s deleted", m.Object)
+	if move.Delete {
+		moved, err = machines.Delete(ctx, m)
+	} else {
+		change = fmt.Sprintf("annotated %s with %s", m.Object, strings.Join(move.Annotate, " and "))
+		moved, err = machines.Annotate(ctx, m, move.Annotate)
+	}
+	if moved {
+		report.Changes = append(report.Changes, change)
+	}
+	return err
+}

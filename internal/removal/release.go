@@ -1,0 +1,90 @@
+package removal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/machine"
+)
+
+// releasers bounds how many Machines are released side by side.
+const releasers = 16
+
+// Release drops the finalizers of a plan, each after a fresh diagnosis, and waits until their
+// Machines are gone. One that is refused holds up no other, and is reported as left.
+func Release(ctx context.Context, job cluster.Job, machines Machines) (cluster.Report, error) {
+	deadline := time.Now().Add(job.Request.DrainWait())
+	reports := make([]cluster.Report, len(job.Plan.Releases))
+	var releasing errgroup.Group
+	releasing.SetLimit(releasers)
+	for i, planned := range job.Plan.Releases {
+		releasing.Go(func() error {
+			err := release(ctx, job, machines, planned, deadline, &reports[i])
+			if refusal, final := errors.AsType[*cluster.Refusal](err); final {
+				reports[i].Left, err = refusal, nil
+			}
+			return err
+		})
+	}
+	err := releasing.Wait()
+
+	var all cluster.Report
+	for _, report := range reports {
+		all.Changes, all.Notes = append(all.Changes, report.Changes...), append(all.Notes, report.Notes...)
+		if all.Left == nil {
+			all.Left = report.Left
+		} else if report.Left != nil {
+			all.Left.Because(report.Left.Message)
+		}
+	}
+	return all, err
+}
+
+func release(ctx context.Context, job cluster.Job, machines Machines, planned cluster.Release, deadline time.Time, report *cluster.Report) error {
+	dropped := false
+	for gap := firstMachinePoll; ; gap = min(2*gap, rarestMachinePoll) {
+		m, err := pinned(ctx, machines, planned.Machine, planned.UID)
+		switch {
+		case err != nil:
+			return err
+		case m == nil && !dropped:
+			report.Notes = append(report.Notes, fmt.Sprintf("Machine %s is gone: its controller let go, or an earlier attempt removed finalizer %s from %s",
+				planned.Machine, planned.Finalizer, planned.Holder))
+			return nil
+		case m == nil:
+			return nil
+		}
+		var change string
+		var moved bool
+		switch move, refusal := machine.NextRelease(planned, *m); {
+		case refusal != nil:
+			return refusal
+		case move.Delete:
+			change = fmt.Sprintf("marked %s deleted", m.Object)
+			moved, err = machines.Delete(ctx, *m)
+		case move.Drop != nil:
+			change = fmt.Sprintf("removed finalizer %s from %s", planned.Finalizer, planned.Holder)
+			if moved, err = machines.Drop(ctx, *m, *move.Drop, planned.Finalizer); moved {
+				dropped = true
+				if err := machines.Record(ctx, job, planned, change); err != nil {
+					report.Notes = append(report.Notes, err.Error())
+				}
+			}
+		case time.Now().After(deadline):
+			return machine.Overdue(*m, "")
+		}
+		if moved {
+			report.Changes, gap = append(report.Changes, change), firstMachinePoll/2
+		} else if err == nil {
+			err = pause(ctx, gap)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}

@@ -1,0 +1,85 @@
+package workflows
+
+import (
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/unseat/unseat/internal/cluster"
+)
+
+// RemoveMachineType is the workflow type for a [Request] that names Machines. Its output is a [Result].
+const RemoveMachineType = "RemoveMachine"
+
+// RemoveMachine releases Machines that never had an instance, and whose deletion waits for one.
+//
+// It touches no host and no member, so it takes no claim and has nothing to undo. Its error always
+// carries a result: see [ResultOf].
+func RemoveMachine(ctx workflow.Context, request Request) (Result, error) {
+	r, err := begin(ctx, request)
+	if err != nil {
+		return Result{}, err
+	}
+	return r.end(ctx, r.release(ctx))
+}
+
+func (r *run) release(ctx workflow.Context) *Refusal {
+	request := r.job.Request
+	if refusal := r.validate(ctx, RemoveMachineType); refusal != nil {
+		return refusal
+	}
+	var diagnosed cluster.Diagnosed
+	if refusal := r.execute(ctx, cluster.DiagnoseMachine, request, &diagnosed); refusal != nil {
+		return refusal
+	}
+	if refusal := r.adopt(ctx, diagnosed.Plan, diagnosed.MustApprove); refusal != nil || request.DryRun || r.job.Plan.Idle {
+		return refusal
+	}
+	if refusal := r.awaitApproval(ctx); refusal != nil {
+		return refusal
+	}
+
+	// A cancellation must not lose the record of a finalizer that was dropped.
+	steady, _ := workflow.NewDisconnectedContext(ctx)
+	return r.inOrder(ctx, func() *Refusal {
+		var report cluster.Report
+		failed := r.execute(steady, cluster.ReleaseMachine, r.job, &report)
+		r.record(report)
+		return r.released(failed, report.Left)
+	})
+}
+
+func (r *run) released(failed, left *Refusal) *Refusal {
+	result := &r.status.Result
+	switch {
+	case failed != nil:
+		result.State = "Some finalizers may have been dropped. An Event of each Machine records it."
+		return failed
+	case left != nil && left.Code != cluster.WorkLeft && len(result.Changes) == 0:
+		return left
+	case left != nil:
+		result.State, left.Code = "Not all of the Machines are gone.", cluster.WorkLeft
+		return left
+	}
+	result.Outcome, result.State, result.FollowUps = Removed, "", r.job.Plan.FollowUps
+	return nil
+}
+
+// deleteMachine follows the leave, if a Machine owns the host. It returns the job that remains for
+// Cleanup, and what is left if the Machine is not gone.
+func (r *run) deleteMachine(ctx workflow.Context) (rest cluster.Job, left *Refusal) {
+	rest = r.job
+	if rest.Plan.Machine == nil {
+		return rest, nil
+	}
+	var report cluster.Report
+	if failed := r.execute(ctx, cluster.DeleteMachine, r.job, &report); failed != nil {
+		failed.Next = "Mend that."
+		report.Left = r.job.Unfinished(failed)
+	}
+	r.record(report)
+	rest.Plan.Host = nil // it was retired while it still existed
+	if report.Left != nil {
+		// The Node stays with its Machine. On Harvester, deleting it would delete the Machine after all.
+		rest.Plan.Objects = nil
+	}
+	return rest, report.Left
+}
