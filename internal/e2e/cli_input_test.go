@@ -47,7 +47,10 @@ func TestCLIBadInputGetsOneLine(t *testing.T) {
 		{"remove cp3 --member-id=", cluster.BadRequest, "not a hex number"},
 		{"remove cp3 --member-id 12102231493559379567", cluster.BadRequest, "if it is decimal"},
 		{"remove cp3 --drain-timeout 5", cluster.BadRequest, "missing unit"},
-		{"remove cp3 --gone --reset -c hosts.yaml", cluster.BadRequest, "contradict"},
+		{"remove cp3 --release -c hosts.yaml", cluster.BadRequest, "release is for a Machine"},
+		{"remove --machine worker-x7 -c hosts.yaml", cluster.BadRequest, "NAMESPACE/NAME"},
+		{"remove cp3 --kubeconfig hosts.yaml", cluster.BadRequest, "give the inventory with -c"},
+		{"doctor -c hosts.yaml --management-kubeconfig missing", cluster.BadRequest, "missing: no such file"},
 		{"remove cp3", cluster.BadInventory, "no k0sctl.yaml"},
 		{"remove cp3 -c missing.yaml", cluster.BadInventory, "missing.yaml: no such file"},
 		{"members -c broken.yaml", cluster.BadInventory, "broken.yaml:2"},
@@ -92,6 +95,7 @@ func TestCLIHasAFlagForEachRequestField(t *testing.T) {
 	all := cluster.Request{
 		MemberID: 1, Gone: true, Reset: true, AllowSingle: true, AllowDegraded: true, Replan: true, RequireApproval: true,
 		ApprovalTimeout: 1, DryRun: true, NoBackup: true, DrainTimeout: 1, DeleteEmptydirData: true, DeleteUnmanagedPods: true,
+		Machines: []string{"ns/m"}, MachineSet: "ns/set", Release: true,
 	}
 	for _, option := range all.Options() {
 		help.says("  " + option.Flag + " ")
