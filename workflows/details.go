@@ -46,7 +46,7 @@ func (r *run) summary(step cluster.Step) string {
 }
 
 // details is the run's page in the Web UI: how it stands first, and then why.
-func (r *run) details(workflowID string) string {
+func (r *run) details() string {
 	var d document
 	result, subject, name := r.status.Result, r.subject(), r.job.Request.Cluster
 	switch refusal := result.Refusal; {
@@ -59,7 +59,7 @@ func (r *run) details(workflowID string) string {
 		d.heading("%s: %s, cluster %s", result.Outcome, subject, name)
 	case r.gate.waiting:
 		d.heading("Waiting for an approval to remove %s from cluster %s", subject, name)
-		d.paragraph("Within %s, send the update or signal %s or %s to workflow %s, with:", r.job.Request.ApprovalWait(), ApproveName, RejectName, workflowID)
+		d.paragraph("It waits for at most %s. To answer, send an update or a signal named %q or %q, with this input:", r.job.Request.ApprovalWait(), ApproveName, RejectName)
 		d.command(fmt.Sprintf(`{"digest":%q,"approver":"YOUR NAME","reason":"WHY"}`, r.job.Plan.Digest))
 		d.paragraph("%s", r.status.LastError)
 	default:

@@ -56,7 +56,7 @@ func (r *run) publish(ctx workflow.Context) {
 	status := r.status
 	status.Result.Plan = nil
 	r.upsert(ctx, StatusMemo, status)
-	workflow.SetCurrentDetails(ctx, r.details(workflow.GetInfo(ctx).WorkflowExecution.ID))
+	workflow.SetCurrentDetails(ctx, r.details())
 }
 
 func (r *run) publishPlan(ctx workflow.Context) { r.upsert(ctx, PlanMemo, r.job.Plan) }

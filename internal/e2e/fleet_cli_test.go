@@ -61,7 +61,7 @@ func TestFleetDrivenByTheTemporalCLI(t *testing.T) {
 			output, _ := f.tryTemporal("workflow", "update", "execute", "--workflow-id", "rejected", "--name", "approve", "--input", input)
 			f.wantText(output, want)
 		}
-		f.browse(chromium, "rejected", "waiting", "Waiting for an approval", digest, "point of no return")
+		f.wantText(f.temporal("workflow", "metadata", "--workflow-id", "rejected"), "Waiting for an approval", digest, "point of no return")
 		f.temporal("workflow", "signal", "--workflow-id", "rejected", "--name", "reject", "--input", answer(digest, "**not** [now](http://127.0.0.1:1/)"))
 		f.result("rejected").refused(cluster.NotApproved, "on call rejected")
 		f.browse(chromium, "rejected", "refused", "NotApproved: on call rejected", "<code>[now](http://127.0.0.1:1/)</code>")

@@ -69,6 +69,7 @@ func run(ctx context.Context, flags flags, logger *zap.Logger) (err error) {
 		return fmt.Errorf("read Temporal's configuration: %w", err)
 	}
 	options.Logger, options.MetricsHandler = logging.Temporal(logger), f.metrics.Handler()
+	options.PayloadLimits.MemoSizeWarning = 512 << 10 // a plan is always past the default of 2 KiB
 	if f.temporal, err = client.DialContext(ctx, options); err != nil {
 		return fmt.Errorf("the Temporal server at %s: %w", cmp.Or(options.HostPort, client.DefaultHostPort), err)
 	}
