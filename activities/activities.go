@@ -25,6 +25,7 @@ type Activities struct {
 	Logger   *zap.Logger
 
 	search searchProbe
+	turns  turns
 }
 
 const (
@@ -59,7 +60,13 @@ func run[T any](ctx context.Context, a *Activities, request cluster.Request, ste
 	}
 
 	began := time.Now()
-	if try.Cluster, err = a.Clusters(request.Cluster); err == nil {
+	if try.Cluster, err = a.Clusters(request.Cluster); err == nil && request.DryRun {
+		var end func()
+		if end, err = a.turns.take(ctx, request.Cluster); err == nil {
+			defer end()
+		}
+	}
+	if err == nil {
 		result, err = step(ctx, try)
 	} else if refusal, ok := errors.AsType[*cluster.Refusal](err); ok && try.info.ActivityType.Name != string(cluster.CollectFacts) {
 		// The inventory was good when the run began. It may be again in a moment, or on another worker.

@@ -82,7 +82,9 @@ func (r *run) awaitApproval(ctx workflow.Context) (refusal *Refusal) {
 	defer func() { r.endStep(ctx, index, refusal) }()
 
 	plan, wait := r.job.Plan, r.job.Request.ApprovalWait()
-	answered, err := workflow.AwaitWithOptions(ctx,
+	timer, stopTimer := workflow.WithCancel(ctx)
+	defer stopTimer()
+	answered, err := workflow.AwaitWithOptions(timer,
 		workflow.AwaitOptions{Timeout: wait, TimerOptions: workflow.TimerOptions{Summary: "Wait for an approval of plan " + plan.Digest}},
 		func() bool { return r.gate.answer != nil })
 	r.gate.waiting = false

@@ -16,6 +16,9 @@ import (
 // which is safe: every step can run beside its own retry.
 const heartbeatTimeout = 2 * time.Second
 
+// dryRunHeartbeatTimeout is longer, since dry runs come in bursts and leave nothing half done.
+const dryRunHeartbeatTimeout = 30 * time.Second
+
 // options bounds a step by attempts, and not by a deadline: deadlines run on while an embedded
 // server is down.
 func (r *run) options(step cluster.Step) workflow.ActivityOptions {
@@ -30,10 +33,14 @@ func (r *run) options(step cluster.Step) workflow.ActivityOptions {
 	case cluster.Undo, cluster.Cleanup:
 		attempts = 12
 	}
+	heartbeat := heartbeatTimeout
+	if r.job.Request.DryRun {
+		heartbeat = dryRunHeartbeatTimeout
+	}
 	return workflow.ActivityOptions{
 		Summary:             r.summary(step),
 		StartToCloseTimeout: longest,
-		HeartbeatTimeout:    heartbeatTimeout,
+		HeartbeatTimeout:    heartbeat,
 		// An undo must not begin while the step that it undoes still runs.
 		WaitForCancellation: true,
 		RetryPolicy:         &temporal.RetryPolicy{InitialInterval: 100 * time.Millisecond, MaximumInterval: 5 * time.Second, MaximumAttempts: attempts},
