@@ -33,6 +33,14 @@ func (r *run) summary(step cluster.Step) string {
 		return prose("Release %s", subject)
 	case cluster.Identify:
 		return prose("Plan the removal of %s", subject)
+	case cluster.TakeClaim:
+		return "Keep other removals out"
+	case cluster.HandOver:
+		return prose("Move the leadership off %s", subject.Name)
+	case cluster.Undo:
+		return "Put back what was changed"
+	case cluster.Cleanup:
+		return prose("Delete what %s left behind", subject.Name)
 	case cluster.Backup:
 		return "Save an etcd snapshot"
 	case cluster.Drain:

@@ -8,17 +8,17 @@ import (
 )
 
 // Hosts and objects choose their own names, and the Web UI renders Markdown. So a word stays bare
-// only if Markdown can make nothing of it, not even a link. All others are set as code.
+// only if Markdown can make nothing of it, not even a link or a dash. All others are set as code.
 var (
 	plainWord = regexp.MustCompile(`^["(]*[A-Za-z0-9][A-Za-z0-9./:'"(),;-]*$`)
-	linkLike  = regexp.MustCompile(`(?i):/|www\.|mailto:|xmpp:`)
+	rewritten = regexp.MustCompile(`(?i):/|www\.|mailto:|xmpp:|--`)
 )
 
 // prose returns text as one line of Markdown that shows just that text.
 func prose(format string, args ...any) string {
 	words := strings.Fields(fmt.Sprintf(format, args...))
 	for i, word := range words {
-		if !plainWord.MatchString(word) || linkLike.MatchString(word) {
+		if !plainWord.MatchString(word) || rewritten.MatchString(word) {
 			words[i] = code(word)
 		}
 	}
@@ -63,7 +63,10 @@ func (d *document) list(title string, items ...string) {
 	}
 	block := "**" + title + "**\n"
 	for _, item := range items {
-		block += "\n- " + prose("%s", item)
+		text, command, suggests := strings.Cut(item, ": unseat ")
+		if block += "\n- " + prose("%s", text); suggests {
+			block += ": " + code("unseat "+command)
+		}
 	}
 	d.blocks = append(d.blocks, block)
 }
