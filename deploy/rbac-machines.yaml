@@ -15,6 +15,9 @@ rules:
   # What would be lost with the node.
   - {apiGroups: [longhorn.io], resources: [replicas], verbs: [list]}
   - {apiGroups: [kubevirt.io], resources: [virtualmachineinstances], verbs: [list]}
+  # OpenShift's map of its voters. To remove a master, also grant get and delete on the Secrets of
+  # namespace openshift-etcd.
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [etcd-endpoints], verbs: [get]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

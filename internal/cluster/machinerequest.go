@@ -13,7 +13,7 @@ func (r Request) OfMachines() bool { return len(r.Machines) > 0 || r.MachineSet 
 func (r Request) machinesName() string {
 	switch names := NamesOf(r.Machines...); {
 	case r.MachineSet != "":
-		return "the Machines of MachineSet " + Canonical(r.MachineSet)
+		return "the stuck Machines of MachineSet " + Canonical(r.MachineSet)
 	case len(names) == 1:
 		return "Machine " + names[0]
 	default:

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -14,6 +15,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/unseat/unseat/internal/cluster"
 	"github.com/unseat/unseat/internal/lab"
@@ -180,10 +182,20 @@ func TestClusterAPIMachineInAManagementCluster(t *testing.T) {
 }
 
 func TestOpenShiftMachinesInAZoneThatDoesNotExist(t *testing.T) {
-	w := withMachineAPI(newScene(t, lab.Spec{Hosts: lab.Hosts(1)}))
+	w := withMachineAPI(newScene(t, lab.Spec{Hosts: lab.Hosts(1), RBAC: true}))
+	role, err := filepath.Abs("../../deploy/rbac-machines.yaml")
+	w.must(err)
+	if output, err := w.Command("kubectl", "--kubeconfig", w.Kubeconfig(), "create", "--validate=false", "-f", role).CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+	limited := w.kubeconfigWith(func(config *clientcmdapi.Config) {
+		for _, user := range config.AuthInfos {
+			user.Impersonate, user.ImpersonateGroups = "operator", []string{"unseat"}
+		}
+	})
 	remove := func(args ...string) ending {
 		t.Helper()
-		return w.byKubeconfig(append([]string{"remove", "--yes"}, args...)...).wait()
+		return w.remove(append(args, "--kubeconfig", limited)...)
 	}
 	const in = openShiftNamespace + "/"
 	w.createOpenShiftMachine("typo", badZone, nil, "", "")

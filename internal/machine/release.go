@@ -32,8 +32,8 @@ func PlanRelease(request cluster.Request, selector []string, seen cluster.Machin
 		case refusal != nil && request.MachineSet == "":
 			return cluster.Plan{}, refusal
 		case refusal != nil:
-			// A set has good Machines beside the bad ones. Only one that is in trouble is worth a refusal.
-			if spared = append(spared, m.Name); m.Deleting || m.Node == "" {
+			// A set has good Machines beside the bad ones. Once the bad ones are released, those are no news.
+			if spared = append(spared, m.Name); m.Deleting || m.Node == "" || !slices.Contains(s.ReleasedSets, cluster.Canonical(request.MachineSet)) {
 				firstRefusal = cmp.Or(firstRefusal, refusal)
 			}
 			continue

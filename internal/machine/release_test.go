@@ -120,6 +120,15 @@ func TestOfASetOnlyThoseThatNeverHadAnInstanceAreReleased(t *testing.T) {
 	survey.Machines = survey.Machines[:1]
 	_, refusal = machine.PlanRelease(request, nil, survey)
 	wantRefusal(t, refusal, cluster.HasInstance, "ns/m0")
+
+	// A healthy set is "already removed" only if a run has released some of it.
+	survey.Machines[0].Deleting, survey.Machines[0].Node = false, "w1"
+	_, refusal = machine.PlanRelease(request, nil, survey)
+	wantRefusal(t, refusal, cluster.HasInstance, "ns/m0")
+	survey.ReleasedSets = []string{"ns/workers"}
+	if plan, refusal = machine.PlanRelease(request, nil, survey); refusal != nil || !plan.Idle {
+		t.Errorf("got %+v, %v; want nothing to do", plan, refusal)
+	}
 }
 
 func TestAReleaseIsDiagnosedAfresh(t *testing.T) {

@@ -17,12 +17,14 @@ import (
 
 const kindMachine = "Machine"
 
+var apis = []cluster.MachineAPI{cluster.ClusterAPI, cluster.OpenShiftAPI}
+
 // Survey reads all Machines and Nodes, and the tenants if a Node has a Machine.
 func (c Client) Survey(ctx context.Context) (cluster.MachineSurvey, error) {
 	survey := cluster.MachineSurvey{Management: c.Name}
 	var reading errgroup.Group
 	reading.Go(func() (err error) {
-		if survey.Machines, err = c.machines(ctx); err == nil {
+		if survey.Machines, err = c.machines(ctx); err == nil && c.servesMachines(ctx) {
 			c.recall(ctx, &survey)
 		}
 		return err
@@ -36,6 +38,13 @@ func (c Client) Survey(ctx context.Context) (cluster.MachineSurvey, error) {
 	})
 	err := reading.Wait()
 	return survey, err
+}
+
+func (c Client) servesMachines(ctx context.Context) bool {
+	return slices.ContainsFunc(apis, func(api cluster.MachineAPI) bool {
+		_, err := c.Management.resource(ctx, string(api), kindMachine)
+		return err == nil
+	})
 }
 
 // Machine reads one Machine, without its owner. It is nil if it is gone.
@@ -67,7 +76,7 @@ func (c Client) complete(ctx context.Context, api cluster.MachineAPI, item *unst
 func (c Client) machines(ctx context.Context) ([]cluster.Machine, error) {
 	var all []cluster.Machine
 	owners := map[string]*cluster.MachineOwner{}
-	for _, api := range []cluster.MachineAPI{cluster.ClusterAPI, cluster.OpenShiftAPI} {
+	for _, api := range apis {
 		items, err := c.Management.list(ctx, string(api), kindMachine)
 		if err != nil {
 			return nil, err
