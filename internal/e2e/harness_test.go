@@ -95,9 +95,15 @@ type process struct {
 // start starts unseat with -o json, and with the lab's inventory unless the arguments name a cluster.
 func (s scene) start(args ...string) *process {
 	s.t.Helper()
-	if !slices.ContainsFunc(args, func(arg string) bool { return arg == "-c" || arg == "--cluster" || arg == "--kubeconfig" }) {
+	if !slices.ContainsFunc(args, func(arg string) bool { return arg == "-c" || arg == "--cluster" }) {
 		args = append(slices.Clone(args), "-c", s.Inventory())
 	}
+	return s.launch(args...)
+}
+
+// launch starts unseat with -o json, and with no inventory of its own accord.
+func (s scene) launch(args ...string) *process {
+	s.t.Helper()
 	p := &process{t: s.t, cmd: s.Command("unseat", append(slices.Clone(args), "-o", "json")...), done: make(chan struct{})}
 	p.cmd.Stdout, p.cmd.Stderr = &p.stdout, &p.stderr
 	s.must(p.cmd.Start())

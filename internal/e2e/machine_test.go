@@ -24,7 +24,7 @@ import (
 // byKubeconfig starts unseat with no inventory.
 func (s scene) byKubeconfig(args ...string) *process {
 	s.t.Helper()
-	return s.start(append(args, "--kubeconfig", s.Kubeconfig())...)
+	return s.launch(append(args, "--kubeconfig", s.Kubeconfig())...)
 }
 
 // finding returns the doctor's one finding on a subject, and checks that it mentions each of mentions.
@@ -195,7 +195,7 @@ func TestOpenShiftMachinesInAZoneThatDoesNotExist(t *testing.T) {
 	})
 	remove := func(args ...string) ending {
 		t.Helper()
-		return w.remove(append(args, "--kubeconfig", limited)...)
+		return w.launch(slices.Concat([]string{"remove", "--yes", "--kubeconfig", limited}, args)...).wait()
 	}
 	const in = openShiftNamespace + "/"
 	w.createOpenShiftMachine("typo", badZone, nil, "", "")
