@@ -22,10 +22,10 @@ lab: namespaces build lab-tools $(TOOLS)/bin/kubectl
 test: namespaces build tools
 	go test -tags lab $(TEST_FLAGS) $(PACKAGES)
 
-# These also need the Temporal CLI, Prometheus and Chromium, which cannot be built from Go modules.
-test-tools: namespaces build tools $(addprefix $(TOOLS)/bin/,temporal docker-compose)
+# These also need the Temporal CLI, Prometheus, Chromium, dqlite and OpenRC, which cannot be built from Go modules.
+test-tools: namespaces build tools $(addprefix $(TOOLS)/bin/,temporal docker-compose) $(TOOLS)/openrc
 	go test -tags tools ./deploy
-	go test -tags lab,tools -run '^TestFleet' $(TEST_FLAGS) ./internal/e2e
+	go test -tags lab,tools -run '^Test(Fleet|Dqlite|OpenRC)' $(TEST_FLAGS) ./internal/e2e
 
 test-full: export UNSEAT_TEST_FULL := 1
 test-full: TEST_FLAGS += -timeout 3h
@@ -61,6 +61,13 @@ lab-tools: $(TOOLS)/bin/kube-apiserver
 # Minutes to compile, so `make test` has stand-ins for them.
 machine-tools:
 	.ci/tools/machines/install $(TOOLS)
+
+# Unpacked and not installed, which would change how this machine boots.
+$(TOOLS)/openrc:
+	rm -rf $@.part && mkdir -p $@.part
+	cd $@.part && apt-get download openrc $$(apt-cache depends openrc | grep -Eo 'lib(rc|einfo)[0-9]\w*' | sort -u) && \
+		for package in *.deb; do dpkg -x $$package . && rm $$package || exit 1; done
+	mv $@.part $@
 
 $(TOOLS)/bin/%:
 	.ci/tools/install $* $(TOOLS)

@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/unseat/unseat/internal/distro"
+	"github.com/unseat/unseat/internal/dqlite"
 	"github.com/unseat/unseat/internal/etcd"
 	"github.com/unseat/unseat/internal/kube"
 	"github.com/unseat/unseat/internal/remote"
@@ -129,20 +130,27 @@ var (
 	errNoAPIServer = errors.New("it runs no API server")
 )
 
-func (l *link) etcdClient() (_ *etcd.Client, err error) {
+func (l *link) etcdClient() (member, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.reading == nil || l.reading.Member.Address == "" {
 		return nil, errNoMember
 	}
+	own, secrets := l.reading.Member, l.reading.Credentials
+	if l.reading.Dqlite != nil {
+		return &dqlite.Client{Host: l.conn, Address: own.Address, Identity: l.reading.Host.Logged, Dqlite: *l.reading.Dqlite}, nil
+	}
 	if l.etcd == nil {
-		member, secrets := l.reading.Member, l.reading.Credentials
-		l.etcd, err = etcd.New(etcd.Config{
-			Address: member.Address, HTTPAddress: member.HTTPAddress, Heartbeat: member.Heartbeat, Election: member.Election, Dial: l.conn.Dial,
+		client, err := etcd.New(etcd.Config{
+			Address: own.Address, HTTPAddress: own.HTTPAddress, Heartbeat: own.Heartbeat, Election: own.Election, Dial: l.conn.Dial,
 			CA: []byte(secrets.EtcdCA), Cert: []byte(secrets.EtcdCert), Key: []byte(secrets.EtcdKey),
 		})
+		if err != nil {
+			return nil, err
+		}
+		l.etcd = client
 	}
-	return l.etcd, err
+	return l.etcd, nil
 }
 
 func (l *link) apiClient(login string, own *rest.Config) (*kube.Client, error) {

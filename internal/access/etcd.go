@@ -8,20 +8,27 @@ import (
 
 	"github.com/unseat/unseat/internal/backup"
 	"github.com/unseat/unseat/internal/cluster"
-	"github.com/unseat/unseat/internal/etcd"
 	"github.com/unseat/unseat/internal/quorum"
 )
 
 // handOverTimeout spans the election time-out after which a leader gives a hand-over up.
 const handOverTimeout = 10 * time.Second
 
+// member is the client of one host's member, be that etcd's or dqlite's.
+type member interface {
+	Probe(ctx context.Context, probe cluster.Probe) cluster.View
+	MoveLeader(ctx context.Context, to cluster.ID) error
+	Remove(ctx context.Context, id cluster.ID) error
+	backup.Source
+}
+
 // Survey has the etcd of each host prove its health. The leader says of each watched member
 // whether it follows.
 func (c *Cluster) Survey(ctx context.Context, hosts []cluster.Host, watch func(cluster.ID) bool) (cluster.Etcd, error) {
-	return c.survey(ctx, hosts, etcd.Probe{Watch: watch}), ctx.Err()
+	return c.survey(ctx, hosts, cluster.Probe{Watch: watch}), ctx.Err()
 }
 
-func (c *Cluster) survey(ctx context.Context, hosts []cluster.Host, probe etcd.Probe) cluster.Etcd {
+func (c *Cluster) survey(ctx context.Context, hosts []cluster.Host, probe cluster.Probe) cluster.Etcd {
 	views := c.views(ctx, hosts, probe)
 	if !quorum.Settled(views) {
 		views = c.views(ctx, hosts, probe)
@@ -29,7 +36,7 @@ func (c *Cluster) survey(ctx context.Context, hosts []cluster.Host, probe etcd.P
 	return quorum.Assess(hosts, views)
 }
 
-func (c *Cluster) views(ctx context.Context, hosts []cluster.Host, probe etcd.Probe) []cluster.View {
+func (c *Cluster) views(ctx context.Context, hosts []cluster.Host, probe cluster.Probe) []cluster.View {
 	views := make([]cluster.View, len(hosts))
 	var probing sync.WaitGroup
 	for i, host := range hosts {
@@ -48,7 +55,7 @@ func (c *Cluster) views(ctx context.Context, hosts []cluster.Host, probe etcd.Pr
 	return views
 }
 
-func (c *Cluster) etcd(ctx context.Context, host cluster.Host) (*etcd.Client, error) {
+func (c *Cluster) etcd(ctx context.Context, host cluster.Host) (member, error) {
 	l, err := c.controller(ctx, host)
 	if err != nil {
 		return nil, err

@@ -8,7 +8,6 @@ import (
 
 	"github.com/unseat/unseat/internal/cluster"
 	"github.com/unseat/unseat/internal/drain"
-	"github.com/unseat/unseat/internal/etcd"
 	"github.com/unseat/unseat/internal/identify"
 	"github.com/unseat/unseat/internal/kube"
 	"github.com/unseat/unseat/internal/machine"
@@ -28,7 +27,7 @@ func (c *Cluster) Look(ctx context.Context, request cluster.Request) (cluster.Fi
 // is no quorum or no API server, and says so.
 func (c *Cluster) Snapshot(ctx context.Context, request cluster.Request, facts cluster.Facts) (cluster.Snapshot, error) {
 	var snapshot cluster.Snapshot
-	probe := etcd.Probe{ReadOnly: request.DryRun, Watch: func(cluster.ID) bool { return true }}
+	probe := cluster.Probe{ReadOnly: request.DryRun, Watch: func(cluster.ID) bool { return true }}
 	snapshot.Etcd = c.survey(ctx, facts.Hosts, probe)
 	if omitted := c.siblings(facts.Hosts, identify.Unvisited(facts.Hosts, snapshot.Etcd)); len(omitted) > 0 {
 		snapshot.Found = c.visit(ctx, omitted, nil, false)

@@ -21,16 +21,29 @@ type Source interface {
 	Snapshot(ctx context.Context, w io.Writer) error
 }
 
+// Archive is a source other than etcd. It checks what it streams itself.
+type Archive interface {
+	Source
+	// Format returns the name of its store, and the extension of its files.
+	Format() (store, extension string)
+}
+
 // Take saves a snapshot of the source, made before member was removed from the cluster. It streams,
 // so its memory does not grow with the database.
 func Take(ctx context.Context, source Source, store Store, before cluster.Identity, now time.Time) (cluster.BackupFile, error) {
+	kind, extension := "etcd", "db"
+	archive, checked := source.(Archive)
+	if checked {
+		kind, extension = archive.Format()
+	}
 	size, err := source.Size(ctx)
 	if err != nil {
-		return cluster.BackupFile{}, fmt.Errorf("ask etcd for its size: %w", err)
+		return cluster.BackupFile{}, fmt.Errorf("ask %s for its size: %w", kind, err)
 	}
 	file := file{
-		series: "etcd-" + before.ClusterID.String(),
-		name:   fmt.Sprintf("%s-before-%s", now.UTC().Format("20060102T150405.000Z"), before.MemberID),
+		series:    kind + "-" + before.ClusterID.String(),
+		name:      fmt.Sprintf("%s-before-%s", now.UTC().Format("20060102T150405.000Z"), before.MemberID),
+		extension: extension,
 	}
 
 	reader, writer := io.Pipe()
@@ -38,7 +51,7 @@ func Take(ctx context.Context, source Source, store Store, before cluster.Identi
 	streamed := make(chan error, 1)
 	go func() {
 		err := source.Snapshot(ctx, io.MultiWriter(check, writer))
-		if err == nil {
+		if err == nil && !checked {
 			err = check.verify()
 		}
 		_ = writer.Close()
@@ -50,7 +63,7 @@ func Take(ctx context.Context, source Source, store Store, before cluster.Identi
 		err = fmt.Errorf("stream the snapshot: %w", streamErr)
 	}
 	if err == nil && stored != check.sum() {
-		err = errors.New("the stored snapshot differs from what etcd sent")
+		err = fmt.Errorf("the stored snapshot differs from what %s sent", kind)
 	}
 	if err != nil {
 		store.discard(ctx, file)

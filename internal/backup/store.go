@@ -55,13 +55,13 @@ func Here(dir string) Store {
 }
 
 // file is a snapshot's name. Within a series, names sort by time.
-type file struct{ series, name string }
+type file struct{ series, name, extension string }
 
 func (s Store) args(f file, more ...string) []string {
-	return append([]string{s.dir, f.series, f.name}, more...)
+	return append([]string{s.dir, f.series, f.name + "." + f.extension}, more...)
 }
 
-const prelude = `set -e; umask 077; dir=$1 series=$1/$2 file=$1/$2-$3.db
+const prelude = `set -e; umask 077; dir=$1 series=$1/$2 file=$1/$2-$3
 `
 
 // overtaken is the exit status of a writer whose partial file another attempt has removed.
@@ -80,7 +80,7 @@ if command -v sha256sum >/dev/null; then sha256sum; else shasum -a 256; fi <"$fi
 const keepScript = prelude + `mv "$file.partial" "$file"
 sync "$dir"
 kept=$4
-set -- "$series"-*.db
+set -- "$series"-*."${file##*.}"
 while [ $# -gt "$kept" ]; do [ "$1" = "$file" ] || rm -f "$1"; shift; done
 printf %s "$file"`
 

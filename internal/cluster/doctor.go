@@ -30,6 +30,7 @@ const (
 	FindingDisagreement    FindingKind = "Disagreement"
 	FindingLeftover        FindingKind = "Leftover"
 	FindingForeignHost     FindingKind = "ForeignHost"
+	FindingMisnamedNode    FindingKind = "MisnamedNode"
 	FindingUnreachableHost FindingKind = "UnreachableHost"
 	FindingNodeNotReady    FindingKind = "NodeNotReady" // only where etcd cannot be asked
 )

@@ -2,13 +2,23 @@ package cluster
 
 import "errors"
 
+// Probe says what to ask of a member.
+type Probe struct {
+	// ReadOnly leaves out the write. Listing the alarms also goes through the log.
+	ReadOnly bool
+	// Watch says which followers a leader is to wait for. With none, it is not asked about them.
+	Watch func(ID) bool
+}
+
 // View is what the etcd on one host said when it was asked.
 type View struct {
 	Host string // the host's key
 	// Identity is from the header of its answers, and zero if it gave none.
 	Identity Identity
 	Members  []Member
-	Leader   ID
+	// SelfBalancing is as in [Membership].
+	SelfBalancing bool
+	Leader        ID
 	// Committed means that it applied a fresh proposal and then served Members by a quorum read.
 	// Otherwise Members is its local copy, which may be stale.
 	Committed bool

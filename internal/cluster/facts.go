@@ -76,8 +76,10 @@ type Host struct {
 	Authority string `json:"authority,omitempty"`
 
 	// NodeName is what its kubelet goes by, and NodeNameCause why that is not the host name.
+	// NodeNameCure is set if nobody chose that.
 	NodeName      string `json:"nodeName,omitempty"`
 	NodeNameCause string `json:"nodeNameCause,omitempty"`
+	NodeNameCure  string `json:"nodeNameCure,omitempty"`
 	// APIAddress is the cluster's API address by its configuration; KubeletServer is the one its kubelet uses.
 	APIAddress    string `json:"apiAddress,omitempty"`
 	KubeletServer string `json:"kubeletServer,omitempty"`
@@ -107,6 +109,14 @@ func (h Host) Listed() bool { return h.Listing.Sibling == "" }
 
 // Names returns what the machine calls itself.
 func (h Host) Names() Names { return NamesOf(h.Hostname, h.NodeName) }
+
+// Misnamed says why the host's Node has a name that nobody chose, or nothing.
+func (h Host) Misnamed() string {
+	if h.NodeNameCure == "" {
+		return ""
+	}
+	return "the node of host " + h.String() + " is named " + h.NodeName + ", because " + h.NodeNameCause
+}
 
 // ReachedByFloatingAddress reports whether another machine may answer the next connection.
 func (h Host) ReachedByFloatingAddress() bool { return h.Floating.Has(h.Listing.Address) }

@@ -34,6 +34,9 @@ func (m Member) String() string {
 type Membership struct {
 	ClusterID ID       `json:"clusterID"`
 	Members   []Member `json:"members"` // sorted by ID
+	// SelfBalancing means that the store deals out the votes itself, as dqlite does: three among three
+	// members or more, and else one. A member that stops hands on its vote and its leadership.
+	SelfBalancing bool `json:"selfBalancing,omitempty"`
 }
 
 // NewMembership puts members in order.
@@ -64,7 +67,7 @@ func (m Membership) Voters() []Member {
 }
 
 // Diff says how now differs, a line for each change. Names and client URLs do not count: a member
-// publishes those itself whenever it starts.
+// publishes those itself whenever it starts. Nor do the votes of a store that moves them at will.
 func (m Membership) Diff(now Membership) []string {
 	if m.ClusterID != now.ClusterID {
 		return []string{fmt.Sprintf("the cluster ID was %s and is now %s", m.ClusterID, now.ClusterID)}
@@ -75,9 +78,9 @@ func (m Membership) Diff(now Membership) []string {
 		switch {
 		case !found:
 			changes = append(changes, fmt.Sprintf("member %s was removed", was))
-		case was.Learner && !is.Learner:
+		case was.Learner && !is.Learner && !m.SelfBalancing:
 			changes = append(changes, fmt.Sprintf("member %s was promoted to a voter", is))
-		case !was.Learner && is.Learner:
+		case !was.Learner && is.Learner && !m.SelfBalancing:
 			changes = append(changes, fmt.Sprintf("member %s no longer votes", is))
 		case !slices.Equal(NamesOf(was.PeerURLs...), NamesOf(is.PeerURLs...)):
 			changes = append(changes, fmt.Sprintf("member %s moved to %s", was, strings.Join(is.PeerURLs, ", ")))

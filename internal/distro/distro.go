@@ -51,6 +51,7 @@ var All = []Distribution{
 	rke2,
 	k3s,
 	openShift,
+	microK8s,
 	kubeadm,
 }
 

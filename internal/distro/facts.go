@@ -35,6 +35,8 @@ type Reading struct {
 	Member      Member
 	API         *APIServer
 	Credentials Credentials
+	// Dqlite is set if the member is not etcd's.
+	Dqlite *Dqlite
 }
 
 // Credentials are a controller's. They stay in the memory of the process that read them.

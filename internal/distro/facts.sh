@@ -28,7 +28,7 @@ item hostname && uname -n
 item machine && machine_id
 item addresses && ip -o addr show 2>/dev/null
 file fence "$state_dir/fence"
-item backups && ls -d "$backup_dir"/*.db 2>/dev/null
+item backups && ls -d "$backup_dir"/*.db "$backup_dir"/*.tar.gz 2>/dev/null
 item etcd
 for comm in $(grep -lx etcd /proc/[0-9]*/comm 2>/dev/null); do
 	tr '\0\n' '  ' <"${comm%comm}cmdline" && echo

@@ -43,7 +43,7 @@ func (f flags) on(name string) bool {
 // serviceCommand returns the command line in a systemd unit with its drop-ins, or in an OpenRC script.
 func serviceCommand(unit string) flags {
 	var command flags
-	for line := range strings.Lines(strings.ReplaceAll(unit, "\\\n", " ")) {
+	for line := range strings.Lines(unfolded(unit)) {
 		key, value, _ := strings.Cut(line, "=")
 		switch value = strings.TrimSpace(value); strings.TrimSpace(key) {
 		case "ExecStart":
@@ -55,11 +55,27 @@ func serviceCommand(unit string) flags {
 	return command
 }
 
+// unfolded drops a unit's comments, and then joins its continued lines.
+func unfolded(unit string) string {
+	var text strings.Builder
+	for line := range strings.Lines(unit) {
+		line = strings.TrimSpace(line)
+		switch start, continued := strings.CutSuffix(line, `\`); {
+		case strings.HasPrefix(line, "#"), strings.HasPrefix(line, ";"):
+		case continued:
+			text.WriteString(start + " ")
+		default:
+			text.WriteString(line + "\n")
+		}
+	}
+	return text.String()
+}
+
 // serviceEnvironment returns the variables that a unit sets, and over them those of its environment files.
 func serviceEnvironment(unit, files string) map[string]string {
 	var assignments flags
-	for line := range strings.Lines(unit) {
-		if list, sets := strings.CutPrefix(strings.TrimSpace(line), "Environment="); sets {
+	for line := range strings.Lines(unfolded(unit)) {
+		if list, sets := strings.CutPrefix(line, "Environment="); sets {
 			assignments = append(assignments, words(list)...)
 		}
 	}
@@ -85,13 +101,15 @@ func words(line string) flags {
 		}
 	}
 	for line != "" {
-		char, _, rest, err := strconv.UnquoteChar(line, 0)
+		char, multibyte, rest, err := strconv.UnquoteChar(line, 0)
 		escaped := line[0] == '\\'
 		if err != nil { // an escape that Go lacks, such as \" or "\ "
 			char, rest = rune(line[min(1, len(line)-1)]), line[min(2, len(line)):]
 		}
 		line = rest
 		switch {
+		case escaped && !multibyte:
+			word.WriteByte(byte(char)) // systemd escapes each byte of a character
 		case escaped:
 			word.WriteRune(char)
 		case quote != 0 && char == quote:

@@ -20,6 +20,23 @@ type Member struct {
 	Heartbeat, Election time.Duration
 }
 
+// Dqlite is what a host has for its dqlite member.
+type Dqlite struct {
+	// Program is the client, and Dir the member's folder, which holds the cluster's certificate.
+	Program, Dir string
+	// Backup is a script that prints a .tar.gz of the database.
+	Backup string
+	// Listed is the host's own copy of the member list, which may be stale.
+	Listed []DqliteMember
+}
+
+// DqliteMember is an entry of dqlite's member list. Only role 0 votes.
+type DqliteMember struct {
+	ID      uint64 `yaml:"ID"`
+	Address string `yaml:"Address"`
+	Role    int    `yaml:"Role"`
+}
+
 // APIServer is how to reach the host's own API server.
 type APIServer struct {
 	// URL and TLSName are set if the host's kubeconfig may lead elsewhere, as to a balancer.

@@ -57,8 +57,8 @@ item config-path && printf %s "$config"
 item kubeconfig-path && printf %s "${3:-{kubeconfig}}"
 for part in "$config" "$config".d/*.yaml "$config".d/*.yml; do file "config $part" "$part"; done
 item environment && grep -hE '^(export +)?{NAME}_(DATA_DIR|CONFIG_FILE|DATASTORE_ENDPOINT|KUBECONFIG_OUTPUT)=' \
-	"/etc/default/$service" "/etc/sysconfig/$service" "/etc/systemd/system/$service.env" \
-	"/usr/local/lib/systemd/system/$service.env" "/etc/rancher/{name}/$service.env" 2>/dev/null
+	"/etc/default/$service" "/etc/sysconfig/$service" "/etc/systemd/system/$service.service.env" \
+	"/usr/lib/systemd/system/$service.env" "/usr/local/lib/systemd/system/$service.env" "/etc/rancher/{name}/$service.env" 2>/dev/null
 file etcd-config "$data/server/db/etcd/config"
 file kubelet-cert "$data/agent/client-kubelet.crt"
 [ ! -d "$data/server/tls" ] || item server

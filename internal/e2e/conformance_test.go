@@ -19,6 +19,8 @@ type candidate struct {
 	flavour *lab.Flavour
 	// flags are consents that each of its removals needs.
 	flags []string
+	// extra runs first, in the same lab, for what is particular to the distribution.
+	extra func(scene)
 	// wipe is the command that wipes its hosts.
 	wipe string
 	// machines, if set, gives each host a Machine.
@@ -31,7 +33,7 @@ type candidate struct {
 var candidates = []candidate{
 	{flavour: lab.K0s, wipe: "k0s reset"},
 	{flavour: lab.RKE2, wipe: "rke2-uninstall.sh"},
-	{flavour: lab.K3s, wipe: "k3s-uninstall.sh"},
+	{flavour: lab.K3s, wipe: "k3s-uninstall.sh", extra: nodesCarryTheRecord},
 	{flavour: lab.Kubeadm, wipe: "kubeadm reset"},
 	{flavour: lab.OpenShift, wipe: "crictl rmp", machines: withOpenShift, flags: []string{"--reset"}},
 	{flavour: lab.RKE2, wipe: "rke2-uninstall.sh", machines: withHarvester, flags: []string{"--reset"}, name: "harvester"},
@@ -67,6 +69,9 @@ func (c candidate) conform(t *testing.T) {
 		}
 	}
 	s.run("members", c.members)
+	if c.extra != nil {
+		s.run("its own ways", c.extra)
+	}
 	s.run("hung survivor", c.hungSurvivor)
 	s.run("leader", c.leader)
 	s.run("rerun", c.rerun)

@@ -26,17 +26,9 @@ const reproposeAfter = 700 * time.Millisecond
 // probeKey is never stored. Deleting it goes through the log like any write, and leaves nothing behind.
 const probeKey = "/unseat/probe"
 
-// Probe says what to ask of a member.
-type Probe struct {
-	// ReadOnly leaves out the write. Listing the alarms also goes through the log.
-	ReadOnly bool
-	// Watch says which followers a leader is to wait for. With none, it is not asked about them.
-	Watch func(cluster.ID) bool
-}
-
 // Probe has the member prove its health. Status and /health both pass on a member that is cut off,
 // so only a fresh proposal followed by a quorum read counts.
-func (c *Client) Probe(ctx context.Context, probe Probe) cluster.View {
+func (c *Client) Probe(ctx context.Context, probe cluster.Probe) cluster.View {
 	ctx, cancel := context.WithTimeout(ctx, c.patience())
 	defer cancel()
 	var view cluster.View
@@ -80,7 +72,7 @@ func (c *Client) Probe(ctx context.Context, probe Probe) cluster.View {
 }
 
 // prove makes the proposal and then the quorum read.
-func (c *Client) prove(ctx context.Context, probe Probe, view *cluster.View) error {
+func (c *Client) prove(ctx context.Context, probe cluster.Probe, view *cluster.View) error {
 	alarms, err := insist(ctx, func() (*pb.AlarmResponse, error) {
 		var written error
 		var writing sync.WaitGroup

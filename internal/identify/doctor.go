@@ -234,6 +234,8 @@ func (d *diagnosis) checkHosts() {
 		case id != 0 && d.etcd.Quorum && !d.etcd.Has(id) && host.Service != nil && (host.Service.Active || host.Service.Enabled):
 			d.report(cluster.FindingLeftover, subject, fmt.Sprintf("member %s has left, and service %s is still on at its %s", id, host.Service.Name, subject),
 				"Stop and disable it:\n"+cluster.Request{Host: host.Listing.Address, MemberID: id}.Command(d.Facts.Selector), d.describeHost(host))
+		case host.Misnamed() != "":
+			d.report(cluster.FindingMisnamedNode, subject, host.Misnamed(), host.NodeNameCure, d.describeHost(host))
 		}
 	}
 }

@@ -133,7 +133,8 @@ func mayBeCopy(row cluster.Row) bool {
 // address may be those of whoever had the address before.
 func provenNames(row cluster.Row) cluster.Names {
 	if row.RecordKey != cluster.ByMemberID {
-		row.Records = filter(row.Records, func(record cluster.Record) bool { return record.MemberName != "" })
+		// A Node that names the member may be from before a change of name, which only the host can tell.
+		row.Records = filter(row.Records, func(record cluster.Record) bool { return record.MemberName != "" && row.Host == nil })
 	}
 	row.Node, row.Companions = nil, nil
 	return row.Names()

@@ -145,6 +145,14 @@ func (q inquiry) otherMachine(host cluster.Host, meant string, row cluster.Row) 
 	if row.Member != nil {
 		is = row.String()
 	}
+	for _, record := range row.Records {
+		if record.Annotations != "" && record.Name == cluster.Canonical(meant) && !Lists(host, meant) {
+			return cluster.Refuse(cluster.Ambiguous, "%s is from an earlier name of %s, and deleting it would remove that member", record.Object, is).
+				Because(q.describeHost(host)).
+				Then("To remove the member, name its host as it names itself. To delete only that Node, first take off its etcd label:\n"+
+					"kubectl label node %s node-role.kubernetes.io/etcd-", record.Name)
+		}
+	}
 	// The newcomer is the one thing that must not be suggested.
 	others := filter(q.rowsNamed(meant), func(other cluster.Row) bool { return other.Member == nil || other.MemberID() != row.MemberID() })
 	if !Lists(host, meant) && row.Addresses().Has(meant) {

@@ -31,6 +31,12 @@ func (h *Host) MemberID() uint64 {
 	return h.memberID
 }
 
+func (h *Host) setMemberID(id uint64) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.memberID = id
+}
+
 // Etcd returns a client of the host's own member, which needs neither its link nor its SSH.
 // The lab closes it.
 func (h *Host) Etcd() (*clientv3.Client, error) {
@@ -85,9 +91,7 @@ func (h *Host) learnMemberID() error {
 	return Await("etcd on "+h.Name(), func(ctx context.Context) error {
 		list, err := h.quorumRead(ctx)
 		if err == nil {
-			h.mu.Lock()
-			h.memberID = list.Header.MemberId
-			h.mu.Unlock()
+			h.setMemberID(list.Header.MemberId)
 		}
 		return err
 	})
@@ -121,8 +125,14 @@ func (l *Lab) serving(ctx context.Context) (*Host, []*etcdserverpb.Member, error
 	return nil, nil, err
 }
 
-// Members returns the membership by a quorum read. It waits for a quorum.
-func (l *Lab) Members() (members []*etcdserverpb.Member, err error) {
+func (etcdStore) program() string { return "etcd" }
+
+func (etcdStore) serves(ctx context.Context, h *Host) error {
+	_, err := h.quorumRead(ctx)
+	return err
+}
+
+func (l etcdStore) members() (members []*etcdserverpb.Member, err error) {
 	err = Await("the member list", func(ctx context.Context) (err error) {
 		_, members, err = l.serving(ctx)
 		return err
@@ -139,8 +149,7 @@ func (l *Lab) Leader() (leader *Host, err error) {
 	return leader, err
 }
 
-// MoveLeader makes the host's member the leader.
-func (l *Lab) MoveLeader(to *Host) error {
+func (l etcdStore) moveLeader(to *Host) error {
 	return l.askLeader(to.Name()+" to lead", func(ctx context.Context, leader *Host, client *clientv3.Client) error {
 		if leader == to {
 			return nil

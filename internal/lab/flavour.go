@@ -24,6 +24,10 @@ type Flavour struct {
 	etcdDir  func(HostSpec) string
 	install  func(*installation)
 	objects  func(HostSpec) []objectRef
+	// dqlite means that the members are dqlite's, and not etcd's.
+	dqlite bool
+	// oneCA means that Kubernetes' CA signs etcd's certificates too.
+	oneCA bool
 	// prepare, if set, readies the API before any host is awaited.
 	prepare func(*Lab) error
 }
@@ -60,7 +64,7 @@ type installation struct {
 	spec    HostSpec
 	address string
 	cluster *authorities
-	// etcdFlags tell an etcd with no data which cluster to form or join.
+	// etcdFlags tell a member with no data which cluster to form or join.
 	etcdFlags []string
 }
 
@@ -133,7 +137,7 @@ func (i *installation) etcdCommand(keys guest.Keys) []string {
 // address, and returns the commands of the control plane.
 func (i *installation) controlPlane(dir, ca string, etcd guest.Keys, names ...string) [][]string {
 	lab, store := i.host.lab, etcdEndpoint
-	if !i.spec.hasMember() {
+	if !i.spec.hasMember() || lab.spec.Flavour.dqlite {
 		store = "https://" + lab.controllers()[0].Address().String() + ":2379"
 	}
 	i.write(dir+"/sa.key", 0o600, i.cluster.serviceAccounts.keyPEM)

@@ -202,7 +202,7 @@ func (h *Host) whileOff(change func() error) error {
 func (h *Host) AwaitReady() error {
 	return Await(h.Name()+" to be ready", func(ctx context.Context) error {
 		if h.Spec().hasMember() {
-			if _, err := h.quorumRead(ctx); err != nil {
+			if err := h.lab.store().serves(ctx, h); err != nil {
 				return err
 			}
 		}

@@ -84,7 +84,7 @@ func (l *Lab) apiServers() []*Host {
 func (l *Lab) dialAPIServer(ctx context.Context, network, _ string) (net.Conn, error) {
 	failure := errors.New("no API server of the lab can serve")
 	for _, h := range l.apiServers() {
-		if !h.pluggedIn() || h.authorities() != l.cluster || !h.awake("etcd") {
+		if !h.pluggedIn() || h.authorities() != l.cluster || h.Spec().hasMember() && !h.awake("etcd") {
 			continue
 		}
 		conn, err := new(net.Dialer).DialContext(ctx, network, net.JoinHostPort(h.Address().String(), apiPort))

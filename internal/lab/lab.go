@@ -43,6 +43,9 @@ func Start(spec Spec) (*Lab, error) {
 		return nil, err
 	}
 	l := &Lab{spec: spec, cluster: newAuthorities()}
+	if spec.Flavour.oneCA {
+		l.cluster.etcd, l.cluster.etcdClient = l.cluster.kubernetes, l.cluster.admin
+	}
 	l.dialer = connrotation.NewDialer(l.dialAPIServer)
 	if err := l.reserve(); err != nil {
 		return nil, err
@@ -88,7 +91,7 @@ func (l *Lab) start() (err error) {
 	}
 
 	controllers := l.controllers()
-	if err := l.found(controllers); err != nil {
+	if err := l.store().found(controllers); err != nil {
 		return err
 	}
 	if err := l.MoveLeader(controllers[0]); err != nil {
@@ -102,9 +105,9 @@ func (l *Lab) start() (err error) {
 	return each(l.Hosts(), (*Host).AwaitReady)
 }
 
-// found boots every host and forms the cluster. Members start one by one, on a network that is
+// found starts the members one by one, on a network that is
 // already whole: a new one waits a second for each peer that neither answers nor refuses.
-func (l *Lab) found(controllers []*Host) error {
+func (l etcdStore) found(controllers []*Host) error {
 	holds := make([]*Hold, len(l.Hosts()))
 	err := each(l.Hosts(), func(h *Host) (err error) {
 		if err := errors.Join(h.writeImage(), h.install(l.cluster, foundingFlags(l.cluster, h, controllers))); err != nil {

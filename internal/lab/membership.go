@@ -47,28 +47,33 @@ func (l *Lab) join(spec HostSpec, learner bool) (h *Host, err error) {
 	if err := errors.Join(h.writeImage(), h.TrustHostKey(), l.publish()); err != nil {
 		return nil, err
 	}
-	var flags []string
 	if h.Spec().hasMember() {
-		added, err := l.addMember(h.Address(), learner)
-		if err != nil {
-			return nil, err
-		}
-		h.mu.Lock()
-		h.memberID = added.Member.ID
-		h.mu.Unlock()
-		var urls []string
-		for _, member := range added.Members {
-			urls = append(urls, member.PeerURLs[0])
-		}
-		flags = []string{initialCluster(h, urls), "--initial-cluster-state=existing"}
+		return h, l.store().admit(h, learner)
 	}
-	if err := h.install(l.cluster, flags); err != nil {
-		return nil, err
+	return h, h.installAndBoot(nil)
+}
+
+func (h *Host) installAndBoot(memberFlags []string) error {
+	if err := h.install(h.lab.cluster, memberFlags); err != nil {
+		return err
 	}
-	if err := h.PowerOn(); err != nil || !h.Spec().hasMember() {
-		return h, err
+	return h.PowerOn()
+}
+
+func (l etcdStore) admit(h *Host, learner bool) error {
+	added, err := l.addMember(h.Address(), learner)
+	if err != nil {
+		return err
 	}
-	return h, h.awaitFirstStart()
+	h.setMemberID(added.Member.ID)
+	var urls []string
+	for _, member := range added.Members {
+		urls = append(urls, member.PeerURLs[0])
+	}
+	if err := h.installAndBoot([]string{initialCluster(h, urls), "--initial-cluster-state=existing"}); err != nil {
+		return err
+	}
+	return h.awaitFirstStart()
 }
 
 // awaitFirstStart waits until a new member serves. When its first snapshot swallows the answer to

@@ -22,11 +22,11 @@ func (h *Host) Pause() error { return h.freeze(everyProgram) }
 // Resume undoes Pause and PauseEtcd.
 func (h *Host) Resume() error { return h.signal(everyProgram, syscall.SIGCONT) }
 
-// PauseEtcd freezes the host's etcd alone.
-func (h *Host) PauseEtcd() error { return h.freeze("etcd") }
+// PauseEtcd freezes the host's member alone, be it etcd or dqlite.
+func (h *Host) PauseEtcd() error { return h.freeze(h.lab.store().program()) }
 
 // ResumeEtcd undoes PauseEtcd.
-func (h *Host) ResumeEtcd() error { return h.signal("etcd", syscall.SIGCONT) }
+func (h *Host) ResumeEtcd() error { return h.signal(h.lab.store().program(), syscall.SIGCONT) }
 
 // KillEtcd crashes the host's etcd. Its supervisor starts it again five seconds later.
 func (h *Host) KillEtcd() error { return h.signal("etcd", syscall.SIGKILL) }

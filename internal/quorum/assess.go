@@ -28,6 +28,7 @@ func Assess(hosts []cluster.Host, views []cluster.View) cluster.Etcd {
 		return etcd
 	}
 	etcd.Membership = cluster.NewMembership(chief.identity.ClusterID, chief.view.Members)
+	etcd.SelfBalancing = chief.view.SelfBalancing
 	etcd.Authority, etcd.Quorum, etcd.Split = chief.host.Authority, chief.view.Committed, tied
 
 	var ours []witness

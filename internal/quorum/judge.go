@@ -35,10 +35,10 @@ func (c Case) Judge() (cluster.Order, *cluster.Refusal) {
 		return "", cluster.Refuse(cluster.MembershipChanged, "etcd cluster %s no longer lists member %s", c.Etcd.ClusterID, c.Target).
 			Then("Run the same command again, to finish what is left.")
 	}
-	if target.Learner {
-		return cluster.StopFirst, nil
-	}
 	c.Request.MemberID = c.Target
+	if target.Learner {
+		return cluster.StopFirst, c.single(target)
+	}
 	voters, ailing := len(c.Etcd.Voters()), Ailing(c.Etcd, c.Target)
 	healthy := voters - 1 - len(ailing)
 
@@ -66,15 +66,27 @@ func (c Case) Judge() (cluster.Order, *cluster.Refusal) {
 		refusal.Next += "\nOr, since quorum would survive:\n" + c.Request.Command(c.Selector, "--allow-degraded")
 		return "", refusal
 	}
-	if voters == 2 && !c.Request.AllowSingle {
-		return "", cluster.Refuse(cluster.SingleVoterLeft, "removing member %s would leave a single voter", target).
-			Because("that host would hold the only copy of the cluster's state").
-			Then("Join another controller first, or accept a single voter:\n%s", c.Request.Command(c.Selector, "--allow-single"))
+	if refusal := c.single(target); refusal != nil {
+		return "", refusal
 	}
 	if healthy < majority(voters) {
 		return cluster.LeaveFirst, nil
 	}
 	return cluster.StopFirst, nil
+}
+
+// single refuses to end on one voter without consent.
+func (c Case) single(target cluster.Member) *cluster.Refusal {
+	if c.Request.AllowSingle || len(c.Etcd.Voters()) == 1 || Tolerance(c.Etcd, c.Target).Voters > 1 {
+		return nil
+	}
+	refusal := cluster.Refuse(cluster.SingleVoterLeft, "removing member %s would leave a single voter", target).
+		Because("that host would hold the only copy of the cluster's state").
+		Then("Join another controller first, or accept a single voter:\n%s", c.Request.Command(c.Selector, "--allow-single"))
+	if c.Etcd.SelfBalancing {
+		refusal.Because("dqlite keeps one voter while it has fewer than three members")
+	}
+	return refusal
 }
 
 // blame lists the ailing voters, and advises removing one only if it is proved dead.
@@ -155,7 +167,24 @@ func Survivors(etcd cluster.Etcd, target cluster.ID) []cluster.Member {
 func Tolerance(etcd cluster.Etcd, without cluster.ID) cluster.Tolerance {
 	healthy := len(Survivors(etcd, without))
 	voters := healthy + len(Ailing(etcd, without))
+	if etcd.SelfBalancing && etcd.Has(without) {
+		voters, healthy = rebalanced(etcd, without, voters, healthy)
+	}
 	return cluster.Tolerance{Voters: voters, Healthy: healthy, Quorum: majority(voters), Spare: healthy - majority(voters)}
+}
+
+// rebalanced returns the voters, and the healthy ones, once dqlite has dealt the votes out again.
+func rebalanced(etcd cluster.Etcd, without cluster.ID, voters, healthy int) (int, int) {
+	const wanted = 3
+	if len(etcd.Members)-1 < wanted {
+		return min(voters, 1), min(healthy, 1)
+	}
+	for _, member := range etcd.Members {
+		if member.Learner && member.ID != without && etcd.Condition(member.ID).Health == cluster.Healthy && healthy < wanted {
+			voters, healthy = min(voters+1, wanted), healthy+1
+		}
+	}
+	return voters, healthy
 }
 
 func majority(voters int) int { return voters/2 + 1 }

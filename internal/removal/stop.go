@@ -37,7 +37,7 @@ func (r Removal) handOver(ctx context.Context, etcd cluster.Etcd) ([]string, err
 }
 
 func (r Removal) leads(etcd cluster.Etcd) bool {
-	return r.Plan.Goal == cluster.RemoveMember && etcd.Leader == r.target() && r.Plan.Host != nil
+	return r.Plan.Goal == cluster.RemoveMember && etcd.Leader == r.target() && r.Plan.Host != nil && !etcd.SelfBalancing
 }
 
 // StopHost stops and disables the target's service, right after the survivors have proved that

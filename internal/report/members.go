@@ -106,6 +106,8 @@ func doubts(findings cluster.Findings) []string {
 			lines = append(lines, host.Problem)
 		} else if why := etcd.Foreign[host.Key]; why != "" {
 			lines = append(lines, fmt.Sprintf("host %s is of another cluster: %s", host, why))
+		} else if cause := host.Misnamed(); cause != "" {
+			lines = append(lines, cause+". "+host.NodeNameCure)
 		}
 	}
 	if hold := snapshot.Claim.Hold; hold != nil {
