@@ -32,6 +32,8 @@ rules:
   # The claim. Kubernetes cannot limit a create to one name.
   - {apiGroups: [""], resources: [configmaps], verbs: [create]}
   - {apiGroups: [""], resources: [configmaps], resourceNames: [unseat-claim], verbs: [get, update]}
+  # RKE2 and k3s only, for a node's password. It opens every Secret here: Kubernetes cannot match a suffix.
+  # - {apiGroups: [""], resources: [secrets], verbs: [get, delete]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

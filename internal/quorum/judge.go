@@ -77,7 +77,7 @@ func (c Case) Judge() (cluster.Order, *cluster.Refusal) {
 
 // single refuses to end on one voter without consent.
 func (c Case) single(target cluster.Member) *cluster.Refusal {
-	if c.Request.AllowSingle || len(c.Etcd.Voters()) == 1 || Tolerance(c.Etcd, c.Target).Voters > 1 {
+	if c.Request.AllowSingle || len(c.Etcd.Voters()) <= 1 || Tolerance(c.Etcd, c.Target).Voters > 1 {
 		return nil
 	}
 	refusal := cluster.Refuse(cluster.SingleVoterLeft, "removing member %s would leave a single voter", target).

@@ -161,7 +161,7 @@ func memberCells(row cluster.Row) []span {
 	}
 	var records []string
 	for _, record := range row.Records {
-		records = append(records, record.Name)
+		records = append(records, cmp.Or(record.MemberName, record.Name))
 	}
 	if row.Node != nil {
 		node = strings.Join(append([]string{row.Node.Name}, nodeStates(*row.Node)...), ", ")
@@ -231,6 +231,10 @@ func (p *page) match(match Match) {
 		add("Host", row.HostKey, "%s", row.Host)
 	}
 	for _, record := range row.Records {
+		if record.Annotations != "" {
+			add("Annotations", row.RecordKey, "of %s: node-name %s, node-address %s", record.Object, record.MemberName, cmp.Or(record.PeerAddress, "unset"))
+			continue
+		}
 		add("EtcdMember", row.RecordKey, "%s: memberID %s, peerAddress %s, Joined %s, leave %t", record.Name,
 			cmp.Or(record.MemberID.String(), "unset"), cmp.Or(record.PeerAddress, "unset"), cmp.Or(record.Joined, "unset"), record.Leave)
 	}
