@@ -45,6 +45,7 @@ func (r *run) hearAnswers(ctx workflow.Context) error {
 				var input json.RawMessage
 				signals.Receive(ctx, &input)
 				var answer Approval
+				//workflowcheck:ignore (it takes all reflection for chance)
 				err := answer.UnmarshalJSON(input)
 				if err = cmp.Or(err, r.checkAnswer(answer)); err != nil {
 					r.status.LastError = fmt.Sprintf("the signal %s was ignored: %v", name, err)

@@ -34,6 +34,7 @@ func (r *run) index(ctx workflow.Context, more ...temporal.SearchAttributeUpdate
 	}
 	size := 0
 	names = slices.DeleteFunc(names, func(name string) bool {
+		//workflowcheck:ignore (it takes all reflection for chance)
 		encoded, _ := json.Marshal(name) // a string always encodes
 		size += len(encoded) + 1
 		return size > mostAttributeBytes

@@ -47,8 +47,8 @@ func TestFleetTakesManyPlansAtOnce(t *testing.T) {
 	for w, before := range base {
 		var after load
 		f.must(lab.Await("the worker to come to rest", func(context.Context) error {
-			// The SDK's pollers come and go.
-			if after = measure(w); after.files > before.files || after.goroutines > before.goroutines+10 {
+			// The SDK's pollers come and go, and its cache keeps up to 16 runs of 4 goroutines each.
+			if after = measure(w); after.files > before.files || after.goroutines > before.goroutines+10+16*4 {
 				return fmt.Errorf("it has %+v, and had %+v", after, before)
 			}
 			return nil

@@ -4,12 +4,10 @@ import (
 	"os"
 	"sync/atomic"
 
-	"github.com/go-logr/logr/funcr"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
-	"go.uber.org/zap/zapgrpc"
-	"google.golang.org/grpc/grpclog"
-	"k8s.io/klog/v2"
+
+	"github.com/unseat/unseat/internal/logging"
 )
 
 // newLogger returns the one logger, and sends to it what libraries would print by themselves.
@@ -22,10 +20,7 @@ func newLogger(verbose bool, file *logFile) *zap.Logger {
 	}
 	logger := zap.New(core, zap.ErrorOutput(zapcore.AddSync(file)))
 
-	zap.RedirectStdLog(logger)
-	grpclog.SetLoggerV2(zapgrpc.NewLogger(logger.Named("grpc").WithOptions(zap.IncreaseLevel(zap.ErrorLevel))))
-	kubernetes := logger.Named("kubernetes")
-	klog.SetLogger(funcr.New(func(_, entry string) { kubernetes.Info(entry) }, funcr.Options{}))
+	logging.CaptureLibraries(logger)
 	return logger
 }
 

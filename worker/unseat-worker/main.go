@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/pflag"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/contrib/envconfig"
+	sdkworker "go.temporal.io/sdk/worker"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
@@ -47,6 +48,10 @@ func newLogger() *zap.Logger {
 	logging.CaptureLibraries(logger)
 	return logger
 }
+
+// cachedRuns replaces the SDK's 10,000. A run that another worker finishes stays in this one's
+// cache, with its goroutines, until it is pushed out.
+const cachedRuns = 16
 
 // fleetWorker is what the parts of this process share.
 type fleetWorker struct {
@@ -87,6 +92,7 @@ func run(ctx context.Context, flags flags, logger *zap.Logger) (err error) {
 		f.checkInventories()
 	}
 
+	sdkworker.SetStickyWorkflowCacheSize(cachedRuns)
 	w := worker.New(f.temporal, flags.taskQueue, worker.Config{Clusters: f.clusters.Find, Logger: logger, StopTimeout: flags.stopTimeout})
 	worker.RegisterNexus(w)
 	stop := make(chan any)
