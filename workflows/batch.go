@@ -3,7 +3,6 @@ package workflows
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"go.temporal.io/sdk/workflow"
@@ -75,10 +74,11 @@ func including(whole, part Result) Result {
 
 // stoppedAt says where a batch that stopped at one of its parts has left the cluster.
 func stoppedAt(parts []Plan, stop int, state string) string {
-	sentences := []string{fmt.Sprintf("Stopped at %s: %s", parts[stop].Subject, state)}
+	var sentences []string
 	if stop > 0 {
-		sentences = slices.Insert(sentences, 0, "Removed: "+cluster.Combine(parts[:stop]).Subject.Name+".")
+		sentences = append(sentences, "Removed: "+cluster.Combine(parts[:stop]).Subject.Name+".")
 	}
+	sentences = append(sentences, fmt.Sprintf("Stopped at %s: %s", parts[stop].Subject, state))
 	if rest := parts[stop+1:]; len(rest) > 0 {
 		sentences = append(sentences, "Not begun: "+cluster.Combine(rest).Subject.Name+".")
 	}
