@@ -286,6 +286,10 @@ func (w *world) wayOut(endings map[string]int) {
 			take("unlock", func() { w.unlock(false) })
 		}
 	}
+	if hold := w.claim.Hold; hold != nil && hold.Leftovers {
+		// It blocks nobody, and a run that finds nothing to do leaves it.
+		take("unlock", func() { w.unlock(false) })
+	}
 	if hold := w.claim.Hold; hold != nil && len(w.members) == 1 {
 		// Others have removed the rest, so that this removal can never be finished.
 		take("unlock, forced if leaving", func() { w.unlock(hold.Phase() == cluster.Leaving) })

@@ -384,7 +384,7 @@ func (s server) setCordon(ctx context.Context, object cluster.Object, cordoned b
 		if err != nil || seen.UID != object.UID || seen.Cordoned == cordoned {
 			return false, err
 		}
-		patched, err := ask(ctx, s, fmt.Sprintf("set cordoned=%t on %s", cordoned, object), func(w *world) bool {
+		patched, err := ask(ctx, s, fmt.Sprintf("set cordoned=%t on %s", cordoned, object), func(*world) bool {
 			if m.node == nil || m.node.UID != seen.UID || m.node.Version != seen.Version {
 				return false
 			}
