@@ -76,13 +76,21 @@ func including(whole, part Result) Result {
 func stoppedAt(parts []Plan, stop int, state string) string {
 	var sentences []string
 	if stop > 0 {
-		sentences = append(sentences, "Removed: "+cluster.Combine(parts[:stop]).Subject.Name+".")
+		sentences = append(sentences, "Removed: "+namesOf(parts[:stop])+".")
 	}
 	sentences = append(sentences, fmt.Sprintf("Stopped at %s: %s", parts[stop].Subject, state))
 	if rest := parts[stop+1:]; len(rest) > 0 {
-		sentences = append(sentences, "Not begun: "+cluster.Combine(rest).Subject.Name+".")
+		sentences = append(sentences, "Not begun: "+namesOf(rest)+".")
 	}
 	return strings.Join(sentences, " ")
+}
+
+func namesOf(parts []Plan) string {
+	names := make([]string, len(parts))
+	for i, part := range parts {
+		names[i] = part.Subject.Name
+	}
+	return strings.Join(names, ", ")
 }
 
 // withRest adds to a refusal the commands for the parts that were not begun.
