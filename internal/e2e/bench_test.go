@@ -1,0 +1,224 @@
+//go:build lab && tools
+
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"syscall"
+	"testing"
+	"time"
+
+	"go.temporal.io/sdk/client"
+	sdkworker "go.temporal.io/sdk/worker"
+	"go.temporal.io/sdk/workflow"
+	"go.uber.org/zap"
+
+	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/lab"
+	"github.com/unseat/unseat/internal/logging"
+	"github.com/unseat/unseat/workflows"
+)
+
+// BenchmarkLab times each command and interface, from the start of its process to the end. The
+// lab's service stops at once, so the figures are unseat's own share.
+func BenchmarkLab(b *testing.B) {
+	for _, members := range []int{3, 5, 7} {
+		b.Run(fmt.Sprint("members=", members), func(b *testing.B) {
+			l := lab.New(b, lab.Spec{Hosts: lab.Hosts(members)})
+			for _, roundTrip := range []time.Duration{0, 50 * time.Millisecond} {
+				b.Run(fmt.Sprint("rtt=", roundTrip), func(b *testing.B) {
+					bench{scene{l, b}, roundTrip}.everything()
+				})
+			}
+		})
+	}
+}
+
+// BenchmarkInventory times the same commands with 5,000 hosts listed, and with only those that exist.
+func BenchmarkInventory(b *testing.B) {
+	hosts := append(lab.Hosts(3), lab.HostSpec{Name: "w1", Role: lab.Worker}, lab.HostSpec{Name: "w2", Role: lab.Worker}, lab.HostSpec{Name: "w3", Role: lab.Worker})
+	l := lab.New(b, lab.Spec{Hosts: hosts})
+	var entries []lab.Entry
+	for _, host := range l.Hosts() {
+		entries = append(entries, host.Entry())
+	}
+	for i := len(entries); i < 5000; i++ {
+		entry := l.Host("w1").Entry()
+		entry.Hostname, entry.PrivateAddress, entry.SSH.Address, entry.SSH.Port = fmt.Sprint("w", i), "", l.Address(200).String(), 1000+i
+		entries = append(entries, entry)
+	}
+	for _, listed := range []int{3, 5000} {
+		b.Run(fmt.Sprint("hosts=", listed), func(b *testing.B) {
+			n := bench{scene: scene{l, b}}
+			path, err := l.WriteInventory(entries[:listed]...)
+			n.must(err)
+			for _, command := range [][]string{{"hosts"}, {"members"}, {"plan", "cp3"}} {
+				n.command(append(command, "-c", path)...)
+			}
+			n.removal("remove", func(n bench) func() *process {
+				return func() *process { return n.start("remove", "cp3", "--yes", "--reset", "-c", path, "--state-dir", n.t.TempDir()) }
+			})
+		})
+	}
+}
+
+type bench struct {
+	scene
+	roundTrip time.Duration
+}
+
+func (n bench) everything() {
+	n.must(n.DelaySSH(n.roundTrip))
+	for _, command := range [][]string{{"members"}, {"doctor"}, {"plan", "cp3"}} {
+		n.command(command...)
+	}
+	state := n.t.TempDir()
+	n.removal("remove-embedded", func(n bench) func() *process {
+		n.must(os.RemoveAll(state))
+		return func() *process { return n.start("remove", "cp3", "--yes", "--reset", "--state-dir", state) }
+	})
+	n.command("status", "--state-dir", state)
+	n.removal("remove-gone", func(n bench) func() *process {
+		n.must(n.Host("cp3").PowerOff())
+		return func() *process { return n.start("remove", "cp3", "--yes", "--gone", "--state-dir", n.t.TempDir()) }
+	})
+	n.resumption()
+
+	address, worker := n.fleet()
+	n.removal("remove-server", func(n bench) func() *process {
+		return func() *process { return n.start("remove", "cp3", "--yes", "--reset", "--cluster", "lab", "--address", address) }
+	})
+	n.child(address)
+	n.each("worker-after-runs", func(n bench) time.Duration {
+		n.t.(*testing.B).ReportMetric(residentMB(n.scene, worker), "MB")
+		return 0
+	})
+}
+
+// each reports the median of what measure returns.
+func (n bench) each(name string, measure func(bench) time.Duration) {
+	n.t.(*testing.B).Run(name, func(b *testing.B) {
+		var times []time.Duration
+		for b.Loop() {
+			times = append(times, measure(bench{scene{n.Lab, b}, n.roundTrip}))
+		}
+		slices.Sort(times)
+		b.ReportMetric(0, "ns/op")
+		b.ReportMetric(times[len(times)/2].Seconds(), "s")
+	})
+}
+
+func (n bench) time(start func() *process) time.Duration {
+	began := time.Now()
+	p := start()
+	<-p.done
+	took := time.Since(began)
+	p.wait().succeeded()
+	n.t.(*testing.B).ReportMetric(float64(p.cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)/1024, "MB")
+	return took
+}
+
+func (n bench) command(args ...string) {
+	n.each(args[0], func(n bench) time.Duration { return n.time(func() *process { return n.start(args...) }) })
+}
+
+// removal times the removal of cp3, which leads unless it is dead, and then joins it again.
+func (n bench) removal(name string, prepare func(bench) (start func() *process)) {
+	n.each(name, func(n bench) time.Duration {
+		defer n.rejoin()
+		if name != "remove-gone" {
+			n.must(n.MoveLeader(n.Host("cp3")))
+		}
+		return n.time(prepare(n))
+	})
+}
+
+func (n bench) rejoin() {
+	_, err := n.Join(n.Host("cp3").Spec())
+	n.must(err)
+	n.must(n.DelaySSH(n.roundTrip))
+}
+
+// resumption times from kill -9 in the middle of a step until that step runs again.
+func (n bench) resumption() {
+	n.each("kill-to-resumed", func(n bench) time.Duration {
+		defer n.rejoin()
+		args := []string{"remove", "cp3", "--yes", "--reset", "--state-dir", n.t.TempDir()}
+		stop := n.hold("cp3", "systemctl stop")
+		first := n.start(args...)
+		n.must(stop.Await())
+		first.kill()
+		killed := time.Now()
+		n.must(stop.Release())
+		second := n.start(args...)
+		second.awaitText("attempt 2")
+		took := time.Since(killed)
+		second.wait().is(cluster.Removed, n.id("cp3"))
+		return took
+	})
+}
+
+func (n bench) child(address string) {
+	temporal, err := client.Dial(client.Options{HostPort: address, Logger: logging.Temporal(zap.NewNop())})
+	n.must(err)
+	defer temporal.Close()
+	w := sdkworker.New(temporal, "parent", sdkworker.Options{})
+	w.RegisterWorkflowWithOptions(func(ctx workflow.Context) (workflows.Result, error) {
+		return workflows.RemoveAsChild(ctx, workflows.Request{Cluster: "lab", Host: "cp3", Reset: true}, workflows.ChildOptions{})
+	}, workflow.RegisterOptions{Name: "Parent"})
+	n.must(w.Start())
+	defer w.Stop()
+
+	n.each("remove-child", func(n bench) time.Duration {
+		defer n.rejoin()
+		n.must(n.MoveLeader(n.Host("cp3")))
+		began := time.Now()
+		run, err := temporal.ExecuteWorkflow(n.t.Context(), client.StartWorkflowOptions{TaskQueue: "parent"}, "Parent")
+		n.must(err)
+		n.must(run.Get(n.t.Context(), nil))
+		return time.Since(began)
+	})
+}
+
+// fleet starts the Temporal CLI's server and one worker.
+func (n bench) fleet() (address string, worker *os.Process) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	n.must(err)
+	address = listener.Addr().String()
+	n.must(listener.Close())
+	_, port, _ := net.SplitHostPort(address)
+	clusters := n.t.TempDir()
+	n.must(os.Symlink(n.Inventory(), filepath.Join(clusters, "lab.yaml")))
+
+	daemon := func(program string, args ...string) *os.Process {
+		command := n.Command(program, args...)
+		command.Env = append(command.Env, "TEMPORAL_ADDRESS="+address)
+		n.must(command.Start())
+		n.t.Cleanup(func() { _, _ = command.Process.Kill(), command.Wait() })
+		return command.Process
+	}
+	daemon("temporal", "server", "start-dev", "--headless", "--port", port)
+	n.must(lab.Await("Temporal", func(context.Context) error {
+		return n.Command("temporal", "workflow", "list", "--address", address).Run()
+	}))
+	worker = daemon("unseat-worker", "--clusters", clusters)
+	n.must(lab.Await("the worker", func(context.Context) error {
+		return n.Command("unseat", "plan", "cp3", "--cluster", "lab", "--address", address).Run()
+	}))
+	return address, worker
+}
+
+func residentMB(s scene, p *os.Process) float64 {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.Pid))
+	s.must(err)
+	kB, err := strconv.ParseFloat(string(regexp.MustCompile(`VmRSS:\s*(\d+)`).FindSubmatch(status)[1]), 64)
+	s.must(err)
+	return kB / 1024
+}
