@@ -35,7 +35,7 @@ func (a *Activities) Drain(ctx context.Context, job cluster.Job) (cluster.Report
 			Node: node.Name, NodeUID: node.UID, Timeout: request.DrainWait(), KubeletDead: job.Plan.KubeletDead,
 			DeleteEmptydirData: request.DeleteEmptydirData, DeleteUnmanagedPods: request.DeleteUnmanagedPods,
 		}, try.resume, try.drainReporter(ctx, blocked))
-		report := cluster.Report{Changes: []string{"drained " + progress.Summary()}, Notes: progress.Lines()}
+		report := cluster.Report{Changes: []string{"cordoned and drained " + progress.Summary()}, Notes: progress.Lines()}
 		return report, drainRefusal(job, err)
 	})
 }

@@ -22,6 +22,8 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/kubernetes/scheme"
 
+	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/kube"
 	"github.com/unseat/unseat/internal/lab"
 )
 
@@ -190,6 +192,12 @@ func BenchmarkCrowd(b *testing.B) {
 	for _, nodes := range []int{0, 5000} {
 		crowd(b, l, nodes)
 		b.Run(fmt.Sprintf("nodes=%d/drain", nodes), func(b *testing.B) { measure(b, l, drainers[0], unbudgeted, 110) })
+		b.Run(fmt.Sprintf("nodes=%d/snapshot", nodes), func(b *testing.B) {
+			client := must(kube.New(l.RESTConfig()))(b)
+			for b.Loop() {
+				equal(b, len(must(client.Objects(b.Context(), cluster.NamesOf("cp1")))(b).Records), 1)
+			}
+		})
 		b.Run(fmt.Sprintf("nodes=%d/foresee", nodes), func(b *testing.B) {
 			s := siteIn(b, l)
 			unbudgeted.fill(s, 110)

@@ -3,14 +3,9 @@
 package e2e
 
 import (
-	"context"
 	"fmt"
-	"net"
 	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"syscall"
 	"testing"
 	"time"
@@ -18,11 +13,9 @@ import (
 	"go.temporal.io/sdk/client"
 	sdkworker "go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
-	"go.uber.org/zap"
 
 	"github.com/unseat/unseat/internal/cluster"
 	"github.com/unseat/unseat/internal/lab"
-	"github.com/unseat/unseat/internal/logging"
 	"github.com/unseat/unseat/workflows"
 )
 
@@ -91,13 +84,14 @@ func (n bench) everything() {
 	})
 	n.resumption()
 
-	address, worker := n.fleet()
+	f := n.startFleet()
+	worker := f.worker()
 	n.removal("remove-server", func(n bench) func() *process {
-		return func() *process { return n.start("remove", "cp3", "--yes", "--reset", "--cluster", "lab", "--address", address) }
+		return func() *process { return n.start("remove", "cp3", "--yes", "--reset", "--cluster", "prod", "--address", f.address) }
 	})
-	n.child(address)
+	n.child(f.client)
 	n.each("worker-after-runs", func(n bench) time.Duration {
-		n.t.(*testing.B).ReportMetric(residentMB(n.scene, worker), "MB")
+		n.t.(*testing.B).ReportMetric(f.metric(worker, "process_resident_memory_bytes")/(1<<20), "MB")
 		return 0
 	})
 }
@@ -165,13 +159,10 @@ func (n bench) resumption() {
 	})
 }
 
-func (n bench) child(address string) {
-	temporal, err := client.Dial(client.Options{HostPort: address, Logger: logging.Temporal(zap.NewNop())})
-	n.must(err)
-	defer temporal.Close()
+func (n bench) child(temporal client.Client) {
 	w := sdkworker.New(temporal, "parent", sdkworker.Options{})
 	w.RegisterWorkflowWithOptions(func(ctx workflow.Context) (workflows.Result, error) {
-		return workflows.RemoveAsChild(ctx, workflows.Request{Cluster: "lab", Host: "cp3", Reset: true}, workflows.ChildOptions{})
+		return workflows.RemoveAsChild(ctx, workflows.Request{Cluster: "prod", Host: "cp3", Reset: true}, workflows.ChildOptions{})
 	}, workflow.RegisterOptions{Name: "Parent"})
 	n.must(w.Start())
 	defer w.Stop()
@@ -185,40 +176,4 @@ func (n bench) child(address string) {
 		n.must(run.Get(n.t.Context(), nil))
 		return time.Since(began)
 	})
-}
-
-// fleet starts the Temporal CLI's server and one worker.
-func (n bench) fleet() (address string, worker *os.Process) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	n.must(err)
-	address = listener.Addr().String()
-	n.must(listener.Close())
-	_, port, _ := net.SplitHostPort(address)
-	clusters := n.t.TempDir()
-	n.must(os.Symlink(n.Inventory(), filepath.Join(clusters, "lab.yaml")))
-
-	daemon := func(program string, args ...string) *os.Process {
-		command := n.Command(program, args...)
-		command.Env = append(command.Env, "TEMPORAL_ADDRESS="+address)
-		n.must(command.Start())
-		n.t.Cleanup(func() { _, _ = command.Process.Kill(), command.Wait() })
-		return command.Process
-	}
-	daemon("temporal", "server", "start-dev", "--headless", "--port", port)
-	n.must(lab.Await("Temporal", func(context.Context) error {
-		return n.Command("temporal", "workflow", "list", "--address", address).Run()
-	}))
-	worker = daemon("unseat-worker", "--clusters", clusters)
-	n.must(lab.Await("the worker", func(context.Context) error {
-		return n.Command("unseat", "plan", "cp3", "--cluster", "lab", "--address", address).Run()
-	}))
-	return address, worker
-}
-
-func residentMB(s scene, p *os.Process) float64 {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.Pid))
-	s.must(err)
-	kB, err := strconv.ParseFloat(string(regexp.MustCompile(`VmRSS:\s*(\d+)`).FindSubmatch(status)[1]), 64)
-	s.must(err)
-	return kB / 1024
 }

@@ -43,8 +43,13 @@ func nextPort() string { return strconv.Itoa(20000 + int(ports.Add(1))) }
 
 func newFleet(t *testing.T, spec lab.Spec, serverArgs ...string) fleet {
 	t.Helper()
+	return newScene(t, spec).startFleet(serverArgs...)
+}
+
+func (s scene) startFleet(serverArgs ...string) fleet {
+	s.t.Helper()
 	port, uiPort := nextPort(), nextPort()
-	f := fleet{scene: newScene(t, spec), address: "127.0.0.1:" + port, ui: "http://127.0.0.1:" + uiPort, clusters: t.TempDir()}
+	f := fleet{scene: s, address: "127.0.0.1:" + port, ui: "http://127.0.0.1:" + uiPort, clusters: s.t.TempDir()}
 	f.daemon(nil, "temporal", slices.Concat([]string{"server", "start-dev", "--ip", "127.0.0.1", "--port", port, "--ui-port", uiPort,
 		"--http-port", nextPort(), "--metrics-port", nextPort(), "--dynamic-config-value", "frontend.enableServerVersionCheck=false"}, serverArgs)...)
 	f.client = f.dial(client.DefaultNamespace)

@@ -12,7 +12,7 @@ import (
 
 // forbiddable are the request fields that a policy can forbid.
 var forbiddable = []string{
-	"reset", "gone", "memberID", "allowSingle", "allowDegraded", "replan", "noBackup",
+	"reset", "gone", "allowSingle", "allowDegraded", "replan", "noBackup",
 	"deleteEmptydirData", "deleteUnmanagedPods", "release",
 }
 

@@ -80,11 +80,7 @@ func (r *removal) run(ctx context.Context) (err error) {
 		if err := r.consent(ctx, plan); err != nil {
 			return err
 		}
-		request.PlanDigest = plan.Digest
-		// The digest covers the member too. Only a replan gets past it, and a policy may forbid the pin.
-		if site := r.venue.site; request.Replan || site != nil && site.Permit(cluster.Request{MemberID: plan.Subject.MemberID}) == nil {
-			request.MemberID = plan.Subject.MemberID
-		}
+		request.PlanDigest, request.MemberID = plan.Digest, plan.Subject.MemberID
 	}
 	return r.start(ctx, request)
 }
