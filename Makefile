@@ -3,15 +3,32 @@ export CGO_ENABLED := 0
 TOOLS := $(CURDIR)/.tools
 export PATH := $(CURDIR)/bin:$(TOOLS)/bin:$(PATH)
 
-# Each package with a lab keeps a core busy, and a starved etcd holds elections.
-TEST_FLAGS ?= -p 2 -parallel 2 -timeout 25m
+# Lab tests mostly wait, but too many at once starve etcd, which then holds elections.
+TEST_FLAGS ?= -p 2 -parallel 4 -count 1 -vet=off -timeout 25m
+PROGRAMS := ./starter/unseat ./worker/unseat-worker
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 PACKAGES ?= ./...
 
-.PHONY: build tools lab-tools machine-tools namespaces test test-tools test-unit test-full chaos lint lab demo clean
+.PHONY: build install dist bench record tools lab-tools machine-tools namespaces test test-tools test-unit test-full chaos lint lab demo clean
 .NOTPARALLEL:
 
 build:
-	go build -o bin/ ./starter/unseat ./worker/unseat-worker
+	go build -ldflags '-s -w' -o bin/ $(PROGRAMS)
+
+# Into $GOBIN, by default ~/go/bin.
+install:
+	go install -ldflags '-s -w' $(PROGRAMS)
+
+dist:
+	rm -rf dist
+	set -e; for platform in $(PLATFORMS); do \
+		name=unseat-$${platform%/*}-$${platform#*/}; \
+		GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -trimpath -ldflags '-s -w' -o dist/$$name/ $(PROGRAMS); \
+		cp LICENSE README.md CHANGELOG.md dist/$$name; \
+		tar -C dist -czf dist/$$name.tar.gz $$name; \
+		rm -r dist/$$name; \
+	done
+	cd dist && shasum -a 256 *.tar.gz >SHA256SUMS
 
 demo: namespaces build lab-tools
 	@$(TOOLS)/bin/lab demo
@@ -36,6 +53,14 @@ ROUNDS ?= 20
 chaos: namespaces build tools
 	UNSEAT_CHAOS_SEED=$(SEED) UNSEAT_CHAOS_ROUNDS=$(ROUNDS) go test -tags lab -count 1 -v -parallel 4 -timeout 6h -run '^TestChaos$$' ./internal/e2e
 
+BENCH ?= Lab|Inventory
+BENCHTIME ?= 3x
+bench: namespaces build tools $(TOOLS)/bin/temporal
+	go test -tags lab,tools -run '^$$' -bench '$(BENCH)' -benchtime $(BENCHTIME) -timeout 2h ./internal/e2e
+
+record: namespaces build lab-tools
+	go run -ldflags '-s -w' ./internal/stored/record $(CURDIR)/internal/stored/testdata/$(or $(NAME),$(error give the new folder's NAME))
+
 test-unit:
 	go test $(PACKAGES)
 
@@ -56,7 +81,7 @@ namespaces:
 tools: lab-tools $(addprefix $(TOOLS)/bin/,kube-controller-manager kube-scheduler kubectl)
 
 lab-tools: $(TOOLS)/bin/kube-apiserver
-	go build -o $(TOOLS)/bin/ $(addprefix ./internal/lab/cmd/,etcd lab lab-host lab-distro)
+	go build -ldflags '-s -w' -o $(TOOLS)/bin/ $(addprefix ./internal/lab/cmd/,etcd lab lab-host lab-distro)
 
 # Minutes to compile, so `make test` has stand-ins for them.
 machine-tools:
