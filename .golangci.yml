@@ -16,8 +16,17 @@ linters:
   exclusions:
     presets: [std-error-handling]
   settings:
+    errcheck:
+      # These return their receiver, or a refusal to read further, and cannot fail.
+      exclude-functions:
+        - (*github.com/unseat/unseat/internal/cluster.Refusal).Because
+        - (*github.com/unseat/unseat/internal/cluster.Refusal).Then
+        - (github.com/unseat/unseat/internal/e2e.ending).refused
     nolintlint:
       require-explanation: true
       require-specific: true
 formatters:
   enable: [gofmt]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
