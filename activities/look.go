@@ -29,7 +29,12 @@ func (a *Activities) CollectFacts(ctx context.Context, in cluster.Findings) (clu
 func (a *Activities) Snapshot(ctx context.Context, in cluster.Findings) (cluster.Snapshot, error) {
 	return run(ctx, a, in.Request, func(ctx context.Context, try *attempt) (cluster.Snapshot, error) {
 		snapshot, err := try.Snapshot(ctx, in.Request, in.Facts)
-		if err == nil && snapshot.Etcd.Quorum && len(snapshot.Etcd.Alarms) == 0 && snapshot.APIProblem != "" && !try.last() {
+		running := slices.ContainsFunc(in.Facts.Hosts, func(host cluster.Host) bool { return host.EtcdRunning })
+		switch etcd := snapshot.Etcd; {
+		case err != nil || try.last():
+		case running && len(etcd.Identities) == 0:
+			err = errors.New("etcd ran a moment ago, and answers on no controller of cluster " + in.Request.Cluster)
+		case etcd.Quorum && len(etcd.Alarms) == 0 && snapshot.APIProblem != "":
 			err = errors.New(snapshot.APIProblem)
 		}
 		return snapshot, err

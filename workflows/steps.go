@@ -24,8 +24,10 @@ const dryRunHeartbeatTimeout = 30 * time.Second
 func (r *run) options(step cluster.Step) workflow.ActivityOptions {
 	attempts, longest := int32(8), 15*time.Minute
 	switch step {
-	case cluster.CollectFacts, cluster.TakeSnapshot, cluster.Identify, cluster.DiagnoseMachine:
+	case cluster.CollectFacts, cluster.DiagnoseMachine:
 		attempts = 4
+	case cluster.TakeSnapshot, cluster.Identify:
+		attempts = 6
 	case cluster.Backup:
 		longest = time.Hour
 	case cluster.Drain, cluster.DeleteMachine, cluster.ReleaseMachine:

@@ -56,7 +56,9 @@ func BenchmarkInventory(b *testing.B) {
 				n.command(append(command, "-c", path)...)
 			}
 			n.removal("remove", func(n bench) func() *process {
-				return func() *process { return n.start("remove", "cp3", "--yes", "--reset", "-c", path, "--state-dir", n.t.TempDir()) }
+				return func() *process {
+					return n.start("remove", "cp3", "--yes", "--reset", "-c", path, "--state-dir", n.t.TempDir())
+				}
 			})
 		})
 	}
@@ -87,7 +89,9 @@ func (n bench) everything() {
 	f := n.startFleet()
 	worker := f.worker()
 	n.removal("remove-server", func(n bench) func() *process {
-		return func() *process { return n.start("remove", "cp3", "--yes", "--reset", "--cluster", "prod", "--address", f.address) }
+		return func() *process {
+			return n.start("remove", "cp3", "--yes", "--reset", "--cluster", "prod", "--address", f.address)
+		}
 	})
 	n.child(f.client)
 	n.each("worker-after-runs", func(n bench) time.Duration {

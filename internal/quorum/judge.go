@@ -143,6 +143,10 @@ func Quorate(etcd cluster.Etcd) *cluster.Refusal {
 	for _, member := range etcd.Members {
 		refusal = refusal.Because(Describe(member, etcd.Condition(member.ID)))
 	}
+	// A restore loses writes, and a dead link of ours looks just like this.
+	if !slices.ContainsFunc(etcd.Members, func(member cluster.Member) bool { return etcd.Condition(member.ID).Alive }) {
+		return refusal.Then("Check that the controllers can be reached and that their etcd runs, then run the same command again.")
+	}
 	return refusal.Then("Bring a majority of the voters back. If they are lost for good, restore etcd from a backup with your distribution's disaster recovery.")
 }
 
