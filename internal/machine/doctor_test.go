@@ -25,7 +25,7 @@ func TestDiagnose(t *testing.T) {
 			m := w.target()
 			m.API, m.Stage, m.Hooks, w.Nodes[2].Machine.API = cluster.OpenShiftAPI, cluster.StagePreDrainHook, []cluster.MachineHook{quorumHook}, cluster.OpenShiftAPI
 		}, []string{"waits for hook EtcdQuorumOperator", "skips the quorum hook"}},
-		"Machines that are elsewhere": {func(w *world) { w.MachineSurvey.Machines = nil }, []string{"not checked", "--management-kubeconfig"}},
+		"Machines that are elsewhere": {func(w *world) { w.Machines = nil }, []string{"not checked", "--management-kubeconfig"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(cluster.ClusterAPI)
@@ -43,7 +43,7 @@ func TestDiagnose(t *testing.T) {
 func TestHealthyMachinesAndThoseOfOtherClustersAreNoFinding(t *testing.T) {
 	w := newWorld(cluster.ClusterAPI)
 	other, booting := stuck("other"), cluster.Machine{Object: cluster.Object{Namespace: "ns", Name: "booting"}, Cluster: "prod"}
-	w.Management, w.MachineSurvey.Machines = "the management cluster", append(w.MachineSurvey.Machines, other, booting)
+	w.Management, w.Machines = "the management cluster", append(w.Machines, other, booting)
 	if found := machine.Diagnose(cluster.Findings{}, nil, w.MachineSurvey); len(found) > 0 {
 		t.Errorf("got %+v", found)
 	}

@@ -31,7 +31,7 @@ func newWorld(api cluster.MachineAPI) *world {
 			Object: cluster.Object{Kind: "Machine", Namespace: "ns", Name: "m-" + name, UID: "uid-m-" + name}, API: api, Cluster: "prod",
 			ControlPlane: true, Node: name, ProviderID: "lab://" + name, Addresses: cluster.NamesOf(address), Traces: []string{"it has node " + name},
 		}
-		w.MachineSurvey.Machines = append(w.MachineSurvey.Machines, m)
+		w.Machines = append(w.Machines, m)
 		w.Nodes = append(w.Nodes, cluster.MachineNode{Name: name, UID: "uid-" + name, ProviderID: m.ProviderID, Machine: m.Ref(), Ready: true})
 		members = append(members, cluster.Member{ID: cluster.ID(i + 1), Name: name, PeerURLs: []string{"https://" + address + ":2380"}})
 	}
@@ -44,7 +44,7 @@ func newWorld(api cluster.MachineAPI) *world {
 	return w
 }
 
-func (w *world) target() *cluster.Machine { return &w.MachineSurvey.Machines[2] }
+func (w *world) target() *cluster.Machine { return &w.Machines[2] }
 
 func (w *world) loseNode() { w.Nodes, w.Plan.Node, w.Plan.Objects = w.Nodes[:2], nil, nil }
 

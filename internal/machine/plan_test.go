@@ -25,17 +25,17 @@ func TestPlan(t *testing.T) {
 		"a worker is being promoted": {change: func(w *world) { w.Nodes[0].Promoting = true }, machine: "m-cp3", says: "--replan"},
 		"paused":                     {change: func(w *world) { w.target().Paused = true }, code: cluster.ManagedElsewhere, says: "paused"},
 		"a worker":                   {change: func(w *world) { w.Plan.Goal = cluster.RemoveWorker }, code: cluster.ManagedElsewhere, says: "kubectl -n ns delete machine.cluster.x-k8s.io m-cp3"},
-		"in another cluster":         {change: func(w *world) { w.MachineSurvey.Machines = nil }, code: cluster.ManagedElsewhere, says: "--management-kubeconfig"},
-		"gone, beside its siblings":  {change: func(w *world) { w.MachineSurvey.Machines = w.MachineSurvey.Machines[:2] }},
+		"in another cluster":         {change: func(w *world) { w.Machines = nil }, code: cluster.ManagedElsewhere, says: "--management-kubeconfig"},
+		"gone, beside its siblings":  {change: func(w *world) { w.Machines = w.Machines[:2] }},
 		"a namesake of another management cluster": {code: cluster.ManagedElsewhere, says: "does not name it back", change: func(w *world) {
 			w.target().ProviderID = "lab://other"
 		}},
 		"absent from a management cluster of namesakes": {code: cluster.ManagedElsewhere, change: func(w *world) {
-			w.MachineSurvey.Machines = w.MachineSurvey.Machines[:1]
-			w.MachineSurvey.Machines[0].ProviderID = "lab://other"
+			w.Machines = w.Machines[:1]
+			w.Machines[0].ProviderID = "lab://other"
 		}},
 		"an annotation is text, not a command": {code: cluster.ManagedElsewhere, says: `'x; reboot'`, change: func(w *world) {
-			w.MachineSurvey.Machines, w.Nodes[2].Machine.Name = nil, "x; reboot"
+			w.Machines, w.Nodes[2].Machine.Name = nil, "x; reboot"
 		}},
 		"the Node was made anew": {change: func(w *world) { w.Nodes[2].UID = "new" }, code: cluster.PlanChanged},
 
@@ -49,7 +49,7 @@ func TestPlan(t *testing.T) {
 			w.loseNode()
 			old := *w.target()
 			old.Name = "m-old"
-			w.MachineSurvey.Machines = append(w.MachineSurvey.Machines, old)
+			w.Machines = append(w.Machines, old)
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
