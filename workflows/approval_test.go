@@ -88,3 +88,17 @@ func TestAReplanNeedsANewApproval(t *testing.T) {
 	wantRefusal(t, s.run(workflows.RemoveControllerType, `{"cluster":"prod","host":"cp3","requireApproval":true,"replan":true}`), workflows.NotApproved)
 	s.wantSteps("Claim cp3", "Undo cp3")
 }
+
+func TestAReplanNeverPicksAnotherSubject(t *testing.T) {
+	t.Run("a confirmed plan whose name has passed to a successor", func(t *testing.T) {
+		s := newStage(t)
+		wantRefusal(t, s.run(workflows.RemoveControllerType, `{"cluster":"prod","host":"cp3","planDigest":"of its predecessor","replan":true}`), workflows.PlanChanged)
+		s.wantSteps()
+	})
+	t.Run("a worker, which has no ID to pin", func(t *testing.T) {
+		s := newStage(t)
+		s.refusals["Claim worker"] = cluster.MembershipChanged
+		wantRefusal(t, s.run(workflows.RemoveControllerType, `{"cluster":"prod","host":"worker","replan":true}`), workflows.MembershipChanged)
+		s.wantSteps("Claim worker", "Undo worker")
+	})
+}

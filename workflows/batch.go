@@ -43,7 +43,7 @@ func (r *run) removeEach(ctx workflow.Context) (refusal *Refusal) {
 	for i, part := range batch.Plan.Parts {
 		r.job.Request, r.job.Plan = batch.Request.Part(part), part
 		r.job.Holder.Round = i * mostRounds // no two rounds of a run hold the claim under one name
-		r.undone, r.firstStep, r.gate.granted = false, len(r.status.Steps), part.Digest
+		r.mayReplan, r.firstStep, r.gate.granted = false, len(r.status.Steps), part.Digest
 		r.status.Result = untouched(r.job.Request)
 		r.status.Result.MemberID, r.status.Result.Removals = part.Subject.MemberID, whole.Removals
 

@@ -34,7 +34,7 @@ func (r *run) turnBack(ctx workflow.Context, cause *Refusal) *Refusal {
 		case report.Left != nil:
 			return r.undoFailed(cause, report.Left)
 		case report.Standing == cluster.Undone:
-			r.undone = true
+			r.mayReplan = true
 			result.State = fmt.Sprintf("This run did not remove %s. It has undone its changes and freed the claim; evicted pods stay evicted.", subject)
 			return cause
 		case failed != nil && !r.began(cluster.EtcdLeave):

@@ -17,8 +17,8 @@ type run struct {
 	job    cluster.Job
 	status Status
 	gate   gate
-	// undone means that this round ended with everything put back.
-	undone bool
+	// mayReplan means that this round ended with nothing left to undo.
+	mayReplan bool
 	// firstStep is where the current removal begins in the status.
 	firstStep  int
 	searchable bool
@@ -68,7 +68,8 @@ func (r *run) adopt(ctx workflow.Context, plan Plan, mustApprove bool) *Refusal 
 	r.publishPlan(ctx)
 	r.index(ctx)
 	if confirmed != "" && confirmed != plan.Digest {
-		r.undone = true
+		// Unless the request pins the member, the new plan may be for its successor.
+		r.mayReplan = r.job.Request.MemberID != 0
 		return cluster.Refuse(cluster.PlanChanged, "the plan for %s is no longer the one that was confirmed", plan.Subject).
 			Because(fmt.Sprintf("plan %s was confirmed, and fresh facts give plan %s", confirmed, plan.Digest)).
 			Then("Look at the new plan:\n%s", r.job.Again())
@@ -79,13 +80,15 @@ func (r *run) adopt(ctx workflow.Context, plan Plan, mustApprove bool) *Refusal 
 // replan prepares another round for the same member, if the request wants one and may have it.
 func (r *run) replan(ctx workflow.Context, refusal *Refusal) bool {
 	changed := refusal != nil && (refusal.Code == cluster.MembershipChanged || refusal.Code == cluster.PlanChanged)
-	if !changed || !r.undone || !r.job.Request.Replan || (r.job.Holder.Round+1)%mostRounds == 0 || ctx.Err() != nil {
+	// Without an ID to pin, the name could come to mean a member that nobody has seen in a plan.
+	pinnable := r.job.Plan.Subject.MemberID != 0
+	if !changed || !pinnable || !r.mayReplan || !r.job.Request.Replan || (r.job.Holder.Round+1)%mostRounds == 0 || ctx.Err() != nil {
 		return false
 	}
 	r.status.Result.Notes = append(r.status.Result.Notes, "planned again, because "+refusal.Message)
 	r.job.Request.MemberID, r.job.Request.PlanDigest = r.job.Plan.Subject.MemberID, ""
 	r.job.Holder.Round++
-	r.undone = false
+	r.mayReplan = false
 	return true
 }
 

@@ -28,7 +28,7 @@ func (c *Cluster) planBatch(ctx context.Context, batch cluster.Request) (cluster
 	}
 	for i, part := range parts {
 		var err error
-		if parts[i], err = c.forecast(ctx, batch, looks[i].Snapshot, part); err != nil {
+		if parts[i], err = c.forecast(ctx, batch, looks[i].Snapshot, part, parts[:i]); err != nil {
 			return cluster.Plan{}, err
 		}
 	}

@@ -59,18 +59,21 @@ func (c *Cluster) surveyMachines(ctx context.Context, hosts []cluster.Host) (clu
 	return survey, Forbidden(err)
 }
 
-// withMachine adds the host's Machine to a plan. A cluster without Machines is asked nothing more.
-func (c *Cluster) withMachine(ctx context.Context, request cluster.Request, snapshot cluster.Snapshot, plan cluster.Plan) (cluster.Plan, error) {
+// withMachine adds the host's Machine to a plan, which comes after the earlier ones of its batch.
+// A cluster without Machines is asked nothing more.
+func (c *Cluster) withMachine(ctx context.Context, request cluster.Request, snapshot cluster.Snapshot, plan cluster.Plan, earlier []cluster.Plan) (cluster.Plan, error) {
 	if !machine.Concerned(snapshot, plan) {
 		return plan, nil
 	}
-	if request.Batch() {
+	if consent := request.Reset; request.Batch() {
 		request = request.Part(plan)
+		request.Reset = consent // it covers a dead host's Machine too
 	}
 	survey, err := c.surveyMachines(ctx, plan.Others)
 	if err != nil {
 		return cluster.Plan{}, err
 	}
+	survey.Tenants = machine.After(earlier, survey.Tenants)
 	plan, refusal := machine.Plan(cluster.Job{Request: request, Plan: plan}, survey)
 	if refusal != nil {
 		return cluster.Plan{}, refusal

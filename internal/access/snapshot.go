@@ -108,12 +108,12 @@ func (c *Cluster) Plan(ctx context.Context, findings cluster.Findings) (cluster.
 	if refusal != nil {
 		return cluster.Plan{}, refusal
 	}
-	return c.forecast(ctx, request, findings.Snapshot, plan)
+	return c.forecast(ctx, request, findings.Snapshot, plan, nil)
 }
 
 // forecast adds to a plan the host's Machine, and what its drain will meet.
-func (c *Cluster) forecast(ctx context.Context, request cluster.Request, snapshot cluster.Snapshot, plan cluster.Plan) (cluster.Plan, error) {
-	plan, err := c.withMachine(ctx, request, snapshot, plan)
+func (c *Cluster) forecast(ctx context.Context, request cluster.Request, snapshot cluster.Snapshot, plan cluster.Plan, earlier []cluster.Plan) (cluster.Plan, error) {
+	plan, err := c.withMachine(ctx, request, snapshot, plan, earlier)
 	if err != nil || plan.Idle {
 		return plan, err
 	}

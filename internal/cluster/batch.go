@@ -22,7 +22,9 @@ func (r Request) Only(host string, gone bool) Request {
 // Part returns the request that carries out one part of a batch's plan, and no other plan. The
 // digest covers the member, the membership, and how many of the survivors are healthy.
 func (r Request) Part(part Plan) Request {
+	deletesMachine := r.Reset && part.Machine != nil
 	r = r.Only(part.Subject.Name, r.Gone && part.Host == nil)
+	r.Reset = r.Reset || deletesMachine
 	if r.PlanDigest = part.Digest; r.Replan {
 		r.MemberID = part.Subject.MemberID // a replan gets past the digest
 	}

@@ -50,6 +50,14 @@ func TestRKE2WithItsRolesOnSeparateHosts(t *testing.T) {
 		s.wantData("etcd3", false)
 	})
 	s.run("an agent, which has the server's unit too", func(s scene) {
+		stop := s.hold("agent", "systemctl stop")
+		abandoned := s.start("remove", "agent", "--yes", "--state-dir", s.Home()+"/lost")
+		s.must(stop.Await())
+		abandoned.kill()
+		s.must(stop.Release())
+		s.unseat("restore", "agent").succeeded()
+		s.wantService("agent", "active enabled")
+
 		s.remove("agent").is(cluster.Removed, 0)
 		s.wantRemoved("agent")
 		s.unseat("members", "agent").succeeded()
@@ -57,6 +65,7 @@ func TestRKE2WithItsRolesOnSeparateHosts(t *testing.T) {
 		s.sh("agent", "test ! -e /var/lib/rancher/rke2")
 	})
 	s.run("an API-only host", func(s scene) {
+		s.remove("api2", "-c", s.inventoryWithAPIAt(s.Host("api2").Address().String())).refused(cluster.EndpointIsTarget)
 		s.remove("api2").is(cluster.Removed, 0)
 		s.wantRemoved("api2")
 	})

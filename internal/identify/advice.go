@@ -12,7 +12,7 @@ import (
 // endpoint refuses to take away the one address at which the cluster's API is found. Where
 // nothing more can break, it adds the edits that remain to the plan.
 func (q inquiry) endpoint(t target, plan *cluster.Plan) *cluster.Refusal {
-	if t.goal != cluster.RemoveMember {
+	if servesAPI := t.goal == cluster.RemoveWorker && t.host != nil && t.host.ServesAPI; t.goal != cluster.RemoveMember && !servesAPI {
 		return nil
 	}
 	own := t.row.Addresses()
@@ -38,7 +38,7 @@ func (q inquiry) endpoint(t target, plan *cluster.Plan) *cluster.Refusal {
 		case own.Has(address), resolvesHere && len(filter(endpoints, own.Has)) == len(endpoints):
 			pins = append(pins, fmt.Sprintf("the cluster's API address %s leads to this host alone", address))
 		default:
-			plan.FollowUps = append(plan.FollowUps, fmt.Sprintf("Take %s out of the balancer or DNS records behind %s.", t.row.Member.PeerAddresses(), address))
+			plan.FollowUps = append(plan.FollowUps, fmt.Sprintf("Take %s out of the balancer or DNS records behind %s.", t.row.Addresses(), address))
 		}
 	}
 	if len(pins) > 0 && plan.Health != cluster.Dead && t.host != nil {

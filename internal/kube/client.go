@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"net/http"
 	"net/url"
@@ -39,10 +40,17 @@ func LoadConfig(path, contextName string) (*rest.Config, error) {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath = path
 	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: contextName}).ClientConfig()
-	if err != nil {
+	// Any other error can quote the file, and with it a password.
+	switch {
+	case err == nil:
+		return config, nil
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, fs.ErrPermission):
 		return nil, fmt.Errorf("kubeconfig %s: %w", path, err)
 	}
-	return config, nil
+	if file, err := rules.Load(); err == nil && contextName != "" && file.Contexts[contextName] == nil {
+		return nil, fmt.Errorf("kubeconfig %s has no context %q", path, contextName)
+	}
+	return nil, fmt.Errorf("kubeconfig %s is not valid; `kubectl version --kubeconfig` with that file says why", path)
 }
 
 // Tunnelled returns a client of a host's own API server, which hostKubeconfig describes unless server

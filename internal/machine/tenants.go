@@ -28,6 +28,14 @@ func Vacated(node string, tenants cluster.Tenants) *cluster.Refusal {
 	return nil
 }
 
+// After returns the tenants without the replicas that go with the nodes of these plans.
+func After(plans []cluster.Plan, tenants cluster.Tenants) cluster.Tenants {
+	tenants.Replicas = slices.DeleteFunc(slices.Clone(tenants.Replicas), func(replica cluster.Replica) bool {
+		return slices.ContainsFunc(plans, func(plan cluster.Plan) bool { return plan.Node != nil && plan.Node.Name == replica.Node })
+	})
+	return tenants
+}
+
 // lastCopies counts a failed replica too: all replicas on a dead node have failed.
 func lastCopies(node string, replicas []cluster.Replica) cluster.Names {
 	safe := map[string]bool{}

@@ -177,7 +177,8 @@ func (r Recovery) abandon(ctx context.Context, findings cluster.Findings, by str
 	plan := cluster.Plan{Cluster: r.Name, Selector: r.Selector, Subject: hold.Subject, Membership: state.Membership, Host: hold.Host}
 	for _, host := range findings.Controllers() {
 		switch {
-		case state.IdentityOf(host).MemberID != hold.Subject.MemberID:
+		// A worker has no ID, and nor has a host that serves only the API.
+		case hold.Subject.MemberID == 0 && (hold.Host == nil || host.Key != hold.Host.Key), state.IdentityOf(host).MemberID != hold.Subject.MemberID:
 			plan.Others = append(plan.Others, host)
 		case hold.Host != nil:
 			plan.Host = &host
