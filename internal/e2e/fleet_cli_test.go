@@ -20,7 +20,7 @@ func TestFleetDrivenByTheTemporalCLI(t *testing.T) {
 	f := newFleet(t, lab.Spec{},
 		"--search-attribute", "UnseatCluster=Keyword", "--search-attribute", "UnseatHosts=KeywordList", "--search-attribute", "UnseatOutcome=Keyword")
 	f.write(filepath.Join(f.clusters, "broken.yaml"), "hosts: [")
-	f.policy("requireApproval: true, forbid: [reset, memberID]")
+	f.policy("requireApproval: true, forbid: [reset]")
 	workers := []fleetWorker{f.worker(), f.worker(), f.worker("--stop-timeout", "1s")}
 	chromium := f.newBrowser()
 	const cp3 = `{"cluster":"prod","host":"cp3"}`
