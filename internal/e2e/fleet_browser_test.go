@@ -85,13 +85,15 @@ func (f fleet) browse(b *browser, id, picture string, mentions ...string) {
 	f.must(err)
 	for tab, mentions := range map[string][]string{"user-metadata": mentions, "timeline": {"Read etcd and Kubernetes"}} {
 		url := fmt.Sprintf("%s/namespaces/default/workflows/%s/%s/%s", f.ui, id, run.GetWorkflowExecutionInfo().GetExecution().GetRunId(), tab)
-		load := func() { f.tell(b, "Page.navigate", fmt.Sprintf(`{"url":%q}`, url)) }
-		load()
+		var loaded time.Time
 		err := lab.Await(url, func(context.Context) error {
-			page := f.tell(b, "Runtime.evaluate", fmt.Sprintf(`{"expression":%q}`, pageText)).Result.Value
-			if strings.Contains(page, "No Current Details") {
-				load() // the UI gives a busy worker one chance
+			// The UI retries nothing: not a busy worker, nor a request that Chromium dropped because
+			// another lab changed the network.
+			if time.Since(loaded) > 15*time.Second {
+				loaded = time.Now()
+				f.tell(b, "Page.navigate", fmt.Sprintf(`{"url":%q}`, url))
 			}
+			page := f.tell(b, "Runtime.evaluate", fmt.Sprintf(`{"expression":%q}`, pageText)).Result.Value
 			for _, mention := range mentions {
 				if !strings.Contains(page, mention) {
 					return fmt.Errorf("%q is missing from:\n%s", mention, page)
