@@ -53,7 +53,7 @@ ROUNDS ?= 20
 chaos: namespaces build tools
 	UNSEAT_CHAOS_SEED=$(SEED) UNSEAT_CHAOS_ROUNDS=$(ROUNDS) go test -tags lab -count 1 -v -parallel 4 -timeout 6h -run '^TestChaos$$' ./internal/e2e
 
-BENCH ?= Lab|Inventory
+BENCH ?= .
 BENCHTIME ?= 3x
 bench: namespaces build tools $(TOOLS)/bin/temporal
 	go test -tags lab,tools -run '^$$' -bench '$(BENCH)' -benchtime $(BENCHTIME) -timeout 2h ./internal/e2e

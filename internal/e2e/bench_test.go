@@ -81,6 +81,7 @@ func (n bench) everything() {
 	})
 	n.command("status", "--state-dir", state)
 	n.removal("remove-gone", func(n bench) func() *process {
+		n.must(n.AwaitSettled()) // cp3 has only just joined again
 		n.must(n.Host("cp3").PowerOff())
 		return func() *process { return n.start("remove", "cp3", "--yes", "--gone", "--state-dir", n.t.TempDir()) }
 	})
