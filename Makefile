@@ -64,6 +64,8 @@ record: namespaces build lab-tools
 test-unit:
 	go test $(PACKAGES)
 
+# A cache that checkouts share reports one's findings under another's paths.
+lint: export GOLANGCI_LINT_CACHE := $(TOOLS)/lint-cache
 lint: $(TOOLS)/bin/golangci-lint $(TOOLS)/bin/workflowcheck
 	@files=$$(gofmt -l $$(go list -e -tags lab,tools -f '{{.Dir}}' ./...) | sort -u); \
 		test -z "$$files" || { echo "Run gofmt -w on:" $$files >&2; exit 1; }
