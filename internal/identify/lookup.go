@@ -29,7 +29,10 @@ func inquire(findings cluster.Findings) inquiry {
 
 // Lists reports whether the inventory lists the host under name.
 func Lists(host cluster.Host, name string) bool {
-	return host.Listed() && host.Listing.Addresses().With(host.Listing.Hostname, host.Key).Has(name)
+	listing, name := host.Listing, cluster.Canonical(name)
+	// Each entry of a long inventory is asked, so no set is made of its names.
+	return name != "" && host.Listed() && slices.ContainsFunc([]string{listing.Address, listing.Alias, listing.PrivateAddress, listing.Hostname, host.Key},
+		func(listed string) bool { return listed != "" && cluster.Canonical(listed) == name })
 }
 
 // namedHosts returns the hosts that the request's name leads to: by the inventory, else by their

@@ -76,9 +76,9 @@ func (l *loader) readSSH(section node, as client, hops int) (e remote.Endpoint, 
 		e.Bastion = &bastion
 	}
 	var overrides []string
-	section.get("options").each(func(keyword string, value node, _ *yaml.Node) {
-		if remote.UsesOption(keyword) {
-			overrides = append(overrides, keyword+" "+value.text())
+	section.get("options").each(func(option node) {
+		if remote.UsesOption(option.name) {
+			overrides = append(overrides, option.name+" "+option.text())
 		}
 	})
 	config := l.sshConfig(section.get("configPath"))

@@ -64,8 +64,8 @@ const (
 	maxBytes = 16 << 20
 	maxFiles = 1000
 	maxHosts = 50_000
-	// maxMarks bounds the punctuation that starts a YAML node, and so the parser's memory.
-	maxMarks = 500_000
+	// maxEntries bounds the parser's memory, which goes by entries and not by bytes.
+	maxEntries = 500_000
 	// maxVisits bounds the keys and items looked at, which aliases can multiply.
 	maxVisits     = 10_000_000
 	maxMergeDepth = 32

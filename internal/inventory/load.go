@@ -51,11 +51,11 @@ func Load(sources []string, stdin io.Reader) (*Inventory, error) {
 type loader struct {
 	Inventory
 	reader
-	dir          string // of the file being read
-	fileName     string // of the first file with hosts
-	cluster      string // where the cluster's own document is
-	skipped      string // the first document of another kind, for the message if there are no hosts
-	bytes, marks int
+	dir            string // of the file being read
+	fileName       string // of the first file with hosts
+	cluster        string // where the cluster's own document is
+	skipped        string // the first document of another kind, for the message if there are no hosts
+	bytes, entries int
 
 	sshConfigs map[string]*remote.SSHConfig // by path
 	paths      map[[2]string]string         // by folder and path as written
@@ -78,8 +78,7 @@ func (l *loader) readFile(file string, input io.Reader) error {
 	}
 	text, err := textfile.Read(input, maxBytes)
 	if err == nil {
-		// Text copied from a web page brings no-break spaces.
-		text, err = substitute(bytes.ReplaceAll(text, []byte("\u00a0"), []byte(" ")))
+		text, err = substitute(textfile.PlainSpaces(text))
 	}
 	if err == nil {
 		err = l.weigh(text)
@@ -106,11 +105,8 @@ func (l *loader) weigh(text []byte) error {
 	if l.bytes += len(text); l.bytes > maxBytes {
 		return fmt.Errorf("the files together are larger than the limit of %d MiB", maxBytes>>20)
 	}
-	for _, mark := range []string{":", ",", "[", "{", "?", "- ", "-\t", "-\n", "-\r"} {
-		l.marks += bytes.Count(text, []byte(mark))
-	}
-	if l.marks > maxMarks {
-		return fmt.Errorf("more than the limit of %d keys and list entries", maxMarks)
+	if l.entries += textfile.Entries(text); l.entries > maxEntries {
+		return fmt.Errorf("more than the limit of %d keys and list entries", maxEntries)
 	}
 	return nil
 }

@@ -258,7 +258,7 @@ func TestLimits(t *testing.T) {
 	for want, text := range map[string]string{
 		"limit of 16 MiB":          strings.Repeat("#", maxBytes+1),
 		"variables are replaced":   strings.Repeat("$BIG ", 1000),
-		"keys and list entries":    "x: [" + strings.Repeat("a,", maxMarks) + "]",
+		"keys and list entries":    "x: [" + strings.Repeat("a,", maxEntries) + "]",
 		"max depth":                strings.Repeat("[", 20_000),
 		"aliases expand":           bomb + "hosts: [*a20]",
 		"limit of 50000 hosts":     "h: &h {localhost: true}\nhosts: [" + strings.Repeat("*h,", maxHosts+1) + "]",
@@ -314,6 +314,14 @@ func BenchmarkLoad5000Hosts(b *testing.B) {
 		fmt.Fprintf(&file, "  - role: worker\n    ssh:\n      address: node%d\n      user: ops\n      port: 22\n      keyPath: ~/.ssh/cluster\n", i)
 		fmt.Fprintf(&config, "Host node%d\n  HostName 10.0.%d.%d\n", i, i/250, i%250)
 	}
+	b.Run("the YAML library alone", func(b *testing.B) {
+		b.ReportAllocs()
+		for text := []byte(file.String()); b.Loop(); {
+			if _, err := parse(text); err != nil {
+				b.Fatal(err)
+			}
+		}
+	})
 	for name, config := range map[string]string{"plain": "", "all aliases": config.String()} {
 		b.Run(name, func(b *testing.B) {
 			inFolder(b, map[string]string{"k0sctl.yaml": file.String(), ".ssh/config": config})

@@ -26,22 +26,23 @@ type node struct {
 }
 
 func (r *reader) node(y *yaml.Node, name string) node {
-	n := node{reader: r, yaml: y, name: name, line: y.Line}
-	if y.Kind == yaml.AliasNode {
-		n.yaml = y.Alias
-	}
-	r.visit(n)
+	n := node{reader: r, yaml: r.visit(y), name: name, line: y.Line}
 	if n.yaml.Kind == yaml.ScalarNode && n.yaml.Tag == "!!null" {
 		n.yaml = nil
 	}
 	return n
 }
 
-// visit charges for a look at n by the length of its text, which aliases multiply too.
-func (r *reader) visit(n node) {
-	if r.visits += 1 + len(n.yaml.Value)/64; r.visits > maxVisits {
-		n.failf("aliases expand to more than the limit of %d values", maxVisits)
+// visit follows an alias. It charges for the look by the length of the text, which aliases multiply too.
+func (r *reader) visit(y *yaml.Node) *yaml.Node {
+	at := node{reader: r, line: y.Line}
+	if y.Kind == yaml.AliasNode {
+		y = y.Alias
 	}
+	if r.visits += 1 + len(y.Value)/64; r.visits > maxVisits {
+		at.failf("aliases expand to more than the limit of %d values", maxVisits)
+	}
+	return y
 }
 
 func (n node) source() string { return n.reader.file + ":" + strconv.Itoa(n.line) }
@@ -61,8 +62,8 @@ func (n node) expect(kind yaml.Kind, what string) bool {
 	if !n.present() {
 		return false
 	}
-	if name, unset := unsetIn(n.yaml.Value); unset {
-		n.failf("%s needs $%.80s, which is not set", n.name, name)
+	if strings.Contains(n.yaml.Value, unsetStart) {
+		n.failf("%s needs $%.80s, which is not set", n.name, firstUnset(n.yaml.Value))
 	} else if n.yaml.Kind != kind {
 		n.failf("%s must be %s", n.name, what)
 	}
@@ -70,9 +71,13 @@ func (n node) expect(kind yaml.Kind, what string) bool {
 }
 
 // each visits a mapping's entries, then those merged in with "<<", so the first of a key counts.
-func (n node) each(visit func(key string, value node, owner *yaml.Node)) { n.eachAt(0, visit) }
+func (n node) each(visit func(value node)) {
+	n.eachWith("", 0, func(value node, _ *yaml.Node) { visit(value) })
+}
 
-func (n node) eachAt(depth int, visit func(string, node, *yaml.Node)) {
+// eachWith is each, for the keys that begin with prefix in any case. Every lookup of every host
+// passes here, so it makes no node of another key.
+func (n node) eachWith(prefix string, depth int, visit func(value node, owner *yaml.Node)) {
 	if depth > maxMergeDepth {
 		n.failf("merges (<<) nest deeper than the limit of %d", maxMergeDepth)
 	}
@@ -80,14 +85,17 @@ func (n node) eachAt(depth int, visit func(string, node, *yaml.Node)) {
 		return
 	}
 	var merged []node
-	for i := 0; i+1 < len(n.yaml.Content); i += 2 {
-		key := n.reader.node(n.yaml.Content[i], "")
-		value := n.reader.node(n.yaml.Content[i+1], key.peek())
-		value.line = key.line
+	for pairs := n.yaml.Content; len(pairs) >= 2 && n.reader.err == nil; pairs = pairs[2:] {
+		key := n.reader.visit(pairs[0])
+		name, merges := strings.TrimSpace(key.Value), key.Tag == "!!merge"
+		if !merges && (len(name) < len(prefix) || !strings.EqualFold(name[:len(prefix)], prefix)) {
+			continue
+		}
+		value := n.reader.node(pairs[1], name)
+		value.line = pairs[0].Line
 		switch {
-		case !key.present():
-		case key.yaml.Tag != "!!merge":
-			visit(value.name, value, n.yaml)
+		case !merges:
+			visit(value, n.yaml)
 		case value.is(yaml.SequenceNode):
 			merged = append(merged, value.items()...)
 		default:
@@ -95,7 +103,7 @@ func (n node) eachAt(depth int, visit func(string, node, *yaml.Node)) {
 		}
 	}
 	for _, m := range merged {
-		m.eachAt(depth+1, visit)
+		m.eachWith(prefix, depth+1, visit)
 	}
 }
 
@@ -104,12 +112,11 @@ func (n node) get(keys ...string) node {
 	for _, wanted := range keys {
 		found := node{reader: n.reader, line: n.line}
 		var foundIn *yaml.Node
-		n.each(func(key string, value node, owner *yaml.Node) {
+		n.eachWith(wanted, 0, func(value node, owner *yaml.Node) {
 			switch {
-			case len(key) < len(wanted) || !strings.EqualFold(key[:len(wanted)], wanted):
-			case len(key) > len(wanted):
+			case len(value.name) > len(wanted):
 				// YAML reads {port:2222} as one key with no value.
-				if key[len(wanted)] == ':' {
+				if value.name[len(wanted)] == ':' {
 					value.failf("%s needs a space after its colon", wanted)
 				}
 			case foundIn == nil:

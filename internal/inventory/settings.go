@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/unseat/unseat/internal/remote"
 )
 
@@ -19,9 +17,9 @@ var forbiddable = []string{
 // readSettings reads the unseat key. It is strict, since a misspelt rule would
 // guard nothing, and documents can add rules but never lift one.
 func (l *loader) readSettings(settings node) {
-	settings.each(func(key string, value node, _ *yaml.Node) {
-		if !slices.Contains([]string{"requireapproval", "forbid", "kubeconfig", "context", "backupdir", "managementkubeconfig", "managementcontext"}, strings.ToLower(key)) {
-			value.failf("unknown key %.80q under unseat; the keys are requireApproval, forbid, kubeconfig, context, backupDir, managementKubeconfig and managementContext", key)
+	settings.each(func(setting node) {
+		if !slices.Contains([]string{"requireapproval", "forbid", "kubeconfig", "context", "backupdir", "managementkubeconfig", "managementcontext"}, strings.ToLower(setting.name)) {
+			setting.failf("unknown key %.80q under unseat; the keys are requireApproval, forbid, kubeconfig, context, backupDir, managementKubeconfig and managementContext", setting.name)
 		}
 	})
 	l.Policy.RequireApproval = settings.get("requireApproval").boolean() || l.Policy.RequireApproval

@@ -65,9 +65,9 @@ func valueOf(name string, emptyIsUnset bool, operator string, word []byte) ([]by
 	return []byte(value), nil
 }
 
-// unsetIn returns the first unset variable in text.
-func unsetIn(text string) (name string, found bool) {
-	_, rest, found := strings.Cut(text, unsetStart)
-	name, _, _ = strings.Cut(rest, unsetEnd)
-	return name, found
+// firstUnset returns the name of the first unset variable in text.
+func firstUnset(text string) string {
+	_, rest, _ := strings.Cut(text, unsetStart)
+	name, _, _ := strings.Cut(rest, unsetEnd)
+	return name
 }

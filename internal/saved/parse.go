@@ -16,8 +16,6 @@ import (
 // parse returns a file's documents as maps, lists, strings, bools and json.Numbers. A number keeps its
 // digits: as a float64, a member ID would be another member's.
 func parse(text []byte) ([]any, error) {
-	// Text copied from a web page brings no-break spaces.
-	text = bytes.ReplaceAll(text, []byte("\u00a0"), []byte(" "))
 	if documents, err := parseJSON(text); err == nil {
 		return documents, nil
 	}
@@ -148,13 +146,3 @@ func textOf(value any) string {
 }
 
 func isTrue(value any) bool { return strings.EqualFold(textOf(value), "true") }
-
-// entries is at least the number of keys and list entries in text, each of which needs one of these marks.
-func entries(text []byte) (n int) {
-	for i, b := range text {
-		if strings.IndexByte(":,[{?", b) >= 0 || b == '-' && (i+1 == len(text) || text[i+1] <= ' ') {
-			n++
-		}
-	}
-	return n
-}

@@ -72,8 +72,9 @@ func (l *loader) read(file string, input io.Reader) error {
 	if err != nil {
 		return err
 	}
+	text = textfile.PlainSpaces(text)
 	l.bytes += len(text)
-	if l.entries += entries(text); l.bytes > maxBytes || l.entries > maxEntries {
+	if l.entries += textfile.Entries(text); l.bytes > maxBytes || l.entries > maxEntries {
 		return fmt.Errorf("past the limit of %d MiB or %d keys and list entries; save only the control plane's Nodes", maxBytes>>20, maxEntries)
 	}
 	documents, err := parse(text)

@@ -26,3 +26,18 @@ func TestReadRefusesEndlessInput(t *testing.T) {
 		}
 	}
 }
+
+func TestEntries(t *testing.T) {
+	for text, want := range map[string]int{
+		"":                            0,
+		"a-b --flag":                  0,
+		"a: 1\nb: [2, 3]\n? c":        5,
+		`{"a":1,"b":2}`:               4,
+		"- a\n-\tb\n-\r\n-":           4,
+		"-\u0085-\u2028-\u2029- last": 4, // YAML's other line breaks
+	} {
+		if got := Entries([]byte(text)); got != want {
+			t.Errorf("%q: got %d, want %d", text, got, want)
+		}
+	}
+}
