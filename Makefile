@@ -42,7 +42,7 @@ test: namespaces build tools
 # These also need the Temporal CLI, Prometheus, Chromium, dqlite and OpenRC, which cannot be built from Go modules.
 test-tools: namespaces build tools $(addprefix $(TOOLS)/bin/,temporal docker-compose) $(TOOLS)/openrc
 	go test -tags tools ./deploy
-	go test -tags lab,tools -run '^Test(Fleet|Dqlite|OpenRC|CrashMatrix|Zombies|Chaos)' $(TEST_FLAGS) ./internal/e2e
+	go test -tags lab,tools -run '^Test(Fleet|Dqlite|OpenRC)' $(TEST_FLAGS) ./internal/e2e
 
 test-full: export UNSEAT_TEST_FULL := 1
 test-full: TEST_FLAGS += -timeout 3h
@@ -50,8 +50,8 @@ test-full: machine-tools test test-tools
 
 SEED ?= 1
 ROUNDS ?= 20
-chaos: namespaces build tools $(TOOLS)/bin/temporal
-	UNSEAT_CHAOS_SEED=$(SEED) UNSEAT_CHAOS_ROUNDS=$(ROUNDS) go test -tags lab,tools -count 1 -v -parallel 4 -timeout 6h -run '^TestChaos$$' ./internal/e2e
+chaos: namespaces build lab-tools
+	UNSEAT_CHAOS_SEED=$(SEED) UNSEAT_CHAOS_ROUNDS=$(ROUNDS) go test -tags lab -count 1 -vet=off -v -parallel 4 -timeout 6h -run '^TestChaos$$' ./internal/e2e
 
 BENCH ?= .
 BENCHTIME ?= 3x

@@ -1,4 +1,4 @@
-//go:build lab && tools
+//go:build lab
 
 package e2e
 
@@ -29,11 +29,10 @@ func TestChaos(t *testing.T) {
 	for first := 0; first < rounds; first += roundsPerLab {
 		size := 3 + 2*((seed+first)/roundsPerLab%2)
 		t.Run(fmt.Sprintf("%d members from seed %d", size, seed+first), func(t *testing.T) {
-			t.Parallel()
-			r := startRig(t, size)
+			s := newRigScene(t, size)
 			acknowledged := map[string]bool{}
 			for n := seed + first; n < seed+min(first+roundsPerLab, rounds); n++ {
-				r.run(strconv.Itoa(n), func(r rig) {
+				s.runInRig(strconv.Itoa(n), func(r *rig) {
 					(&chaosRound{rig: r, random: rand.New(rand.NewPCG(uint64(n), 0)), seed: n, acknowledged: acknowledged}).play()
 				})
 			}
@@ -55,7 +54,7 @@ func chaosSetting(t *testing.T, name string, fallback int) int {
 
 // chaosRound is one removal and one fault.
 type chaosRound struct {
-	rig
+	*rig
 	random       *rand.Rand
 	seed         int
 	acknowledged map[string]bool
@@ -188,11 +187,7 @@ func (c *chaosRound) play() {
 	written := stopWriter()
 	c.wantAcknowledged()
 	c.t.Logf("round | %d | %d | %s | %s | %s | %d", c.seed, len(hosts), fault.name, c.at, ended, written)
-	for _, host := range hosts {
-		if !slices.Contains(c.members(), c.id(host.Name())) {
-			c.rejoin(host.Name())
-		}
-	}
+	c.rejoinAll()
 }
 
 // settle takes the way out if the result names one, and checks that nothing is stranded.

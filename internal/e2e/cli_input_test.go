@@ -16,16 +16,16 @@ import (
 )
 
 // cliAlone returns what runs unseat in a home folder that holds just these files.
-func cliAlone(t *testing.T, files map[string]string) func(args ...string) *cliProcess {
+func cliAlone(t *testing.T, files map[string]string) func(args ...string) *process {
 	home := t.TempDir()
 	for name, text := range files {
 		lab.Must(t, os.WriteFile(filepath.Join(home, name), []byte(text), 0o600))
 	}
-	return func(args ...string) *cliProcess {
+	return func(args ...string) *process {
 		t.Helper()
 		cmd := exec.Command("unseat", args...)
 		cmd.Dir, cmd.Env = home, []string{"HOME=" + home}
-		return cliStart(t, cmd)
+		return startPiped(t, cmd)
 	}
 }
 

@@ -19,26 +19,20 @@ import (
 	"github.com/unseat/unseat/internal/report"
 )
 
-// piped starts unseat with just these arguments, and no terminal.
-func (s scene) piped(args ...string) *cliProcess {
+func (s scene) atTerminal(args ...string) *process {
 	s.t.Helper()
-	return cliStart(s.t, s.Command("unseat", args...))
-}
-
-func (s scene) atTerminal(args ...string) *cliProcess {
-	s.t.Helper()
-	return cliAtTerminal(s.t, s.Command("unseat", args...))
+	return startAtTerminal(s.t, s.Command("unseat", args...))
 }
 
 // paste runs the suggested command that begins with prefix, as a shell would.
-func (s scene) paste(from *cliProcess, prefix string) *cliProcess {
+func (s scene) paste(from *process, prefix string) *process {
 	s.t.Helper()
 	line := regexp.MustCompile(`(?m)^\s*` + prefix + `.*$`).FindString(from.says(prefix).output())
-	return cliStart(s.t, s.Command("sh", "-c", "exec "+line))
+	return startPiped(s.t, s.Command("sh", "-c", "exec "+line))
 }
 
 // heldAtStop starts a removal of cp3, and returns when it is about to stop the service.
-func (s scene) heldAtStop(start func(...string) *cliProcess, flags ...string) (*cliProcess, *lab.Hold) {
+func (s scene) heldAtStop(start func(...string) *process, flags ...string) (*process, *lab.Hold) {
 	s.t.Helper()
 	hold := s.hold("cp3", "systemctl stop")
 	return start(append([]string{"remove", "cp3", "--yes"}, flags...)...).until("the stop", hold.Reached), hold
@@ -49,7 +43,7 @@ func (s scene) listedRuns() []report.Run {
 	return cliDocument[report.Runs](s.piped("status", "-o", "json").exits(0)).Runs
 }
 
-func cliWantRefusal(p *cliProcess, code cluster.Code) cluster.Result {
+func cliWantRefusal(p *process, code cluster.Code) cluster.Result {
 	p.t.Helper()
 	result := cliDocument[cluster.Result](p.exits(code.ExitStatus()))
 	if result.Refusal == nil || result.Refusal.Code != code || result.Outcome != "" {
@@ -78,7 +72,7 @@ func TestCLIConsent(t *testing.T) {
 	shared.run("a yes through a pipe is no consent", func(s scene) {
 		cmd := s.Command("unseat", "remove", "cp3", "-o", "json")
 		cmd.Stdin = strings.NewReader("y\n")
-		cliWantRefusal(cliStart(s.t, cmd), cluster.ConsentNeeded)
+		cliWantRefusal(startPiped(s.t, cmd), cluster.ConsentNeeded)
 	})
 	shared.run("only a yes is a yes", func(s scene) {
 		for _, keys := range []string{"\n", "no\n", "\x04", "\x03"} {
@@ -132,8 +126,7 @@ func TestCLIInterruptions(t *testing.T) {
 	})
 	shared.run("a second signal leaves at once, and cancel sees it through", func(s scene) {
 		p, hold := s.heldAtStop(s.piped, "-o", "json")
-		s.must(p.cmd.Process.Signal(syscall.SIGTERM))
-		s.must(p.says("Cancelling.").cmd.Process.Signal(os.Interrupt))
+		p.signal(syscall.SIGTERM).says("Cancelling.").signal(os.Interrupt)
 		cliWantRefusal(p, cluster.Failed)
 		s.must(hold.Release())
 		s.paste(p, "unseat cancel ").exits(0).says("It has undone its changes")
@@ -144,7 +137,7 @@ func TestCLIInterruptions(t *testing.T) {
 	var interrupted report.Run
 	var hold *lab.Hold
 	shared.run("looking at a killed run does not resume it", func(s scene) {
-		var p *cliProcess
+		var p *process
 		p, hold = s.heldAtStop(s.piped, "--drain-timeout", "5m")
 		p.kill()
 		if interrupted = s.listedRuns()[0]; !interrupted.Interrupted || interrupted.Step != cluster.StopHost {
@@ -177,7 +170,7 @@ func TestCLIInterruptions(t *testing.T) {
 		first := s.piped("remove", "cp3", "--drain-timeout", "300s", "-o", "json").says("Resuming", "attempt")
 		second := s.piped("remove", s.Host("cp3").Address().String(), "--drain-timeout", "5m", "-c", s.Inventory(), "-o", "json").says("Joining")
 		s.must(hold.Release())
-		for _, p := range []*cliProcess{first, second} {
+		for _, p := range []*process{first, second} {
 			if result := cliDocument[cluster.Result](p.exits(0)); result.Outcome != cluster.Removed || result.MemberID != s.id("cp3") {
 				s.t.Errorf("want cp3 removed: %s", p)
 			}
@@ -220,6 +213,6 @@ func TestCLIAsksAboutSSHAtATerminal(t *testing.T) {
 	cliWantRefusal(s.piped("members", "-o", "json"), cluster.AccessDenied)
 
 	// The inventory takes up stdin, so the answers must come from the terminal itself.
-	p := cliAtTerminal(t, s.Command("sh", "-c", "exec unseat members -c - < k0sctl.yaml"))
+	p := startAtTerminal(t, s.Command("sh", "-c", "exec unseat members -c - < k0sctl.yaml"))
 	p.says("Trust it? [y/N]").types("y\n").says("Passphrase for").types("open sesame\n").exits(0).says("1 of 1 voters healthy")
 }

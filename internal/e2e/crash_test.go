@@ -1,10 +1,9 @@
-//go:build lab && tools
+//go:build lab
 
 package e2e
 
 import (
 	"fmt"
-	"slices"
 	"testing"
 	"time"
 
@@ -23,7 +22,7 @@ var crashes = map[string]func(*steppedRun) (mend func()){
 		return func() {}
 	},
 	"server": func(run *steppedRun) func() {
-		run.killServer()
+		run.server.kill()
 		run.proceed()
 		run.startServer()
 		return func() {}
@@ -53,34 +52,31 @@ var crashSample = map[string][]point{
 
 // TestCrashMatrix removes the leader of three members, and kills something at one moment of one activity.
 func TestCrashMatrix(t *testing.T) {
-	t.Parallel()
 	victims := []string{"helper", "worker", "server", "ssh"}
 	if !full {
-		r := startRig(t, 3)
+		s := newRigScene(t, 3)
 		for _, victim := range victims {
 			for _, at := range crashSample[victim] {
-				r.run(fmt.Sprint(victim, " ", at), func(r rig) { r.crashAt(at, victim) })
+				s.runInRig(fmt.Sprint(victim, " ", at), func(r *rig) { r.crashAt(at, victim) })
 			}
 		}
 		return
 	}
+	t.Parallel()
 	for _, victim := range victims {
 		for _, moment := range moments {
 			t.Run(fmt.Sprint(victim, " ", moment), func(t *testing.T) {
-				t.Parallel()
-				r := startRig(t, 3)
+				s := newRigScene(t, 3)
 				for _, step := range crashSteps {
-					r.run(string(step), func(r rig) { r.crashAt(point{step, moment}, victim) })
+					s.runInRig(string(step), func(r *rig) { r.crashAt(point{step, moment}, victim) })
 				}
 			})
 		}
 	}
 }
 
-func (r rig) crashAt(at point, victim string) {
-	if !slices.Contains(r.members(), r.id("cp3")) {
-		r.rejoin("cp3")
-	}
+func (r *rig) crashAt(at point, victim string) {
+	r.rejoinAll()
 	request := cluster.Request{Host: "cp3", Reset: true}
 	want := string(cluster.Removed)
 	r.must(r.MoveLeader(r.Host("cp3")))

@@ -1,4 +1,4 @@
-//go:build lab && tools
+//go:build lab
 
 package e2e
 

@@ -18,13 +18,10 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
-	"go.uber.org/zap"
 
 	"github.com/unseat/unseat/internal/cluster"
 	"github.com/unseat/unseat/internal/lab"
-	"github.com/unseat/unseat/internal/logging"
 	"github.com/unseat/unseat/workflows"
 )
 
@@ -52,7 +49,7 @@ func (s scene) startFleet(serverArgs ...string) fleet {
 	f := fleet{scene: s, address: "127.0.0.1:" + port, ui: "http://127.0.0.1:" + uiPort, clusters: s.t.TempDir()}
 	f.daemon(nil, "temporal", slices.Concat([]string{"server", "start-dev", "--ip", "127.0.0.1", "--port", port, "--ui-port", uiPort,
 		"--http-port", nextPort(), "--metrics-port", nextPort(), "--dynamic-config-value", "frontend.enableServerVersionCheck=false"}, serverArgs)...)
-	f.client = f.dial(client.DefaultNamespace)
+	f.client = f.dialTemporal(f.address, client.DefaultNamespace)
 	f.policy("")
 	return f
 }
@@ -60,20 +57,6 @@ func (s scene) startFleet(serverArgs ...string) fleet {
 func (f fleet) run(name string, test func(fleet)) {
 	f.t.Helper()
 	f.scene.run(name, func(s scene) { f.scene = s; test(f) })
-}
-
-func (f fleet) dial(namespace string) (c client.Client) {
-	f.t.Helper()
-	f.must(lab.Await("Temporal", func(ctx context.Context) (err error) {
-		if c, err = client.DialContext(ctx, client.Options{HostPort: f.address, Namespace: namespace, Logger: logging.Temporal(zap.NewNop())}); err == nil {
-			if _, err = c.CountWorkflow(ctx, &workflowservice.CountWorkflowExecutionsRequest{}); err != nil {
-				c.Close()
-			}
-		}
-		return err
-	}))
-	f.t.Cleanup(c.Close)
-	return c
 }
 
 // policy gives the workers the lab's present inventory, with these settings.
@@ -92,17 +75,11 @@ func (f fleet) write(path, text string) {
 // daemon runs a program as the operator until the test ends, and shows the end of its log if that fails.
 func (f fleet) daemon(env []string, program string, args ...string) *process {
 	f.t.Helper()
-	p := &process{t: f.t, cmd: f.Command(program, args...), done: make(chan struct{})}
-	p.cmd.Env = slices.Concat(p.cmd.Env, []string{"TEMPORAL_ADDRESS=" + f.address}, env)
-	p.cmd.Stdout, p.cmd.Stderr = &p.stderr, &p.stderr
-	f.must(p.cmd.Start())
-	go func() {
-		_ = p.cmd.Wait() // the exit status is read from the process's state
-		close(p.done)
-	}()
+	cmd := f.Command(program, args...)
+	cmd.Env = slices.Concat(cmd.Env, []string{"TEMPORAL_ADDRESS=" + f.address}, env)
+	p := startPiped(f.t, cmd)
 	f.t.Cleanup(func() {
-		if p.kill(); f.t.Failed() {
-			log := p.stderr.String()
+		if log := p.output(); f.t.Failed() {
 			f.t.Logf("%s:\n%s", program, log[max(len(log)-1500, 0):])
 		}
 	})

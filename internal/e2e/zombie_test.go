@@ -1,4 +1,4 @@
-//go:build lab && tools
+//go:build lab
 
 package e2e
 
@@ -20,8 +20,7 @@ import (
 
 // TestZombies pauses a worker inside a step, lets something else go past it, and then wakes it.
 func TestZombies(t *testing.T) {
-	t.Parallel()
-	r := startRig(t, 3)
+	s := newRigScene(t, 3)
 	for _, c := range []struct {
 		name   string
 		sample bool
@@ -44,12 +43,8 @@ func TestZombies(t *testing.T) {
 		if !c.sample && !full {
 			continue
 		}
-		r.run(c.name, func(r rig) {
-			for _, host := range []string{"cp2", "cp3"} {
-				if !slices.Contains(r.members(), r.id(host)) {
-					r.rejoin(host)
-				}
-			}
+		s.runInRig(c.name, func(r *rig) {
+			r.rejoinAll()
 			run := r.begin(cluster.Request{Host: "cp3", Reset: true})
 			wake := c.pause(run)
 			members := c.pass(run)
@@ -179,6 +174,6 @@ func passByRivalForAnother(run *steppedRun) []string {
 // passBySuccessor finishes the removal from another machine, and joins a new member under the same name and address.
 func passBySuccessor(run *steppedRun) []string {
 	run.remove("cp3", "--reset", "--member-id", run.id("cp3").String()).succeeded()
-	run.rejoin("cp3")
+	run.rejoinAll()
 	return []string{"cp1", "cp2", "cp3"}
 }

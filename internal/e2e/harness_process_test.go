@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/creack/pty"
@@ -17,40 +19,40 @@ import (
 	"github.com/unseat/unseat/internal/lab"
 )
 
-// cliProcess is an unseat whose output can be watched while it runs.
-type cliProcess struct {
+// process is a program whose output can be watched while it runs.
+type process struct {
 	t              testing.TB
 	cmd            *exec.Cmd
 	stdout, stderr lockedBuffer
 	terminal       *os.File
-	exited         chan struct{}
+	done           chan struct{}
 }
 
-// cliStart starts unseat on pipes, with no terminal.
-func cliStart(t testing.TB, cmd *exec.Cmd) *cliProcess {
+// startPiped starts a program on pipes, with no terminal.
+func startPiped(t testing.TB, cmd *exec.Cmd) *process {
 	t.Helper()
-	p := &cliProcess{t: t, cmd: cmd}
+	p := &process{t: t, cmd: cmd}
 	cmd.Stdout, cmd.Stderr = &p.stdout, &p.stderr
 	lab.Must(t, cmd.Start())
 	return p.watch(func() {})
 }
 
-// cliAtTerminal starts unseat at a terminal, all of whose output counts as stdout.
-func cliAtTerminal(t testing.TB, cmd *exec.Cmd) *cliProcess {
+// startAtTerminal starts a program at a terminal, all of whose output counts as stdout.
+func startAtTerminal(t testing.TB, cmd *exec.Cmd) *process {
 	t.Helper()
 	terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 50, Cols: 120})
 	lab.Must(t, err)
-	p := &cliProcess{t: t, cmd: cmd, terminal: terminal}
+	p := &process{t: t, cmd: cmd, terminal: terminal}
 	return p.watch(func() {
 		defer terminal.Close()
 		_, _ = io.Copy(&p.stdout, terminal) // it ends with EIO
 	})
 }
 
-func (p *cliProcess) watch(read func()) *cliProcess {
-	p.exited = make(chan struct{})
+func (p *process) watch(read func()) *process {
+	p.done = make(chan struct{})
 	go func() {
-		defer close(p.exited)
+		defer close(p.done)
 		read()
 		_ = p.cmd.Wait() // the tests look at the exit status
 	}()
@@ -58,26 +60,33 @@ func (p *cliProcess) watch(read func()) *cliProcess {
 	return p
 }
 
-func (p *cliProcess) kill() {
-	_ = p.cmd.Process.Kill() // it may have exited
-	<-p.exited
+func (p *process) signal(signal os.Signal) *process {
+	p.t.Helper()
+	lab.Must(p.t, p.cmd.Process.Signal(signal))
+	return p
 }
 
-func (p *cliProcess) ended() bool {
+// kill is kill -9.
+func (p *process) kill() {
+	_ = p.cmd.Process.Kill() // it may have exited
+	<-p.done
+}
+
+func (p *process) ended() bool {
 	select {
-	case <-p.exited:
+	case <-p.done:
 		return true
 	default:
 		return false
 	}
 }
 
-func (p *cliProcess) output() string { return p.stdout.String() + p.stderr.String() }
+func (p *process) output() string { return p.stdout.String() + p.stderr.String() }
 
-func (p *cliProcess) String() string { return strings.Join(p.cmd.Args, " ") + "\n" + p.output() }
+func (p *process) String() string { return strings.Join(p.cmd.Args, " ") + "\n" + p.output() }
 
 // until waits for a condition, which must come true before the process ends.
-func (p *cliProcess) until(what string, happened func() bool) *cliProcess {
+func (p *process) until(what string, happened func() bool) *process {
 	p.t.Helper()
 	err := lab.Await(what, func(context.Context) error {
 		if !p.ended() && !happened() {
@@ -92,7 +101,7 @@ func (p *cliProcess) until(what string, happened func() bool) *cliProcess {
 }
 
 // says waits for each text to be in the output.
-func (p *cliProcess) says(texts ...string) *cliProcess {
+func (p *process) says(texts ...string) *process {
 	p.t.Helper()
 	for _, text := range texts {
 		p.until(fmt.Sprintf("%q", text), func() bool { return strings.Contains(p.output(), text) })
@@ -100,14 +109,20 @@ func (p *cliProcess) says(texts ...string) *cliProcess {
 	return p
 }
 
-func (p *cliProcess) types(keys string) *cliProcess {
+// awaitText waits for a text on stderr, where progress and logs go.
+func (p *process) awaitText(text string) {
+	p.t.Helper()
+	p.until(fmt.Sprintf("%q", text), func() bool { return strings.Contains(p.stderr.String(), text) })
+}
+
+func (p *process) types(keys string) *process {
 	p.t.Helper()
 	_, err := p.terminal.WriteString(keys)
 	lab.Must(p.t, err)
 	return p
 }
 
-func (p *cliProcess) exits(status int) *cliProcess {
+func (p *process) exits(status int) *process {
 	p.t.Helper()
 	if got := p.until("its end", p.ended).cmd.ProcessState.ExitCode(); got != status {
 		p.t.Fatalf("exit status %d, want %d: %s", got, status, p)
@@ -116,10 +131,28 @@ func (p *cliProcess) exits(status int) *cliProcess {
 }
 
 // cliDocument decodes stdout, which must be one JSON document and nothing else.
-func cliDocument[T any](p *cliProcess) (document T) {
+func cliDocument[T any](p *process) (document T) {
 	p.t.Helper()
 	if err := json.Unmarshal([]byte(p.stdout.String()), &document); err != nil {
 		p.t.Fatalf("stdout is not one document: %v: %s", err, p)
 	}
 	return document
+}
+
+// lockedBuffer is output that can be read while it is written.
+type lockedBuffer struct {
+	mu     sync.Mutex
+	buffer bytes.Buffer
+}
+
+func (b *lockedBuffer) Write(p []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.buffer.Write(p)
+}
+
+func (b *lockedBuffer) String() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.buffer.String()
 }
