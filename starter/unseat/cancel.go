@@ -1,10 +1,7 @@
 package main
 
 import (
-	"context"
 	"errors"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -45,42 +42,4 @@ func expected(err error, code cluster.Code) error {
 		return nil
 	}
 	return err
-}
-
-// withOpenRun calls act on the one unfinished run that the command line and name lead to.
-func (a *app) withOpenRun(ctx context.Context, name string, act func(*session, starter.Run) error) error {
-	v, err := a.findVenue()
-	if err != nil {
-		return err
-	}
-	var runs []starter.Run
-	var s *session
-	if v.hasRuns() {
-		if s, err = a.connect(ctx, v); err != nil {
-			return err
-		}
-		defer a.release(s)
-		if runs, err = s.Unfinished(ctx, v.cluster, name); err != nil {
-			return err
-		}
-	}
-	if v.cluster == "" {
-		// Many clusters have a host of the same name.
-		runs = slices.DeleteFunc(runs, func(run starter.Run) bool { return !run.HasID(name) })
-	}
-	switch {
-	case len(runs) == 1:
-		return act(s, runs[0])
-	case len(runs) > 1:
-		var ids []string
-		for _, run := range runs {
-			ids = append(ids, run.Run+" for "+run.Subject().String())
-		}
-		return badRequest("cluster %s has %d unfinished removals; name one run: %s", v.cluster, len(runs), strings.Join(ids, ", "))
-	case v.cluster == "":
-		return badRequest("give --cluster, or the ID of a run that has not ended; unseat status lists them")
-	case name != "":
-		return badRequest("cluster %s has no unfinished removal of %q; unseat status lists its runs", v.cluster, name)
-	}
-	return badRequest("cluster %s has no unfinished removal; unseat status lists its runs", v.cluster)
 }

@@ -31,9 +31,6 @@ type localTemporal struct {
 	mayAct chan struct{}
 }
 
-// hasRuns reports whether there can be any run at the venue. It creates no store.
-func (v venue) hasRuns() bool { return v.fleet != nil || embedded.Exists(string(v.store)) }
-
 func (a *app) openStore(ctx context.Context, v venue) (*session, error) {
 	server, err := embedded.Open(ctx, string(v.store), a.logger)
 	if err != nil {

@@ -94,23 +94,3 @@ func noArguments(command *cobra.Command, args []string) error {
 	}
 	return nil
 }
-
-// venueFor finds where a request runs, and completes it with the cluster's name.
-func (a *app) venueFor(request *cluster.Request) (venue, error) {
-	v, err := a.findVenue()
-	switch f := a.flags; {
-	case err != nil:
-		return v, err
-	case v.cluster == "":
-		return v, badRequest("name the cluster with --cluster, since the Temporal server at %s runs the removal", v.fleet.HostPort)
-	case v.fleet != nil && f.kubeconfig+f.context+f.managementKubeconfig+f.managementContext+f.backupDir != "":
-		return v, badRequest("the workers at %s use their own files, so kubeconfigs, contexts and --backup-dir belong in their inventory", v.fleet.HostPort)
-	case a.kubeconfigAlone() && !request.OfMachines():
-		return v, badRequest("a host is removed over SSH, so --kubeconfig is not enough: give the inventory with -c")
-	}
-	request.Cluster = v.cluster
-	if refusal := request.Validate(); refusal != nil {
-		return v, refusal
-	}
-	return v, nil
-}

@@ -11,7 +11,6 @@ import (
 	"github.com/unseat/unseat/internal/cluster"
 	"github.com/unseat/unseat/internal/report"
 	"github.com/unseat/unseat/starter"
-	"github.com/unseat/unseat/starter/internal/statedir"
 )
 
 // storesAtOnce bounds the memory of status: each open store is a Temporal server.
@@ -74,35 +73,6 @@ func (a *app) status(ctx context.Context, filter starter.Filter) error {
 		return cluster.Refuse(cluster.UnknownHost, "no removal is on record for %q", filter.Name).Then("List the removals with unseat status.")
 	}
 	return a.console.show(list.Runs[0])
-}
-
-// allVenues returns the venue that the command line names or, if it names none, every store.
-func (a *app) allVenues() ([]venue, error) {
-	fleet, err := a.fleetOptions()
-	if err != nil {
-		return nil, err
-	}
-	var venues []venue
-	if fleet != nil || len(a.flags.configs) > 0 {
-		v, err := a.findVenue()
-		if err != nil {
-			return nil, err
-		}
-		venues = append(venues, v)
-	} else {
-		root, err := a.stateRoot()
-		if err != nil {
-			return nil, err
-		}
-		stores, err := statedir.All(root)
-		if err != nil {
-			return nil, badRequest("the state dir cannot be read: %v", err)
-		}
-		for _, store := range stores {
-			venues = append(venues, venue{store: store})
-		}
-	}
-	return slices.DeleteFunc(venues, func(v venue) bool { return !v.hasRuns() }), nil
 }
 
 func (a *app) records(ctx context.Context, v venue, filter starter.Filter) ([]report.Run, error) {

@@ -2,16 +2,15 @@ package main
 
 import (
 	"cmp"
-	"context"
-	"fmt"
-	"os"
+	"slices"
 
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/contrib/envconfig"
 
+	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/embedded"
 	"github.com/unseat/unseat/internal/logging"
 	"github.com/unseat/unseat/internal/remote"
-	"github.com/unseat/unseat/starter"
 	"github.com/unseat/unseat/starter/internal/statedir"
 )
 
@@ -24,6 +23,9 @@ type venue struct {
 	site  *site
 	store statedir.Store
 }
+
+// hasRuns reports whether there can be any run at the venue. It creates no store.
+func (v venue) hasRuns() bool { return v.fleet != nil || embedded.Exists(string(v.store)) }
 
 // fleetOptions returns how to dial the Temporal server that the flags, Temporal's variables or its
 // profile name, and nil if they name none.
@@ -70,46 +72,58 @@ func (a *app) findVenue() (venue, error) {
 	return v, err
 }
 
+// venueFor finds where a request runs, and completes it with the cluster's name.
+func (a *app) venueFor(request *cluster.Request) (venue, error) {
+	v, err := a.findVenue()
+	switch f := a.flags; {
+	case err != nil:
+		return v, err
+	case v.cluster == "":
+		return v, badRequest("name the cluster with --cluster, since the Temporal server at %s runs the removal", v.fleet.HostPort)
+	case v.fleet != nil && f.kubeconfig+f.context+f.managementKubeconfig+f.managementContext+f.backupDir != "":
+		return v, badRequest("the workers at %s use their own files, so kubeconfigs, contexts and --backup-dir belong in their inventory", v.fleet.HostPort)
+	case a.kubeconfigAlone() && !request.OfMachines():
+		return v, badRequest("a host is removed over SSH, so --kubeconfig is not enough: give the inventory with -c")
+	}
+	request.Cluster = v.cluster
+	if refusal := request.Validate(); refusal != nil {
+		return v, refusal
+	}
+	return v, nil
+}
+
+// allVenues returns the venue that the command line names or, if it names none, every store.
+func (a *app) allVenues() ([]venue, error) {
+	fleet, err := a.fleetOptions()
+	if err != nil {
+		return nil, err
+	}
+	var venues []venue
+	if fleet != nil || len(a.flags.configs) > 0 {
+		v, err := a.findVenue()
+		if err != nil {
+			return nil, err
+		}
+		venues = append(venues, v)
+	} else {
+		root, err := a.stateRoot()
+		if err != nil {
+			return nil, err
+		}
+		stores, err := statedir.All(root)
+		if err != nil {
+			return nil, badRequest("the state dir cannot be read: %v", err)
+		}
+		for _, store := range stores {
+			venues = append(venues, venue{store: store})
+		}
+	}
+	return slices.DeleteFunc(venues, func(v venue) bool { return !v.hasRuns() }), nil
+}
+
 func (a *app) stateRoot() (string, error) {
 	if a.flags.stateDir != "" {
 		return remote.ExpandHome(a.flags.stateDir), nil
 	}
 	return statedir.Default()
-}
-
-// session is a connection to a venue's Temporal.
-type session struct {
-	*starter.Client
-	temporal client.Client
-	// local is nil on a fleet.
-	local *localTemporal
-}
-
-// connect starts no worker, so that no run moves because of it.
-func (a *app) connect(ctx context.Context, v venue) (*session, error) {
-	if v.fleet == nil {
-		return a.openStore(ctx, v)
-	}
-	temporal, err := client.DialContext(ctx, *v.fleet)
-	if err != nil {
-		return nil, fmt.Errorf("the Temporal server at %s: %w", v.fleet.HostPort, err)
-	}
-	return &session{Client: starter.New(temporal, starter.Options{Namespace: v.fleet.Namespace, TaskQueue: a.flags.taskQueue}), temporal: temporal}, nil
-}
-
-// release closes a session, unless the operator will not wait for that.
-func (a *app) release(s *session) {
-	switch {
-	case a.abandoned.Err() != nil:
-	case s.local != nil:
-		s.local.close(s.temporal)
-	default:
-		s.temporal.Close()
-	}
-}
-
-// identity is who Temporal records as having started, approved or cancelled a run.
-func identity() string {
-	host, _ := os.Hostname() // without one, the user still says something
-	return remote.LocalUser() + "@" + cmp.Or(host, "unknown")
 }
