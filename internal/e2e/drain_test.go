@@ -42,16 +42,23 @@ func (s scene) stickyPod(node string) (letGo func()) {
 	}
 }
 
-func TestTheDrainWithinARemoval(t *testing.T) {
-	s := newScene(t, lab.Spec{Controllers: true})
+// budgetedPod holds a host's drain by the budget keep-db, and returns once a plan says so. It needs Controllers.
+func (s scene) budgetedPod(host string) (dropBudget func() error) {
+	s.t.Helper()
 	budgets := s.Kube().PolicyV1().PodDisruptionBudgets("default")
-	s.placePod("db", "cp3", func(*corev1.Pod) {})
-	_, err := budgets.Create(t.Context(), &policyv1.PodDisruptionBudget{
+	s.placePod("db", host, func(*corev1.Pod) {})
+	_, err := budgets.Create(s.t.Context(), &policyv1.PodDisruptionBudget{
 		ObjectMeta: metav1.ObjectMeta{Name: "keep-db"},
 		Spec:       policyv1.PodDisruptionBudgetSpec{MinAvailable: new(intstr.FromInt32(1)), Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": "db"}}},
 	}, metav1.CreateOptions{})
 	s.must(err)
-	s.awaitPlanWarning("cp3", "1 of 1 pods healthy")
+	s.awaitPlanWarning(host, "1 of 1 pods healthy")
+	return func() error { return budgets.Delete(s.t.Context(), "keep-db", metav1.DeleteOptions{}) }
+}
+
+func TestTheDrainWithinARemoval(t *testing.T) {
+	s := newScene(t, lab.Spec{Controllers: true})
+	dropBudget := s.budgetedPod("cp3")
 
 	s.run("D1 a budget blocks it, and all is undone", func(s scene) {
 		s.remove("cp3", "--drain-timeout", "2s").refused(cluster.DrainBlocked, "node cp3", "default/db", "default/keep-db", "1 of 1 pods healthy")
@@ -77,7 +84,7 @@ func TestTheDrainWithinARemoval(t *testing.T) {
 		removal := s.start("remove", "cp3", "--yes", "--delete-emptydir-data")
 		removal.awaitText("1 of 2 pods evicted; budget default/keep-db")
 		removal.kill()
-		s.must(budgets.Delete(t.Context(), "keep-db", metav1.DeleteOptions{}))
+		s.must(dropBudget())
 		s.remove("cp3", "--delete-emptydir-data").is(cluster.Removed, s.id("cp3")).says("pods evicted")
 		s.wantRemoved("cp3")
 	})

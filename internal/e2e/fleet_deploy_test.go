@@ -13,11 +13,6 @@ import (
 	"strings"
 	"testing"
 
-	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
-
 	"github.com/unseat/unseat/internal/cluster"
 	"github.com/unseat/unseat/internal/lab"
 )
@@ -111,15 +106,7 @@ func TestFleetFromTheComposeFileRaisesAlerts(t *testing.T) {
 	services := f.compose()
 	prometheus := f.prometheus(f.natively(services["worker-1"]), f.natively(services["worker-2"]))
 
-	budgets := f.Kube().PolicyV1().PodDisruptionBudgets("default")
-	f.placePod("db", "cp3", func(*corev1.Pod) {})
-	_, err := budgets.Create(t.Context(), &policyv1.PodDisruptionBudget{
-		ObjectMeta: metav1.ObjectMeta{Name: "keep-db"},
-		Spec:       policyv1.PodDisruptionBudgetSpec{MinAvailable: new(intstr.FromInt32(1)), Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": "db"}}},
-	}, metav1.CreateOptions{})
-	f.must(err)
-	f.awaitPlanWarning("cp3", "1 of 1 pods healthy")
-
+	dropBudget := f.budgetedPod("cp3")
 	byAddress := fmt.Sprintf(`{"cluster":"prod","host":"%s"}`, f.Host("cp3").Address())
 	f.startRun("blocked", byAddress)
 	f.awaitPage(prometheus+"/api/v1/alerts", `The drain of node cp3 in cluster prod is held by budget default/keep-db"\},"state":"firing"`)
@@ -136,7 +123,7 @@ func TestFleetFromTheComposeFileRaisesAlerts(t *testing.T) {
 	f.unseat("restore", "cp3").succeeded()
 	f.worker().awaitText(`"msg":"a run that ended short holds no claim","cluster":"prod","workflow":"blocked"`)
 
-	f.must(budgets.Delete(t.Context(), "keep-db", metav1.DeleteOptions{}))
+	f.must(dropBudget())
 	f.startRun("removed", byAddress)
 	f.result("removed").is(cluster.Removed, f.id("cp3"))
 	f.awaitPage(prometheus+"/api/v1/query?query=unseat_runs_total", `"node":"cp3","outcome":"Removed"`)

@@ -24,7 +24,6 @@ func TestFaultsSilenceAMember(t *testing.T) {
 	h := l.Host("cp3")
 	client := must(h.Etcd())(t)
 	for name, fault := range map[string]struct{ cause, mend func() error }{
-		"pause":      {h.Pause, h.Resume},
 		"pause etcd": {h.PauseEtcd, h.ResumeEtcd},
 		"cut link":   {h.CutLink, h.RestoreLink},
 		"power off":  {h.PowerOff, h.PowerOn},
@@ -43,12 +42,6 @@ func TestFaultsSilenceAMember(t *testing.T) {
 
 	lab.Must(t, l.MoveLeader(h))
 	equal(t, "leader", must(l.Leader())(t).Name(), "cp3")
-
-	lab.Must(t, h.KillEtcd())
-	eventually(t, "another leader", true, func(context.Context) (bool, error) {
-		leader, err := l.Leader()
-		return leader != h, err
-	})
 
 	old := h.MemberID()
 	lab.Must(t, h.ReinstallAlone())
@@ -93,8 +86,8 @@ func TestObjectsFollowTheMember(t *testing.T) {
 	all := []string{"etcdmember/third", "controlnode/vm-77", "lease/k0s-ctrl-" + node, "node/" + node, "lease/" + node}
 	equal(t, "members", memberNames(t, l), []string{"Third", "cp1", "cp2"})
 	equal(t, "objects of cp3", must(h.Objects())(t), all)
-	equal(t, "objects of cp2", must(l.Objects("cp2"))(t), []string{"etcdmember/cp2", "controlnode/cp2", "lease/k0s-ctrl-cp2"})
-	equal(t, "objects of w1", must(l.Objects("w1"))(t), []string{"node/w1", "lease/w1"})
+	equal(t, "objects of cp2", must(l.Host("cp2").Objects())(t), []string{"etcdmember/cp2", "controlnode/cp2", "lease/k0s-ctrl-cp2"})
+	equal(t, "objects of w1", must(l.Host("w1").Objects())(t), []string{"node/w1", "lease/w1"})
 
 	etcdMembers := l.Dynamic().Resource(lab.EtcdMembers)
 	remove := func(member, node string) {

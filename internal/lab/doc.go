@@ -1,8 +1,10 @@
 // Package lab runs practice clusters for the demo, the tests and the benchmarks.
 //
 // Each host is a set of Linux namespaces with its own address, host name and file tree, an SSH
-// server, a real etcd and, if asked, a real kube-apiserver. Only systemctl, k0s and the kubelet are
-// stand-ins. A test package calls [Main] from TestMain, and then [New] for each lab:
+// server, a real etcd and, if asked, a real kube-apiserver. Only systemctl, the distribution and
+// the kubelet are stand-ins.
+//
+// A test package calls [Main] from TestMain, and then [New] for each lab:
 //
 //	func TestMain(m *testing.M) { lab.Main(m) }
 //

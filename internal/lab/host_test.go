@@ -83,11 +83,8 @@ func TestSSH(t *testing.T) {
 	lab.Must(t, l.DelaySSH(0))
 
 	floating := l.Address(30)
-	for _, holder := range []*lab.Host{h, hardened} {
-		lab.Must(t, holder.AddAddress(floating))
-		says(t, must(login(t, l, "root", floating))(t), "uname -n", holder.Name()+"\n", 0)
-		lab.Must(t, holder.RemoveAddress(floating))
-	}
+	lab.Must(t, h.AddAddress(floating))
+	says(t, must(login(t, l, "root", floating))(t), "uname -n", "cp1\n", 0)
 
 	lab.Must(t, h.ReplaceHostKey())
 	_, err = login(t, l, "root", h.Address())

@@ -87,22 +87,10 @@ func (h *Host) ChangeAddress(octet byte) error {
 }
 
 // AddAddress gives the host a second address, as keepalived would, until its next boot.
-// known_hosts accepts the key of every host that ever held it.
+// known_hosts has the host's key for it.
 func (h *Host) AddAddress(address netip.Addr) error {
-	if err := h.changeAddresses("add", address); err != nil {
+	if _, err := h.Run(fmt.Sprintf("ip address add %s/%d dev eth0", address, subnetBits)); err != nil {
 		return err
 	}
-	return h.lab.trust(address, h.publicKey(), true)
-}
-
-// RemoveAddress undoes AddAddress, so that the address can float to another host.
-func (h *Host) RemoveAddress(address netip.Addr) error {
-	return h.changeAddresses("delete", address)
-}
-
-func (h *Host) changeAddresses(verb string, address netip.Addr) error {
-	if _, err := h.Run(fmt.Sprintf("ip address %s %s/%d dev eth0", verb, address, subnetBits)); err != nil {
-		return err
-	}
-	return ip("neighbour flush dev " + h.lab.bridge())
+	return h.lab.trust(address, h.publicKey())
 }

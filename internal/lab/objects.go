@@ -39,22 +39,13 @@ func (o objectRef) String() string {
 	return strings.TrimSuffix(o.resource.Resource, "s") + "/" + o.name
 }
 
-// Objects lists which of the objects that a distribution keeps exist under a name. For cp3 on k0s the whole list is
-// etcdmember/cp3, controlnode/cp3, lease/k0s-ctrl-cp3, node/cp3, lease/cp3.
-func (l *Lab) Objects(name string) ([]string, error) {
-	return l.existing(l.spec.Flavour.objects(HostSpec{Hostname: name, MemberName: name, NodeName: strings.ToLower(name)}))
-}
-
-// Objects is [Lab.Objects] for the names that this host goes by, which may all differ.
-func (h *Host) Objects() ([]string, error) {
-	return h.lab.existing(h.lab.spec.Flavour.objects(h.Spec()))
-}
-
-func (l *Lab) existing(objects []objectRef) (found []string, err error) {
+// Objects lists which of the objects that the distribution keeps for this host exist. For cp3 on k0s
+// the whole list is etcdmember/cp3, controlnode/cp3, lease/k0s-ctrl-cp3, node/cp3, lease/cp3.
+func (h *Host) Objects() (found []string, err error) {
 	err = Await("an API server", func(ctx context.Context) error {
 		found = nil
-		for _, o := range objects {
-			if _, err := l.get(ctx, o); err == nil {
+		for _, o := range h.lab.spec.Flavour.objects(h.Spec()) {
+			if _, err := h.lab.get(ctx, o); err == nil {
 				found = append(found, o.String())
 			} else if !apierrors.IsNotFound(err) {
 				return err

@@ -78,9 +78,6 @@ func installOpenShift(i *installation) {
 }
 
 func prepareOpenShift(l *Lab) error {
-	if l.spec.NoKubernetes {
-		return nil
-	}
 	endpoints := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "etcd-endpoints"}, Data: map[string]string{}}
 	for _, h := range l.controllers() {
 		endpoints.Data[strconv.FormatUint(h.MemberID(), 16)] = h.Address().String()

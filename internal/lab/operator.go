@@ -32,7 +32,7 @@ type operator struct {
 	key sshKey
 
 	writing    sync.Mutex
-	knownHosts map[netip.Addr][]string
+	knownHosts map[netip.Addr]string
 }
 
 // Home returns the operator's home folder, which holds the inventory.
@@ -118,7 +118,7 @@ func (l *Lab) inventory(entries []Entry) string {
 }
 
 func (l *Lab) createOperator() error {
-	l.key, l.knownHosts = newSSHKey(), map[netip.Addr][]string{}
+	l.key, l.knownHosts = newSSHKey(), map[netip.Addr]string{}
 	f := l.files()
 	f.mkdir(0o700, ".", ".ssh")
 	f.write(keyFile, 0o600, l.key.private)
@@ -126,19 +126,14 @@ func (l *Lab) createOperator() error {
 	return f.err
 }
 
-// trust puts a key in known_hosts, beside or in place of the address's others.
-func (l *Lab) trust(address netip.Addr, key string, beside bool) error {
+// trust puts a key in known_hosts, in place of the address's last.
+func (l *Lab) trust(address netip.Addr, key string) error {
 	l.writing.Lock()
 	defer l.writing.Unlock()
-	if !beside {
-		delete(l.knownHosts, address)
-	}
-	l.knownHosts[address] = append(l.knownHosts[address], key)
+	l.knownHosts[address] = key
 	var text strings.Builder
 	for _, address := range slices.SortedFunc(maps.Keys(l.knownHosts), netip.Addr.Compare) {
-		for _, key := range l.knownHosts[address] {
-			fmt.Fprintf(&text, "%s %s", address, key)
-		}
+		fmt.Fprintf(&text, "%s %s", address, l.knownHosts[address])
 	}
 	f := l.files()
 	f.write(knownHostsFile, 0o600, text.String())

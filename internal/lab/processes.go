@@ -13,23 +13,11 @@ import (
 	"syscall"
 )
 
-// everyProgram selects all processes of a host.
-const everyProgram = ""
-
-// Pause freezes every process on the host. Its kernel still accepts connections, and nothing answers.
-func (h *Host) Pause() error { return h.freeze(everyProgram) }
-
-// Resume undoes Pause and PauseEtcd.
-func (h *Host) Resume() error { return h.signal(everyProgram, syscall.SIGCONT) }
-
 // PauseEtcd freezes the host's member alone, be it etcd or dqlite.
 func (h *Host) PauseEtcd() error { return h.freeze(h.lab.store().program()) }
 
 // ResumeEtcd undoes PauseEtcd.
 func (h *Host) ResumeEtcd() error { return h.signal(h.lab.store().program(), syscall.SIGCONT) }
-
-// KillEtcd crashes the host's etcd. Its supervisor starts it again five seconds later.
-func (h *Host) KillEtcd() error { return h.signal("etcd", syscall.SIGKILL) }
 
 // freeze signals until every thread has stopped, since a process may fork before the signal lands.
 func (h *Host) freeze(program string) error {
@@ -75,7 +63,7 @@ func (h *Host) processes(program string) []int {
 		if link, _ := os.Readlink(dir + "/ns/pid"); link != namespace {
 			continue
 		}
-		if name, _ := os.ReadFile(dir + "/comm"); program == everyProgram || string(name) == program+"\n" {
+		if name, _ := os.ReadFile(dir + "/comm"); string(name) == program+"\n" {
 			pid, _ := strconv.Atoi(filepath.Base(dir))
 			pids = append(pids, pid)
 		}

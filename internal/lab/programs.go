@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+
+	"github.com/unseat/unseat/internal/lab/sandbox"
 )
 
 // OpenSSH reports whether hosts run the real sshd, as ordinary users and most sshd options need.
@@ -14,7 +16,7 @@ func OpenSSH() bool {
 }
 
 func sshdPath() string {
-	if !Privileged() {
+	if !sandbox.Privileged() {
 		return ""
 	}
 	// Hosts see the machine's /usr, and no other place where an sshd may be.

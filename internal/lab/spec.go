@@ -59,7 +59,7 @@ type HostSpec struct {
 	NoEtcd, EtcdOnly bool
 	// APIServer runs a kube-apiserver here. If no host asks for one, the first controller has it.
 	APIServer bool
-	// User is the login in the inventory: root by default. Any other needs [Privileged] and OpenSSH.
+	// User is the login in the inventory: root by default. Any other needs [OpenSSH].
 	User string
 	// Sudo and Doas let User become root without a password.
 	Sudo, Doas bool

@@ -45,7 +45,7 @@ func (h *Host) ReplaceHostKey() error {
 
 // TrustHostKey makes the host's present key the one that known_hosts has for its address.
 func (h *Host) TrustHostKey() error {
-	return h.lab.trust(h.Address(), h.publicKey(), false)
+	return h.lab.trust(h.Address(), h.publicKey())
 }
 
 // CutSSH drops the host's SSH connections and refuses new ones, until RestoreSSH or the next boot.

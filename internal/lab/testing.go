@@ -15,11 +15,6 @@ func Main(m *testing.M) {
 	os.Exit(sandbox.Run(m.Run))
 }
 
-// Privileged reports whether hosts can have users other than root, and so sudo and OpenSSH.
-func Privileged() bool {
-	return sandbox.Privileged()
-}
-
 // New starts a lab that ends with the test, and shows its logs if the test fails.
 // For a lab that several tests share, use [Start].
 func New(t testing.TB, spec Spec) *Lab {
@@ -27,17 +22,12 @@ func New(t testing.TB, spec Spec) *Lab {
 	l, err := Start(spec)
 	Must(t, err)
 	t.Cleanup(func() { Must(t, l.Close()) })
-	l.LogOnFailure(t)
-	return l
-}
-
-// LogOnFailure shows the end of each host's logs if the test fails.
-func (l *Lab) LogOnFailure(t testing.TB) {
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Log(l.Logs())
 		}
 	})
+	return l
 }
 
 // Must ends the test if a control failed.

@@ -57,21 +57,17 @@ func unseat(l *lab.Lab, comment string, args []string) *exec.Cmd {
 
 // killAtStop runs a removal, and kills it at the moment when it tells the target's service to stop.
 func killAtStop(removal *exec.Cmd, target *lab.Host) error {
-	var holds []*lab.Hold
-	for _, words := range []string{"systemctl stop", "systemctl disable --now"} {
-		hold, err := target.Hold(words)
-		if err != nil {
-			return err
-		}
-		holds = append(holds, hold)
+	hold, err := target.Hold("systemctl stop")
+	if err != nil {
+		return err
 	}
 	if err := removal.Start(); err != nil {
 		return err
 	}
 	exited := make(chan error, 1)
 	go func() { exited <- removal.Wait() }()
-	err := lab.Await("the removal to stop "+target.Name(), func(context.Context) error {
-		if len(exited) == 0 && !slices.ContainsFunc(holds, (*lab.Hold).Reached) {
+	err = lab.Await("the removal to stop "+target.Name(), func(context.Context) error {
+		if len(exited) == 0 && !hold.Reached() {
 			return errors.New("it has not")
 		}
 		return nil
@@ -82,8 +78,5 @@ func killAtStop(removal *exec.Cmd, target *lab.Host) error {
 	err = errors.Join(err, removal.Process.Kill())
 	<-exited
 	fmt.Printf("\n\n$ kill -9 %d\n", removal.Process.Pid)
-	for _, hold := range holds {
-		err = errors.Join(err, hold.Release())
-	}
-	return err
+	return errors.Join(err, hold.Release())
 }
