@@ -5,7 +5,9 @@ package e2e
 import (
 	"encoding/base64"
 	"encoding/json"
+	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -20,15 +22,33 @@ import (
 	"github.com/unseat/unseat/internal/lab"
 )
 
-func TestHardenedHostsNeedNoLoosening(t *testing.T) {
-	hosts := lab.Hosts(3)
+// newOpsScene starts a lab in which these hosts are entered as ops, who becomes root by sudo or doas under
+// just the rule that docs/access.md gives. Where the machine cannot give a host that, it is entered as root.
+func newOpsScene(t *testing.T, hosts []lab.HostSpec, programs map[string]string) scene {
+	t.Helper()
+	maps.DeleteFunc(programs, func(_, program string) bool { return !lab.CanElevate(program) })
 	for i := range hosts {
-		hosts[i].SSHDOptions = []string{"AllowTcpForwarding no"}
-		if lab.OpenSSH() {
-			hosts[i].User, hosts[i].Sudo, hosts[i].Doas = "ops", i != 1, i == 1
+		if programs[hosts[i].Name] != "" {
+			hosts[i].User = "ops"
 		}
 	}
 	s := newScene(t, lab.Spec{Hosts: hosts})
+	page, err := os.ReadFile("../../docs/access.md")
+	s.must(err)
+	for host, program := range programs {
+		file := map[string]string{"sudo": "sudoers", "doas": "doas.conf"}[program]
+		rule := regexp.MustCompile(`(?m)^.* # ` + file + `\b.*$`).Find(page)
+		s.sh(host, fmt.Sprintf("cat >>/etc/%s <<'END'\n%s\nEND", file, rule))
+	}
+	return s
+}
+
+func TestHardenedHostsNeedOnlyTheDocumentedRules(t *testing.T) {
+	hosts := lab.Hosts(3)
+	for i := range hosts {
+		hosts[i].SSHDOptions = []string{"AllowTcpForwarding no"}
+	}
+	s := newOpsScene(t, hosts, map[string]string{"cp1": "sudo", "cp2": "doas", "cp3": "sudo"})
 	s.must(s.MoveLeader(s.Host("cp3")))
 
 	s.remove("cp3", "--reset").is(cluster.Removed, s.id("cp3"))
@@ -36,11 +56,7 @@ func TestHardenedHostsNeedNoLoosening(t *testing.T) {
 }
 
 func TestAHostThatTurnsUsAwayIsNamedAndNothingChanges(t *testing.T) {
-	hosts := lab.Hosts(3)
-	if lab.OpenSSH() {
-		hosts[2].User, hosts[2].Sudo = "ops", true
-	}
-	s := newScene(t, lab.Spec{Hosts: hosts})
+	s := newOpsScene(t, lab.Hosts(3), map[string]string{"cp3": "sudo"})
 	for _, name := range []string{"cp3", "cp2"} { // the target, and a survivor
 		s.run("the key of "+name+" has changed", func(s scene) {
 			s.must(s.Host(name).ReplaceHostKey())
@@ -48,8 +64,8 @@ func TestAHostThatTurnsUsAwayIsNamedAndNothingChanges(t *testing.T) {
 			s.must(s.Host(name).TrustHostKey())
 		})
 	}
-	if lab.OpenSSH() { // without it, a lab host has no user but root
-		s.sh("cp3", "rm -f /etc/sudoers.d/*; sed -i /^ops/d /etc/sudoers")
+	if lab.CanElevate("sudo") {
+		s.sh("cp3", "sed -i /^ops/d /etc/sudoers")
 		s.remove("cp3").refused(cluster.AccessDenied, "ops@"+s.Host("cp3").Address().String(), "sudo")
 	}
 	s.wantUntouched("cp1", "cp2", "cp3")

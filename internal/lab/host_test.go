@@ -101,10 +101,7 @@ func TestSSH(t *testing.T) {
 
 func TestOrdinaryUsers(t *testing.T) {
 	t.Parallel()
-	spec := lab.Spec{NoKubernetes: true, Hosts: []lab.HostSpec{
-		{Name: "cp1", User: "admin", Sudo: true},
-		{Name: "w1", Role: lab.Worker, User: "guest"},
-	}}
+	spec := lab.Spec{NoKubernetes: true, Hosts: []lab.HostSpec{{Name: "cp1", User: "guest"}}}
 	if !lab.OpenSSH() {
 		if _, err := lab.Start(spec); err == nil || !strings.Contains(err.Error(), "need root and OpenSSH") {
 			t.Fatalf("a lab with users that this machine cannot give it: %v", err)
@@ -112,10 +109,11 @@ func TestOrdinaryUsers(t *testing.T) {
 		return
 	}
 	l := lab.New(t, spec)
-	admin, guest := must(login(t, l, "admin", l.Host("cp1").Address()))(t), must(login(t, l, "guest", l.Host("w1").Address()))(t)
-	says(t, admin, "test -r /var/lib/k0s/pki/admin.conf", "", 1)
-	says(t, admin, "sudo -n test -r /var/lib/k0s/pki/admin.conf", "", 0)
-	says(t, guest, "sudo -n true", "sudo: a password is required\n", 1)
-	says(t, guest, "systemctl is-active k0sworker", "active\n", 0)
-	says(t, guest, "systemctl stop k0sworker.service", "Failed to stop k0sworker.service: Interactive authentication required.\n", 1)
+	guest := must(login(t, l, "guest", l.Host("cp1").Address()))(t)
+	says(t, guest, "test -r /var/lib/k0s/pki/admin.conf", "", 1)
+	if lab.CanElevate("sudo") {
+		says(t, guest, "sudo -n true", "sudo: a password is required\n", 1)
+	}
+	says(t, guest, "systemctl is-active k0scontroller", "active\n", 0)
+	says(t, guest, "systemctl stop k0scontroller.service", "Failed to stop k0scontroller.service: Interactive authentication required.\n", 1)
 }

@@ -73,7 +73,6 @@ func writeUsers(f *files, spec HostSpec, authorizedKey string) {
 	group := "root:x:0:\ntty:x:5:\nnogroup:x:65534:\n"
 	shadow := "root:*:1::::::\n"
 	sudoers := "Defaults secure_path=\"" + strings.TrimPrefix(guest.PathVariable, "PATH=") + "\"\nroot ALL=(ALL:ALL) ALL\n"
-	doas := "permit nopass root\n"
 	f.mkdir(0o700, "/root")
 	f.write("/root/.ssh/authorized_keys", 0o600, authorizedKey)
 
@@ -84,18 +83,12 @@ func writeUsers(f *files, spec HostSpec, authorizedKey string) {
 		shadow += user + ":*:1::::::\n"
 		f.write(home+"/.ssh/authorized_keys", 0o644, authorizedKey)
 		f.note(os.Chown(f.path(home), 1000, 1000))
-		if spec.Sudo {
-			sudoers += user + " ALL=(ALL:ALL) NOPASSWD: ALL\n"
-		}
-		if spec.Doas {
-			doas += "permit nopass " + user + "\n"
-		}
 	}
 	f.write("/etc/passwd", 0o644, passwd)
 	f.write("/etc/group", 0o644, group)
 	f.write("/etc/shadow", 0o600, shadow)
 	f.write("/etc/sudoers", 0o440, sudoers)
-	f.write("/etc/doas.conf", 0o400, doas)
+	f.write("/etc/doas.conf", 0o400, "permit nopass root\n")
 	// No password is right, and whoever needs none is let in.
 	f.write("/etc/pam.d/other", 0o644, "auth required pam_unix.so nodelay\naccount required pam_permit.so\nsession required pam_permit.so\n")
 }

@@ -15,6 +15,12 @@ func OpenSSH() bool {
 	return sshdPath() != ""
 }
 
+// CanElevate reports whether hosts can have an ordinary user who becomes root by this program, sudo or doas.
+func CanElevate(program string) bool {
+	_, err := exec.LookPath("/usr/bin/" + program)
+	return OpenSSH() && err == nil
+}
+
 func sshdPath() string {
 	if !sandbox.Privileged() {
 		return ""

@@ -61,8 +61,6 @@ type HostSpec struct {
 	APIServer bool
 	// User is the login in the inventory: root by default. Any other needs [OpenSSH].
 	User string
-	// Sudo and Doas let User become root without a password.
-	Sudo, Doas bool
 	// SSHDOptions are lines for sshd_config. The built-in server knows only "AllowTcpForwarding no".
 	SSHDOptions []string
 }
