@@ -60,6 +60,9 @@ func TestCLIBadInputGetsOneLine(t *testing.T) {
 		{"remove cp3 --cluster prod", cluster.BadRequest, "no address is set"},
 		{"remove cp3 --address 127.0.0.1:1", cluster.BadRequest, "--cluster"},
 		{"cancel -c hosts.yaml", cluster.BadRequest, "no unfinished removal"},
+		{"ui", cluster.BadRequest, "no removal has been started"},
+		{"ui --address 127.0.0.1:1", cluster.BadRequest, "a Web UI of its own"},
+		{"ui --port 65536", cluster.BadRequest, "out of range"},
 		{"status cp3", cluster.UnknownHost, "no removal is on record"},
 	} {
 		args := strings.Fields(c.line)

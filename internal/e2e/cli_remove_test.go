@@ -149,6 +149,7 @@ func TestCLIInterruptions(t *testing.T) {
 		s.piped("members").exits(0).says("leaving")
 		s.piped("plan", "cp3").exits(0).says("takes over")
 		s.piped("doctor").exits(0)
+		s.wantInWebUI(interrupted.Run, "WORKFLOW_EXECUTION_STATUS_RUNNING")
 		cliWantRefusal(s.piped("unlock", "-o", "json"), cluster.Busy)
 
 		other := s.piped("remove", "cp3", "--yes", "--reset", "-o", "json")

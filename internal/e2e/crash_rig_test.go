@@ -17,13 +17,9 @@ import (
 )
 
 // rig is a lab with a Temporal server of its own, in which a removal can be stopped at any moment.
-//
-// The server is the one in unseat: `unseat ui` serves a store on its socket, and starts no worker.
 type rig struct {
 	scene
-	// dir is both the server's state dir and the workers' folder of clusters.
-	dir      string
-	server   *process
+	server   *server
 	temporal client.Client
 }
 
@@ -41,23 +37,11 @@ func (s scene) runInRig(name string, test func(*rig)) {
 	s.run(name, func(s scene) {
 		dir, err := os.MkdirTemp(s.Home(), "rig")
 		s.must(err)
-		r := &rig{scene: s, dir: dir}
+		// The workers take the same folder for that of their clusters.
 		s.must(os.Symlink(s.Inventory(), filepath.Join(dir, "lab.yaml")))
-		// ui creates no store, but takes an empty database for one.
-		s.must(errors.Join(os.Mkdir(r.store(), 0o700), os.WriteFile(filepath.Join(r.store(), "temporal.db"), nil, 0o600)))
-		r.startServer()
-		r.temporal = s.dialTemporal(r.address(), client.DefaultNamespace)
-		test(r)
+		server := startServer(s.t, dir)
+		test(&rig{s, server, dialTemporal(s.t, server.address(), client.DefaultNamespace)})
 	})
-}
-
-func (r *rig) store() string { return filepath.Join(r.dir, "store") }
-
-func (r *rig) address() string { return "unix:" + filepath.Join(r.store(), "temporal.sock") }
-
-func (r *rig) startServer() {
-	r.t.Helper()
-	r.server = r.piped("ui", "--state-dir", r.dir).says("http://")
 }
 
 // mendLater undoes a fault after a while, unless the result is called sooner. That waits for it.

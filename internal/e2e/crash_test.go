@@ -24,7 +24,7 @@ var crashes = map[string]func(*steppedRun) (mend func()){
 	"server": func(run *steppedRun) func() {
 		run.server.kill()
 		run.proceed()
-		run.startServer()
+		run.server.start()
 		return func() {}
 	},
 	"ssh": func(run *steppedRun) func() { return run.cutSSH(2 * time.Second) },

@@ -41,7 +41,7 @@ func unlessRefused(result workflows.Result, err error) (workflows.Result, error)
 
 // caller is a view of the fleet from a namespace with a worker for the callers.
 func (f fleet) caller(namespace string) fleet {
-	f.client = f.dialTemporal(f.address, namespace)
+	f.client = dialTemporal(f.t, f.address, namespace)
 	w := sdkworker.New(f.client, "callers", sdkworker.Options{DeadlockDetectionTimeout: time.Minute})
 	w.RegisterWorkflow(asChild)
 	w.RegisterWorkflow(throughNexus)

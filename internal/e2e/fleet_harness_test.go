@@ -14,7 +14,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -49,7 +48,7 @@ func (s scene) startFleet(serverArgs ...string) fleet {
 	f := fleet{scene: s, address: "127.0.0.1:" + port, ui: "http://127.0.0.1:" + uiPort, clusters: s.t.TempDir()}
 	f.daemon(nil, "temporal", slices.Concat([]string{"server", "start-dev", "--ip", "127.0.0.1", "--port", port, "--ui-port", uiPort,
 		"--http-port", nextPort(), "--metrics-port", nextPort(), "--dynamic-config-value", "frontend.enableServerVersionCheck=false"}, serverArgs)...)
-	f.client = f.dialTemporal(f.address, client.DefaultNamespace)
+	f.client = dialTemporal(f.t, f.address, client.DefaultNamespace)
 	f.policy("")
 	return f
 }
@@ -210,13 +209,4 @@ func (f fleet) awaitCancelRequest(id string) {
 		}
 		return err
 	}))
-}
-
-func (f fleet) wantText(text string, mentions ...string) {
-	f.t.Helper()
-	for _, mention := range mentions {
-		if !strings.Contains(text, mention) {
-			f.t.Fatalf("%q is missing from:\n%.6000s", mention, text)
-		}
-	}
 }

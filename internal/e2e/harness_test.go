@@ -3,19 +3,13 @@
 package e2e
 
 import (
-	"context"
 	"os"
 	"slices"
 	"strings"
 	"testing"
 
-	"go.temporal.io/api/workflowservice/v1"
-	"go.temporal.io/sdk/client"
-	"go.uber.org/zap"
-
 	"github.com/unseat/unseat/internal/cluster"
 	"github.com/unseat/unseat/internal/lab"
-	"github.com/unseat/unseat/internal/logging"
 )
 
 // full is true under `make test-full`.
@@ -125,17 +119,11 @@ func (s scene) follow(refusal *cluster.Refusal) ending {
 	return s.unseat(args...)
 }
 
-// dialTemporal waits until a server answers for a namespace.
-func (s scene) dialTemporal(address, namespace string) (c client.Client) {
+func (s scene) wantText(text string, mentions ...string) {
 	s.t.Helper()
-	s.must(lab.Await("Temporal", func(ctx context.Context) (err error) {
-		if c, err = client.DialContext(ctx, client.Options{HostPort: address, Namespace: namespace, Logger: logging.Temporal(zap.NewNop())}); err == nil {
-			if _, err = c.CountWorkflow(ctx, &workflowservice.CountWorkflowExecutionsRequest{}); err != nil {
-				c.Close()
-			}
+	for _, mention := range mentions {
+		if !strings.Contains(text, mention) {
+			s.t.Fatalf("%q is missing from:\n%.6000s", mention, text)
 		}
-		return err
-	}))
-	s.t.Cleanup(c.Close)
-	return c
+	}
 }

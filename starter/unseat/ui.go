@@ -34,7 +34,7 @@ func (a *app) serveUI(ctx context.Context, port int) error {
 	case len(venues) == 0:
 		return badRequest("there is nothing to show: no removal has been started")
 	case len(venues) > 1:
-		return badRequest("the state dir holds the stores of %d clusters; name one with -c", len(venues))
+		return badRequest("the state dir holds the stores of %d clusters; name one with -c, or with --kubeconfig if its removals had no inventory", len(venues))
 	case venues[0].fleet != nil:
 		return badRequest("ui serves an embedded store, and the Temporal server at %s has a Web UI of its own", venues[0].fleet.HostPort)
 	}

@@ -99,7 +99,7 @@ func (a *app) allVenues() ([]venue, error) {
 		return nil, err
 	}
 	var venues []venue
-	if fleet != nil || len(a.flags.configs) > 0 {
+	if fleet != nil || len(a.flags.configs) > 0 || a.kubeconfigAlone() {
 		v, err := a.findVenue()
 		if err != nil {
 			return nil, err
