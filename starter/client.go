@@ -17,6 +17,7 @@ import (
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 
+	"github.com/unseat/unseat/internal/cluster"
 	"github.com/unseat/unseat/workflows"
 )
 
@@ -79,8 +80,8 @@ func (c *Client) Start(ctx context.Context, request workflows.Request) (Ref, err
 	}
 	// A start that is cut short may still happen, and the caller would not know what to cancel.
 	run, err := c.temporal.ExecuteWorkflow(context.WithoutCancel(ctx), options, workflows.TypeFor(request), request)
-	if _, running := errors.AsType[*serviceerror.WorkflowExecutionAlreadyStarted](err); running {
-		return Ref{}, ErrRunning
+	if taken, ok := errors.AsType[*serviceerror.WorkflowExecutionAlreadyStarted](err); ok {
+		return Ref{}, c.whyTaken(ctx, Ref{Workflow: options.ID, Run: taken.RunId})
 	}
 	if err != nil {
 		return Ref{}, fmt.Errorf("start the workflow: %w", err)
@@ -90,6 +91,16 @@ func (c *Client) Start(ctx context.Context, request workflows.Request) (Ref, err
 		return ref, nil
 	}
 	return ref, c.awaitPickup(ctx, ref)
+}
+
+// whyTaken tells a removal from another workflow under a cluster's ID, such as one whose type was misspelt.
+func (c *Client) whyTaken(ctx context.Context, holder Ref) error {
+	_, err := c.Describe(ctx, holder)
+	if errors.Is(err, ErrNotFound) {
+		return cluster.Refuse(cluster.Busy, "workflow %s is running and is no removal, but has the ID that this removal needs", holder.Workflow).
+			Then("See what it is, and end it with Temporal's own tools.")
+	}
+	return cmp.Or(err, ErrRunning)
 }
 
 // Cancel asks a run to stop. It undoes its changes if the member has not left, and else cleans up.

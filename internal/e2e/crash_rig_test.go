@@ -19,6 +19,7 @@ import (
 // rig is a lab with a Temporal server of its own, in which a removal can be stopped at any moment.
 type rig struct {
 	scene
+	clusters string // the workers' folder
 	server   *server
 	temporal client.Client
 }
@@ -35,12 +36,9 @@ func newRigScene(t *testing.T, members int) scene {
 func (s scene) runInRig(name string, test func(*rig)) {
 	s.t.Helper()
 	s.run(name, func(s scene) {
-		dir, err := os.MkdirTemp(s.Home(), "rig")
-		s.must(err)
-		// The workers take the same folder for that of their clusters.
-		s.must(os.Symlink(s.Inventory(), filepath.Join(dir, "lab.yaml")))
-		server := startServer(s.t, dir)
-		test(&rig{s, server, dialTemporal(s.t, server.address(), client.DefaultNamespace)})
+		clusters, server := s.t.TempDir(), startServer(s.t)
+		s.must(os.Symlink(s.Inventory(), filepath.Join(clusters, "lab.yaml")))
+		test(&rig{s, clusters, server, dialTemporal(s.t, server.address(), client.DefaultNamespace)})
 	})
 }
 

@@ -88,7 +88,7 @@ func (run *steppedRun) addWorker() {
 	run.t.Helper()
 	self, err := os.Executable()
 	run.must(err)
-	w := &steppedWorker{process: run.Command(self, steppedWorkerArgument, run.server.address(), run.name, run.server.stateDir)}
+	w := &steppedWorker{process: run.Command(self, steppedWorkerArgument, run.server.address(), run.name, run.clusters)}
 	// The kernel may hang up on a stopped process that shares the test's process group.
 	w.process.Stderr, w.process.SysProcAttr = &run.log, &syscall.SysProcAttr{Setsid: true}
 	w.goAhead, err = w.process.StdinPipe()

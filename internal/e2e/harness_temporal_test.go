@@ -14,6 +14,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/unseat/unseat/internal/lab"
+	"github.com/unseat/unseat/internal/lab/sandbox"
 	"github.com/unseat/unseat/internal/logging"
 )
 
@@ -32,8 +33,14 @@ func emptyStore(t testing.TB, dir string) {
 	lab.Must(t, os.WriteFile(filepath.Join(dir, "temporal.db"), nil, 0o600))
 }
 
-func startServer(t testing.TB, stateDir string) *server {
+func startServer(t testing.TB) *server {
 	t.Helper()
+	// This folder is in memory, and its path is short enough for a socket.
+	scratch, err := sandbox.Dir()
+	lab.Must(t, err)
+	stateDir, err := os.MkdirTemp(scratch, "state")
+	lab.Must(t, err)
+	t.Cleanup(func() { lab.Must(t, os.RemoveAll(stateDir)) })
 	s := &server{t: t, stateDir: stateDir}
 	emptyStore(t, filepath.Join(stateDir, "store"))
 	s.start()
