@@ -74,7 +74,7 @@ lint: $(TOOLS)/bin/golangci-lint $(TOOLS)/bin/workflowcheck
 	$(TOOLS)/bin/workflowcheck -test=false ./workflows/...
 
 clean:
-	rm -rf bin .tools
+	rm -rf bin dist .tools
 
 # Compiles one small package, so a machine without namespaces hears of it at once.
 namespaces:

@@ -18,7 +18,7 @@ func TestCLIRefusesWhenAnotherWorkflowHasTheClustersID(t *testing.T) {
 	dir, address := t.TempDir(), startServer(t).address()
 	worker := exec.Command("unseat-worker", "--clusters", dir)
 	worker.Env = []string{"HOME=" + dir, "TEMPORAL_ADDRESS=" + address}
-	startPiped(t, worker).awaitText("Started Worker")
+	startDaemon(t, worker).awaitText("Started Worker")
 	_, err := dialTemporal(t, address, client.DefaultNamespace).
 		ExecuteWorkflow(t.Context(), client.StartWorkflowOptions{ID: starter.WorkflowID("prod"), TaskQueue: "elsewhere"}, "RemoveNode")
 	lab.Must(t, err)

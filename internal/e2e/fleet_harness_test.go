@@ -71,18 +71,12 @@ func (f fleet) write(path, text string) {
 	f.must(os.WriteFile(path, []byte(text), 0o700))
 }
 
-// daemon runs a program as the operator until the test ends, and shows the end of its log if that fails.
+// daemon runs a program as the operator, with the fleet's address.
 func (f fleet) daemon(env []string, program string, args ...string) *process {
 	f.t.Helper()
 	cmd := f.Command(program, args...)
 	cmd.Env = slices.Concat(cmd.Env, []string{"TEMPORAL_ADDRESS=" + f.address}, env)
-	p := startPiped(f.t, cmd)
-	f.t.Cleanup(func() {
-		if log := p.output(); f.t.Failed() {
-			f.t.Logf("%s:\n%s", program, log[max(len(log)-1500, 0):])
-		}
-	})
-	return p
+	return startDaemon(f.t, cmd)
 }
 
 // fleetWorker is a running unseat-worker.

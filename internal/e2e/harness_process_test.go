@@ -37,6 +37,18 @@ func startPiped(t testing.TB, cmd *exec.Cmd) *process {
 	return p.watch(func() {})
 }
 
+// startDaemon runs a program until the test ends, and shows the end of its output if that fails.
+func startDaemon(t testing.TB, cmd *exec.Cmd) *process {
+	t.Helper()
+	p := startPiped(t, cmd)
+	t.Cleanup(func() {
+		if log := p.output(); t.Failed() {
+			t.Logf("%s:\n%s", cmd.Args[0], log[max(len(log)-3000, 0):])
+		}
+	})
+	return p
+}
+
 // startAtTerminal starts a program at a terminal, all of whose output counts as stdout.
 func startAtTerminal(t testing.TB, cmd *exec.Cmd) *process {
 	t.Helper()

@@ -51,7 +51,7 @@ func (s *server) start() {
 	s.t.Helper()
 	cmd := exec.Command("unseat", "ui", "--state-dir", s.stateDir)
 	cmd.Env = []string{"HOME=" + s.stateDir}
-	s.process = startPiped(s.t, cmd).says("http://")
+	s.process = startDaemon(s.t, cmd).says("http://")
 }
 
 func (s *server) address() string {

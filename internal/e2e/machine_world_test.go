@@ -189,17 +189,9 @@ func (s scene) runReal(program string) {
 			return s.Kube().Discovery().RESTClient().Get().AbsPath("/apis", group, "v1beta1", plural).Param("limit", "1").Do(ctx).Error()
 		}))
 	}
-	var log lockedBuffer
 	controller := s.Command(program)
 	controller.Env = append(controller.Env, "KUBECONFIG="+s.Kubeconfig())
-	controller.Stdout, controller.Stderr = &log, &log
-	s.must(controller.Start())
-	s.t.Cleanup(func() {
-		_, _ = controller.Process.Kill(), controller.Wait()
-		if text := log.String(); s.t.Failed() {
-			s.t.Logf("%s:\n%s", program, text[max(0, len(text)-6000):])
-		}
-	})
+	startDaemon(s.t, controller)
 }
 
 // reconcile calls pass on each object, over and over, until the test ends. Like any controller, it
