@@ -7,19 +7,26 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
 
+	"github.com/unseat/unseat/internal/background"
 	"github.com/unseat/unseat/internal/cluster"
 	"github.com/unseat/unseat/internal/drain"
+	"github.com/unseat/unseat/internal/identify"
 	"github.com/unseat/unseat/internal/kube"
 	"github.com/unseat/unseat/internal/removal"
 )
 
-// apiTimeout is how long the API servers have for their first answer.
-const apiTimeout = 5 * time.Second
+const (
+	// apiTimeout is how long the API servers have for their first answer.
+	apiTimeout = 5 * time.Second
+	// headStart is how long the first API server is asked alone.
+	headStart = 250 * time.Millisecond
+)
 
 // API returns the API server of whichever of these hosts answers first.
 func (c *Cluster) API(ctx context.Context, hosts []cluster.Host) (removal.API, error) {
@@ -30,8 +37,8 @@ func (c *Cluster) API(ctx context.Context, hosts []cluster.Host) (removal.API, e
 	return api{client}, nil
 }
 
-// Kube returns a client of the first of these hosts' API servers to serve a quorum read. Asking all
-// at once means that a hung one costs nothing.
+// Kube returns a client of the first of these hosts' API servers to serve a quorum read. The first
+// host has a head start, so that a healthy cluster costs one connection, and a hung server little time.
 func (c *Cluster) Kube(ctx context.Context, hosts []cluster.Host) (*kube.Client, error) {
 	own, err := c.ownConfig()
 	if err != nil {
@@ -45,12 +52,19 @@ func (c *Cluster) Kube(ctx context.Context, hosts []cluster.Host) (*kube.Client,
 		err    error
 	}
 	answers := make(chan answer, len(hosts))
-	for _, host := range hosts {
-		go func() {
-			client, err := c.askAPI(asking, host, own)
-			answers <- answer{client, err}
-		}()
+	ask := func(hosts []cluster.Host) {
+		for _, host := range hosts {
+			go func() {
+				client, err := c.askAPI(asking, host, own)
+				answers <- answer{client, err}
+			}()
+		}
 	}
+	first := min(1, len(hosts))
+	ask(hosts[:first])
+	askRest := sync.OnceFunc(func() { ask(hosts[first:]) })
+	defer time.AfterFunc(headStart, askRest).Stop()
+
 	var problems []string
 	var refusal error
 	anyServer := false
@@ -62,6 +76,7 @@ func (c *Cluster) Kube(ctx context.Context, hosts []cluster.Host) (*kube.Client,
 			if a.err == nil {
 				return a.client, nil
 			}
+			askRest()
 			if _, final := errors.AsType[*cluster.Refusal](a.err); final {
 				refusal = a.err
 			}
@@ -77,6 +92,31 @@ func (c *Cluster) Kube(ctx context.Context, hosts []cluster.Host) (*kube.Client,
 			Then("Add such a host to the inventory, or join one, then run the same command again.")
 	}
 	return nil, fmt.Errorf("no API server answers on %d controllers: %s", len(hosts), strings.Join(problems, "; "))
+}
+
+// kubeEarly begins [Cluster.Kube] while etcd has yet to say which hosts are this cluster's controllers.
+// The function that it returns takes those, and uses the early answer if they are as presumed.
+func (c *Cluster) kubeEarly(ctx context.Context, hosts []cluster.Host, target string) func([]cluster.Host) (*kube.Client, error) {
+	find := func(hosts []cluster.Host) (*kube.Client, error) { return c.Kube(ctx, targetLast(hosts, target)) }
+	if c.hasOwnConfig() {
+		return find // the operator's credentials go to no host that may be a stranger
+	}
+	presumed := slices.DeleteFunc(slices.Clone(hosts), func(host cluster.Host) bool { return !hasMember(host) && !host.ServesAPI })
+	early := background.Start(func() (*kube.Client, error) { return find(presumed) })
+	return func(controllers []cluster.Host) (*kube.Client, error) {
+		if slices.EqualFunc(controllers, presumed, func(a, b cluster.Host) bool { return a.Key == b.Key }) {
+			return early()
+		}
+		return find(controllers)
+	}
+}
+
+// targetLast keeps the head start for a host whose connection later steps can use again.
+func targetLast(hosts []cluster.Host, target string) []cluster.Host {
+	if i := slices.IndexFunc(hosts, func(host cluster.Host) bool { return identify.Lists(host, target) }); i >= 0 {
+		return slices.Concat(hosts[:i], hosts[i+1:], hosts[i:i+1])
+	}
+	return hosts
 }
 
 func (c *Cluster) askAPI(ctx context.Context, host cluster.Host, own *rest.Config) (*kube.Client, error) {
@@ -98,9 +138,13 @@ func (c *Cluster) askAPI(ctx context.Context, host cluster.Host, own *rest.Confi
 	return client, nil
 }
 
+func (c *Cluster) hasOwnConfig() bool {
+	return c.inventory.Kubeconfig != "" || c.inventory.Context != ""
+}
+
 // ownConfig returns the operator's kubeconfig, if one was given.
 func (c *Cluster) ownConfig() (*rest.Config, error) {
-	if c.inventory.Kubeconfig == "" && c.inventory.Context == "" {
+	if !c.hasOwnConfig() {
 		return nil, nil
 	}
 	config, err := kube.LoadConfig(c.inventory.Kubeconfig, c.inventory.Context)

@@ -3,6 +3,7 @@ package access
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -36,23 +37,40 @@ func (c *Cluster) survey(ctx context.Context, hosts []cluster.Host, probe cluste
 	return quorum.Assess(hosts, views)
 }
 
+// views asks each host. Only if a watched member has not proved its own health is the leader asked about it.
 func (c *Cluster) views(ctx context.Context, hosts []cluster.Host, probe cluster.Probe) []cluster.View {
 	views := make([]cluster.View, len(hosts))
 	var probing sync.WaitGroup
 	for i, host := range hosts {
-		probing.Go(func() {
-			if host.Reached() && host.Distribution != "" && !host.Worker {
-				if client, err := c.etcd(ctx, host); err != nil {
-					views[i].Problem = err.Error()
-				} else {
-					views[i] = client.Probe(ctx, probe)
-				}
-			}
-			views[i].Host = host.Key
-		})
+		probing.Go(func() { views[i] = c.view(ctx, host, cluster.Probe{ReadOnly: probe.ReadOnly}) })
 	}
 	probing.Wait()
+
+	etcd := quorum.Assess(hosts, views)
+	doubted := slices.ContainsFunc(etcd.Members, func(member cluster.Member) bool {
+		return probe.Watch != nil && probe.Watch(member.ID) && etcd.Condition(member.ID).Health != cluster.Healthy
+	})
+	leader := slices.IndexFunc(views, func(view cluster.View) bool { return view.Committed && view.Host == etcd.Condition(etcd.Leader).Host })
+	if doubted && leader >= 0 {
+		views[leader] = c.view(ctx, hosts[leader], probe)
+	}
 	return views
+}
+
+func (c *Cluster) view(ctx context.Context, host cluster.Host, probe cluster.Probe) (view cluster.View) {
+	if hasMember(host) {
+		if client, err := c.etcd(ctx, host); err != nil {
+			view.Problem = err.Error()
+		} else {
+			view = client.Probe(ctx, probe)
+		}
+	}
+	view.Host = host.Key
+	return view
+}
+
+func hasMember(host cluster.Host) bool {
+	return host.Reached() && host.Distribution != "" && !host.Worker
 }
 
 func (c *Cluster) etcd(ctx context.Context, host cluster.Host) (member, error) {

@@ -27,6 +27,7 @@ func (c *Cluster) Look(ctx context.Context, request cluster.Request) (cluster.Fi
 // is no quorum or no API server, and says so.
 func (c *Cluster) Snapshot(ctx context.Context, request cluster.Request, facts cluster.Facts) (cluster.Snapshot, error) {
 	var snapshot cluster.Snapshot
+	api := c.kubeEarly(ctx, facts.Hosts, request.Host)
 	probe := cluster.Probe{ReadOnly: request.DryRun, Watch: func(cluster.ID) bool { return true }}
 	snapshot.Etcd = c.survey(ctx, facts.Hosts, probe)
 	if omitted := c.siblings(facts.Hosts, identify.Unvisited(facts.Hosts, snapshot.Etcd)); len(omitted) > 0 {
@@ -38,7 +39,7 @@ func (c *Cluster) Snapshot(ctx context.Context, request cluster.Request, facts c
 		return snapshot, ctx.Err()
 	}
 
-	client, err := c.Kube(ctx, cluster.Findings{Facts: facts, Snapshot: snapshot}.Controllers())
+	client, err := api(cluster.Findings{Facts: facts, Snapshot: snapshot}.Controllers())
 	if err == nil {
 		err = c.readObjects(ctx, client, request, facts, &snapshot)
 	}

@@ -53,7 +53,7 @@ func BenchmarkInventory(b *testing.B) {
 			path, err := l.WriteInventory(entries[:listed]...)
 			n.must(err)
 			for _, command := range [][]string{{"hosts"}, {"members"}, {"plan", "cp3"}} {
-				n.command(append(command, "-c", path)...)
+				n.command(command[0], append(command, "-c", path)...)
 			}
 			n.removal("remove", func(n bench) func() *process {
 				return func() *process {
@@ -71,15 +71,16 @@ type bench struct {
 
 func (n bench) everything() {
 	n.must(n.DelaySSH(n.roundTrip))
-	for _, command := range [][]string{{"members"}, {"doctor"}, {"plan", "cp3"}} {
-		n.command(command...)
+	n.login()
+	for _, command := range [][]string{{"members"}, {"doctor"}, {"plan", "cp3"}, {"restore", "cp3"}, {"unlock"}} {
+		n.command(command[0], command...)
 	}
 	state := n.t.TempDir()
 	n.removal("remove-embedded", func(n bench) func() *process {
 		n.must(os.RemoveAll(state))
 		return func() *process { return n.start("remove", "cp3", "--yes", "--reset", "--state-dir", state) }
 	})
-	n.command("status", "--state-dir", state)
+	n.command("status", "status", "--state-dir", state)
 	n.removal("remove-gone", func(n bench) func() *process {
 		n.must(n.AwaitSettled()) // cp3 has only just joined again
 		n.must(n.Host("cp3").PowerOff())
@@ -89,11 +90,20 @@ func (n bench) everything() {
 
 	f := n.startFleet()
 	worker := f.worker()
+	onFleet := func(args ...string) []string { return append(args, "--cluster", "prod", "--address", f.address) }
+	n.command("plan-server", onFleet("plan", "cp3")...)
 	n.removal("remove-server", func(n bench) func() *process {
-		return func() *process {
-			return n.start("remove", "cp3", "--yes", "--reset", "--cluster", "prod", "--address", f.address)
-		}
+		return func() *process { return n.start(onFleet("remove", "cp3", "--yes", "--reset")...) }
 	})
+	n.command("status-server", onFleet("status")...)
+	for name, answer := range map[string][]string{"reject-server": {"approve", "--reject"}, "cancel-server": {"cancel"}} {
+		n.each(name, func(n bench) time.Duration {
+			waiting := n.start(onFleet("remove", "cp3", "--yes", "--require-approval")...)
+			defer waiting.wait()
+			waiting.awaitText("needs an approval")
+			return n.time(func() *process { return n.start(onFleet(answer...)...) })
+		})
+	}
 	n.child(f.client)
 	n.each("worker-after-runs", func(n bench) time.Duration {
 		n.t.(*testing.B).ReportMetric(f.metric(worker, "process_resident_memory_bytes")/(1<<20), "MB")
@@ -124,8 +134,19 @@ func (n bench) time(start func() *process) time.Duration {
 	return took
 }
 
-func (n bench) command(args ...string) {
-	n.each(args[0], func(n bench) time.Duration { return n.time(func() *process { return n.start(args...) }) })
+// login times OpenSSH running an empty command on one host, which is the least that any command can cost.
+func (n bench) login() {
+	n.each("ssh-true", func(n bench) time.Duration {
+		login := n.Host("cp1").Entry().SSH
+		ssh := n.Command("ssh", "-F", "/dev/null", "-i", n.KeyPath(), "-o", "UserKnownHostsFile="+n.KnownHosts(), login.User+"@"+login.Address, "true")
+		began := time.Now()
+		n.must(ssh.Run())
+		return time.Since(began)
+	})
+}
+
+func (n bench) command(name string, args ...string) {
+	n.each(name, func(n bench) time.Duration { return n.time(func() *process { return n.start(args...) }) })
 }
 
 // removal times the removal of cp3, which leads unless it is dead, and then joins it again.

@@ -48,8 +48,11 @@ type Client struct {
 	http        *http.Client
 }
 
-// idle is how long an unused tunnel stays open.
-const idle = time.Minute
+const (
+	// idle is how long an unused tunnel stays open.
+	idle         = time.Minute
+	handOverPoll = 5 * time.Millisecond
+)
 
 // New returns a client. It connects on first use.
 func New(config Config) (*Client, error) {
@@ -112,8 +115,24 @@ func (c *Client) Remove(ctx context.Context, id cluster.ID) error {
 
 // MoveLeader asks this member, which must be the leader, to hand over. It returns once that is done.
 func (c *Client) MoveLeader(ctx context.Context, to cluster.ID) error {
-	_, err := c.maintenance.MoveLeader(ctx, &pb.MoveLeaderRequest{TargetID: uint64(to)})
-	return rpctypes.Error(err)
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	answered := make(chan error, 1)
+	go func() {
+		_, err := c.maintenance.MoveLeader(ctx, &pb.MoveLeaderRequest{TargetID: uint64(to)})
+		answered <- rpctypes.Error(err)
+	}()
+	// A hand-over takes milliseconds, and etcd looks at its outcome only once a heartbeat.
+	for {
+		select {
+		case err := <-answered:
+			return err
+		case <-time.After(handOverPoll):
+			if state, _ := c.maintenance.Status(ctx, &pb.StatusRequest{}); state.GetLeader() == uint64(to) {
+				return nil
+			}
+		}
+	}
 }
 
 // Size returns the size of the member's database.

@@ -11,6 +11,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/status"
 
+	"github.com/unseat/unseat/internal/background"
 	"github.com/unseat/unseat/internal/cluster"
 	"github.com/unseat/unseat/internal/remote"
 )
@@ -26,6 +27,9 @@ const reproposeAfter = 700 * time.Millisecond
 // probeKey is never stored. Deleting it goes through the log like any write, and leaves nothing behind.
 const probeKey = "/unseat/probe"
 
+// patiently makes a call wait for the connection, where it would fail at once.
+var patiently = grpc.WaitForReady(true)
+
 // Probe has the member prove its health. Status and /health both pass on a member that is cut off,
 // so only a fresh proposal followed by a quorum read counts.
 func (c *Client) Probe(ctx context.Context, probe cluster.Probe) cluster.View {
@@ -33,6 +37,11 @@ func (c *Client) Probe(ctx context.Context, probe cluster.Probe) cluster.View {
 	defer cancel()
 	var view cluster.View
 
+	// These share a round trip with the status, which says why they failed if nothing answers.
+	proposal := background.Start(func() (*pb.AlarmResponse, error) { return c.propose(ctx, probe) })
+	localList := background.Start(func() (*pb.MemberListResponse, error) {
+		return c.cluster.MemberList(ctx, &pb.MemberListRequest{}, patiently)
+	})
 	state, err := c.maintenance.Status(ctx, &pb.StatusRequest{})
 	if err != nil && ctx.Err() == nil {
 		// gRPC may be reporting an old failure, and in any case only as text. A dial tells.
@@ -43,7 +52,7 @@ func (c *Client) Probe(ctx context.Context, probe cluster.Probe) cluster.View {
 		}
 		_ = conn.Close()
 		c.client.ActiveConnection().ResetConnectBackoff()
-		state, err = c.maintenance.Status(ctx, &pb.StatusRequest{}, grpc.WaitForReady(true))
+		state, err = c.maintenance.Status(ctx, &pb.StatusRequest{}, patiently)
 	}
 	if err != nil {
 		view.Problem = "its etcd does not answer: " + c.reason(err)
@@ -56,12 +65,13 @@ func (c *Client) Probe(ctx context.Context, probe cluster.Probe) cluster.View {
 		return view
 	}
 
-	var local *pb.MemberListResponse
-	var reading sync.WaitGroup
-	reading.Go(func() { local, _ = c.cluster.MemberList(ctx, &pb.MemberListRequest{}) })
-	err = c.prove(ctx, probe, &view)
-	reading.Wait()
+	alarms, err := proposal()
+	if err == nil {
+		view.Alarms = alarmsOf(alarms)
+		err = c.read(ctx, &view)
+	}
 	if err != nil {
+		local, _ := localList()
 		view.Members, view.Problem = members(local), "its etcd answers, but cannot commit: "+c.reason(err)
 		return view
 	}
@@ -71,36 +81,31 @@ func (c *Client) Probe(ctx context.Context, probe cluster.Probe) cluster.View {
 	return view
 }
 
-// prove makes the proposal and then the quorum read.
-func (c *Client) prove(ctx context.Context, probe cluster.Probe, view *cluster.View) error {
-	alarms, err := insist(ctx, func() (*pb.AlarmResponse, error) {
+// propose returns the alarms once this member has applied a fresh proposal.
+func (c *Client) propose(ctx context.Context, probe cluster.Probe) (*pb.AlarmResponse, error) {
+	return insist(ctx, func() (*pb.AlarmResponse, error) {
 		var written error
 		var writing sync.WaitGroup
 		if !probe.ReadOnly {
-			writing.Go(func() { _, written = c.kv.DeleteRange(ctx, &pb.DeleteRangeRequest{Key: []byte(probeKey)}) })
+			writing.Go(func() { _, written = c.kv.DeleteRange(ctx, &pb.DeleteRangeRequest{Key: []byte(probeKey)}, patiently) })
 		}
-		alarms, err := c.maintenance.Alarm(ctx, &pb.AlarmRequest{Action: pb.AlarmRequest_GET})
+		alarms, err := c.maintenance.Alarm(ctx, &pb.AlarmRequest{Action: pb.AlarmRequest_GET}, patiently)
 		if writing.Wait(); err == nil && len(alarms.GetAlarms()) == 0 {
 			err = written // an alarm is the better explanation of a write that failed
 		}
 		return alarms, err
 	})
-	if err != nil {
-		return err
-	}
-	for _, alarm := range alarms.GetAlarms() {
-		view.Alarms = append(view.Alarms, cluster.Alarm{MemberID: cluster.ID(alarm.GetMemberID()), Kind: alarm.GetAlarm().String()})
-	}
+}
 
+// read makes the quorum read that follows a proposal.
+func (c *Client) read(ctx context.Context, view *cluster.View) error {
 	// The leader may have changed while the proposal waited.
-	var state *pb.StatusResponse
-	var asking sync.WaitGroup
-	asking.Go(func() { state, _ = c.maintenance.Status(ctx, &pb.StatusRequest{}) })
+	latest := background.Start(func() (*pb.StatusResponse, error) { return c.maintenance.Status(ctx, &pb.StatusRequest{}) })
 	// etcd 3.4 answers from its local copy, which the proposal has just brought up to date.
 	list, err := insist(ctx, func() (*pb.MemberListResponse, error) {
 		return c.cluster.MemberList(ctx, &pb.MemberListRequest{Linearizable: true})
 	})
-	asking.Wait()
+	state, _ := latest()
 	if err != nil {
 		return err
 	}
@@ -145,6 +150,13 @@ func insist[T any](ctx context.Context, call func() (T, error)) (T, error) {
 			return last.value, last.err
 		}
 	}
+}
+
+func alarmsOf(list *pb.AlarmResponse) (alarms []cluster.Alarm) {
+	for _, alarm := range list.GetAlarms() {
+		alarms = append(alarms, cluster.Alarm{MemberID: cluster.ID(alarm.GetMemberID()), Kind: alarm.GetAlarm().String()})
+	}
+	return alarms
 }
 
 func members(list *pb.MemberListResponse) []cluster.Member {

@@ -57,7 +57,9 @@ func (c *Client) Objects(ctx context.Context, names cluster.Names) (cluster.Obje
 
 // Everything reads all Nodes and their Leases as well, at a cost that grows with the cluster.
 func (c *Client) Everything(ctx context.Context) (cluster.Objects, error) {
+	var held cluster.Claim
 	read := c.newBatch(ctx)
+	read.group.Go(func() (err error) { held, err = c.Claim(ctx); return err })
 	read.listRecords()
 	read.list(distro.Nodes, "", "")
 	read.list(distro.Leases, corev1.NamespaceNodeLease, "")
@@ -66,9 +68,7 @@ func (c *Client) Everything(ctx context.Context) (cluster.Objects, error) {
 		read.signedCompanions(nil)
 		objects, err = read.wait()
 	}
-	if err == nil {
-		objects.Claim, err = c.Claim(ctx)
-	}
+	objects.Claim = held
 	return objects, err
 }
 

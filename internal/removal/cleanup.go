@@ -74,14 +74,17 @@ func (r Removal) clear(ctx context.Context, api API, epoch int64, report *cluste
 		}
 		hosting.Go(func() { onHost, hostErr = r.command(ctx, action, *host, epoch) })
 	}
-	if r.Plan.Order != cluster.StopFirst {
-		hosting.Wait() // it may still run, and make its objects again
+	// A host that was not stopped first may still run, and make its objects again.
+	if r.Plan.Order == cluster.StopFirst && len(r.Plan.Objects) > 0 {
+		var doomed []cluster.Object
+		if doomed, _, objectsErr = r.remains(ctx, api, report); objectsErr == nil {
+			objectsErr = r.delete(ctx, api, deletable(doomed), report)
+		}
 	}
-	objectsErr = r.deleteObjects(ctx, api, report)
 	hosting.Wait()
 	report.Changes = append(report.Changes, onHost...)
 	if objectsErr == nil {
-		objectsErr = r.deleteObjects(ctx, api, report) // they must stay gone
+		objectsErr = r.deleteObjects(ctx, api, report)
 	}
 	return hostErr, objectsErr
 }
@@ -104,39 +107,49 @@ func (r Removal) rejoined(now cluster.Membership, report *cluster.Report) error 
 	return nil
 }
 
-// deleteObjects deletes the plan's objects until none is left. Each round joins the sources afresh,
-// since a successor of the same name takes over the old objects.
+// deleteObjects deletes the plan's objects until none is left.
 func (r Removal) deleteObjects(ctx context.Context, api API, report *cluster.Report) error {
 	for deadline := time.Now().Add(deleteTime); len(r.Plan.Objects) > 0; {
-		now, err := r.snapshot(ctx, api)
-		if err != nil {
-			return err
-		}
-		report.Membership = &now.Etcd.Membership
-		doomed, replaced := identify.Remains(r.Plan, now)
-		deletable := slices.DeleteFunc(slices.Clone(doomed), func(object cluster.Object) bool { return object.Deleting })
-		switch {
+		doomed, replaced, err := r.remains(ctx, api, report)
+		switch due := deletable(doomed); {
+		case err != nil:
 		case len(doomed) == 0 && len(replaced) > 0:
 			return cluster.Refuse(cluster.WorkLeft, "%s was made anew, so it is not the one that the plan pinned", replaced[0]).
 				Then("Make sure that nothing still runs on the host.")
 		case len(doomed) == 0:
 			return nil
-		case time.Now().After(deadline) && len(deletable) > 0:
-			return fmt.Errorf("%s was not deleted within %s", deletable[0], deleteTime)
+		case time.Now().After(deadline) && len(due) > 0:
+			return fmt.Errorf("%s was not deleted within %s", due[0], deleteTime)
 		case time.Now().After(deadline):
 			held := doomed[0]
 			return cluster.Refuse(cluster.WorkLeft, "%s is still there, held by finalizer %s", held, cmp.Or(strings.Join(held.Finalizers, ", "), "none")).
 				Then("Find out why the finalizer's controller has not let go. unseat never strips a finalizer.")
-		case len(deletable) == 0:
+		case len(due) == 0:
 			err = pause(ctx, deletePoll)
 		default:
-			err = r.delete(ctx, api, deletable, report)
+			err = r.delete(ctx, api, due, report)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// remains joins the sources afresh, since a successor of the same name takes over the old objects.
+func (r Removal) remains(ctx context.Context, api API, report *cluster.Report) (doomed, replaced []cluster.Object, err error) {
+	now, err := r.snapshot(ctx, api)
+	if err != nil {
+		return nil, nil, err
+	}
+	report.Membership = &now.Etcd.Membership
+	doomed, replaced = identify.Remains(r.Plan, now)
+	return doomed, replaced, nil
+}
+
+// deletable leaves out the objects that only wait for their finalizers.
+func deletable(doomed []cluster.Object) []cluster.Object {
+	return slices.DeleteFunc(slices.Clone(doomed), func(object cluster.Object) bool { return object.Deleting })
 }
 
 // snapshot reads the objects before the membership, so that no member who uses one can be missed.
