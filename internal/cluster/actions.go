@@ -28,7 +28,7 @@ func (p Plan) Actions() []Action {
 	add(p.Backup, Action{}, "Back up etcd.")
 	if drain := p.Drain; drain != nil {
 		add(drain.Evict == 0, Action{}, "Cordon node %s, which has no pods to evict.", drain.Node)
-		add(drain.Evict > 0, Action{}, "Cordon node %s and evict %s.", drain.Node, drainCount(drain.Evict, "pod"))
+		add(drain.Evict > 0, Action{}, "Cordon node %s and evict %s.", drain.Node, Count(drain.Evict, "pod"))
 	}
 	add(p.Leads, Action{}, "Hand etcd's leadership to a survivor.")
 	stop(p.Order != LeaveFirst)

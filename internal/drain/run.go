@@ -1,6 +1,7 @@
 package drain
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,9 +19,6 @@ import (
 
 	"github.com/unseat/unseat/internal/cluster"
 )
-
-// DefaultTimeout is the timeout of a drain whose options name none.
-const DefaultTimeout = 10 * time.Minute
 
 const (
 	tick        = 100 * time.Millisecond // how often timeouts, retries and reports are looked at
@@ -63,9 +61,7 @@ func Run(ctx context.Context, client kubernetes.Interface, options Options, resu
 	if options.Node == "" {
 		return cluster.DrainProgress{}, errNoName
 	}
-	if options.Timeout <= 0 {
-		options.Timeout = DefaultTimeout
-	}
+	options.Timeout = cmp.Or(options.Timeout, cluster.DefaultDrainTimeout)
 	if report == nil {
 		report = func(cluster.DrainProgress) {}
 	}

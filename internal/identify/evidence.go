@@ -90,3 +90,19 @@ func joinedBy(row cluster.Row, key cluster.Key) string {
 	}
 	return "joined by " + string(key)
 }
+
+func (q inquiry) unreachedHosts() []string {
+	var lines []string
+	for _, host := range filter(q.hosts, func(host cluster.Host) bool { return !host.Reached() && !host.Listing.Worker }) {
+		lines = append(lines, host.Problem)
+	}
+	return lines
+}
+
+func either(rows []cluster.Row) string {
+	names := make([]string, len(rows))
+	for i, row := range rows {
+		names[i] = row.String()
+	}
+	return strings.Join(names, " or ")
+}

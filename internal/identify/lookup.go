@@ -1,7 +1,6 @@
 package identify
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -91,15 +90,6 @@ func (q inquiry) likelyRows(host cluster.Host) []cluster.Row {
 	return filter(q.rowsNamed(names...), hasMember)
 }
 
-// workerNode returns the one worker Node that has any of names as its name or address.
-func (q inquiry) workerNode(names ...string) *cluster.Node {
-	nodes := filter(q.Snapshot.Nodes, func(node cluster.Node) bool { return node.Worker && node.InternalIPs.With(node.Name).Meets(names) })
-	if len(nodes) != 1 {
-		return nil
-	}
-	return &nodes[0]
-}
-
 func (q inquiry) rowOf(id cluster.ID) (cluster.Row, bool) {
 	rows := filter(q.rows, func(row cluster.Row) bool { return id != 0 && row.MemberID() == id })
 	if len(rows) == 0 {
@@ -157,11 +147,7 @@ func (q inquiry) knownNames() string {
 	for _, host := range q.hosts {
 		names = names.With(host.Listing.Address, host.Listing.Hostname)
 	}
-	const most = 24
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", names[:most], len(names)-most)
-	}
-	return names.String()
+	return cluster.Few(names, 24)
 }
 
 func hasMember(row cluster.Row) bool { return row.Member != nil }

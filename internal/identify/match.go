@@ -40,9 +40,6 @@ func Lookup(findings cluster.Findings) (Match, *cluster.Refusal) {
 	return Match{Row: t.row, MemberID: t.id, Evidence: t.evidence}, nil
 }
 
-// Legible refuses findings that hold no etcd cluster to report on.
-func Legible(findings cluster.Findings) *cluster.Refusal { return inquire(findings).anyEtcd() }
-
 func (q inquiry) lookUpOffline() (Match, *cluster.Refusal) {
 	name := q.Request.Host
 	rows := q.rowsNamed(name)

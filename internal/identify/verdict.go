@@ -84,5 +84,3 @@ func notes(row *cluster.Row) []string {
 	}
 	return []string{note}
 }
-
-func isName(address string) bool { return !cluster.IsIP(address) }

@@ -64,11 +64,4 @@ func stopRemaking(m cluster.Machine) string {
 		m.Owner.Object, kubectl("scale", m.Owner.Group, m.Owner.Object, "--replicas=0"))
 }
 
-// few names the first few, and counts the rest.
-func few(names []string) string {
-	const most = 5
-	if len(names) <= most {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-}
+func few(names []string) string { return cluster.Few(names, 5) }

@@ -21,7 +21,7 @@ func (d Diagnosis) Text(style Style) string {
 			problems++
 		}
 	}
-	summary := span{wary, count(problems, "finding")}
+	summary := span{wary, cluster.Count(problems, "finding")}
 	if problems == 0 {
 		summary = span{good, "nothing to repair"}
 	}

@@ -67,7 +67,7 @@ func HostsOf(inv *inventory.Inventory) Hosts {
 // Text is a table of the hosts.
 func (h Hosts) Text(style Style) string {
 	p := page{style: style}
-	p.spans(span{strong, "Cluster " + h.Cluster}, span{plain, ": " + count(len(h.Hosts), "host")})
+	p.spans(span{strong, "Cluster " + h.Cluster}, span{plain, ": " + cluster.Count(len(h.Hosts), "host")})
 	p.gap()
 	table := [][]span{cells(faint, "ADDRESS", "PORT", "USER", "ROLE", "OTHER NAMES", "DATA DIR", "ACCESS", "SOURCE")}
 	for _, host := range h.Hosts {

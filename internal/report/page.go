@@ -120,13 +120,6 @@ func cells(t tone, texts ...string) []span {
 	return row
 }
 
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}
-
 func texts[T fmt.Stringer](items []T) []string {
 	lines := make([]string, len(items))
 	for i, item := range items {

@@ -2,115 +2,16 @@ package machineapi
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/unseat/unseat/internal/cluster"
 	"github.com/unseat/unseat/internal/machine"
 )
-
-// fields is what is read of a Machine of any API and version, and of an infrastructure object.
-type fields struct {
-	Spec struct {
-		ClusterName       string `json:"clusterName"`
-		ProviderID        string `json:"providerID"`
-		InstanceID        string `json:"instanceID"`
-		InfrastructureRef struct {
-			APIVersion string `json:"apiVersion"` // v1beta1
-			APIGroup   string `json:"apiGroup"`   // v1beta2
-			Kind       string `json:"kind"`
-			Name       string `json:"name"`
-		} `json:"infrastructureRef"`
-		LifecycleHooks struct {
-			PreDrain     []hook `json:"preDrain"`
-			PreTerminate []hook `json:"preTerminate"`
-		} `json:"lifecycleHooks"`
-	} `json:"spec"`
-	Status struct {
-		outcome
-		Phase   string `json:"phase"`
-		NodeRef struct {
-			Name string `json:"name"`
-		} `json:"nodeRef"`
-		Addresses []corev1.NodeAddress `json:"addresses"`
-
-		// Each version of Cluster API also carries the other's conditions.
-		V1Beta2    outcome `json:"v1beta2"`
-		Deprecated struct {
-			V1Beta1 outcome `json:"v1beta1"`
-		} `json:"deprecated"`
-		TaskRef             string `json:"taskRef"`
-		Ready               bool   `json:"ready"`
-		InfrastructureReady bool   `json:"infrastructureReady"`
-		Initialization      struct {
-			Provisioned               bool `json:"provisioned"`
-			InfrastructureProvisioned bool `json:"infrastructureProvisioned"`
-		} `json:"initialization"`
-
-		ErrorMessage     string `json:"errorMessage"`
-		AuthoritativeAPI string `json:"authoritativeAPI"`
-		ProviderStatus   struct {
-			InstanceID string     `json:"instanceId"`
-			VMID       string     `json:"vmId"`
-			TaskRef    string     `json:"taskRef"`
-			Conditions conditions `json:"conditions"`
-		} `json:"providerStatus"`
-	} `json:"status"`
-}
-
-type outcome struct {
-	Conditions     conditions `json:"conditions"`
-	FailureMessage string     `json:"failureMessage"`
-}
-
-type hook struct {
-	Name  string `json:"name"`
-	Owner string `json:"owner"`
-}
-
-type condition struct {
-	Type    string `json:"type"`
-	Status  string `json:"status"`
-	Reason  string `json:"reason"`
-	Message string `json:"message"`
-}
-
-type conditions []condition
-
-func (c conditions) of(kind string) condition {
-	if i := slices.IndexFunc(c, func(each condition) bool { return each.Type == kind }); i >= 0 {
-		return c[i]
-	}
-	return condition{}
-}
-
-func (f fields) conditions() conditions {
-	return slices.Concat(f.Status.V1Beta2.Conditions, f.Status.Conditions, f.Status.Deprecated.V1Beta1.Conditions)
-}
-
-func (f fields) infrastructureGroup() string {
-	ref := f.Spec.InfrastructureRef
-	return cmp.Or(ref.APIGroup, schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).Group)
-}
-
-// fieldsOf fails on a field of an unexpected type: it might have been the trace of an instance.
-func fieldsOf(item *unstructured.Unstructured) (f fields, err error) {
-	data, err := item.MarshalJSON()
-	if err == nil {
-		err = json.Unmarshal(data, &f)
-	}
-	if err != nil {
-		err = fmt.Errorf("%s is not as expected: %w", objectOf(item), err)
-	}
-	return f, err
-}
 
 func objectOf(item *unstructured.Unstructured) cluster.Object {
 	return cluster.Object{
@@ -191,106 +92,6 @@ func complain(m *cluster.Machine, messages ...string) {
 // brief makes one bounded line of a controller's message.
 func brief(message string) string {
 	return fmt.Sprintf("%.600s", strings.Join(strings.Fields(message), " "))
-}
-
-func readOpenShift(m *cluster.Machine, f fields) {
-	status, hooks := f.Status, f.Spec.LifecycleHooks
-	m.Paused = m.Paused || status.AuthoritativeAPI != "" && status.AuthoritativeAPI != "MachineAPI"
-	switch exists := status.Conditions.of("InstanceExists"); {
-	case exists.Status == "True":
-		m.Traces = append(m.Traces, "its provider has seen the instance")
-	case exists.Reason == "InstanceMissing":
-		m.Traces = append(m.Traces, "its provider saw the instance once, and no longer finds it")
-	case exists.Reason == "InstanceNotCreated":
-		m.NotCreated = true
-	default:
-		complain(m, exists.Message)
-	}
-	// The controller clears errorMessage when the deletion begins. These stay.
-	for _, each := range status.ProviderStatus.Conditions {
-		if each.Status == "False" {
-			complain(m, each.Message)
-		} else if each.Status == "True" && strings.HasPrefix(each.Type, "MachineCreat") {
-			m.Traces = append(m.Traces, "its provider says that it created the instance")
-		}
-	}
-	for _, each := range hooks.PreDrain {
-		m.Hooks = append(m.Hooks, cluster.MachineHook{Stage: cluster.StagePreDrainHook, Name: each.Name, Owner: each.Owner})
-	}
-	for _, each := range hooks.PreTerminate {
-		m.Hooks = append(m.Hooks, cluster.MachineHook{Stage: cluster.StagePreTerminateHook, Name: each.Name, Owner: each.Owner})
-	}
-	switch drained := status.Conditions.of("Drained").Status == "True"; {
-	case !m.Deleting:
-	case !slices.Contains(m.Finalizers, machine.OpenShiftFinalizer):
-		m.Stage = cluster.StageOtherFinalizer
-	case status.Phase != "Deleting":
-		m.Stage = cluster.StageNotBegun
-	case !drained && len(hooks.PreDrain) > 0:
-		m.Stage = cluster.StagePreDrainHook
-	case !drained:
-		m.Stage = cluster.StageDrain
-	case len(hooks.PreTerminate) > 0:
-		m.Stage = cluster.StagePreTerminateHook
-	default:
-		m.Stage = cluster.StageInfrastructure
-	}
-}
-
-// olderStages are the conditions by which a release before 1.9 shows its stage, the latest stage first:
-// one that was skipped half-way stays false.
-var olderStages = []struct {
-	condition string
-	stage     cluster.DeletionStage
-}{
-	{"PreTerminateDeleteHookSucceeded", cluster.StagePreTerminateHook},
-	{"VolumeDetachSucceeded", cluster.StageVolumeDetach},
-	{"DrainingSucceeded", cluster.StageDrain},
-	{"PreDrainDeleteHookSucceeded", cluster.StagePreDrainHook},
-}
-
-func readClusterAPI(m *cluster.Machine, annotations map[string]string, f fields) {
-	for _, key := range slices.Sorted(maps.Keys(annotations)) {
-		switch prefix, name, _ := strings.Cut(key, "/"); prefix {
-		case "pre-drain.delete.hook.machine.cluster.x-k8s.io":
-			m.Hooks = append(m.Hooks, cluster.MachineHook{Stage: cluster.StagePreDrainHook, Name: cmp.Or(name, key), Owner: brief(annotations[key])})
-		case "pre-terminate.delete.hook.machine.cluster.x-k8s.io":
-			m.Hooks = append(m.Hooks, cluster.MachineHook{Stage: cluster.StagePreTerminateHook, Name: cmp.Or(name, key), Owner: brief(annotations[key])})
-		}
-	}
-	_, paused := annotations["cluster.x-k8s.io/paused"]
-	m.Paused = m.Paused || paused
-	all := f.conditions()
-	switch deleting := all.of("Deleting"); {
-	case !m.Deleting:
-	case !slices.Contains(m.Finalizers, "machine.cluster.x-k8s.io"):
-		m.Stage = cluster.StageOtherFinalizer
-	case deleting.Status == "True":
-		m.Stage, m.StageDetail = cluster.DeletionStage(deleting.Reason), brief(deleting.Message)
-	case all.of(olderStages[0].condition).Status == "True":
-		m.Stage = cluster.StageInfrastructure
-	default:
-		m.Stage = cluster.StageNotBegun
-		for _, older := range olderStages {
-			if shown := all.of(older.condition); shown.Status == "False" {
-				m.Stage, m.StageDetail = older.stage, brief(shown.Message)
-				break
-			}
-		}
-	}
-}
-
-// absorbInfrastructure adds the provider's object, which learns of an instance before the Machine does.
-func absorbInfrastructure(m *cluster.Machine, group string, item *unstructured.Unstructured) error {
-	m.Infrastructure = &cluster.Infrastructure{Object: objectOf(item), Group: group}
-	f, err := fieldsOf(item)
-	absorb(m, m.Infrastructure.String(), f)
-	for _, each := range f.conditions() {
-		if each.Status != "True" && each.Type != "Paused" && each.Type != "Deleting" {
-			complain(m, each.Message)
-		}
-	}
-	return err
 }
 
 func nodeOf(node *corev1.Node) cluster.MachineNode {

@@ -1,0 +1,81 @@
+package cluster
+
+import "fmt"
+
+// DrainForecast is what a drain of one node would do and meet, as the cluster stands.
+type DrainForecast struct {
+	Node        string `json:"node"`
+	Evict       int    `json:"evict"`
+	Terminating int    `json:"terminating,omitempty"` // pods that are already being deleted
+	Stay        int    `json:"stay,omitempty"`        // DaemonSet and mirror pods
+	KubeletDead bool   `json:"kubeletDead,omitempty"`
+
+	EmptyDirPods  DrainList[string] `json:"emptyDirPods,omitzero"`
+	UnmanagedPods DrainList[string] `json:"unmanagedPods,omitzero"`
+
+	// Blockers hold any drain of the node now, whoever runs it.
+	Blockers       DrainList[DrainBlocker]    `json:"blockers,omitzero"`
+	Returning      DrainList[DrainReturner]   `json:"returning,omitzero"`
+	Finalizers     DrainList[DrainFinalizers] `json:"finalizers,omitzero"`
+	NodeFinalizers string                     `json:"nodeFinalizers,omitempty"`
+	LocalVolumes   DrainList[DrainVolume]     `json:"localVolumes,omitzero"`
+
+	// With a dead kubelet, these cannot move until the node is released.
+	StatefulPods    DrainList[string]      `json:"statefulPods,omitzero"`
+	AttachedVolumes DrainList[DrainVolume] `json:"attachedVolumes,omitzero"`
+}
+
+// DrainFinalizers is a pod that stays after its eviction until its finalizers are done.
+type DrainFinalizers struct {
+	Pod        string `json:"pod"`
+	Finalizers string `json:"finalizers"`
+}
+
+// DrainVolume is a PersistentVolume and the pod that uses it.
+type DrainVolume struct {
+	Volume string `json:"volume"`
+	Claim  string `json:"claim"`
+	Pod    string `json:"pod"`
+}
+
+// NeedsConsent returns the flags that the drain lacks, each with a line of evidence.
+// With none, it may go ahead.
+func (f DrainForecast) NeedsConsent(deleteEmptydirData, deleteUnmanagedPods bool) (flags []string, evidence []string) {
+	if f.EmptyDirPods.Total > 0 && !deleteEmptydirData {
+		flags = append(flags, "--delete-emptydir-data")
+		evidence = append(evidence, "the emptyDir data of "+drainNames("pod", f.EmptyDirPods)+" will be lost")
+	}
+	if f.UnmanagedPods.Total > 0 && !deleteUnmanagedPods {
+		flags = append(flags, "--delete-unmanaged-pods")
+		evidence = append(evidence, "no controller will replace "+drainNames("pod", f.UnmanagedPods))
+	}
+	return flags, drainOnNode(f.Node, evidence)
+}
+
+// Blocking returns one line for each thing that holds a drain of the node now.
+func (f DrainForecast) Blocking() []string {
+	return drainOnNode(f.Node, drainLines(f.Blockers, "blocker", DrainBlocker.String))
+}
+
+// Warnings returns Blocking, then one line for each thing to know before the drain.
+// It leaves out what NeedsConsent reports.
+func (f DrainForecast) Warnings() []string {
+	lines := drainLines(f.Returning, "returning owner", DrainReturner.String)
+	lines = append(lines, drainLines(f.Finalizers, "finalizer", func(h DrainFinalizers) string {
+		return fmt.Sprintf("pod %s has finalizer %s, which the drain waits for and never removes", h.Pod, h.Finalizers)
+	})...)
+	if f.NodeFinalizers != "" {
+		lines = append(lines, fmt.Sprintf("the Node has finalizer %s, which can hold up its deletion", f.NodeFinalizers))
+	}
+	lines = append(lines, drainLines(f.LocalVolumes, "local volume", func(v DrainVolume) string {
+		return fmt.Sprintf("volume %s (claim %s) is local: its data stays on this host, and pod %s cannot take it elsewhere", v.Volume, v.Claim, v.Pod)
+	})...)
+	if f.StatefulPods.Total > 0 {
+		lines = append(lines, fmt.Sprintf("the kubelet is dead, so %s can start elsewhere only after the removal; if the host still runs, there will be two of each",
+			drainNames("StatefulSet pod", f.StatefulPods)))
+	}
+	lines = append(lines, drainLines(f.AttachedVolumes, "attached volume", func(v DrainVolume) string {
+		return fmt.Sprintf("the kubelet is dead, so volume %s (claim %s, pod %s) is detached without an unmount; if the host still writes to it, its data can be damaged", v.Volume, v.Claim, v.Pod)
+	})...)
+	return append(f.Blocking(), drainOnNode(f.Node, lines)...)
+}

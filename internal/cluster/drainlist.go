@@ -1,0 +1,41 @@
+package cluster
+
+import (
+	"fmt"
+	"strings"
+)
+
+// DrainList is the first few items of a sorted list, and the length of the whole.
+type DrainList[T any] struct {
+	Items []T `json:"items,omitempty"`
+	Total int `json:"total,omitempty"`
+}
+
+func drainLines[T any](list DrainList[T], noun string, line func(T) string) []string {
+	var lines []string
+	for _, item := range list.Items {
+		lines = append(lines, line(item))
+	}
+	if more := list.Total - len(list.Items); more > 0 {
+		lines = append(lines, "and "+Count(more, "more "+noun))
+	}
+	return lines
+}
+
+func drainOnNode(node string, lines []string) []string {
+	for i, line := range lines {
+		lines[i] = "node " + node + ": " + line
+	}
+	return lines
+}
+
+func drainNames(noun string, list DrainList[string]) string {
+	if list.Total > 1 {
+		noun += "s"
+	}
+	text := noun + " " + strings.Join(list.Items, ", ")
+	if more := list.Total - len(list.Items); more > 0 {
+		text += fmt.Sprintf(" and %d more", more)
+	}
+	return text
+}

@@ -1,0 +1,61 @@
+package identify
+
+import (
+	"slices"
+
+	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/quorum"
+)
+
+// legible refuses findings from which nothing can be concluded.
+func (q inquiry) legible() *cluster.Refusal {
+	if refusal := q.anyEtcd(); refusal != nil {
+		return refusal
+	}
+	if refusal := quorum.Writable(q.etcd); refusal != nil {
+		return refusal.Because(q.unreachedHosts()...)
+	}
+	if q.Snapshot.APIProblem != "" {
+		return cluster.Refuse(cluster.APIUnavailable, "the Kubernetes API of cluster %s cannot be read: %s", q.Facts.Cluster, q.Snapshot.APIProblem).
+			Because(q.unreachedHosts()...).Because("the claim is kept there, and an object that cannot be read is not absent").
+			Then("Make an API server on a surviving controller reachable, then run the same command again.")
+	}
+	return nil
+}
+
+// anyEtcd refuses if the hosts do not amount to one etcd cluster.
+func (q inquiry) anyEtcd() *cluster.Refusal {
+	controllers := filter(q.hosts, func(host cluster.Host) bool { return !host.Listing.Worker })
+	stored := filter(controllers, func(host cluster.Host) bool { return host.Storage != "" })
+	unreached := filter(controllers, func(host cluster.Host) bool { return !host.Reached() })
+	switch {
+	case q.etcd.Split:
+		refusal := cluster.Refuse(cluster.Ambiguous, "the hosts of cluster %s divide evenly between different etcd clusters", q.Facts.Cluster)
+		for _, host := range controllers {
+			refusal = refusal.Because(q.describeHost(host))
+		}
+		return refusal.Then("List only one cluster's hosts in the inventory.")
+	case q.etcd.ClusterID != 0:
+		return nil
+	case len(stored) > 0:
+		return q.unsupported(stored[0])
+	case len(unreached) > 0:
+		slices.SortStableFunc(unreached, func(a, b cluster.Host) int { return compareBools(b.Denied, a.Denied) })
+		refusal := hostProblem(unreached[0]).Because("no controller has shown an etcd")
+		for _, host := range filter(controllers, func(host cluster.Host) bool { return host.Key != unreached[0].Key }) {
+			refusal = refusal.Because(q.describeHost(host))
+		}
+		return refusal
+	case len(controllers) == 0:
+		return cluster.Refuse(cluster.BadInventory, "the inventory of cluster %s lists no controller", q.Facts.Cluster).
+			Because("only a controller's host can reach etcd").Then("Add the controllers to it.")
+	}
+	refusal := cluster.Refuse(cluster.Unsupported, "no host of cluster %s has the etcd of a distribution that unseat knows", q.Facts.Cluster)
+	for _, host := range controllers {
+		refusal = refusal.Because(q.describeHost(host))
+	}
+	return refusal.Then("Check that the inventory lists the controllers, and gives their data dir if it is not the default.")
+}
+
+// Legible refuses findings that hold no etcd cluster to report on.
+func Legible(findings cluster.Findings) *cluster.Refusal { return inquire(findings).anyEtcd() }
