@@ -65,10 +65,6 @@ func (c *Cluster) withMachine(ctx context.Context, request cluster.Request, snap
 	if !machine.Concerned(snapshot, plan) {
 		return plan, nil
 	}
-	if consent := request.Reset; request.Batch() {
-		request = request.Part(plan)
-		request.Reset = consent // it covers a dead host's Machine too
-	}
 	survey, err := c.surveyMachines(ctx, plan.Others)
 	if err != nil {
 		return cluster.Plan{}, err

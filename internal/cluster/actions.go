@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 )
@@ -25,19 +26,20 @@ func (p Plan) Actions() []Action {
 			add(applies, Action{}, "Stop and disable %s on %s.", host.Service.Name, host)
 		}
 	}
-	add(p.Backup, Action{}, "Back up etcd.")
+	store := p.Membership.Store()
+	add(p.Backup, Action{}, "Back up %s.", store)
 	if drain := p.Drain; drain != nil {
 		add(drain.Evict == 0, Action{}, "Cordon node %s, which has no pods to evict.", drain.Node)
 		add(drain.Evict > 0, Action{}, "Cordon node %s and evict %s.", drain.Node, Count(drain.Evict, "pod"))
 	}
-	add(p.Leads, Action{}, "Hand etcd's leadership to a survivor.")
+	add(p.Leads && !p.Membership.SelfBalancing, Action{}, "Hand %s's leadership to a survivor.", store)
 	stop(p.Order != LeaveFirst)
 	member, _ := p.Membership.Member(p.Subject.MemberID)
-	add(p.Goal == RemoveMember, Action{Final: true}, "Remove member %s from etcd. This is the point of no return.", member)
+	add(p.Goal == RemoveMember, Action{Final: true}, "Remove member %s from %s. This is the point of no return.", member, store)
 	stop(p.Order == LeaveFirst)
 	wipe := func(applies bool) {
 		if host := p.Host; host != nil {
-			add(applies && p.Wipe, Action{Destroys: true}, "Wipe %s on %s.", host.DataDir, host)
+			add(applies && p.Wipe, Action{Destroys: true}, "Wipe %s on %s, with %s.", host.Folders(), host, cmp.Or(host.Wipe.Program, "its distribution's own command"))
 		}
 	}
 	if m := p.Machine; m != nil {

@@ -12,19 +12,18 @@ const MostHosts = 16
 // Batch reports whether the request names its hosts in Hosts.
 func (r Request) Batch() bool { return len(r.Hosts) > 0 }
 
-// Only returns what a batch asks for one of its hosts. A host that is gone cannot be wiped.
+// Only returns what a batch asks for one of its hosts.
 func (r Request) Only(host string, gone bool) Request {
 	r.Hosts, r.PlanDigest = nil, ""
-	r.Host, r.Gone, r.Reset = strings.TrimSpace(host), gone, r.Reset && !gone
+	r.Host, r.Gone = strings.TrimSpace(host), gone
 	return r
 }
 
 // Part returns the request that carries out one part of a batch's plan, and no other plan. The
 // digest covers the member, the membership, and how many of the survivors are healthy.
 func (r Request) Part(part Plan) Request {
-	deletesMachine := r.Reset && part.Machine != nil
 	r = r.Only(part.Subject.Name, r.Gone && part.Host == nil)
-	r.Reset = r.Reset || deletesMachine
+	r.Reset = r.Reset && (!r.Gone || part.Machine != nil) // of a host that is gone, only a Machine is left to delete
 	if r.PlanDigest = part.Digest; r.Replan {
 		r.MemberID = part.Subject.MemberID // a replan gets past the digest
 	}

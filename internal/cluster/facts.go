@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"slices"
+	"strings"
 )
 
 // Facts is what the hosts of a cluster said of themselves.
@@ -69,6 +70,9 @@ type Host struct {
 	ServesAPI  bool   `json:"servesAPI,omitempty"`
 	DataDir    string `json:"dataDir,omitempty"`
 	KubeletDir string `json:"kubeletDir,omitempty"`
+	Wipe       Wipe   `json:"wipe,omitzero"`
+	// Unsupported says what about its installation keeps us from stopping or wiping it.
+	Unsupported string `json:"unsupported,omitempty"`
 	// Storage names the data store if it is not an etcd that the distribution runs.
 	Storage string `json:"storage,omitempty"`
 	// Authority is the fingerprint of the certificate authority in its data. Cluster and member IDs
@@ -83,6 +87,8 @@ type Host struct {
 	// APIAddress is the cluster's API address by its configuration; KubeletServer is the one its kubelet uses.
 	APIAddress    string `json:"apiAddress,omitempty"`
 	KubeletServer string `json:"kubeletServer,omitempty"`
+	// JoinAddress is the server that it turns to whenever it starts.
+	JoinAddress string `json:"joinAddress,omitempty"`
 
 	PeerAddress string `json:"peerAddress,omitempty"` // as configured
 	EtcdRunning bool   `json:"etcdRunning,omitempty"`
@@ -93,6 +99,12 @@ type Host struct {
 
 	Fence   *Fence   `json:"fence,omitempty"`
 	Backups []string `json:"backups,omitempty"` // snapshots that earlier removals left here
+}
+
+// Wipe is what wiping a host would run, and take.
+type Wipe struct {
+	Program string   `json:"program,omitempty"`
+	Folders []string `json:"folders,omitempty"`
 }
 
 // Stamp is the identity of a host's data, in a form that a shell can compare.
@@ -109,6 +121,9 @@ func (h Host) Listed() bool { return h.Listing.Sibling == "" }
 
 // Names returns what the machine calls itself.
 func (h Host) Names() Names { return NamesOf(h.Hostname, h.NodeName) }
+
+// Folders words where the host has the cluster's keys and data.
+func (h Host) Folders() string { return cmp.Or(strings.Join(h.Wipe.Folders, ", "), h.DataDir) }
 
 // Misnamed says why the host's Node has a name that nobody chose, or nothing.
 func (h Host) Misnamed() string {

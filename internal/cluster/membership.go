@@ -39,6 +39,14 @@ type Membership struct {
 	SelfBalancing bool `json:"selfBalancing,omitempty"`
 }
 
+// Store names the store in a message.
+func (m Membership) Store() string {
+	if m.SelfBalancing {
+		return "dqlite"
+	}
+	return "etcd"
+}
+
 // NewMembership puts members in order.
 func NewMembership(clusterID ID, members []Member) Membership {
 	byID := func(a, b Member) int { return cmp.Compare(a.ID, b.ID) }

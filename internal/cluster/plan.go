@@ -105,7 +105,7 @@ func (p *Plan) Seal() {
 	sum := sha256.New()
 	fmt.Fprintln(sum, p.Goal, p.Membership.ClusterID, p.Subject.MemberID, p.Order, p.Backup, p.Wipe, p.After.Spare)
 	for _, member := range p.Membership.Members {
-		fmt.Fprintln(sum, member.ID, member.PeerURLs, member.Learner)
+		fmt.Fprintln(sum, member.ID, member.PeerURLs, member.Learner && !p.Membership.SelfBalancing)
 	}
 	if p.Host != nil {
 		fmt.Fprintln(sum, p.Host.Key, p.Host.MachineID, p.Host.DataDir)

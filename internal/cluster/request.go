@@ -17,7 +17,7 @@ type Request struct {
 	// Host is any name or address of the host. It may be left out if MemberID is given.
 	Host string `json:"host,omitempty"`
 	// Hosts takes the place of Host and MemberID in a batch. There, Gone speaks of the hosts that
-	// do not answer, and Reset of those that do.
+	// do not answer, and Reset of those that do and of all Machines.
 	Hosts []string `json:"hosts,omitempty"`
 	// MemberID pins the member. No other is removed, whatever Host has come to mean.
 	MemberID ID `json:"memberID,omitempty"`

@@ -8,7 +8,10 @@ import (
 	"cmp"
 	_ "embed" // for the shell scripts
 	"fmt"
+	"slices"
 	"strings"
+
+	"github.com/unseat/unseat/internal/cluster"
 )
 
 // Distribution is one way of installing Kubernetes. Its paths and commands are shell text, in which
@@ -17,6 +20,8 @@ type Distribution struct {
 	Name string
 	// Services are the names that its service can have, the control plane's first.
 	Services []string
+	// Renamed lists further names, for an installer that lets people choose one.
+	Renamed string
 	// Alongside are further services, which are stopped and started with that one if they are installed.
 	Alongside []string
 	// Present is a test that its hosts pass, for a service whose name others use too.
@@ -41,6 +46,9 @@ type Distribution struct {
 	// Wipe deletes the data. Remains must all be gone afterwards, whatever its exit status.
 	Wipe    string
 	Remains []string
+	// Wiper and Folders tell a plan's reader what Wipe runs, and what it takes.
+	Wiper   string
+	Folders []string
 
 	Marks Marks
 }
@@ -80,6 +88,19 @@ func (d Distribution) Functions() string {
 	}
 	return script + "}\n"
 }
+
+// wipeOf says what Wipe would do on a host.
+func (d Distribution) wipeOf(host cluster.Host) cluster.Wipe {
+	wipe, expand := cluster.Wipe{Program: d.Wiper}, strings.NewReplacer("$data", host.DataDir, "$kubelet", host.KubeletDir)
+	for _, folder := range d.Folders {
+		if folder = expand.Replace(folder); folder != "" && !slices.Contains(wipe.Folders, folder) {
+			wipe.Folders = append(wipe.Folders, folder)
+		}
+	}
+	return wipe
+}
+
+func (d Distribution) services() string { return strings.Join(d.Services, " ") + " " + d.Renamed }
 
 func (d Distribution) present() string { return cmp.Or(d.Present, "true") }
 

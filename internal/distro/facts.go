@@ -53,8 +53,8 @@ var FactsScript = sync.OnceValue(func() string {
 	}
 	// A service in use outranks one that is only installed, and that the data of some earlier installation.
 	for _, test := range []func(Distribution) string{
-		func(d Distribution) string { return "find_service in_use " + strings.Join(d.Services, " ") },
-		func(d Distribution) string { return "find_service true " + strings.Join(d.Services, " ") },
+		func(d Distribution) string { return "find_service in_use " + d.services() },
+		func(d Distribution) string { return "find_service true " + d.services() },
 		func(d Distribution) string {
 			return fmt.Sprintf(`data=${1:-%s} && { [ -e "%s" ] || [ -e "%s" ]; }`, d.DataDir, d.Authority, d.WAL)
 		},
@@ -140,6 +140,7 @@ func Read(output []byte) (Reading, error) {
 	host.Logged, host.Stamp.Log = readLogHead(found.line("wal"))
 	reading.Credentials = Credentials{found["etcd-ca"], found["etcd-cert"], found["etcd-key"], found["kubeconfig"]}
 	err = distribution.read(&reading, found)
+	host.Wipe = distribution.wipeOf(*host)
 	return reading, err
 }
 

@@ -2,9 +2,12 @@ package distro
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
@@ -72,6 +75,12 @@ func TestRead(t *testing.T) {
 	role := func(r Reading) any {
 		return fmt.Sprintf("worker %t, member %t, API %t", r.Host.Worker, r.Member.Address != "", r.API != nil)
 	}
+	joins := func(r Reading) any { return r.Host.JoinAddress }
+	wipe := func(r Reading) any { return r.Host.Wipe.Program + ": " + r.Host.Folders() }
+	unsupported := func(r Reading) any { return r.Host.Unsupported }
+	keysIn := func(folder, link string) items {
+		return items{"pki": link, "etcd-pod": strings.Replace(kubeadmHost["etcd-pod"], "[etcd,", "[etcd, --cert-file="+folder+"/etcd/server.crt,", 1)}
+	}
 	k0sWith := func(flags string) items { return items{"unit": "ExecStart=/bin/k0s controller " + flags} }
 
 	for _, test := range []struct {
@@ -89,6 +98,7 @@ func TestRead(t *testing.T) {
 		{"k0s: its etcd, in a data dir with a space", k0sHost, items{
 			"data": "/srv/k0s data", "unit": `ExecStart=k0s controller --data-dir=/srv/k0s\x20data`, "etcd": "etcd --name=cp3 --data-dir=/srv/k0s data/etcd \n",
 		}, running, true},
+		{"k0s: a wipe takes the kubelet's folder too", k0sHost, k0sWith("--kubelet-root-dir /k"), wipe, "k0s reset: /var/lib/k0s, /k"},
 		{"k0s: kine", k0sHost, items{"config": "spec: {storage: {type: kine}}"}, storage, "kine"},
 		{"k0s: a single node", k0sHost, k0sWith("--single"), storage, "kine"},
 		{"k0s: an external etcd", k0sHost, items{"config": "spec: {storage: {etcd: {externalCluster: {endpoints: [x]}}}}"}, storage, externalEtcd},
@@ -104,10 +114,17 @@ func TestRead(t *testing.T) {
 		{"RKE2: a flag wins over all", rke2Host, items{dropIn + "50.yaml": "data-dir: /fifty", "unit": "ExecStart=rke2 server -d /flag"}, dataDir, "/flag"},
 		{"RKE2: etcd only", rke2Host, items{dropIn + "50.yaml": "\ufeffdisable-apiserver: yes\r\n"}, role, "worker false, member true, API false"},
 		{"RKE2: API only", rke2Host, items{dropIn + "50.yaml": "disable-etcd: true"}, role, "worker true, member false, API true"},
+		{"RKE2: the server that it joined", rke2Host, items{dropIn + "50.yaml": "server: https://u:" + password + "@CP1:9345"}, joins, "cp1"},
+		{"RKE2: the same, in the environment", rke2Host, items{"environment": "RKE2_URL='https://[2001:db8::1]:9345'"}, joins, "2001:db8::1"},
 		{"RKE2: an agent", rke2Host, items{"service": "rke2-agent"}, role, "worker true, member false, API false"},
 
 		{"kubeadm: its own API server, not the balancer", kubeadmHost, nil, func(r Reading) any { return r.API.URL + " " + r.Host.APIAddress }, "https://127.0.0.1:8443 api.example"},
 		{"kubeadm: the data is where the volume is", kubeadmHost, items{"data": "/var/lib/etcd"}, dataDir, "/mnt/etcd"},
+		{"kubeadm: a wipe takes more than the member's data", kubeadmHost, nil, wipe, "kubeadm reset: /etc/kubernetes, /var/lib/kubelet, /mnt/etcd"},
+		{"kubeadm: keys in their usual place", kubeadmHost, keysIn(kubeadmPKI, "/mnt/pki"), unsupported, ""},
+		{"kubeadm: keys as Kubespray links them", kubeadmHost, keysIn("/etc/kubernetes/ssl", "/etc/kubernetes/ssl"), unsupported, ""},
+		{"kubeadm: keys beside stale ones", kubeadmHost, keysIn("/etc/kubernetes/ssl", kubeadmPKI), unsupported, "its certificatesDir is /etc/kubernetes/ssl, and not " + kubeadmPKI},
+		{"kubeadm: keys that hide its static pods", kubeadmHost, keysIn("/srv/pki", "/srv/pki"), unsupported, "its certificatesDir is /srv/pki, and not " + kubeadmPKI},
 		{"kubeadm: its static pod runs", kubeadmHost, nil, running, true},
 		{"kubeadm: a node name from the flags", kubeadmHost, items{"kubelet-flags": `KUBELET_KUBEADM_ARGS="--v=2 --hostname-override=edge"`}, nodeName, "edge"},
 		{"kubeadm: a worker's /var/lib/etcd is not ours to wipe", items{"distribution": "kubeadm", "data": "/var/lib/etcd", "wal": "00"}, nil, dataDir, kubeletDir},
@@ -174,5 +191,24 @@ func TestEveryScriptIsValidShell(t *testing.T) {
 		if output, err := exec.Command("sh", "-n", "-c", script).CombinedOutput(); err != nil {
 			t.Errorf("%s: %v: %s", name, err, output)
 		}
+	}
+}
+
+func TestK3sIsFoundUnderAnyName(t *testing.T) {
+	root := t.TempDir()
+	for name, text := range map[string]string{
+		"systemd/system/k3s-edge.service":   "ExecStart=/usr/local/bin/k3s \\\n    server \\\n\t'--cluster-init' \\\n",
+		"systemd/system/node.service":       "ExecStart=/opt/bin/k3s agent --server https://cp1:6443\n",
+		"init.d/k3s-pi":                     "command=\"/usr/local/bin/k3s\"\ncommand_args=\"agent \\\n\"\n",
+		"systemd/system/k3s-backup.service": "ExecStart=/usr/local/bin/k3s etcd-snapshot save --dir /var/lib/rancher/k3s/server/db\n",
+	} {
+		path := filepath.Join(root, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	output, err := exec.Command("sh", "-c", "echo "+strings.ReplaceAll(k3s.services(), "/etc/", root+"/")).Output()
+	if want := "k3s k3s-agent k3s-edge node k3s-pi\n"; err != nil || string(output) != want {
+		t.Errorf("got %q, %v; want %q", output, err, want)
 	}
 }

@@ -39,6 +39,8 @@ item kubelet-server && grep -h '^ *server:' /run/k0s/nllb/kubeconfig.yaml "$data
 	// Given a wrong data dir, k0s reset succeeds and deletes nothing.
 	Wipe:    `k0s reset --data-dir="$data" ${kubelet:+--kubelet-root-dir="$kubelet"}`,
 	Remains: []string{"$data/pki", "$data/etcd", "$data/kubelet.conf"},
+	Wiper:   "k0s reset",
+	Folders: []string{"$data", "$kubelet"},
 
 	// k0s sets its own label at once, and the usual one up to a minute later.
 	Marks: Marks{

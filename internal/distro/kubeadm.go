@@ -5,14 +5,15 @@ import (
 	"errors"
 	"net"
 	"path"
-	"slices"
-
-	"go.yaml.in/yaml/v3"
+	"strings"
 
 	"github.com/unseat/unseat/internal/cluster"
 )
 
-const kubeletDir = "/var/lib/kubelet"
+const (
+	kubeletDir = "/var/lib/kubelet"
+	kubeadmPKI = "/etc/kubernetes/pki"
+)
 
 // kubeadm has no data dir of its own. Its member's stands in, or on a host without one the kubelet's.
 var kubeadm = Distribution{
@@ -31,6 +32,7 @@ var kubeadm = Distribution{
 
 	Probe: `file etcd-pod /etc/kubernetes/manifests/etcd.yaml
 file api-pod /etc/kubernetes/manifests/kube-apiserver.yaml
+item pki && readlink -f ` + kubeadmPKI + `
 file kubelet-flags /var/lib/kubelet/kubeadm-flags.env
 item kubelet-cert && sed -n '/BEGIN CERTIFICATE/,/END CERTIFICATE/p' /var/lib/kubelet/pki/kubelet-client-current.pem 2>/dev/null
 item kubelet-server && grep '^ *server:' /etc/kubernetes/kubelet.conf 2>/dev/null
@@ -45,6 +47,8 @@ rm -rf "$data/member" &&
 	kubeadm reset --force --skip-phases=remove-etcd-member ${socket:+--cri-socket="$socket"} &&
 	[ -z "$(remains)" ] && service_enable kubelet`,
 	Remains: []string{"$data/member", "/etc/kubernetes/pki/ca.crt", "/etc/kubernetes/admin.conf", "/etc/kubernetes/kubelet.conf"},
+	Wiper:   "kubeadm reset",
+	Folders: []string{"/etc/kubernetes", "$kubelet", "$data"},
 
 	Marks: Marks{Labels: []string{controlPlaneLabel}},
 }
@@ -82,65 +86,15 @@ func readKubeadm(reading *Reading, found items) error {
 		host.Storage = externalEtcd
 		return nil
 	}
+	// The keys are read and wiped in their usual place, and the static pods are known by it. Kubespray
+	// keeps them in another folder of /etc/kubernetes, with a link in that place.
+	if certificate := etcd.args.value("--cert-file"); certificate != "" {
+		pki := path.Dir(path.Dir(certificate))
+		if linked := pki == found.line("pki") && strings.HasPrefix(pki, "/etc/kubernetes/"); pki != kubeadmPKI && !linked {
+			host.Unsupported = "its certificatesDir is " + pki + ", and not " + kubeadmPKI
+		}
+	}
 	reading.configureEtcd(func(name string) string { return etcd.args.value("--" + name) })
 	noteEtcd(host, found, "--data-dir", etcd.args.value("--data-dir"))
 	return nil
-}
-
-// staticPod is one container of a manifest.
-type staticPod struct {
-	args flags
-	env  map[string]string
-	// hostPaths maps each of its mount points to the folder on the host.
-	hostPaths map[string]string
-}
-
-func readStaticPod(manifest, name string) (staticPod, error) {
-	var pod struct {
-		Spec struct {
-			Containers []struct {
-				Name          string
-				Command, Args []string
-				Env           []struct{ Name, Value string }
-				Mounts        []struct {
-					Name string
-					Path string `yaml:"mountPath"`
-				} `yaml:"volumeMounts"`
-			}
-			Volumes []struct {
-				Name     string
-				HostPath struct{ Path string } `yaml:"hostPath"`
-			}
-		}
-	}
-	found := staticPod{env: map[string]string{}, hostPaths: map[string]string{}}
-	err := yaml.Unmarshal([]byte(manifest), &pod)
-	for _, container := range pod.Spec.Containers {
-		if container.Name != name {
-			continue
-		}
-		found.args = slices.Concat(container.Command, container.Args)
-		for _, variable := range container.Env {
-			found.env[variable.Name] = variable.Value
-		}
-		for _, mount := range container.Mounts {
-			for _, volume := range pod.Spec.Volumes {
-				if volume.Name == mount.Name {
-					found.hostPaths[path.Clean(mount.Path)] = volume.HostPath.Path
-				}
-			}
-		}
-	}
-	return found, err
-}
-
-// onHost returns where a path of the container is on the host, or nothing.
-func (p staticPod) onHost(inside string) string {
-	inside = path.Clean(inside)
-	for mount := inside; path.IsAbs(mount) && mount != "/"; mount = path.Dir(mount) {
-		if folder := p.hostPaths[mount]; folder != "" {
-			return path.Join("/", folder, inside[len(mount):])
-		}
-	}
-	return ""
 }

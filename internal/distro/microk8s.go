@@ -47,6 +47,8 @@ done`,
 	// Without --purge, snapd would keep an archive of the keys.
 	Wipe:    "snap remove --purge microk8s",
 	Remains: []string{"$data/certs", "$data/credentials", "$data" + microK8sBackend},
+	Wiper:   "snap remove --purge",
+	Folders: []string{"/var/snap/microk8s"},
 
 	Marks: Marks{Labels: []string{"node.kubernetes.io/microk8s-controlplane"}},
 }

@@ -51,6 +51,8 @@ item kubelet-server && grep '^ *server:' /var/lib/kubelet/kubeconfig 2>/dev/null
 rm -rf "$data/member" /etc/kubernetes/manifests/* /etc/kubernetes/kubeconfig /var/lib/kubelet/kubeconfig /var/lib/kubelet/pki &&
 	rm -rf ` + openShiftResources,
 	Remains: []string{"$data/member", openShiftResources, "/var/lib/kubelet/pki"},
+	Wiper:   "crictl and rm",
+	Folders: []string{"/etc/kubernetes", "$kubelet/pki", "$data"},
 
 	Marks: Marks{
 		Sign:   "machineconfiguration.openshift.io/currentConfig",

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/unseat/unseat/internal/cluster"
 )
 
 // RKE2 is built on the server code of k3s. It runs the control plane as static pods, where k3s has
@@ -19,14 +21,20 @@ var (
 	}.distribution()
 	k3s = rancher{
 		name: "k3s", server: "k3s", agent: "k3s-agent",
-		uninstaller: "$service-uninstall.sh", folders: "/usr/local/bin /opt/bin /usr/bin",
+		uninstaller: "$service-uninstall.sh", folders: "/usr/local/bin /opt/bin /usr/bin", renamed: k3sUnits,
 	}.distribution()
 )
+
+// k3sUnits lists the units and OpenRC scripts that run a server or an agent, whatever INSTALL_K3S_NAME
+// made of their names. Others, as for snapshots, run k3s too.
+const k3sUnits = `$(for unit in $(grep -ls /k3s /etc/systemd/system/*.service /etc/init.d/*); do
+	tr -d '\\\n' <"$unit" | grep -qE '/k3s("command_args=")?[[:space:]]*(server|agent)' && basename "$unit" .service
+done)`
 
 type rancher struct {
 	name, server, agent  string
 	uninstaller, folders string
-	staticPods           string
+	staticPods, renamed  string
 }
 
 func (r rancher) defaults() Hints {
@@ -42,6 +50,7 @@ func (r rancher) distribution() Distribution {
 	return Distribution{
 		Name:       r.name,
 		Services:   []string{r.server, r.agent},
+		Renamed:    r.renamed,
 		StaticPods: r.staticPods,
 		DataDir:    defaults.DataDir,
 
@@ -56,7 +65,7 @@ func (r rancher) distribution() Distribution {
 item config-path && printf %s "$config"
 item kubeconfig-path && printf %s "${3:-{kubeconfig}}"
 for part in "$config" "$config".d/*.yaml "$config".d/*.yml; do file "config $part" "$part"; done
-item environment && grep -hE '^(export +)?{NAME}_(DATA_DIR|CONFIG_FILE|DATASTORE_ENDPOINT|KUBECONFIG_OUTPUT)=' \
+item environment && grep -hE '^(export +)?{NAME}_(DATA_DIR|CONFIG_FILE|DATASTORE_ENDPOINT|KUBECONFIG_OUTPUT|URL)=' \
 	"/etc/default/$service" "/etc/sysconfig/$service" "/etc/systemd/system/$service.service.env" \
 	"/usr/lib/systemd/system/$service.env" "/usr/local/lib/systemd/system/$service.env" "/etc/rancher/{name}/$service.env" 2>/dev/null
 file etcd-config "$data/server/db/etcd/config"
@@ -73,6 +82,8 @@ for folder in {folders}; do
 done
 rm -rf /etc/rancher/{name} /etc/rancher/node "$data/server/db" "$data/agent" "$data/server"`),
 		Remains: []string{"$data/server/db/etcd", "$data/server/tls", "$data/server/token", "$data/agent/server-ca.crt"},
+		Wiper:   "the uninstaller of " + r.name,
+		Folders: []string{"$data", "/etc/rancher/" + r.name, "$kubelet"},
 
 		// A server with the control-plane label and without etcd's has no member.
 		Marks: Marks{
@@ -107,7 +118,7 @@ func (r rancher) read(reading *Reading, found items) error {
 		}
 		host.Worker = service.Name == r.agent || slices.Contains(command[:min(2, len(command))], "agent")
 	}
-	host.KubeletDir = kubeletDir
+	host.KubeletDir, host.JoinAddress = kubeletDir, cluster.URLHost(args.value("--server", "-s"))
 	if name := kubeletName(found["kubelet-cert"]); name != "" && !args.on("--disable-agent") {
 		nameNode(host, name, "it joined under that node-name")
 	}
@@ -152,6 +163,7 @@ func (r rancher) settings(found items, command flags) (flags, error) {
 	environment := serviceEnvironment(found["unit"], found["environment"])
 	for variable, flag := range map[string]string{
 		"_DATA_DIR": "--data-dir", "_CONFIG_FILE": "--config", "_DATASTORE_ENDPOINT": "--datastore-endpoint", "_KUBECONFIG_OUTPUT": "--write-kubeconfig",
+		"_URL": "--server",
 	} {
 		if value := environment[strings.ToUpper(r.name)+variable]; value != "" {
 			args = append(args, flag+"="+value)

@@ -47,13 +47,14 @@ func TestOnlyARemovalThatCannotCommitIsRejected(t *testing.T) {
 	}
 }
 
+const (
+	described = `{"FailureDomain": 1, "Weight": 0}` + "\n"
+	listed    = described + `[{"ID": 18446744073709551557, "Address": "[2001:db8::1]:19001", "Role": 0}, {"ID": 2, "Address": "[2001:db8::2]:19001", "Role": 2}]` + "\n"
+	led       = listed + "[2001:db8::1]:19001\n"
+	voter     = cluster.ID(18446744073709551557)
+)
+
 func TestOnlyAListedVoterWithALeaderProvesItsHealth(t *testing.T) {
-	const (
-		described = `{"FailureDomain": 1, "Weight": 0}` + "\n"
-		listed    = described + `[{"ID": 18446744073709551557, "Address": "[2001:db8::1]:19001", "Role": 0}, {"ID": 2, "Address": "[2001:db8::2]:19001", "Role": 2}]` + "\n"
-		led       = listed + "[2001:db8::1]:19001\n"
-		voter     = cluster.ID(18446744073709551557)
-	)
 	for name, test := range map[string]struct {
 		host
 		id               cluster.ID
@@ -73,4 +74,22 @@ func TestOnlyAListedVoterWithALeaderProvesItsHealth(t *testing.T) {
 			t.Errorf("%s: got %+v", name, view)
 		}
 	}
+}
+
+// Whatever the program prints, a member counts as healthy only as a voter in a list that has the leader.
+func FuzzProbe(f *testing.F) {
+	f.Add(led)
+	f.Add(listed)
+	f.Add(described + "Error: no leader\n")
+	f.Add(described + `[{"ID": 18446744073709551557}]`)
+	f.Add(described + `[{"ID": 18446744073709551557, "Address": "a:1"}, {"Address": "b:1"}] b:1`)
+	f.Fuzz(func(t *testing.T, output string) {
+		client := dqlite.Client{Host: host{output: output}, Identity: cluster.Identity{ClusterID: 1, MemberID: voter}}
+		view := client.Probe(t.Context(), cluster.Probe{Watch: func(cluster.ID) bool { return true }})
+		list := cluster.Membership{Members: view.Members}
+		leader, _ := list.Member(view.Leader)
+		if view.Committed && (!cluster.Membership{Members: list.Voters()}.Has(voter) || list.Has(0) || len(leader.PeerAddresses()) == 0) {
+			t.Errorf("got %+v", view)
+		}
+	})
 }

@@ -129,6 +129,10 @@ func read(output []byte) (said answer) {
 	if said.alive, said.err = true, decoder.Decode(&listed); said.err != nil {
 		return said
 	}
+	if slices.ContainsFunc(membersOf(listed), func(member cluster.Member) bool { return member.ID == 0 || member.Name == "" }) {
+		said.err = errors.New("it lists a member with no ID or no address")
+		return said
+	}
 	leader := string(bytes.TrimSpace(output[decoder.InputOffset():]))
 	i := slices.IndexFunc(listed, func(member distro.DqliteMember) bool { return member.Address == leader })
 	if i < 0 {

@@ -396,3 +396,24 @@ func TestEveryDrainEnds(t *testing.T) {
 		}
 	})
 }
+
+// A heartbeat may come from another release. Whatever it holds, the drain is not over while a pod that
+// it has never seen has to go.
+func FuzzResume(f *testing.F) {
+	first := newScript(f, nil, testPod("agent", "a", toleratingAll), testPod("web", "a"))
+	first.evicts("agent-a", "web-a")
+	heartbeat, _ := json.Marshal(first.heartbeat())
+	f.Add(heartbeat)
+	f.Add([]byte(`{"node":"cp3","done":true,"nodeGone":true,"total":-1,"elapsed":9223372036854775807,"seen":"AAEC","detaching":["kubernetes.io/csi/a^b",""]}`))
+	f.Fuzz(func(t *testing.T, heartbeat []byte) {
+		var resume cluster.DrainProgress
+		if json.Unmarshal(heartbeat, &resume) != nil {
+			return
+		}
+		s := newScript(t, &resume, testPod("db", "a"))
+		s.evicts("db-a")
+		if progress := s.heartbeat(); progress.Done || progress.NodeGone || progress.Waiting != 1 || !strings.HasPrefix(progress.Summary(), "node cp3: ") {
+			t.Errorf("got %+v", progress)
+		}
+	})
+}

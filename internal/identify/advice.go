@@ -38,17 +38,20 @@ func (q inquiry) advise(t target, plan *cluster.Plan) {
 		warn("nothing is wiped: no host is proved to be that of %s", plan.Subject)
 	}
 
+	if host := t.host; host != nil && host.Service == nil && t.goal == cluster.RemoveMember {
+		todo("Make sure that nothing starts %s on host %s again: no service was found there to disable.", host.Distribution, host)
+	}
 	switch host := t.host; {
 	case host != nil && !plan.Wipe && !host.Listed():
-		todo("Host %s still holds the cluster's keys and data in %s. Wipe them before it is used again.", host, host.DataDir)
+		todo("Host %s still holds the cluster's keys and data in %s. Wipe them before it is used again.", host, host.Folders())
 	case host != nil && !plan.Wipe:
 		request := cluster.Request{Host: host.Listing.Address, MemberID: t.id, Reset: true}
-		todo("Host %s still holds the cluster's keys and data in %s. To wipe it: %s", host, host.DataDir, request.Command(q.Facts.Selector))
+		todo("Host %s still holds the cluster's keys and data in %s. To wipe it: %s", host, host.Folders(), request.Command(q.Facts.Selector))
 	case host == nil && t.goal != cluster.CleanUp && (t.named == nil || !t.named.Reached()) && (t.row.Member == nil || t.row.Member.Name != ""):
 		todo("The disks of %s still hold the cluster's keys and data. Wipe them before the host runs again.", plan.Subject.Name)
 	}
 	if host := t.host; host != nil && len(host.Backups) > 0 {
-		warn("host %s holds etcd backups from earlier removals, which leave the cluster with it: %s", host, cluster.Names(host.Backups))
+		warn("host %s holds %s backups from earlier removals, which leave the cluster with it: %s", host, q.etcd.Store(), cluster.Names(host.Backups))
 	}
 	if named := cmp.Or(t.host, t.named); named != nil && named.Listed() && (t.host != nil || q.ownID(*named) == 0) {
 		todo("Drop %s from the inventory, or the next apply installs it again.", named)

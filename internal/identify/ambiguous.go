@@ -32,14 +32,14 @@ func (q inquiry) manyHosts(hosts []cluster.Host) *cluster.Refusal {
 
 func (q inquiry) manyRows(rows []cluster.Row) *cluster.Refusal {
 	return cluster.Refuse(cluster.Ambiguous, "%s can mean %s", q.Request.Host, either(rows)).
-		Because(describeRows(rows)...).
+		Because(q.describeRows(rows...)...).
 		Then("%s", q.choices("Check which one you mean", rows))
 }
 
 // formerAndRivals refuses a removed member's host whose name or address something else has too.
 func (q inquiry) formerAndRivals(host cluster.Host, rivals []cluster.Row) *cluster.Refusal {
 	return cluster.Refuse(cluster.Ambiguous, "%s can mean host %s, whose member has left, or %s", q.Request.Host, host, either(rivals)).
-		Because(q.describeHost(host)).Because(describeRows(rivals)...).
+		Because(q.describeHost(host)).Because(q.describeRows(rivals...)...).
 		Then("%s\n%s", q.choices("Check which one you mean", rivals), q.retire(host))
 }
 
@@ -54,7 +54,7 @@ func (q inquiry) contradiction(meant []cluster.Row, pinned cluster.Row) *cluster
 		id = pinned.String()
 	}
 	return cluster.Refuse(cluster.Ambiguous, "the name and the ID disagree: %s is %s, and %s is %s", q.Request.Host, is, q.Request.MemberID, id).
-		Because(describeRows(append(meant, pinned))...).
+		Because(q.describeRows(append(meant, pinned)...)...).
 		Then("Look both up, and correct the one that is wrong:\n%s", q.membersCommand())
 }
 
@@ -76,22 +76,22 @@ func (q inquiry) otherMachine(host cluster.Host, meant string, row cluster.Row) 
 	others := filter(q.rowsNamed(meant), func(other cluster.Row) bool { return other.Member == nil || other.MemberID() != row.MemberID() })
 	if !Lists(host, meant) && row.Addresses().Has(meant) {
 		return cluster.Refuse(cluster.Ambiguous, "%s is not an address of %s, though an object of its name has it", meant, is).
-			Because(q.describeHost(host)).Because(describeRows(append(others, row))...).
+			Because(q.describeHost(host)).Because(q.describeRows(append(others, row)...)...).
 			Then("Name the host as it names itself. To compare the sources:\n%s", q.membersCommand())
 	}
 	return cluster.Refuse(cluster.Ambiguous, "%s should be at %s, but that address belongs to %s", meant, host.Listing.Address, is).
-		Because(q.describeHost(host)).Because(describeRows(others)...).
+		Because(q.describeHost(host)).Because(q.describeRows(others...)...).
 		Then("%s", q.choices("Correct that entry of the inventory first", others))
 }
 
 func (q inquiry) aliases(host, other cluster.Host, row cluster.Row) *cluster.Refusal {
 	return cluster.Refuse(cluster.Ambiguous, "the inventory's %s and %s are one machine, %s", host.Key, other.Key, host.Hostname).
-		Because(describeRows([]cluster.Row{row})...).
+		Because(q.describeRows(row)...).
 		Then("Correct the entry that is wrong, then run the same command again.")
 }
 
 func (q inquiry) copyOfMember(host cluster.Host, row cluster.Row) *cluster.Refusal {
 	return cluster.Refuse(cluster.Ambiguous, "host %s holds the data of %s, and so does another host", host, row).
-		Because(q.describeHost(host)).Because(describeRows([]cluster.Row{row})...).
+		Because(q.describeHost(host)).Because(q.describeRows(row)...).
 		Then("Power off the copy and drop it from the inventory. unseat never stops or wipes a copy.")
 }

@@ -50,10 +50,10 @@ func inBatch(batch cluster.Request, refusal *cluster.Refusal, findings cluster.F
 	if len(earlier) > 0 {
 		refusal.Because("this is judged as after the removal of " + cluster.Combine(earlier).Subject.Name)
 	}
-	// A part's own request lacks one of these, if the batch has both.
-	if part := findings.Request; batch.Gone != part.Gone || batch.Reset != part.Reset {
+	// The request for a host that answers lacks the batch's --gone.
+	if part := findings.Request; batch.Gone != part.Gone {
 		whole := part
-		whole.Gone, whole.Reset = batch.Gone, batch.Reset
+		whole.Gone = batch.Gone
 		refusal.Next = strings.ReplaceAll(refusal.Next, part.Command(findings.Facts.Selector), whole.Command(findings.Facts.Selector))
 	}
 	return refusal

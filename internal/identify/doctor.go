@@ -116,7 +116,7 @@ func (d *diagnosis) checkMembers() {
 		return // the finding on quorum has each member's health, and no removal could commit
 	}
 	for _, row := range filter(d.rows, hasMember) {
-		evidence, dead := describeRows([]cluster.Row{row}), row.Condition.Health == cluster.Dead
+		evidence, dead := d.describeRows(row), row.Condition.Health == cluster.Dead
 		switch {
 		case row.Host != nil && d.stoppedByUs(*row.Host):
 		case row.Member.Name == "" && dead:
@@ -132,14 +132,14 @@ func (d *diagnosis) checkMembers() {
 			d.reportRefusal(cluster.FindingNotInInventory, row.String(), d.notInInventory(row))
 		case row.Condition.Health == cluster.Unknown:
 			d.report(cluster.FindingUnknownHealth, row.String(), row.String()+" has not proved its health, which blocks the removal of other voters",
-				"Make its host reachable and its etcd healthy, then run the same command again.", evidence...)
+				"Make its host reachable and its "+d.etcd.Store()+" healthy, then run the same command again.", evidence...)
 		}
 	}
 }
 
 func (d *diagnosis) checkAgreement() {
 	for _, row := range filter(d.rows, hasMember) {
-		evidence := describeRows([]cluster.Row{row})
+		evidence := d.describeRows(row)
 		if len(row.Conflicts) > 0 {
 			d.report(cluster.FindingDisagreement, row.String(), fmt.Sprintf("the sources disagree on %s: %s", row, row.Conflicts[0]),
 				"Correct the source that is out of date. Until then, name this member by its ID, "+row.Member.ID.String()+". To compare the sources:\n"+d.membersCommand(), evidence...)
@@ -188,7 +188,7 @@ func (d *diagnosis) checkLeftovers() {
 			evidence = append(evidence, "they may yet belong to "+either(d.unaccounted(nil))+" under another name")
 			repair = "Make every member's host reachable, or remove the dead members, then run the same command again."
 		}
-		d.report(cluster.FindingLeftover, row.Name(), row.Name()+" has objects in Kubernetes and no member in etcd", repair, evidence...)
+		d.report(cluster.FindingLeftover, row.Name(), row.Name()+" has objects in Kubernetes and no member in "+d.etcd.Store(), repair, evidence...)
 	}
 }
 

@@ -25,7 +25,7 @@ func (q inquiry) evidence(t target) []string {
 		if t.host == nil && q.Request.MemberID == 0 {
 			lines = append(lines, fmt.Sprintf("the address %s is this member's alone", t.row.Member.PeerAddresses()))
 		}
-		return append(lines, describeRows([]cluster.Row{t.row})...)
+		return append(lines, q.describeRows(t.row)...)
 	case t.goal == cluster.RemoveWorker:
 		return append(lines, fmt.Sprintf("%s is a worker's, and no member has its name or address", t.row.Node.Object))
 	case !q.etcd.Quorum:
@@ -41,29 +41,31 @@ func (q inquiry) describeHost(host cluster.Host) string {
 	if !host.Reached() {
 		return host.Problem
 	}
-	identity := q.etcd.IdentityOf(host)
+	identity, store := q.etcd.IdentityOf(host), q.etcd.Store()
 	_, running := q.etcd.Identities[host.Key]
 	switch {
 	case host.Storage != "":
 		return fmt.Sprintf("host %s: its data store is %s", host, host.Storage)
 	case running:
-		return fmt.Sprintf("host %s: its etcd reports member %s of cluster %s", host, identity.MemberID, identity.ClusterID)
+		return fmt.Sprintf("host %s: its %s reports member %s of cluster %s", host, store, identity.MemberID, identity.ClusterID)
+	case identity.MemberID != 0 && q.etcd.SelfBalancing:
+		return fmt.Sprintf("host %s: its info.yaml records member %s of cluster %s", host, identity.MemberID, identity.ClusterID)
 	case identity.MemberID != 0:
 		return fmt.Sprintf("host %s: its write-ahead log records member %s of cluster %s", host, identity.MemberID, identity.ClusterID)
 	case host.Worker:
-		return fmt.Sprintf("host %s: it is installed as a worker, and has no etcd data", host)
+		return fmt.Sprintf("host %s: it is installed as a worker, and has no %s data", host, store)
 	case host.Service == nil:
-		return fmt.Sprintf("host %s: no service is installed, and there is no etcd data", host)
+		return fmt.Sprintf("host %s: no service is installed, and there is no %s data", host, store)
 	}
-	return fmt.Sprintf("host %s: service %s is installed, and there is no etcd data in %s", host, host.Service.Name, host.DataDir)
+	return fmt.Sprintf("host %s: service %s is installed, and there is no %s data in %s", host, host.Service.Name, store, host.DataDir)
 }
 
 // describeRows says what each source holds on each row.
-func describeRows(rows []cluster.Row) []string {
+func (q inquiry) describeRows(rows ...cluster.Row) []string {
 	var lines []string
 	for _, row := range rows {
 		if row.Member != nil {
-			line := fmt.Sprintf("etcd lists %s: %s", row, row.Condition.Health)
+			line := fmt.Sprintf("%s lists %s: %s", q.etcd.Store(), row, row.Condition.Health)
 			if row.Condition.Reason != "" {
 				line += " (" + row.Condition.Reason + ")"
 			}

@@ -24,7 +24,7 @@ import (
 //	node H ...                address=, ready=, machine=, unlabelled, deleted
 //	entry H ...               address=, private=, hostname=, also=ADDRESS, deleted
 //	claim H ...               held, leaving, done
-//	cluster - ...             api=, endpoints=, api-error=, no-crs, kubeconfig-only
+//	cluster - ...             api=, endpoints=, api-error=, dqlite, no-crs, kubeconfig-only
 func (w *world) apply(line string) {
 	words := strings.Fields(line)
 	verb, handle := words[0], words[1]
@@ -163,6 +163,14 @@ func (w *world) changeHost(m *machine, key, value string) bool {
 		m.Fence = &cluster.Fence{Identity: cluster.Identity{ClusterID: ourCluster, MemberID: m.id}, Epoch: 1, State: cluster.FenceState(value)}
 	case "storage":
 		m.Storage, m.Logged, m.EtcdRunning = value, cluster.Identity{}, false
+	case "unsupported":
+		m.Unsupported = value
+	case "no-service": // whatever runs there, it is no service that we know
+		m.Service, m.Distribution = nil, "k3s"
+	case "server":
+		m.JoinAddress = value
+	case "serves-api":
+		m.ServesAPI = true
 	case "kubelet-server":
 		m.KubeletServer = value
 	case "service-inactive": // etcd runs on, started by hand
@@ -282,6 +290,8 @@ func (w *world) changeCluster(_ *machine, key, value string) bool {
 		w.endpoints = cluster.NamesOf(strings.Split(value, ",")...)
 	case "api-error":
 		w.apiProblem = value
+	case "dqlite":
+		w.dqlite, w.noRecords, w.records, w.companions = true, true, nil, nil
 	case "no-crs":
 		w.noRecords, w.records = true, nil
 	case "kubeconfig-only":

@@ -27,30 +27,33 @@ func (q inquiry) legible() *cluster.Refusal {
 func (q inquiry) anyEtcd() *cluster.Refusal {
 	controllers := filter(q.hosts, func(host cluster.Host) bool { return !host.Listing.Worker })
 	stored := filter(controllers, func(host cluster.Host) bool { return host.Storage != "" })
+	unsupported := filter(controllers, func(host cluster.Host) bool { return host.Unsupported != "" && q.etcd.Foreign[host.Key] == "" })
 	unreached := filter(controllers, func(host cluster.Host) bool { return !host.Reached() })
 	switch {
 	case q.etcd.Split:
-		refusal := cluster.Refuse(cluster.Ambiguous, "the hosts of cluster %s divide evenly between different etcd clusters", q.Facts.Cluster)
+		refusal := cluster.Refuse(cluster.Ambiguous, "the hosts of cluster %s divide evenly between different %s clusters", q.Facts.Cluster, q.etcd.Store())
 		for _, host := range controllers {
 			refusal = refusal.Because(q.describeHost(host))
 		}
 		return refusal.Then("List only one cluster's hosts in the inventory.")
+	case !q.etcd.Quorum && len(unsupported) > 0:
+		return q.unsupported(unsupported[0]) // that may be why its member cannot be asked
 	case q.etcd.ClusterID != 0:
 		return nil
 	case len(stored) > 0:
 		return q.unsupported(stored[0])
 	case len(unreached) > 0:
 		slices.SortStableFunc(unreached, func(a, b cluster.Host) int { return compareBools(b.Denied, a.Denied) })
-		refusal := hostProblem(unreached[0]).Because("no controller has shown an etcd")
+		refusal := hostProblem(unreached[0]).Because("no controller has shown a member")
 		for _, host := range filter(controllers, func(host cluster.Host) bool { return host.Key != unreached[0].Key }) {
 			refusal = refusal.Because(q.describeHost(host))
 		}
 		return refusal
 	case len(controllers) == 0:
 		return cluster.Refuse(cluster.BadInventory, "the inventory of cluster %s lists no controller", q.Facts.Cluster).
-			Because("only a controller's host can reach etcd").Then("Add the controllers to it.")
+			Because("only a controller's host can reach a member").Then("Add the controllers to it.")
 	}
-	refusal := cluster.Refuse(cluster.Unsupported, "no host of cluster %s has the etcd of a distribution that unseat knows", q.Facts.Cluster)
+	refusal := cluster.Refuse(cluster.Unsupported, "no host of cluster %s has a member of a distribution that unseat knows", q.Facts.Cluster)
 	for _, host := range controllers {
 		refusal = refusal.Because(q.describeHost(host))
 	}

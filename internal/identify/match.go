@@ -64,5 +64,5 @@ func (q inquiry) lookUpOffline() (Match, *cluster.Refusal) {
 			return Match{}, q.manyRows(rows)
 		}
 	}
-	return Match{Row: row, MemberID: row.MemberID(), Evidence: describeRows([]cluster.Row{row})}, nil
+	return Match{Row: row, MemberID: row.MemberID(), Evidence: q.describeRows(row)}, nil
 }

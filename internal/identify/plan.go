@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/unseat/unseat/internal/claim"
 	"github.com/unseat/unseat/internal/cluster"
 	"github.com/unseat/unseat/internal/quorum"
 )
@@ -31,7 +30,7 @@ func (q inquiry) plan() (cluster.Plan, *cluster.Refusal) {
 		}
 	}
 	// Another removal explains a voter that is down, so it is the better thing to report.
-	refusal = cmp.Or(q.othersAtWork(plan), refusal, q.outOfHand(t, plan), q.endpoint(t, &plan))
+	refusal = cmp.Or(q.othersAtWork(plan), refusal, q.unstoppable(t, plan), q.outOfHand(t, plan), q.endpoint(t, &plan))
 	if refusal != nil {
 		return cluster.Plan{}, refusal
 	}
@@ -101,57 +100,4 @@ func (q inquiry) rootCause(t target, refusal *cluster.Refusal) *cluster.Refusal 
 		}
 	}
 	return refusal.Because(q.unreachedHosts()...)
-}
-
-// othersAtWork refuses while anything else is being removed, by us or by the distribution.
-func (q inquiry) othersAtWork(plan cluster.Plan) *cluster.Refusal {
-	if plan.Idle {
-		return nil
-	}
-	for _, row := range filter(q.rows, hasMember) {
-		for _, record := range row.Records {
-			if record.Leave && row.MemberID() != plan.Subject.MemberID {
-				return cluster.Refuse(cluster.Busy, "another removal is under way: %s", asksToLeave(record)).
-					Because(describeRows([]cluster.Row{row})...).
-					Then("Wait until %s has left, then run the same command again. If it should stay:\n%s", row, clearLeave(record))
-			}
-		}
-	}
-	return claim.Vacant(q.Snapshot.Claim, plan.Subject, q.etcd.Membership, q.Facts.Selector)
-}
-
-// outOfHand refuses a target whose host or node is not ours to deal with.
-func (q inquiry) outOfHand(t target, plan cluster.Plan) *cluster.Refusal {
-	request := q.Request
-	request.MemberID = t.id
-	unseen := t.goal != cluster.RemoveMember && (t.named == nil || !t.named.Reached())
-	var namesake *cluster.Node
-	if t.goal == cluster.CleanUp && t.named != nil && t.named.Listing.Worker {
-		namesake = q.workerNode(t.named.Listing.Hostname)
-	}
-	switch {
-	case namesake != nil:
-		request.Host = namesake.Name
-		return cluster.Refuse(cluster.NoMatch, "only the inventory's name ties host %s to %s, which is at %s", t.named, namesake.Object, namesake.InternalIPs).
-			Because(q.describeHost(*t.named)).
-			Then("If that Node is the one that you mean, name it:\n%s", request.Command(q.Facts.Selector))
-	case t.host != nil && t.host.EtcdRunning && (t.host.Service == nil || !t.host.Service.Active):
-		return cluster.Refuse(cluster.Unsupported, "etcd runs on host %s outside the distribution's service, so it can be neither stopped nor started again", t.host).
-			Because(q.describeHost(*t.host)).
-			Then("Start the service, or stop that process by hand, then run the same command again.")
-	case unseen && !q.Request.Gone && (q.Request.Reset && t.named != nil || plan.Node != nil && (plan.Node.Ready == "True" || t.goal == cluster.RemoveWorker)):
-		refusal := cluster.Refuse(cluster.HostUnreachable, "no host in the inventory answers for %s", plan.Subject)
-		if t.named != nil {
-			refusal = hostProblem(*t.named)
-		}
-		request.Gone, request.Reset = true, false
-		return refusal.Because(t.evidence[len(t.evidence)-1]).
-			Then("Make the host reachable. Or, if it is dead for good:\n%s", request.Command(q.Facts.Selector))
-	case t.goal != cluster.RemoveMember && t.host != nil && q.Request.Gone && !plan.Idle:
-		request.Gone = false
-		return cluster.Refuse(cluster.HostAlive, "host %s is not gone: it answers over SSH", t.host).
-			Because(t.evidence...).
-			Then("Leave out --gone, so that the host is stopped and stays out:\n%s", request.Command(q.Facts.Selector))
-	}
-	return nil
 }

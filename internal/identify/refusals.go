@@ -16,53 +16,53 @@ func (q inquiry) unknownHost() *cluster.Refusal {
 
 func (q inquiry) unconfirmedMove(row cluster.Row) *cluster.Refusal {
 	return cluster.Refuse(cluster.AddressChanged, "host %s holds the data of %s at another address, and may be a copy", row.Host, row).
-		Because(q.describeHost(*row.Host), "only etcd's leader can tell whether the member still lives elsewhere, and it cannot be asked").Because(q.unreachedHosts()...).
+		Because(q.describeHost(*row.Host), "only the leader can tell whether the member still lives elsewhere, and it cannot be asked").Because(q.unreachedHosts()...).
 		Then("Make the leader's host reachable, then run the same command again.")
 }
 
 func (q inquiry) foreign(host cluster.Host, why string) *cluster.Refusal {
 	likely := filter(q.likelyRows(host), func(row cluster.Row) bool { return row.Host == nil })
 	return cluster.Refuse(cluster.ForeignCluster, "host %s is not part of cluster %s: %s", host, q.Facts.Cluster, why).
-		Because(q.describeHost(host)).Because(describeRows(likely)...).
+		Because(q.describeHost(host)).Because(q.describeRows(likely...)...).
 		Then("%s", q.choices("If the host was reinstalled, remove its old member by ID; the host is not touched", likely))
 }
 
 // unproved refuses a host that resembles members, and has nothing to prove that it is one of them.
 func (q inquiry) unproved(host cluster.Host, likely []cluster.Row) *cluster.Refusal {
-	row := likely[0]
+	row, store := likely[0], q.etcd.Store()
 	peers := row.Member.PeerAddresses()
 	var refusal *cluster.Refusal
 	switch {
 	case len(likely) > 1 || row.Host != nil:
-		refusal = cluster.Refuse(cluster.Ambiguous, "host %s has no etcd data, and resembles %s, which is not its own", host, row)
-		return refusal.Because(q.describeHost(host)).Because(describeRows(likely)...).
+		refusal = cluster.Refuse(cluster.Ambiguous, "host %s has no %s data, and resembles %s, which is not its own", host, store, row)
+		return refusal.Because(q.describeHost(host)).Because(q.describeRows(likely...)...).
 			Then("%s", q.choices("Check which member you mean, and pin it", filter(likely, func(row cluster.Row) bool { return row.Host == nil })))
 	case quorum.Displaced(host, *row.Member) && !host.Listing.Addresses().Meets(peers):
-		refusal = cluster.Refuse(cluster.AddressChanged, "host %s is at %s and member %s at %s, and the host has no etcd data to prove that they are the same",
-			host.Hostname, cmp.Or(host.Listing.PrivateAddress, host.Listing.Address), row.Member.ID, peers)
+		refusal = cluster.Refuse(cluster.AddressChanged, "host %s is at %s and member %s at %s, and the host has no %s data to prove that they are the same",
+			host.Hostname, cmp.Or(host.Listing.PrivateAddress, host.Listing.Address), row.Member.ID, peers, store)
 	default:
-		refusal = cluster.Refuse(cluster.NoIdentity, "host %s has no etcd data to prove that it is %s", host, row)
+		refusal = cluster.Refuse(cluster.NoIdentity, "host %s has no %s data to prove that it is %s", host, store, row)
 	}
-	return refusal.Because(q.describeHost(host)).Because(describeRows(likely)...).Because("names and addresses get reused, so they prove nothing").
+	return refusal.Because(q.describeHost(host)).Because(q.describeRows(likely...)...).Because("names and addresses get reused, so they prove nothing").
 		Then("%s", q.choices("If that member was this host's, remove it by ID; the host is not touched", likely))
 }
 
 func (q inquiry) noMatch(what string, open []cluster.Row) *cluster.Refusal {
 	return cluster.Refuse(cluster.NoMatch, "%s matches no member, but it may be %s under an old name or address", what, either(open)).
-		Because(describeRows(open)...).Because(q.unreachedHosts()...).
+		Because(q.describeRows(open...)...).Because(q.unreachedHosts()...).
 		Then("%s", q.guesses("Make every member's host reachable", open))
 }
 
 // unseen refuses a host that neither answers nor resembles any member.
 func (q inquiry) unseen(host cluster.Host, open []cluster.Row) *cluster.Refusal {
 	return hostProblem(host).
-		Because(fmt.Sprintf("no member has the name or address of %s, but it may be %s", host, either(open))).Because(describeRows(open)...).
+		Because(fmt.Sprintf("no member has the name or address of %s, but it may be %s", host, either(open))).Because(q.describeRows(open...)...).
 		Then("%s", q.guesses("Make the host reachable", open))
 }
 
 func (q inquiry) neverSeen() *cluster.Refusal {
 	return cluster.Refuse(cluster.NoMatch, "cluster %s has no member %s, and no trace that it ever had", q.Facts.Cluster, q.Request.MemberID).
-		Because(describeRows(filter(q.rows, hasMember))...).
+		Because(q.describeRows(filter(q.rows, hasMember)...)...).
 		Then("Check the ID. If it is right, that member is gone and there is nothing to do.\n%s", q.membersCommand())
 }
 
@@ -76,7 +76,7 @@ func (q inquiry) unreachable(host *cluster.Host, row cluster.Row) *cluster.Refus
 	if host != nil && !host.Reached() {
 		refusal, remedy = hostProblem(*host), "Make the host reachable"
 	}
-	refusal = refusal.Because(describeRows([]cluster.Row{row})...)
+	refusal = refusal.Because(q.describeRows(row)...)
 	switch {
 	case row.Host != nil:
 		return refusal.Because(q.describeHost(*row.Host), "that may be the same host at another address, or the next owner of an old one").
@@ -105,7 +105,7 @@ func (q inquiry) hostAnswers(host cluster.Host, row cluster.Row) *cluster.Refusa
 
 func (q inquiry) alive(row cluster.Row) *cluster.Refusal {
 	return cluster.Refuse(cluster.HostAlive, "%s is alive on a host that cannot be stopped from here", row).
-		Because(describeRows([]cluster.Row{row})...).Because(q.unreachedHosts()...).
+		Because(q.describeRows(row)...).Because(q.unreachedHosts()...).
 		Then("Make its host reachable and leave out --gone, or power the host off and run the same command again.")
 }
 
@@ -116,6 +116,10 @@ func (q inquiry) floating(host cluster.Host, row cluster.Row) *cluster.Refusal {
 }
 
 func (q inquiry) unsupported(host cluster.Host) *cluster.Refusal {
+	if host.Unsupported != "" {
+		return cluster.Refuse(cluster.Unsupported, "host %s is installed in a way that unseat cannot work with: %s", host, host.Unsupported).
+			Because(q.describeHost(host)).Then("Remove the node with the distribution's own commands.")
+	}
 	return cluster.Refuse(cluster.Unsupported, "host %s keeps its state in %s, so it has no etcd member to remove", host, host.Storage).
 		Because(q.describeHost(host)).
 		Then("Drain and delete its Node, then stop the host with the distribution's own commands.")
@@ -135,6 +139,6 @@ func (q inquiry) notInInventory(row cluster.Row) *cluster.Refusal {
 	if peers := row.Member.PeerAddresses(); len(peers) > 0 {
 		address = peers[0]
 	}
-	return refusal.Because(describeRows([]cluster.Row{row})...).
+	return refusal.Because(q.describeRows(row)...).
 		Then("Add it to the inventory's hosts, then run the same command again:\n- role: controller\n  ssh: {address: %q, user: USER, keyPath: KEY}", address)
 }

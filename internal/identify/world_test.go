@@ -30,6 +30,7 @@ type world struct {
 	apiAddress, apiProblem string
 	endpoints              cluster.Names
 	noRecords, noHosts     bool
+	dqlite                 bool
 }
 
 type owned[T any] struct {
@@ -87,7 +88,7 @@ func (w *world) visit(listing cluster.Listing, leader cluster.ID) (cluster.Host,
 	case m.ssh == "denied":
 		return cluster.Host{Key: key, Listing: listing, Problem: "SSH to " + listing.Address + " rejected every key", Denied: true}, cluster.View{}
 	}
-	host, view := m.Host, cluster.View{Host: key}
+	host, view := m.Host, cluster.View{Host: key, SelfBalancing: w.dqlite}
 	host.Key, host.Listing = key, listing
 	self, _ := w.membership().Member(m.Logged.MemberID)
 	switch {

@@ -97,6 +97,10 @@ type witness struct {
 	identity cluster.Identity
 }
 
+func (w witness) store() string {
+	return cluster.Membership{SelfBalancing: w.view.SelfBalancing}.Store()
+}
+
 func witnessesOf(hosts []cluster.Host, views []cluster.View) []witness {
 	var witnesses []witness
 	for _, host := range hosts {
@@ -120,7 +124,7 @@ func witnessesOf(hosts []cluster.Host, views []cluster.View) []witness {
 func (w witness) unrelatedTo(other witness) string {
 	switch {
 	case w.identity.ClusterID != 0 && w.identity.ClusterID != other.identity.ClusterID:
-		return fmt.Sprintf("its etcd belongs to cluster %s, not %s", w.identity.ClusterID, other.identity.ClusterID)
+		return fmt.Sprintf("its %s belongs to cluster %s, not %s", w.store(), w.identity.ClusterID, other.identity.ClusterID)
 	case w.host.Authority != "" && other.host.Authority != "" && w.host.Authority != other.host.Authority:
 		return "it has another certificate authority than the cluster"
 	}
@@ -132,7 +136,7 @@ func (w witness) estrangedFrom(chief witness) string {
 	why := w.unrelatedTo(chief)
 	if why == "" && w.view.Committed && chief.view.Committed && !acquainted(w.view, chief.view) {
 		// As after --force-new-cluster, which keeps both IDs and the keys.
-		return "its etcd commits by itself, with another member list than the cluster"
+		return "its " + w.store() + " commits by itself, with another member list than the cluster"
 	}
 	return why
 }
@@ -188,7 +192,7 @@ func condition(member cluster.Member, witnesses []witness, following cluster.Fol
 	}
 	switch {
 	case stopped && !c.Alive:
-		c.Health, c.Reason = cluster.Dead, "its etcd is stopped"
+		c.Health, c.Reason = cluster.Dead, "its "+holders[0].store()+" is stopped"
 	case following == cluster.Ignores:
 		c.Health, c.Reason = cluster.Dead, "it ignored a fresh write from the leader"
 	case c.Reason == "" && c.Alive:

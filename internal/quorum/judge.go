@@ -32,7 +32,7 @@ func (c Case) Judge() (cluster.Order, *cluster.Refusal) {
 	}
 	target, listed := c.Etcd.Member(c.Target)
 	if !listed {
-		return "", cluster.Refuse(cluster.MembershipChanged, "etcd cluster %s no longer lists member %s", c.Etcd.ClusterID, c.Target).
+		return "", cluster.Refuse(cluster.MembershipChanged, "%s cluster %s no longer lists member %s", c.Etcd.Store(), c.Etcd.ClusterID, c.Target).
 			Then("Run the same command again, to finish what is left.")
 	}
 	c.Request.MemberID = c.Target
@@ -133,21 +133,22 @@ func Quorate(etcd cluster.Etcd) *cluster.Refusal {
 	if etcd.Quorum {
 		return nil
 	}
-	refusal := cluster.Refuse(cluster.NoQuorum, "etcd cluster %s has no quorum, so its membership cannot change", etcd.ClusterID)
+	store := etcd.Store()
+	refusal := cluster.Refuse(cluster.NoQuorum, "%s cluster %s has no quorum, so its membership cannot change", store, etcd.ClusterID)
 	if etcd.ClusterID == 0 {
-		refusal.Message = "etcd answers on none of the controllers"
+		refusal.Message = store + " answers on none of the controllers"
 	}
 	if len(etcd.Members) == 0 {
-		refusal = refusal.Because("no controller's etcd gave a member list")
+		refusal = refusal.Because("no controller's " + store + " gave a member list")
 	}
 	for _, member := range etcd.Members {
 		refusal = refusal.Because(Describe(member, etcd.Condition(member.ID)))
 	}
 	// A restore loses writes, and a dead link of ours looks just like this.
 	if !slices.ContainsFunc(etcd.Members, func(member cluster.Member) bool { return etcd.Condition(member.ID).Alive }) {
-		return refusal.Then("Check that the controllers can be reached and that their etcd runs, then run the same command again.")
+		return refusal.Then("Check that the controllers can be reached and that their %s runs, then run the same command again.", store)
 	}
-	return refusal.Then("Bring a majority of the voters back. If they are lost for good, restore etcd from a backup with your distribution's disaster recovery.")
+	return refusal.Then("Bring a majority of the voters back. If they are lost for good, restore %s from a backup with your distribution's disaster recovery.", store)
 }
 
 // Ailing returns the voters, other than the target, that have not proved their health.

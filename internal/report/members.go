@@ -24,6 +24,8 @@ type Members struct {
 	Warnings []string         `json:"warnings,omitempty"`
 	Match    *Match           `json:"match,omitempty"`
 	Refusal  *cluster.Refusal `json:"refusal,omitempty"`
+
+	membership cluster.Membership
 }
 
 // Match is the row that a host's name leads to.
@@ -43,7 +45,7 @@ type Match struct {
 func MembersOf(findings cluster.Findings) Members {
 	snapshot, etcd := findings.Snapshot, findings.Snapshot.Etcd
 	hosts := snapshot.Hosts(findings.Facts)
-	m := Members{Cluster: findings.Facts.Cluster, ClusterID: etcd.ClusterID, Quorum: etcd.Quorum, Warnings: doubts(findings)}
+	m := Members{Cluster: findings.Facts.Cluster, ClusterID: etcd.ClusterID, Quorum: etcd.Quorum, Warnings: doubts(findings), membership: etcd.Membership}
 	if len(hosts) > 0 {
 		m.Tolerance = new(quorum.Tolerance(etcd, 0))
 	}
@@ -85,9 +87,9 @@ func doubts(findings cluster.Findings) []string {
 	hosts := snapshot.Hosts(findings.Facts)
 	switch {
 	case len(etcd.Members) == 0:
-		lines = append(lines, "etcd's member list is missing, so nothing here shows who is a member")
+		lines = append(lines, etcd.Store()+"'s member list is missing, so nothing here shows who is a member")
 	case len(hosts) > 0 && !etcd.Quorum:
-		lines = append(lines, "etcd served no quorum read: this is one member's own list, and may be stale")
+		lines = append(lines, etcd.Store()+" served no quorum read: this is one member's own list, and may be stale")
 	}
 	if len(hosts) == 0 && len(snapshot.Records) == 0 {
 		lines = append(lines, "the saved output holds no EtcdMembers")
@@ -96,7 +98,11 @@ func doubts(findings cluster.Findings) []string {
 		lines = append(lines, "the saved output holds no Nodes")
 	}
 	if snapshot.APIProblem != "" {
-		lines = append(lines, "EtcdMembers and Nodes are missing, since the Kubernetes API cannot be read: "+snapshot.APIProblem)
+		objects := "EtcdMembers and Nodes"
+		if etcd.SelfBalancing {
+			objects = "Nodes"
+		}
+		lines = append(lines, objects+" are missing, since the Kubernetes API cannot be read: "+snapshot.APIProblem)
 	}
 	for _, alarm := range etcd.Alarms {
 		lines = append(lines, fmt.Sprintf("member %s has raised the alarm %s", alarm.MemberID, alarm.Kind))
@@ -124,7 +130,7 @@ func (m Members) Text(style Style) string {
 		title.text = "Saved output"
 	}
 	if m.ClusterID != 0 {
-		title.text += " (etcd " + m.ClusterID.String() + ")"
+		title.text += " (" + m.membership.Store() + " " + m.ClusterID.String() + ")"
 	}
 	if m.Tolerance == nil {
 		p.spans(title, span{plain, ": it does not show health"})
@@ -140,11 +146,17 @@ func (m Members) Text(style Style) string {
 			remarks = append(remarks, row.Name()+": "+remark)
 		}
 	}
+	if m.membership.SelfBalancing { // nothing keeps records of dqlite's members
+		column := slices.Index(table[0], span{faint, "ETCDMEMBER"})
+		for i := range table {
+			table[i] = slices.Delete(table[i], column, column+1)
+		}
+	}
 	p.table("", table)
 	p.section(strong, "Notes", remarks...)
 	p.section(wary, "Warnings", m.Warnings...)
 	if m.Match != nil {
-		p.match(*m.Match)
+		p.match(*m.Match, m.membership.Store())
 	}
 	return p.String()
 }
@@ -205,7 +217,7 @@ func remarksOn(row cluster.Row) []string {
 	return remarks
 }
 
-func (p *page) match(match Match) {
+func (p *page) match(match Match, store string) {
 	row := match.row
 	p.gap()
 	switch {
@@ -225,7 +237,7 @@ func (p *page) match(match Match) {
 		table = append(table, line)
 	}
 	if member := row.Member; member != nil {
-		add("etcd", "", "peer URLs %s; client URLs %s", strings.Join(member.PeerURLs, ", "), cmp.Or(strings.Join(member.ClientURLs, ", "), "none"))
+		add(store, "", "peer URLs %s; client URLs %s", strings.Join(member.PeerURLs, ", "), cmp.Or(strings.Join(member.ClientURLs, ", "), "none"))
 	}
 	if row.Host != nil {
 		add("Host", row.HostKey, "%s", row.Host)

@@ -67,8 +67,10 @@ func Question(plan cluster.Plan) string {
 	} else if plan.Wipe {
 		goal += ", and wipe the host"
 	}
-	if plan.Machine != nil {
-		goal += ", and destroy the instance of " + plan.Machine.String()
+	for _, part := range append([]cluster.Plan{plan}, plan.Parts...) {
+		if part.Machine != nil {
+			goal += ", and destroy the instance of " + part.Machine.String()
+		}
 	}
 	return Safe(strings.ToUpper(goal[:1]) + goal[1:] + "?")
 }

@@ -69,7 +69,7 @@ func reports(style Style, name string) map[string]string {
 		Cluster: "prod", Goal: cluster.RemoveMember, Subject: cluster.Subject{Name: name, MemberID: 0xc3}, Digest: "5f0c1b7a9e42",
 		Evidence: []string{"the etcd of " + name + " reports member c3"}, Membership: members, Leads: true, Order: cluster.StopFirst, Backup: true, Wipe: true,
 		Before: cluster.Tolerance{Voters: 3, Healthy: 3, Quorum: 2, Spare: 1}, After: cluster.Tolerance{Voters: 2, Healthy: 2, Quorum: 2},
-		Host:    &cluster.Host{Hostname: name, Listing: cluster.Listing{Address: "192.0.2.3"}, DataDir: "/var/lib/k0s", Service: &cluster.Service{Name: "k0scontroller"}},
+		Host:    &cluster.Host{Hostname: name, Listing: cluster.Listing{Address: "192.0.2.3"}, Wipe: cluster.Wipe{Program: "k0s reset", Folders: []string{"/var/lib/k0s"}}, Service: &cluster.Service{Name: "k0scontroller"}},
 		Drain:   &cluster.DrainForecast{Node: name, Evict: 4},
 		Objects: []cluster.Object{{Kind: "Node", Name: name}}, Warnings: []string{"afterwards the cluster survives no failure"},
 	}
@@ -133,6 +133,25 @@ func TestGolden(t *testing.T) {
 		if diff := cmp.Diff(string(want), got); err != nil || diff != "" {
 			t.Errorf("%s: %v\n%s", path, err, diff)
 		}
+	}
+}
+
+func TestDqliteIsNotCalledEtcd(t *testing.T) {
+	findings := ailing("cp3")
+	findings.Request.Host, findings.Snapshot.Records, findings.Snapshot.RecordsKept = "cp2", nil, false
+	findings.Snapshot.Etcd.SelfBalancing = true
+	plan := cluster.Plan{Goal: cluster.RemoveMember, Membership: findings.Snapshot.Etcd.Membership, Backup: true, Leads: true}
+	text := MembersOf(findings).Text(Style{}) + Plan(Style{}, plan)
+	findings.Snapshot.Etcd.Quorum, findings.Snapshot.APIProblem = false, "no quorum"
+	if text += MembersOf(findings).Text(Style{}); strings.Contains(strings.ToLower(text), "etcd") || strings.Contains(text, "leadership") || !strings.Contains(text, "Back up dqlite") {
+		t.Error(text)
+	}
+}
+
+func TestTheQuestionNamesEachMachineOfABatch(t *testing.T) {
+	part := cluster.Plan{Machine: &cluster.Machine{Object: cluster.Object{Kind: "Machine", Name: "m5"}}}
+	if question := Question(cluster.Combine([]cluster.Plan{{}, part})); !strings.HasSuffix(question, "and destroy the instance of Machine m5?") {
+		t.Error(question)
 	}
 }
 

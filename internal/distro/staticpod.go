@@ -1,0 +1,66 @@
+package distro
+
+import (
+	"path"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// staticPod is one container of a manifest.
+type staticPod struct {
+	args flags
+	env  map[string]string
+	// hostPaths maps each of its mount points to the folder on the host.
+	hostPaths map[string]string
+}
+
+func readStaticPod(manifest, name string) (staticPod, error) {
+	var pod struct {
+		Spec struct {
+			Containers []struct {
+				Name          string
+				Command, Args []string
+				Env           []struct{ Name, Value string }
+				Mounts        []struct {
+					Name string
+					Path string `yaml:"mountPath"`
+				} `yaml:"volumeMounts"`
+			}
+			Volumes []struct {
+				Name     string
+				HostPath struct{ Path string } `yaml:"hostPath"`
+			}
+		}
+	}
+	found := staticPod{env: map[string]string{}, hostPaths: map[string]string{}}
+	err := yaml.Unmarshal([]byte(manifest), &pod)
+	for _, container := range pod.Spec.Containers {
+		if container.Name != name {
+			continue
+		}
+		found.args = slices.Concat(container.Command, container.Args)
+		for _, variable := range container.Env {
+			found.env[variable.Name] = variable.Value
+		}
+		for _, mount := range container.Mounts {
+			for _, volume := range pod.Spec.Volumes {
+				if volume.Name == mount.Name {
+					found.hostPaths[path.Clean(mount.Path)] = volume.HostPath.Path
+				}
+			}
+		}
+	}
+	return found, err
+}
+
+// onHost returns where a path of the container is on the host, or nothing.
+func (p staticPod) onHost(inside string) string {
+	inside = path.Clean(inside)
+	for mount := inside; path.IsAbs(mount) && mount != "/"; mount = path.Dir(mount) {
+		if folder := p.hostPaths[mount]; folder != "" {
+			return path.Join("/", folder, inside[len(mount):])
+		}
+	}
+	return ""
+}

@@ -1,0 +1,82 @@
+package identify
+
+import (
+	"cmp"
+
+	"github.com/unseat/unseat/internal/claim"
+	"github.com/unseat/unseat/internal/cluster"
+)
+
+// othersAtWork refuses while anything else is being removed, by us or by the distribution.
+func (q inquiry) othersAtWork(plan cluster.Plan) *cluster.Refusal {
+	if plan.Idle {
+		return nil
+	}
+	for _, row := range filter(q.rows, hasMember) {
+		for _, record := range row.Records {
+			if record.Leave && row.MemberID() != plan.Subject.MemberID {
+				return cluster.Refuse(cluster.Busy, "another removal is under way: %s", asksToLeave(record)).
+					Because(q.describeRows(row)...).
+					Then("Wait until %s has left, then run the same command again. If it should stay:\n%s", row, clearLeave(record))
+			}
+		}
+	}
+	return claim.Vacant(q.Snapshot.Claim, plan.Subject, q.etcd.Membership, q.Facts.Selector)
+}
+
+// unstoppable refuses a host that answers, and runs its member or its kubelet by means that we lack.
+func (q inquiry) unstoppable(t target, plan cluster.Plan) *cluster.Refusal {
+	host := cmp.Or(t.host, t.named)
+	if host == nil || !host.Reached() {
+		return nil
+	}
+	_, answers := q.etcd.Identities[host.Key]
+	switch {
+	case t.host == nil:
+		// A Machine's worker is its controller's to stop, and a fence shows that we have wiped this one.
+		if node := plan.Node; t.goal == cluster.RemoveWorker && host.Service == nil && host.Fence == nil && node.Ready == "True" && node.Machine == "" {
+			return cluster.Refuse(cluster.Unsupported, "%s is Ready, and no service that unseat knows runs its kubelet on host %s", node.Object, host).
+				Because(q.describeHost(*host)).
+				Then("Stop the kubelet for good by hand. Once the Node is no longer Ready, run the same command again.")
+		}
+	case host.Unsupported != "":
+		return q.unsupported(*host)
+	case (host.EtcdRunning || answers) && (host.Service == nil || !host.Service.Active):
+		return cluster.Refuse(cluster.Unsupported, "%s runs on host %s outside the distribution's service, so it can be neither stopped nor started again", q.etcd.Store(), host).
+			Because(q.describeHost(*host)).
+			Then("Start the service, or stop that process by hand, then run the same command again.")
+	}
+	return nil
+}
+
+// outOfHand refuses a target whose host or node is not ours to deal with.
+func (q inquiry) outOfHand(t target, plan cluster.Plan) *cluster.Refusal {
+	request := q.Request
+	request.MemberID = t.id
+	unseen := t.goal != cluster.RemoveMember && (t.named == nil || !t.named.Reached())
+	var namesake *cluster.Node
+	if t.goal == cluster.CleanUp && t.named != nil && t.named.Listing.Worker {
+		namesake = q.workerNode(t.named.Listing.Hostname)
+	}
+	switch {
+	case namesake != nil:
+		request.Host = namesake.Name
+		return cluster.Refuse(cluster.NoMatch, "only the inventory's name ties host %s to %s, which is at %s", t.named, namesake.Object, namesake.InternalIPs).
+			Because(q.describeHost(*t.named)).
+			Then("If that Node is the one that you mean, name it:\n%s", request.Command(q.Facts.Selector))
+	case unseen && !q.Request.Gone && (q.Request.Reset && t.named != nil || plan.Node != nil && (plan.Node.Ready == "True" || t.goal == cluster.RemoveWorker)):
+		refusal := cluster.Refuse(cluster.HostUnreachable, "no host in the inventory answers for %s", plan.Subject)
+		if t.named != nil {
+			refusal = hostProblem(*t.named)
+		}
+		request.Gone, request.Reset = true, false
+		return refusal.Because(t.evidence[len(t.evidence)-1]).
+			Then("Make the host reachable. Or, if it is dead for good:\n%s", request.Command(q.Facts.Selector))
+	case t.goal != cluster.RemoveMember && t.host != nil && q.Request.Gone && !plan.Idle:
+		request.Gone = false
+		return cluster.Refuse(cluster.HostAlive, "host %s is not gone: it answers over SSH", t.host).
+			Because(t.evidence...).
+			Then("Leave out --gone, so that the host is stopped and stays out:\n%s", request.Command(q.Facts.Selector))
+	}
+	return nil
+}
