@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -20,6 +21,9 @@ import (
 // connectTimeout is short, since a person waits, and the host to remove is often dead.
 const connectTimeout = 5 * time.Second
 
+// parsingGCPercent lets an inventory of 5,000 hosts load with no collection.
+const parsingGCPercent = 800
+
 // loadInventory reads the files of -c, and lays the flags over their settings.
 func (a *app) loadInventory() (*inventory.Inventory, error) {
 	f := a.flags
@@ -27,7 +31,10 @@ func (a *app) loadInventory() (*inventory.Inventory, error) {
 		// The inventory that happens to lie in this folder may be any cluster's.
 		return nil, badRequest("this command reaches the hosts itself, so it needs the inventory of cluster %s: give it with -c", f.cluster)
 	}
+	// The parser keeps nearly all that it allocates, so collecting as often as usual frees nothing.
+	usual := debug.SetGCPercent(parsingGCPercent)
 	inv, err := inventory.Load(f.configs, os.Stdin)
+	debug.SetGCPercent(usual)
 	if err != nil {
 		return nil, cluster.Refuse(cluster.BadInventory, "%v", err).Then("Correct the inventory and run the same command again.")
 	}
