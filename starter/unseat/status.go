@@ -21,9 +21,9 @@ func (a *app) statusCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "status [RUN|HOST]",
 		Short: "List removals, or show one as an audit record",
-		Long: `List removals: those of one cluster with -c or --cluster, and else all. With a run ID, a workflow ID
-or a host, show the latest such run in full: who, when, the evidence, the membership before and
-after, and each change. It never resumes anything.`,
+		Long: `List removals: those of one cluster with -c, --cluster or --kubeconfig, and else all. With a run ID,
+a workflow ID or a host, show the latest such run in full: who, when, the evidence, the membership
+before and after, and each change. It never resumes anything.`,
 		Example: `  unseat status
   unseat status cp3 -c k0sctl.yaml
   unseat status --cluster prod --address temporal.example.com:7233 -o json`,
