@@ -36,7 +36,8 @@ func main() {
 			fmt.Fprintln(os.Stderr, err)
 			return 1
 		}
-		recorder{Lab: must(lab.Start(lab.Spec{Hosts: lab.Hosts(7)})), folder: os.Args[1]}.play()
+		hosts := append(lab.Hosts(8), lab.HostSpec{Name: "w1", Role: lab.Worker})
+		recorder{Lab: must(lab.Start(lab.Spec{Hosts: hosts})), folder: os.Args[1]}.play()
 		return 0
 	}))
 }
@@ -68,6 +69,8 @@ func (r recorder) play() {
 	r.finish("approved", 0, run)
 
 	r.finish("batch", 0, r.start("batch", "remove", "cp4", "cp5"))
+	r.finish("worker", 0, r.start("worker", "remove", "w1"))
+	r.playMachines()
 
 	run, stop = r.startUntilStop("half-done", "cp3")
 	check(run.Process.Kill())
@@ -81,6 +84,7 @@ func (r recorder) play() {
 
 func (r recorder) start(story string, args ...string) *exec.Cmd {
 	command := r.Command("unseat", append(args, "--yes", "-c", "k0sctl.yaml", "--state-dir", story)...)
+	command.Stdout, command.Stderr = os.Stdout, os.Stderr
 	check(command.Start())
 	return command
 }
