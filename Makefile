@@ -23,7 +23,7 @@ dist:
 	rm -rf dist
 	set -e; for platform in $(PLATFORMS); do \
 		name=unseat-$${platform%/*}-$${platform#*/}; \
-		GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -trimpath -ldflags '-s -w' -o dist/$$name/ $(PROGRAMS); \
+		GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -trimpath -buildvcs=auto -ldflags '-s -w' -o dist/$$name/ $(PROGRAMS); \
 		cp LICENSE README.md CHANGELOG.md dist/$$name; \
 		tar -C dist -czf dist/$$name.tar.gz $$name; \
 		rm -r dist/$$name; \
@@ -39,9 +39,9 @@ lab: namespaces build lab-tools $(TOOLS)/bin/kubectl
 test: namespaces build tools
 	go test -tags lab $(TEST_FLAGS) $(PACKAGES)
 
-# These also need the Temporal CLI, Prometheus, Chromium, dqlite and OpenRC, which cannot be built from Go modules.
+# These need programs that no Go module builds, such as OpenSSH and the Temporal CLI. .ci/run installs them.
 test-tools: namespaces build tools $(addprefix $(TOOLS)/bin/,temporal docker-compose) $(TOOLS)/openrc
-	go test -tags tools ./deploy
+	go test -tags lab,tools $(TEST_FLAGS) ./deploy ./internal/remote ./internal/fence
 	go test -tags lab,tools -run '^Test(Fleet|Dqlite|OpenRC)' $(TEST_FLAGS) ./internal/e2e
 
 test-full: export UNSEAT_TEST_FULL := 1

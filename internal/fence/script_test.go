@@ -25,8 +25,8 @@ const (
 	fenceFile = "/var/lib/unseat/fence"
 )
 
-// shells start a script. BusyBox's own commands come before all others but the service manager.
-var shells = map[string]string{"sh": "sh", "busybox": "PATH=/usr/local/bin:/opt/busybox:$PATH busybox sh"}
+// shells start a script. The tag tools adds BusyBox.
+var shells = map[string]string{"sh": "sh"}
 
 // controller is a lab's only host, with a copy of its installation to go back to.
 type controller struct {
@@ -40,7 +40,9 @@ func newController(t *testing.T, shell string) controller {
 	t.Parallel()
 	l := lab.New(t, lab.Spec{Hosts: lab.Hosts(1), NoKubernetes: true})
 	c := controller{T: t, host: l.Host("cp1"), shell: shell}
-	c.sh("mkdir /opt/busybox && busybox --install -s /opt/busybox")
+	if strings.Contains(shell, "busybox") {
+		c.sh("mkdir /opt/busybox && busybox --install -s /opt/busybox")
+	}
 	c.sh("systemctl stop k0scontroller && cp -a /var/lib/k0s " + unit + " /opt && systemctl start k0scontroller")
 	reading, err := distro.Read([]byte(c.script(distro.FactsScript(), distro.Hints{}.Args())))
 	lab.Must(t, err)

@@ -1,4 +1,4 @@
-//go:build lab && linux
+//go:build lab && tools && linux
 
 package remote
 
