@@ -31,6 +31,9 @@ import (
 // mostSteps bounds the steps that one worker runs at a time.
 const mostSteps = 64
 
+// MemoSizeWarning is the value for the client option of that name. Every plan is past the SDK's default of 2 KiB.
+const MemoSizeWarning = 512 << 10
+
 // Config is what a worker needs.
 type Config struct {
 	// Clusters finds a cluster by the name in a request. Use [Directory.Find], or a function around it.
@@ -43,15 +46,20 @@ type Config struct {
 
 // New returns a worker with everything registered. It is not started.
 func New(c client.Client, taskQueue string, config Config) sdkworker.Worker {
-	if build, ok := debug.ReadBuildInfo(); ok {
-		// Otherwise the SDK hashes the whole executable before it polls.
-		sdkworker.SetBinaryChecksum("unseat " + build.Main.Version)
-	}
+	sdkworker.SetBinaryChecksum("unseat " + Version()) // or the SDK hashes the whole executable before it polls
 	options := Options()
 	options.WorkerStopTimeout = config.StopTimeout
 	w := sdkworker.New(c, taskQueue, options)
 	Register(w, config)
 	return w
+}
+
+// Version returns the version of the running program.
+func Version() string {
+	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
+		return build.Main.Version
+	}
+	return "(unknown)"
 }
 
 // Options returns the options with which to make a worker of your own. With the SDK's, heartbeats

@@ -1,6 +1,7 @@
 package access
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -91,7 +92,7 @@ func (c *Cluster) Kube(ctx context.Context, hosts []cluster.Host) (*kube.Client,
 		return nil, cluster.Refuse(cluster.APIUnavailable, "no host that stays in cluster %s is known to run an API server", c.name).Because(problems...).
 			Then("Add such a host to the inventory, or join one, then run the same command again.")
 	}
-	return nil, fmt.Errorf("no API server answers on %d controllers: %s", len(hosts), strings.Join(problems, "; "))
+	return nil, fmt.Errorf("no API server answers: %s", cmp.Or(strings.Join(problems, "; "), "no controller can be asked"))
 }
 
 // kubeEarly begins [Cluster.Kube] while etcd has yet to say which hosts are this cluster's controllers.

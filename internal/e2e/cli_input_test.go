@@ -104,3 +104,13 @@ func TestCLIHasAFlagForEachRequestField(t *testing.T) {
 		help.says("  " + option.Flag + " ")
 	}
 }
+
+func TestBothProgramsTellTheirVersion(t *testing.T) {
+	t.Parallel()
+	for _, program := range []string{"unseat", "unseat-worker"} {
+		output, err := exec.Command(program, "--version").Output()
+		if words := strings.Fields(string(output)); err != nil || len(words) != 3 || words[0] != program {
+			t.Errorf("%s --version: %v, %q", program, err, output)
+		}
+	}
+}

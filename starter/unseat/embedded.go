@@ -38,7 +38,7 @@ func (a *app) openStore(ctx context.Context, v venue) (*session, error) {
 	}
 	local := &localTemporal{venue: v, server: server, logger: a.logger, mayAct: make(chan struct{})}
 	options := server.ClientOptions()
-	options.Identity = identity()
+	options.Identity, options.PayloadLimits.MemoSizeWarning = identity(), worker.MemoSizeWarning
 	options.ConnectionOptions.DialOptions = append(options.ConnectionOptions.DialOptions, grpc.WithChainUnaryInterceptor(local.holdActivities))
 	temporal, err := client.DialContext(ctx, options)
 	if err != nil {

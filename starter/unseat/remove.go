@@ -3,10 +3,10 @@ package main
 import (
 	"context"
 	"errors"
-	"sync"
 
 	"github.com/spf13/cobra"
 
+	"github.com/unseat/unseat/internal/background"
 	"github.com/unseat/unseat/internal/cluster"
 	"github.com/unseat/unseat/internal/report"
 	"github.com/unseat/unseat/starter"
@@ -88,7 +88,7 @@ func (r *removal) run(ctx context.Context) (err error) {
 // begin starts Temporal while it logs in or plans, and returns what ends both.
 func (r *removal) begin(ctx context.Context) (end func()) {
 	ctx, cancel := context.WithCancel(ctx)
-	r.session = background(func() (*session, error) { return r.connect(ctx, r.venue) })
+	r.session = background.Start(func() (*session, error) { return r.connect(ctx, r.venue) })
 	switch site := r.venue.site; {
 	case site == nil:
 		r.plan = func() (cluster.Plan, error) {
@@ -101,7 +101,7 @@ func (r *removal) begin(ctx context.Context) (end func()) {
 	case r.yes:
 		site.warmUp(ctx)
 	default:
-		r.plan = background(func() (cluster.Plan, error) { return site.plan(ctx, r.request) })
+		r.plan = background.Start(func() (cluster.Plan, error) { return site.plan(ctx, r.request) })
 	}
 	return func() {
 		cancel()
@@ -109,12 +109,6 @@ func (r *removal) begin(ctx context.Context) (end func()) {
 			r.release(s)
 		}
 	}
-}
-
-func background[T any](work func() (T, error)) (wait func() (T, error)) {
-	wait = sync.OnceValues(work)
-	go func() { _, _ = wait() }()
-	return wait
 }
 
 // resume follows the cluster's unfinished run, if it has one and the request is the same.

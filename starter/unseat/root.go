@@ -2,9 +2,9 @@ package main
 
 import (
 	"context"
-	"runtime/debug"
 	"strings"
 
+	"github.com/unseat/unseat/worker"
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
 )
@@ -57,7 +57,7 @@ Exit status: 0 done; 1 failed; 2 bad input; 3 refused or cancelled, with the mem
 		Example: `  unseat members -c k0sctl.yaml
   unseat plan cp3 -c k0sctl.yaml
   unseat remove cp3 -c k0sctl.yaml`,
-		Version:           version(),
+		Version:           worker.Version(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		PersistentPreRunE: a.prepare,
@@ -113,11 +113,4 @@ func (a *app) close() {
 	for i := len(a.closers) - 1; i >= 0 && a.abandoned.Err() == nil; i-- {
 		a.closers[i]()
 	}
-}
-
-func version() string {
-	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
-		return build.Main.Version
-	}
-	return "(unknown)"
 }

@@ -18,12 +18,16 @@ Usage:
 It finds Temporal as the temporal command does: by TEMPORAL_ADDRESS, TEMPORAL_NAMESPACE,
 TEMPORAL_API_KEY and TEMPORAL_TLS_*, or by a profile in temporal.toml.
 
+Example:
+  TEMPORAL_ADDRESS=temporal.example.com:7233 unseat-worker --clusters /etc/unseat/clusters --listen 127.0.0.1:9464
+
 Flags:
 `
 
 type flags struct {
 	clusters, taskQueue, listen, profile string
 	idleTimeout, stopTimeout             time.Duration
+	version                              bool
 }
 
 func parseFlags(args []string) (f flags, err error) {
@@ -36,8 +40,9 @@ func parseFlags(args []string) (f flags, err error) {
 	set.StringVar(&f.profile, "profile", "", "the `name` of a profile in temporal.toml")
 	set.DurationVar(&f.idleTimeout, "idle-timeout", time.Minute, "close an SSH connection that is unused for this long")
 	set.DurationVar(&f.stopTimeout, "stop-timeout", 20*time.Second, "on SIGTERM, let running steps finish for this long")
+	set.BoolVar(&f.version, "version", false, "print the version")
 	switch err := set.Parse(args); {
-	case err != nil:
+	case err != nil, f.version:
 		return f, err
 	case set.NArg() > 0:
 		return f, fmt.Errorf("unexpected argument %q", set.Arg(0))

@@ -33,6 +33,10 @@ func main() {
 		fmt.Fprintf(os.Stderr, "unseat-worker: %v; see unseat-worker --help\n", err)
 		os.Exit(2)
 	}
+	if f.version {
+		fmt.Println("unseat-worker version", worker.Version())
+		return
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal kills
 	logger := newLogger()
@@ -74,7 +78,7 @@ func run(ctx context.Context, flags flags, logger *zap.Logger) (err error) {
 		return fmt.Errorf("read Temporal's configuration: %w", err)
 	}
 	options.Logger, options.MetricsHandler = logging.Temporal(logger), f.metrics.Handler()
-	options.PayloadLimits.MemoSizeWarning = 512 << 10 // a plan is always past the default of 2 KiB
+	options.PayloadLimits.MemoSizeWarning = worker.MemoSizeWarning
 	if f.temporal, err = client.DialContext(ctx, options); err != nil {
 		return fmt.Errorf("the Temporal server at %s: %w", cmp.Or(options.HostPort, client.DefaultHostPort), err)
 	}
