@@ -114,3 +114,12 @@ func TestBothProgramsTellTheirVersion(t *testing.T) {
 		}
 	}
 }
+
+func TestTheShellCompletesHostsFromTheInventory(t *testing.T) {
+	t.Parallel()
+	unseat := cliAlone(t, map[string]string{"hosts.yaml": cliHosts + "    hostname: cp1\n"})
+	p := unseat("__complete", "remove", "-c", "hosts.yaml", "c")
+	if <-p.done; p.stdout.String() != "cp1\n:4\n" {
+		t.Errorf("want cp1 and no files, got %q", p.stdout.String())
+	}
+}
