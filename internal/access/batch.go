@@ -26,6 +26,7 @@ func (c *Cluster) planBatch(ctx context.Context, batch cluster.Request) (cluster
 	if refusal != nil {
 		return cluster.Plan{}, refusal
 	}
+	batch = batch.Pinned(cluster.Combine(parts))
 	for i, part := range parts {
 		var err error
 		if parts[i], err = c.forecast(ctx, batch, looks[i].Snapshot, part, parts[:i]); err != nil {

@@ -14,8 +14,16 @@ func (r Request) Batch() bool { return len(r.Hosts) > 0 }
 
 // Only returns what a batch asks for one of its hosts.
 func (r Request) Only(host string, gone bool) Request {
-	r.Hosts, r.PlanDigest = nil, ""
+	r.Hosts, r.MemberIDs, r.PlanDigest = nil, nil, ""
 	r.Host, r.Gone = strings.TrimSpace(host), gone
+	return r
+}
+
+// Pinning returns the batch with one more member pinned. A worker's ID, which is zero, adds nothing.
+func (r Request) Pinning(id ID) Request {
+	if id != 0 && !slices.Contains(r.MemberIDs, id) {
+		r.MemberIDs = append(slices.Clone(r.MemberIDs), id)
+	}
 	return r
 }
 
@@ -32,8 +40,12 @@ func (r Request) Part(part Plan) Request {
 
 func (r Request) batchProblem() string {
 	switch {
+	case !r.Batch() && len(r.MemberIDs) > 0:
+		return "memberIDs is for a request for several hosts"
 	case !r.Batch():
 		return ""
+	case len(r.MemberIDs) > len(r.Hosts) || slices.Contains(r.MemberIDs, 0):
+		return "a request for several hosts pins at most one member for each, and none that is blank"
 	case r.Host != "" || r.MemberID != 0:
 		return "a request for several hosts takes neither host nor memberID"
 	case len(r.Hosts) > MostHosts:

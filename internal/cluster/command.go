@@ -27,6 +27,9 @@ func (r Request) Options() []Option {
 	}
 	add(r.MachineSet != "", "machineSet", "--machine-set", r.MachineSet)
 	add(r.Release, "release", "--release", "")
+	for _, id := range r.MemberIDs {
+		add(true, "memberIDs", "--member-id", id.String())
+	}
 	add(r.Gone, "gone", "--gone", "")
 	add(r.MemberID != 0, "memberID", "--member-id", r.MemberID.String())
 	add(r.Reset, "reset", "--reset", "")

@@ -19,6 +19,14 @@ func TestCommand(t *testing.T) {
 	}
 }
 
+func TestABatchIsTakenUpAgainWithItsMemberIDs(t *testing.T) {
+	parts := []cluster.Plan{{Subject: cluster.Subject{Name: "w1"}}, {Subject: cluster.Subject{Name: "cp3", MemberID: 0xc3}}}
+	job := cluster.Job{Request: cluster.Request{Hosts: []string{"cp3", "w1"}}, Plan: cluster.Combine(parts)}
+	if got, want := job.Again("--yes"), "unseat remove cp3 w1 --member-id c3 --yes"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func TestAShellReadsANameBackUnchanged(t *testing.T) {
 	for _, name := range []string{"cp3", "a b", "it's", `"a"\`, "$(echo a)", "`echo a`", "a;echo b", "*", "~", "#a", "[fd00::3]", "a\n"} {
 		out, err := exec.Command("sh", "-c", `unseat() { printf '<%s>' "$@"; }; `+cluster.Command("remove", name)).Output()

@@ -21,6 +21,8 @@ type Request struct {
 	Hosts []string `json:"hosts,omitempty"`
 	// MemberID pins the member. No other is removed, whatever Host has come to mean.
 	MemberID ID `json:"memberID,omitempty"`
+	// MemberIDs pins a batch. It is refused if any of its hosts has come to mean another member.
+	MemberIDs []ID `json:"memberIDs,omitempty"`
 	// Gone says that the host is dead for good, so that it is neither stopped nor waited for.
 	Gone bool `json:"gone,omitempty"`
 	// Reset consents to wiping the distribution's data from the host, and to deleting its Machine.
@@ -77,6 +79,17 @@ func (r Request) Subject() Subject {
 		return Subject{Name: r.machinesName()}
 	}
 	return Subject{Name: cmp.Or(r.Host, strings.Join(r.Hosts, ", ")), MemberID: r.MemberID}
+}
+
+// Pinned returns the request with the member IDs that its plan has found.
+func (r Request) Pinned(plan Plan) Request {
+	if !r.Batch() {
+		r.MemberID = plan.Subject.MemberID
+	}
+	for _, part := range plan.Parts {
+		r = r.Pinning(part.Subject.MemberID)
+	}
+	return r
 }
 
 // Validate refuses a request that cannot mean anything.

@@ -20,6 +20,7 @@ var badRequests = map[string]string{
 	`{"dryRun":"true"}`:                 `"dryRun": want true or false`,
 	`{"memberID":10276657743932975437}`: `"memberID": want a string in quotes`,
 	`{"memberID":"cp3"}`:                `"memberID": ID "cp3" is not a hex number`,
+	`{"memberIDs":[ ]}`:                 `"memberIDs": it is empty`,
 	`{"drainTimeout":"10"}`:             `"drainTimeout": time: missing unit`,
 	`{"host":"cp3"}{"dryRun":true}`:     "after top-level value",
 	`{"host":"cp3"`:                     "unexpected end",
@@ -45,6 +46,8 @@ func TestValidate(t *testing.T) {
 		"neither a host nor": {Cluster: "prod", Host: " "},
 		"control characters": {Cluster: "prod", Host: "cp3\x1b[2J"},
 		"at most":            {Cluster: "prod", Host: strings.Repeat("a", 261)},
+		"for several hosts":  {Cluster: "prod", Host: "cp3", MemberIDs: []cluster.ID{0xc3}},
+		"none that is blank": {Cluster: "prod", Hosts: []string{"cp2", "cp3"}, MemberIDs: []cluster.ID{0xb2, 0}},
 		"negative":           {Cluster: "prod", Host: "cp3", DrainTimeout: -1},
 	} {
 		if refusal := request.Validate(); refusal == nil || !strings.Contains(refusal.Message, want) {

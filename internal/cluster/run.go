@@ -57,9 +57,7 @@ type Job struct {
 
 // Again returns the command that takes up this removal where it stands.
 func (j Job) Again(flags ...string) string {
-	request := j.Request
-	request.MemberID = j.Plan.Subject.MemberID
-	return request.Command(j.Plan.Selector, flags...)
+	return j.Request.Pinned(j.Plan).Command(j.Plan.Selector, flags...)
 }
 
 // Restore returns the command that abandons this removal and puts the host back.

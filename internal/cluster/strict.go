@@ -51,7 +51,13 @@ func decodeField(decoder *json.Decoder, field reflect.Value) error {
 	case string(raw) == `""` && field.Type() == reflect.TypeFor[ID]():
 		return errors.New("it is empty; leave it out to pin no member")
 	}
-	return json.Unmarshal(raw, field.Addr().Interface())
+	if err := json.Unmarshal(raw, field.Addr().Interface()); err != nil {
+		return err
+	}
+	if field.Type() == reflect.TypeFor[[]ID]() && field.Len() == 0 {
+		return errors.New("it is empty; leave it out to pin no members")
+	}
+	return nil
 }
 
 // fieldNames returns the JSON name of each field, in order.

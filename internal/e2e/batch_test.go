@@ -17,6 +17,8 @@ func TestABatchGoesDeadFirstAndLeaderLastAndSurvivesAKill(t *testing.T) {
 	s.must(s.Host("cp6").PowerOff())
 
 	s.remove("cp1", "cp3", "cp4", "cp5", "cp6", "--gone").refused(cluster.SingleVoterLeft, "as after the removal of cp6, cp3, cp4, cp5", "--gone --allow-single")
+	s.unseat("remove", "cp4", "cp5", "--allow-degraded").refused(cluster.ConsentNeeded, "--member-id "+s.id("cp4").String(), "--member-id "+s.id("cp5").String())
+	s.remove("cp4", "cp5", "--member-id", s.id("cp4").String(), "--member-id", s.id("cp3").String()).refused(cluster.Ambiguous, "cp5 is member")
 	s.wantUntouched("cp1", "cp3", "cp4", "cp5")
 
 	batch := []string{"remove", "--yes", "cp1", "cp5", "cp6", "--gone", "--reset"}

@@ -43,7 +43,7 @@ func TestCLIBadInputGetsOneLine(t *testing.T) {
 		{"remove cp3 --dryrun", cluster.BadRequest, "unknown flag: --dryrun"},
 		{"remove", cluster.BadRequest, "name a HOST"},
 		{"restore cp2 cp3", cluster.BadRequest, "give one HOST"},
-		{"remove cp2 cp3 --member-id c3", cluster.BadRequest, "goes with one HOST"},
+		{"remove cp3 --member-id b2 --member-id c3", cluster.BadRequest, "one --member-id for one HOST"},
 		{"remove cp3 --member-id=", cluster.BadRequest, "not a hex number"},
 		{"remove cp3 --member-id 12102231493559379567", cluster.BadRequest, "if it is decimal"},
 		{"remove cp3 --drain-timeout 5", cluster.BadRequest, "missing unit"},

@@ -24,7 +24,14 @@ func PlanBatch(batch cluster.Request, looks []cluster.Findings) ([]cluster.Plan,
 		if twin := slices.IndexFunc(turns[:i], func(other turn) bool { return other.subject.Is(next.subject) }); twin >= 0 {
 			return nil, cluster.Refuse(cluster.BadRequest, "%s and %s are the same host", turns[twin].subject, next.subject).Then("Name it once.")
 		}
+		if id := next.subject.MemberID; id != 0 && len(batch.MemberIDs) > 0 && !slices.Contains(batch.MemberIDs, id) {
+			return nil, cluster.Refuse(cluster.Ambiguous, "the names and the IDs disagree: %s is member %s, which the request does not pin", next.subject.Name, id).
+				Then("Look them up, and correct the one that is wrong:\n%s", cluster.Command("members", "", findings.Facts.Selector...))
+		}
 		turns[i] = next
+	}
+	for _, next := range turns {
+		batch = batch.Pinning(next.subject.MemberID)
 	}
 	slices.SortStableFunc(turns, func(a, b turn) int { return cmp.Compare(a.rank, b.rank) })
 
@@ -35,7 +42,7 @@ func PlanBatch(batch cluster.Request, looks []cluster.Findings) ([]cluster.Plan,
 			findings = after(findings, earlier)
 		}
 		// So that a command which adds a consent is one for the whole batch.
-		findings.Request.Hosts = batch.Hosts
+		findings.Request.Hosts, findings.Request.MemberIDs = batch.Hosts, batch.MemberIDs
 		part, refusal := Plan(findings)
 		if refusal != nil {
 			return nil, inBatch(batch, refusal, findings, parts)

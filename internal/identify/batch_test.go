@@ -32,12 +32,12 @@ func TestABatchIsOrderedAndJudgedAsAWhole(t *testing.T) {
 		"one is gone already":         {"controllers 5; member cp5 removed", "cp4 cp5", "", "cp5, cp4"},
 		"down to one, with consent":   {"controllers 3", "cp2 cp3", "--allow-single", "cp2, cp3"},
 
-		"down to one":              {"controllers 3", "cp2 cp3", "", "SingleVoterLeft.*cp3.*after the removal of cp2.*unseat remove cp2 cp3 .*--allow-single$"},
+		"down to one":              {"controllers 3", "cp2 cp3", "", "SingleVoterLeft.*cp3.*after the removal of cp2.*unseat remove cp2 cp3 -c prod.yaml --member-id b2 --member-id c3 --allow-single$"},
 		"consent keeps every flag": {"controllers 3; host cp3 off", "cp2 cp3", "--gone --reset", "SingleVoterLeft.*unseat remove cp2 cp3 .*--gone --reset --allow-single$"},
 		"all of them":              {"controllers 3", "cp1 cp2 cp3", "--allow-single", "LastVoter.*cp1.*after the removal of cp2, cp3"},
 		"a dead one stays":         {"controllers 5; host cp5 off", "cp3 cp4", "", "OtherVoterDown.*unseat remove cp5 .*--gone.*unseat remove cp3 cp4 .*--allow-degraded$"},
 		"too few would be healthy": {"controllers 5; host cp5 off", "cp2 cp3 cp4", "--allow-degraded", "WouldLoseQuorum.*cp4"},
-		"a dead one needs --gone":  {"controllers 5; host cp5 off", "cp4 cp5", "", "HostUnreachable.*unseat remove cp4 cp5 .*--gone$"},
+		"a dead one needs --gone":  {"controllers 5; host cp5 off", "cp4 cp5", "", "HostUnreachable.*unseat remove cp4 cp5 .*--member-id d4 --member-id e5 --gone$"},
 		"no SSH is not gone":       {"controllers 5; host cp5 ssh=filtered", "cp4 cp5", "--gone", "HostAlive"},
 		"one host by two names":    {"controllers 5", "cp4 10.0.0.4", "", "BadRequest.*the same host"},
 		"a typing error":           {"controllers 5", "cp4 cp55", "", "UnknownHost.*cp55"},
@@ -61,6 +61,20 @@ func TestABatchIsOrderedAndJudgedAsAWhole(t *testing.T) {
 				t.Errorf("got %s\nwant %s", got, c.want)
 			}
 		})
+	}
+}
+
+func TestAPinnedBatchLeavesAloneWhoeverHasTakenAName(t *testing.T) {
+	var w world
+	w.apply("controllers 5")
+	w.apply("join w1 address=10.0.0.11")
+	batch := cluster.Request{Hosts: []string{"cp4", "cp5", "w1"}, MemberIDs: []cluster.ID{0xe5, 0xd4}}
+	if parts, refusal := planBatch(&w, batch); len(parts) != 3 {
+		t.Fatalf("with the right IDs: %v", refusal)
+	}
+	batch.MemberIDs[0] = 0xe50
+	if _, refusal := planBatch(&w, batch); refusal == nil || refusal.Code != cluster.Ambiguous || !strings.Contains(refusal.Message, "cp5 is member e5") {
+		t.Errorf("with the ID of an earlier cp5: %v", refusal)
 	}
 }
 

@@ -146,10 +146,8 @@ func (r *removal) consent(ctx context.Context, plan cluster.Plan) error {
 	result := unchanged("", plan)
 	result.State = "Nothing was changed."
 	if !r.console.keyboard.present() {
-		pinned := r.request
-		pinned.MemberID = plan.Subject.MemberID
 		result.Refusal = cluster.Refuse(cluster.ConsentNeeded, "there is no terminal at which to ask whether to %s", report.Goal(plan)).
-			Then("To consent in advance:\n%s", pinned.Command(r.selector(), "--yes"))
+			Then("To consent in advance:\n%s", r.request.Pinned(plan).Command(r.selector(), "--yes"))
 		return r.conclude(result)
 	}
 	yes, err := r.console.confirm(ctx, report.Question(plan))

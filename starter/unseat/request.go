@@ -40,8 +40,9 @@ func requestFlags(flags *pflag.FlagSet, r *cluster.Request) {
 
 func memberIDFlag(flags *pflag.FlagSet, r *cluster.Request) {
 	// An empty value is an error: a script's unset variable must not drop the pin.
-	flags.Func("member-id", "the etcd member's `ID` in hex; no other is touched, whatever HOST has come to mean", func(text string) (err error) {
-		r.MemberID, err = cluster.ParseID(text)
+	flags.Func("member-id", "the etcd member's `ID` in hex; no other is touched, whatever HOST has come to mean; with several hosts, once for each member", func(text string) error {
+		id, err := cluster.ParseID(text)
+		*r = r.Pinning(id)
 		return err
 	})
 }
@@ -51,6 +52,12 @@ func oneHost(r *cluster.Request) cobra.PositionalArgs {
 	return func(command *cobra.Command, args []string) error {
 		if err := optional("HOST", &r.Host)(command, args); err != nil {
 			return err
+		}
+		if len(r.MemberIDs) > 1 {
+			return errors.New("give one --member-id for one HOST")
+		}
+		if len(r.MemberIDs) == 1 {
+			r.MemberID, r.MemberIDs = r.MemberIDs[0], nil
 		}
 		if r.Host == "" && r.MemberID == 0 && !r.OfMachines() {
 			return errors.New("name a HOST, or give --member-id")
@@ -65,9 +72,7 @@ func anyHosts(r *cluster.Request) cobra.PositionalArgs {
 		if len(args) < 2 {
 			return oneHost(r)(command, args)
 		}
-		if r.Hosts = args; r.MemberID != 0 {
-			return errors.New("--member-id goes with one HOST")
-		}
+		r.Hosts = args
 		return nil
 	}
 }
