@@ -20,6 +20,6 @@ func (a *Activities) Backup(ctx context.Context, job cluster.Job) (cluster.Repor
 			return cluster.Report{}, err
 		}
 		file, err := try.Backup(ctx, survivor, cluster.Identity{ClusterID: etcd.ClusterID, MemberID: job.Plan.Subject.MemberID})
-		return cluster.Report{Backup: &file, Changes: []string{fmt.Sprintf("saved an etcd snapshot as %s on %s", file.Path, file.Host)}}, err
+		return cluster.Report{Backup: &file, Changes: []string{fmt.Sprintf("saved a snapshot of %s as %s on %s", etcd.Store(), file.Path, file.Host)}}, err
 	})
 }

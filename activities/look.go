@@ -33,7 +33,7 @@ func (a *Activities) Snapshot(ctx context.Context, in cluster.Findings) (cluster
 		switch etcd := snapshot.Etcd; {
 		case err != nil || try.last():
 		case running && len(etcd.Identities) == 0:
-			err = errors.New("etcd ran a moment ago, and answers on no controller of cluster " + in.Request.Cluster)
+			err = errors.New(etcd.Store() + " ran a moment ago, and answers on no controller of cluster " + in.Request.Cluster)
 		case etcd.Quorum && len(etcd.Alarms) == 0 && snapshot.APIProblem != "":
 			err = errors.New(snapshot.APIProblem)
 		}

@@ -42,7 +42,7 @@ func (r *run) summary(step cluster.Step) string {
 	case cluster.Cleanup:
 		return prose("Delete what %s left behind", subject.Name)
 	case cluster.Backup:
-		return "Save an etcd snapshot"
+		return "Save a snapshot of " + plan.Membership.Store()
 	case cluster.Drain:
 		return prose("Evict the pods of node %s", plan.Node.Name)
 	case cluster.StopHost:

@@ -42,7 +42,7 @@ func (r *run) turnBack(ctx workflow.Context, cause *Refusal) *Refusal {
 		case failed != nil:
 			return r.leaveUnknown(cause, "the undo could not find out: "+failed.Message)
 		case leaves == mostLeaves:
-			return r.leaveUnknown(cause, "a request was sent, and etcd neither confirmed nor rejected it")
+			return r.leaveUnknown(cause, "a request was sent, and was neither confirmed nor rejected")
 		}
 		if cause = r.step(ctx, cluster.EtcdLeave, true)(); cause == nil {
 			return nil
@@ -61,7 +61,7 @@ func (r *run) undoFailed(cause, failed *Refusal) *Refusal {
 func (r *run) leaveUnknown(cause *Refusal, why string) *Refusal {
 	subject := r.job.Plan.Subject
 	r.status.Result.State = fmt.Sprintf("%s may or may not be removed. The claim is kept, so that no other removal can begin.", subject)
-	return cluster.Refuse(cluster.LeaveUnknown, "it is not known whether %s has left etcd: %s", subject, cause.Message).
+	return cluster.Refuse(cluster.LeaveUnknown, "it is not known whether %s has left %s: %s", subject, r.job.Plan.Membership.Store(), cause.Message).
 		Because(why).Because(cause.Evidence...).
 		Then("Bring the other controllers back to health, then finish the removal:\n%s", r.job.Again())
 }

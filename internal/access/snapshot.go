@@ -35,7 +35,7 @@ func (c *Cluster) Snapshot(ctx context.Context, request cluster.Request, facts c
 		snapshot.Etcd = c.survey(ctx, snapshot.Hosts(facts), probe)
 	}
 	if !snapshot.Etcd.Quorum {
-		snapshot.APIProblem = "etcd has no quorum"
+		snapshot.APIProblem = snapshot.Etcd.Store() + " has no quorum"
 		return snapshot, ctx.Err()
 	}
 

@@ -101,7 +101,7 @@ func TestAFailedSnapshotLeavesNothingAndCostsNothing(t *testing.T) {
 		"cut short":     {spoilt(func([]byte) ([]byte, error) { return nil, nil }), "does not match"},
 		"empty":         {database{}, "does not match"},
 		"a broken link": {spoilt(func([]byte) ([]byte, error) { return nil, io.ErrUnexpectedEOF }), "unexpected EOF"},
-		"no space":      {database{chunks: 1000, size: 1 << 60}, "BackupFailed: the etcd backup cannot be written to " + dir},
+		"no space":      {database{chunks: 1000, size: 1 << 60}, "BackupFailed: the backup cannot be written to " + dir},
 	} {
 		if _, err := backup.Take(t.Context(), test.source, backup.Here(dir), member, noon.AddDate(0, 0, 1)); err == nil || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("%s: got %v, want %q", name, err, test.want)

@@ -88,7 +88,7 @@ printf %s "$file"`
 func (s Store) receive(ctx context.Context, f file, size int64, snapshot io.Reader) (string, error) {
 	output, err := s.run(ctx, receiveScript, snapshot, s.args(f, strconv.FormatInt((size+headroom)>>10, 10))...)
 	if exit, failed := errors.AsType[*remote.ExitError](err); failed && exit.Status != overtaken {
-		return "", cluster.Refuse(cluster.BackupFailed, "the etcd backup cannot be written to %s on %s: %s", s.dir, s.Host, exit.Stderr).
+		return "", cluster.Refuse(cluster.BackupFailed, "the backup cannot be written to %s on %s: %s", s.dir, s.Host, exit.Stderr).
 			Then("Make room there, or choose another place with --backup-dir, or go without with --no-backup.")
 	}
 	sum, _, _ := strings.Cut(string(output), " ")

@@ -99,4 +99,4 @@ func (e Etcd) IdentityOf(host Host) Identity {
 }
 
 // ErrRejected marks a removal request that has certainly had no effect, and never will.
-var ErrRejected = errors.New("etcd rejected the removal")
+var ErrRejected = errors.New("the removal was rejected")

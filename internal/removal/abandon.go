@@ -63,7 +63,7 @@ func (r Removal) changedHands() *cluster.Refusal {
 func (r Removal) inFlight(hold cluster.Hold) *cluster.Refusal {
 	return cluster.Refuse(cluster.Busy, "a request to remove %s was sent, and its fate is unknown", hold.Subject).
 		Because(hold.String(), InFlightRisk(hold.Subject)).
-		Then("Finish that removal:\n%s\nOr restart etcd on every other controller in turn, check the members, and accept the risk:\n%s",
-			cluster.Request{Host: hold.Subject.Name, MemberID: hold.Subject.MemberID}.Command(r.Plan.Selector),
+		Then("Finish that removal:\n%s\nOr restart %s on every other controller in turn, check the members, and accept the risk:\n%s",
+			cluster.Request{Host: hold.Subject.Name, MemberID: hold.Subject.MemberID}.Command(r.Plan.Selector), r.Plan.Membership.Store(),
 			cluster.Command("unlock", "", append([]string{"--force"}, r.Plan.Selector...)...))
 }

@@ -61,7 +61,7 @@ func (r Removal) Leave(ctx context.Context) (cluster.Report, error) {
 			if etcd, err = r.Cluster.Survey(ctx, r.Plan.Others, nil); err == nil && r.lacksTarget(etcd) {
 				return r.left(report, etcd), nil
 			}
-			return report, errors.Join(err, fmt.Errorf("etcd accepted the removal of %s, and no quorum read has confirmed it yet", r.Plan.Subject))
+			return report, errors.Join(err, fmt.Errorf("%s accepted the removal of %s, and no quorum read has confirmed it yet", r.Plan.Membership.Store(), r.Plan.Subject))
 		case !errors.Is(err, cluster.ErrRejected) || time.Now().After(deadline):
 			return report, err
 		}
@@ -135,7 +135,7 @@ func (r Removal) lacksTarget(etcd cluster.Etcd) bool {
 
 func (r Removal) left(report cluster.Report, etcd cluster.Etcd) cluster.Report {
 	if member, pinned := r.Plan.Membership.Member(r.target()); pinned {
-		report.Changes = append(report.Changes, fmt.Sprintf("removed member %s from etcd", member))
+		report.Changes = append(report.Changes, fmt.Sprintf("removed member %s from %s", member, r.Plan.Membership.Store()))
 	}
 	report.Membership = &etcd.Membership
 	return report

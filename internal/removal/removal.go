@@ -84,7 +84,7 @@ func (r Removal) Unchanged(ctx context.Context) (cluster.Etcd, error) {
 func (r Removal) compare(etcd cluster.Etcd) error {
 	if len(etcd.Members) == 0 {
 		// That says more of our own link than of the cluster, so it is worth another try.
-		return fmt.Errorf("etcd answers on no surviving controller of cluster %s", r.Plan.Cluster)
+		return fmt.Errorf("%s answers on no surviving controller of cluster %s", r.Plan.Membership.Store(), r.Plan.Cluster)
 	}
 	if refusal := quorum.Writable(etcd); refusal != nil {
 		return refusal

@@ -153,5 +153,5 @@ func awaitEtcd(ctx context.Context, c Cluster, host cluster.Host) error {
 			return err
 		}
 	}
-	return errors.New("the service on host " + host.String() + " was started, and its etcd does not answer")
+	return errors.New("the service on host " + host.String() + " was started, and its member does not answer")
 }
