@@ -96,6 +96,10 @@ func TestAWorkerGetsTheSameRemovalWithNoMembershipSteps(t *testing.T) {
 	s.remove("w1", "-c", inventory).is(cluster.AlreadyRemoved, 0)
 
 	s.must(s.Host("w2").PowerOff())
+	s.remove("w2", "--gone", "-c", inventory).refused(cluster.HostAlive, "Node w2 is still Ready")
+	// This lab has no controller manager to notice.
+	_, err = s.Kube().CoreV1().Nodes().PatchStatus(t.Context(), "w2", []byte(`{"status":{"conditions":[{"type":"Ready","status":"Unknown"}]}}`))
+	s.must(err)
 	s.follow(s.remove(s.Host("w2").Address().String(), "-c", inventory).refused(cluster.HostUnreachable, "--gone")).is(cluster.Removed, 0)
 	s.wantNoObjects("w2")
 	s.wantIntact("cp1", "cp2", "cp3")

@@ -72,6 +72,11 @@ func (q inquiry) outOfHand(t target, plan cluster.Plan) *cluster.Refusal {
 		request.Gone, request.Reset = true, false
 		return refusal.Because(t.evidence[len(t.evidence)-1]).
 			Then("Make the host reachable. Or, if it is dead for good:\n%s", request.Command(q.Facts.Selector))
+	case unseen && t.goal == cluster.RemoveWorker && plan.Node.Ready == "True":
+		// With no member to show life, only the Node can. Its pods and volumes would be taken from under a running kubelet.
+		return cluster.Refuse(cluster.HostAlive, "%s is still Ready, so its kubelet may be alive on a host that cannot be stopped from here", plan.Node.Object).
+			Because(t.evidence...).
+			Then("Make the host reachable and leave out --gone. Or power it off, wait the minute that Kubernetes takes to notice, and run the same command again.")
 	case t.goal != cluster.RemoveMember && t.host != nil && q.Request.Gone && !plan.Idle:
 		request.Gone = false
 		return cluster.Refuse(cluster.HostAlive, "host %s is not gone: it answers over SSH", t.host).
