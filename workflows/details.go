@@ -22,7 +22,7 @@ func (r *run) summary(step cluster.Step) string {
 	case cluster.CollectFacts:
 		return prose("Read the hosts of %s", r.job.Request.Cluster)
 	case cluster.TakeSnapshot:
-		return "Read etcd and Kubernetes"
+		return "Read the members and Kubernetes"
 	case cluster.CheckMachine:
 		return prose("Check %s, and what lives on its node", plan.Machine.Object)
 	case cluster.DeleteMachine:

@@ -83,7 +83,7 @@ func (f fleet) browse(b *browser, id, picture string, mentions ...string) {
 	f.t.Helper()
 	run, err := f.client.DescribeWorkflowExecution(f.t.Context(), id, "")
 	f.must(err)
-	for tab, mentions := range map[string][]string{"user-metadata": mentions, "timeline": {"Read etcd and Kubernetes"}} {
+	for tab, mentions := range map[string][]string{"user-metadata": mentions, "timeline": {"Read the members and Kubernetes"}} {
 		url := fmt.Sprintf("%s/namespaces/default/workflows/%s/%s/%s", f.ui, id, run.GetWorkflowExecutionInfo().GetExecution().GetRunId(), tab)
 		var loaded time.Time
 		err := lab.Await(url, func(context.Context) error {

@@ -16,6 +16,10 @@ func (q inquiry) legible() *cluster.Refusal {
 		return refusal.Because(q.unreachedHosts()...)
 	}
 	if q.Snapshot.APIProblem != "" {
+		// Access is the likelier cause, and the one that the operator can mend.
+		if denied := filter(q.hosts, func(host cluster.Host) bool { return host.Denied && !host.Listing.Worker }); len(denied) > 0 {
+			return hostProblem(denied[0]).Because("the Kubernetes API cannot be read through any other host: " + q.Snapshot.APIProblem)
+		}
 		return cluster.Refuse(cluster.APIUnavailable, "the Kubernetes API of cluster %s cannot be read: %s", q.Facts.Cluster, q.Snapshot.APIProblem).
 			Because(q.unreachedHosts()...).Because("the claim is kept there, and an object that cannot be read is not absent").
 			Then("Make an API server on a surviving controller reachable, then run the same command again.")
