@@ -13,6 +13,9 @@ import (
 	"golang.org/x/crypto/ssh"
 )
 
+// keepalive is a request that asks nothing of a server.
+const keepalive = "keepalive@openssh.com"
+
 // Conn is a connection to one host. It is safe for concurrent use. Once it has
 // ended it stays ended, so all that ran over one Conn ran on one machine.
 type Conn struct {
@@ -126,7 +129,7 @@ func (c *Conn) watch(wire *heardConn) {
 		if wire.heard.Swap(false) {
 			silent = 0
 		} else if silent++; silent == 1 {
-			go func() { _, _, _ = c.client.SendRequest("keepalive@openssh.com", true, nil) }()
+			go func() { _, _, _ = c.client.SendRequest(keepalive, true, nil) }()
 		} else if silent > probes {
 			c.cancel(fmt.Errorf("the host was silent for %s", timeout))
 		}
@@ -137,13 +140,18 @@ func (c *Conn) watch(wire *heardConn) {
 // link the answer to a keepalive may queue behind a download.
 type heardConn struct {
 	net.Conn
-	heard atomic.Bool
+	heard   atomic.Bool
+	arrived chan struct{}
 }
 
 func (h *heardConn) Read(p []byte) (int, error) {
 	n, err := h.Conn.Read(p)
 	if n > 0 {
 		h.heard.Store(true)
+		select {
+		case h.arrived <- struct{}{}:
+		default:
+		}
 	}
 	return n, err
 }
@@ -182,7 +190,7 @@ func await[T interface{ Close() error }](ctx context.Context, open func() (T, er
 // mostly means that the connection is going, so it lets the pool find out
 // first: a retry must not be handed the same dead connection.
 func (c *Conn) broken(err error) error {
-	if _, _, gone := c.client.SendRequest("keepalive@openssh.com", true, nil); gone != nil {
+	if _, _, gone := c.client.SendRequest(keepalive, true, nil); gone != nil {
 		c.cancel(fmt.Errorf("the host hung up (%w)", gone))
 	}
 	return c.lost(err)

@@ -57,7 +57,7 @@ func (p *Pool) logIn(e Endpoint) (*Conn, error) {
 	if err != nil {
 		return nil, p.unreachable(ctx, e, err)
 	}
-	wire := &heardConn{Conn: raw}
+	wire := &heardConn{Conn: raw, arrived: make(chan struct{}, 1)}
 	stop := context.AfterFunc(ctx, func() { _ = wire.Close() })
 	sshConn, channels, requests, err := ssh.NewClientConn(wire, e.hostPort(), &ssh.ClientConfig{
 		User:              e.user(),
@@ -88,6 +88,7 @@ func (p *Pool) logIn(e Endpoint) (*Conn, error) {
 	c := p.newConn(e)
 	c.client, c.hostKey = ssh.NewClient(sshConn, channels, requests), known.accepted
 	go c.watch(wire)
+	go c.acknowledge(wire)
 	p.options.Logger.Debug("SSH connection opened", zap.Stringer("host", e), zap.String("hostKey", c.HostKey()))
 	return c, nil
 }

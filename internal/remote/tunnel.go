@@ -75,21 +75,6 @@ func (c *Conn) dialFailed(address, reason string) error {
 	return c.endpoint.errorf(Unreachable, "cannot connect from there to %s: %s", address, reason)
 }
 
-// disableNagle runs an empty command. OpenSSH's sshd sets TCP_NODELAY
-// only once it has run a command. Until then, the second part of each answer
-// in a tunnel waits 40 ms for our delayed acknowledgement of the first.
-func (c *Conn) disableNagle() {
-	if c.hadSession.Swap(true) {
-		return
-	}
-	go func() {
-		if session, err := c.client.NewSession(); err == nil {
-			_ = session.Start("exit")
-			_ = session.Close()
-		}
-	}()
-}
-
 // tunnel makes a net.Conn of a stream. An SSH channel has no deadlines, and its
 // Close blocks on a frozen link, so the caller gets one end of a pipe instead.
 type tunnel struct {
