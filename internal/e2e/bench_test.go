@@ -130,7 +130,9 @@ func (n bench) time(start func() *process) time.Duration {
 	<-p.done
 	took := time.Since(began)
 	p.wait().succeeded()
-	n.t.(*testing.B).ReportMetric(float64(p.cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)/1024, "MB")
+	b, state := n.t.(*testing.B), p.cmd.ProcessState
+	b.ReportMetric(float64(state.SysUsage().(*syscall.Rusage).Maxrss)/1024, "MB")
+	b.ReportMetric((state.UserTime() + state.SystemTime()).Seconds(), "own-cpu-s") // the hosts share its cores
 	return took
 }
 
