@@ -38,7 +38,7 @@ func (a *Activities) DiagnoseMachine(ctx context.Context, request cluster.Reques
 // ReleaseMachine drops the finalizers that the plan names.
 func (a *Activities) ReleaseMachine(ctx context.Context, job cluster.Job) (cluster.Report, error) {
 	return a.onMachines(ctx, job, func(ctx context.Context, try *attempt, machines removal.Machines) (cluster.Report, error) {
-		return removal.Release(ctx, try.removal(job).Job, machines)
+		return removal.Release(ctx, try.removal(job).Job, machines, func(news string) { try.tell(ctx, cluster.Progress{Detail: news}) })
 	})
 }
 

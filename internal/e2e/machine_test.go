@@ -236,6 +236,7 @@ func TestOpenShiftMachinesInAZoneThatDoesNotExist(t *testing.T) {
 	first := w.byKubeconfig("remove", "--yes", "--machine", in+"typo", "--release")
 	w.awaitMachine("typo", `"finalizers":["example.com/audit"]`)
 	w.awaitReleaseEvent("typo")
+	first.awaitText("typo: " + string(cluster.StageOtherFinalizer))
 	first.kill()
 	second := w.byKubeconfig("remove", "--yes", "--machine", in+"typo", "--release")
 	second.awaitText("Resuming")

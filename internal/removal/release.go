@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -17,14 +18,21 @@ const releasers = 16
 
 // Release drops the finalizers of a plan, each after a fresh diagnosis, and waits until their
 // Machines are gone. One that is refused holds up no other, and is reported as left.
-func Release(ctx context.Context, job cluster.Job, machines Machines) (cluster.Report, error) {
+// It tells of the first Machine to wait at each stage.
+func Release(ctx context.Context, job cluster.Job, machines Machines, tell func(string)) (cluster.Report, error) {
+	var told sync.Map
+	waits := func(m cluster.Machine) {
+		if _, known := told.LoadOrStore(m.Stage, true); !known {
+			tell(fmt.Sprintf("%s: %s", m.Object, m.Stage))
+		}
+	}
 	deadline := time.Now().Add(job.Request.DrainWait())
 	reports := make([]cluster.Report, len(job.Plan.Releases))
 	var releasing errgroup.Group
 	releasing.SetLimit(releasers)
 	for i, planned := range job.Plan.Releases {
 		releasing.Go(func() error {
-			err := release(ctx, job, machines, planned, deadline, &reports[i])
+			err := release(ctx, job, machines, planned, deadline, waits, &reports[i])
 			if refusal, final := errors.AsType[*cluster.Refusal](err); final {
 				reports[i].Left, err = refusal, nil
 			}
@@ -45,7 +53,7 @@ func Release(ctx context.Context, job cluster.Job, machines Machines) (cluster.R
 	return all, err
 }
 
-func release(ctx context.Context, job cluster.Job, machines Machines, planned cluster.Release, deadline time.Time, report *cluster.Report) error {
+func release(ctx context.Context, job cluster.Job, machines Machines, planned cluster.Release, deadline time.Time, waits func(cluster.Machine), report *cluster.Report) error {
 	dropped := false
 	for gap := firstMachinePoll; ; gap = min(2*gap, rarestMachinePoll) {
 		m, err := pinned(ctx, machines, planned.Machine, planned.UID)
@@ -77,6 +85,8 @@ func release(ctx context.Context, job cluster.Job, machines Machines, planned cl
 			}
 		case time.Now().After(deadline):
 			return machine.Overdue(*m, "")
+		default:
+			waits(*m)
 		}
 		if moved {
 			report.Changes, gap = append(report.Changes, change), firstMachinePoll/2

@@ -14,7 +14,7 @@ import (
 	"github.com/unseat/unseat/internal/lab"
 )
 
-// The Machines need no controller: one has no finalizer, and unseat drops the other's.
+// The Machines need no controller: one has no finalizer, and the other is as a controller would leave it.
 const machines = `
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -33,7 +33,7 @@ status: {phase: Running, nodeRef: {name: cp8}}
 apiVersion: machine.openshift.io/v1beta1
 kind: Machine
 metadata: {namespace: default, name: stuck, finalizers: [machine.machine.openshift.io]}
-status: {phase: Failed, errorMessage: its zone does not exist}
+status: {phase: Deleting, errorMessage: its zone does not exist, conditions: [{type: Drained, status: "True"}]}
 `
 
 // playMachines removes a controller that a Machine owns, and releases a Machine that never had an instance.
