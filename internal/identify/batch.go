@@ -2,6 +2,7 @@ package identify
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -24,11 +25,11 @@ func PlanBatch(batch cluster.Request, looks []cluster.Findings) ([]cluster.Plan,
 		if twin := slices.IndexFunc(turns[:i], func(other turn) bool { return other.subject.Is(next.subject) }); twin >= 0 {
 			return nil, cluster.Refuse(cluster.BadRequest, "%s and %s are the same host", turns[twin].subject, next.subject).Then("Name it once.")
 		}
-		if id := next.subject.MemberID; id != 0 && len(batch.MemberIDs) > 0 && !slices.Contains(batch.MemberIDs, id) {
-			return nil, cluster.Refuse(cluster.Ambiguous, "the names and the IDs disagree: %s is member %s, which the request does not pin", next.subject.Name, id).
-				Then("Look them up, and correct the one that is wrong:\n%s", cluster.Command("members", "", findings.Facts.Selector...))
-		}
 		turns[i] = next
+	}
+	if dispute := disputedPin(batch.MemberIDs, turns); dispute != "" {
+		return nil, cluster.Refuse(cluster.Ambiguous, "the names and the IDs disagree: %s", dispute).
+			Then("Look them up, and correct the one that is wrong:\n%s", cluster.Command("members", "", looks[0].Facts.Selector...))
 	}
 	for _, next := range turns {
 		batch = batch.Pinning(next.subject.MemberID)
@@ -52,6 +53,27 @@ func PlanBatch(batch cluster.Request, looks []cluster.Findings) ([]cluster.Plan,
 	return parts, nil
 }
 
+// disputedPin says why a pinned batch's hosts are not just its members and some workers, or nothing.
+func disputedPin(pins []cluster.ID, turns []turn) string {
+	if len(pins) == 0 {
+		return ""
+	}
+	for _, next := range turns {
+		switch id := next.subject.MemberID; {
+		case id != 0 && !slices.Contains(pins, id):
+			return fmt.Sprintf("%s is member %s, which the request does not pin", next.subject.Name, id)
+		case next.unproved:
+			return fmt.Sprintf("the host of %s has no pinned member's data, and may be a successor", next.subject.Name)
+		}
+	}
+	for _, pin := range pins {
+		if !slices.ContainsFunc(turns, func(next turn) bool { return next.subject.MemberID == pin }) {
+			return fmt.Sprintf("none of the hosts is member %s, or was", pin)
+		}
+	}
+	return ""
+}
+
 // inBatch adds to the refusal of one part that it stands for all, and after which parts it would come.
 func inBatch(batch cluster.Request, refusal *cluster.Refusal, findings cluster.Findings, earlier []cluster.Plan) *cluster.Refusal {
 	if len(earlier) > 0 {
@@ -71,6 +93,8 @@ type turn struct {
 	findings cluster.Findings
 	subject  cluster.Subject
 	rank     rank
+	// unproved means that its host would be cleaned up on the grounds of a name.
+	unproved bool
 }
 
 // rank orders a batch.
@@ -98,6 +122,9 @@ func turnOf(batch cluster.Request, findings cluster.Findings) (turn, *cluster.Re
 	}
 	findings.Request = batch.Only(findings.Request.Host, batch.Gone && t.host == nil)
 	next := turn{findings: findings, subject: q.draft(t).Subject, rank: follower}
+	if host := t.host; t.goal == cluster.CleanUp && host != nil && !host.Worker {
+		next.unproved = cmp.Or(q.ownID(*host), q.fencedID(*host)) == 0
+	}
 	switch hold := q.Snapshot.Claim.Hold; {
 	case hold != nil && hold.Subject.Is(next.subject):
 		next.rank = claimed

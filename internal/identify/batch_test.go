@@ -78,6 +78,23 @@ func TestAPinnedBatchLeavesAloneWhoeverHasTakenAName(t *testing.T) {
 	}
 }
 
+func TestAPinnedBatchLeavesAloneASuccessorThatIsNoMember(t *testing.T) {
+	for name, c := range map[string]struct{ story, dispute string }{
+		"nothing has taken its name": {"host cp5 stopped", ""},
+		"a worker":                   {"host cp5 off; entry cp5 deleted; node cp5 deleted; cr cp5 deleted; join w5 address=10.0.0.15 hostname=cp5", "none of the hosts is member e5"},
+		"a controller in mid-join":   {"host cp5 stopped no-data", "may be a successor"},
+	} {
+		var w world
+		for line := range strings.SplitSeq("controllers 5; member cp5 removed; claim cp5 done; "+c.story, "; ") {
+			w.apply(line)
+		}
+		_, refusal := planBatch(&w, cluster.Request{Hosts: []string{"cp4", "cp5"}, MemberIDs: []cluster.ID{0xd4, 0xe5}, Reset: true})
+		if (refusal == nil) != (c.dispute == "") || refusal != nil && !strings.Contains(refusal.Message, c.dispute) {
+			t.Errorf("%s: got %v, want %q", name, refusal, c.dispute)
+		}
+	}
+}
+
 // Each part runs only if fresh facts give the digest that was foreseen, so the simulation must be exact.
 func TestEachPartOfABatchIsThePlanThatItsTurnWillFind(t *testing.T) {
 	random, planned := rand.New(rand.NewPCG(6, 6)), 0

@@ -33,8 +33,10 @@ func (q inquiry) unstoppable(t target, plan cluster.Plan) *cluster.Refusal {
 	_, answers := q.etcd.Identities[host.Key]
 	switch {
 	case t.host == nil:
-		// A Machine's worker is its controller's to stop, and a fence shows that we have wiped this one.
-		if node := plan.Node; t.goal == cluster.RemoveWorker && host.Service == nil && host.Fence == nil && node.Ready == "True" && node.Machine == "" {
+		// A Machine's worker is its controller's to stop, and an unfinished removal may have just wiped this one.
+		hold := q.Snapshot.Claim.Hold
+		wiped := host.Fence != nil && hold != nil && hold.Subject.Is(plan.Subject)
+		if node := plan.Node; t.goal == cluster.RemoveWorker && !wiped && node.Ready == "True" && node.Machine == "" {
 			return cluster.Refuse(cluster.Unsupported, "%s is Ready, and no service that unseat knows runs its kubelet on host %s", node.Object, host).
 				Because(q.describeHost(*host)).
 				Then("Stop the kubelet for good by hand. Once the Node is no longer Ready, run the same command again.")
