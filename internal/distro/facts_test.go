@@ -116,6 +116,8 @@ func TestRead(t *testing.T) {
 		{"RKE2: API only", rke2Host, items{dropIn + "50.yaml": "disable-etcd: true"}, role, "worker true, member false, API true"},
 		{"RKE2: the server that it joined", rke2Host, items{dropIn + "50.yaml": "server: https://u:" + password + "@CP1:9345"}, joins, "cp1"},
 		{"RKE2: the same, in the environment", rke2Host, items{"environment": "RKE2_URL='https://[2001:db8::1]:9345'"}, joins, "2001:db8::1"},
+		{"k3s: a leftover unit beside a renamed one", rke2Host, items{"distribution": "k3s", "service": "", "units": "k3s\nk3s-edge\n", "unit": "ExecStart=k3s server -d /var/lib/rancher/rke2 -c /etc/rancher/rke2/config.yaml -o /etc/rancher/rke2/rke2.yaml"},
+			unsupported, "several of its services run k3s: k3s, k3s-edge"},
 		{"RKE2: an agent", rke2Host, items{"service": "rke2-agent"}, role, "worker true, member false, API false"},
 
 		{"kubeadm: its own API server, not the balancer", kubeadmHost, nil, func(r Reading) any { return r.API.URL + " " + r.Host.APIAddress }, "https://127.0.0.1:8443 api.example"},

@@ -71,7 +71,9 @@ item environment && grep -hE '^(export +)?{NAME}_(DATA_DIR|CONFIG_FILE|DATASTORE
 file etcd-config "$data/server/db/etcd/config"
 file kubelet-cert "$data/agent/client-kubelet.crt"
 [ ! -d "$data/server/tls" ] || item server
-[ ! -f "$data/server/db/state.db" ] || item sqlite`),
+[ ! -f "$data/server/db/state.db" ] || item sqlite
+item units
+for other in ` + r.renamed + `; do if in_use "$other"; then echo "$other"; fi; done`),
 		read: r.read,
 
 		// An uninstaller deletes itself even if it fails, and k3s's gives up beside any other unit
@@ -117,6 +119,10 @@ func (r rancher) read(reading *Reading, found items) error {
 			service.Name = r.agent
 		}
 		host.Worker = service.Name == r.agent || slices.Contains(command[:min(2, len(command))], "agent")
+	}
+	// Stopping the wrong one would leave the member running.
+	if units := cluster.NamesOf(strings.Fields(found["units"])...); len(units) > 1 {
+		host.Unsupported = "several of its services run " + r.name + ": " + units.String()
 	}
 	host.KubeletDir, host.JoinAddress = kubeletDir, cluster.URLHost(args.value("--server", "-s"))
 	if name := kubeletName(found["kubelet-cert"]); name != "" && !args.on("--disable-agent") {
