@@ -46,14 +46,26 @@ func (r Run) Choices(selector []string) string {
 	}
 	request := r.Status.Request
 	request.MemberID = r.Subject().MemberID
+	if request.Batch() {
+		request.MemberID, request.MemberIDs = 0, r.pins()
+	}
 	return fmt.Sprintf("To resume it:\n%s\nTo cancel it:\n%s", request.Command(selector), cancel)
+}
+
+// pins returns the members of a batch, as far as they are known.
+func (r Run) pins() []cluster.ID {
+	if len(r.Status.MemberIDs) > 0 {
+		return r.Status.MemberIDs
+	}
+	return r.Status.Request.MemberIDs
 }
 
 // removes reports whether all that the request names is this run's subject.
 func (r Run) removes(request workflows.Request) bool {
 	// To resume a batch is to consent to all of it.
 	if own := r.Status.Request; own.Batch() || request.Batch() {
-		return slices.Equal(cluster.NamesOf(own.Hosts...), cluster.NamesOf(request.Hosts...))
+		samePins := len(request.MemberIDs) == 0 || slices.Equal(slices.Sorted(slices.Values(request.MemberIDs)), slices.Sorted(slices.Values(r.pins())))
+		return samePins && slices.Equal(cluster.NamesOf(own.Hosts...), cluster.NamesOf(request.Hosts...))
 	}
 	if request.MemberID != 0 && request.MemberID != r.Subject().MemberID {
 		return false
@@ -89,7 +101,7 @@ func namesOf(host cluster.Host) cluster.Names {
 // difference lists the flags that only one of two requests has. Time-outs are compared as they take effect.
 func difference(was, now workflows.Request) []string {
 	flags := func(request workflows.Request) []string {
-		request.MemberID = 0
+		request.MemberID, request.MemberIDs = 0, nil
 		if request.ApprovalWait() == cluster.DefaultApprovalTimeout {
 			request.ApprovalTimeout = 0
 		}

@@ -62,6 +62,24 @@ func TestOnlyTheSameRequestResumes(t *testing.T) {
 	}
 }
 
+func TestABatchResumesWithItsOwnPinsOrNone(t *testing.T) {
+	batch := func(pins ...cluster.ID) workflows.Request {
+		return workflows.Request{Cluster: "prod", Hosts: []string{"cp4", "cp5"}, MemberIDs: pins}
+	}
+	for _, started := range []workflows.Request{batch(), batch(0xd4, 0xe5)} {
+		run := Run{Ref: Ref{WorkflowID("prod"), "r1"}, Status: workflows.Status{Request: started, MemberIDs: []cluster.ID{0xd4, 0xe5}}}
+		for _, again := range []workflows.Request{batch(), batch(0xe5, 0xd4)} {
+			if refusal := run.Conflict(again, nil); refusal != nil {
+				t.Errorf("%v after %v: %v", again.MemberIDs, started.MemberIDs, refusal)
+			}
+		}
+		const resume = "unseat remove cp4 cp5 --member-id d4 --member-id e5\n"
+		if refusal := run.Conflict(batch(0xd4, 0xf6), nil); refusal == nil || !strings.Contains(refusal.Next, resume) {
+			t.Errorf("other pins after %v: %+v", started.MemberIDs, refusal)
+		}
+	}
+}
+
 func TestFilter(t *testing.T) {
 	open, ended, dry := removingCP3(), removingCP3(), removingCP3()
 	ended.Ended, dry.Status.Request.DryRun = time.Unix(1, 0), true

@@ -65,6 +65,9 @@ func (r *run) adopt(ctx workflow.Context, plan Plan, mustApprove bool) *Refusal 
 	r.job.Plan, r.gate.required = plan, mustApprove || r.job.Request.RequireApproval
 	result := &r.status.Result
 	result.Plan, result.MemberID, result.Host = &plan, plan.Subject.MemberID, plan.Subject.Name
+	if r.job.Request.Batch() {
+		r.status.MemberIDs = r.job.Request.Pinned(plan).MemberIDs
+	}
 	r.publishPlan(ctx)
 	r.index(ctx)
 	if confirmed != "" && confirmed != plan.Digest {

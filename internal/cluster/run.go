@@ -171,6 +171,8 @@ type Status struct {
 	Request Request      `json:"request"`
 	Steps   []StepStatus `json:"steps"`
 	Done    bool         `json:"done"`
+	// MemberIDs are those of a batch's plan, which the result holds only until its first part begins.
+	MemberIDs []ID `json:"memberIDs,omitempty"`
 	// Result is filled in as the run goes.
 	Result Result `json:"result"`
 }
