@@ -104,9 +104,14 @@ func (c *Cluster) kubeEarly(ctx context.Context, hosts []cluster.Host, target st
 	}
 	presumed := slices.DeleteFunc(slices.Clone(hosts), func(host cluster.Host) bool { return !hasMember(host) && !host.ServesAPI })
 	early := background.Start(func() (*kube.Client, error) { return find(presumed) })
+	began := time.Now()
 	return func(controllers []cluster.Host) (*kube.Client, error) {
 		if slices.EqualFunc(controllers, presumed, func(a, b cluster.Host) bool { return a.Key == b.Key }) {
-			return early()
+			// A slow survey may have waited out an election, which the early look did not.
+			prompt := time.Since(began) < headStart
+			if client, err := early(); err == nil || prompt {
+				return client, err
+			}
 		}
 		return find(controllers)
 	}
