@@ -129,7 +129,9 @@ func (n bench) time(start func() *process) time.Duration {
 	p := start()
 	<-p.done
 	took := time.Since(began)
-	p.wait().succeeded()
+	if end := p.wait(); end.status != 0 {
+		n.t.Fatal(end.transcript)
+	}
 	b, state := n.t.(*testing.B), p.cmd.ProcessState
 	b.ReportMetric(float64(state.SysUsage().(*syscall.Rusage).Maxrss)/1024, "MB")
 	b.ReportMetric((state.UserTime() + state.SystemTime()).Seconds(), "own-cpu-s") // the hosts share its cores

@@ -185,7 +185,8 @@ func (l *Lab) reconfigure(what string, change func(context.Context, *clientv3.Cl
 	var outcome error
 	err := l.askLeader(what, func(ctx context.Context, _ *Host, client *clientv3.Client) error {
 		err := change(ctx, client)
-		if errors.Is(err, rpctypes.ErrUnhealthy) || errors.Is(err, rpctypes.ErrMemberLearnerNotReady) {
+		// A new member's ID is made of its URL and the second, so it can be that of one just removed.
+		if errors.Is(err, rpctypes.ErrUnhealthy) || errors.Is(err, rpctypes.ErrMemberLearnerNotReady) || errors.Is(err, rpctypes.ErrMemberExist) {
 			return err
 		}
 		if err != nil {
