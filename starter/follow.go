@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/unseat/unseat/workflows"
@@ -20,9 +19,10 @@ func (c *Client) Follow(ctx context.Context, ref Ref, changed func(workflows.Sta
 		return workflows.Result{}, err
 	}
 	changed(run.Status)
-	history := c.temporal.GetWorkflowHistory(ctx, run.Workflow, run.Run, true, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT)
-	for run.Open() && history.HasNext() {
-		event, err := history.Next()
+	if !run.Open() {
+		return c.resultOf(ctx, run)
+	}
+	for event, err := range c.events(ctx, run.Ref) {
 		if err != nil {
 			return workflows.Result{}, fmt.Errorf("follow workflow %s: %w", run.Workflow, err)
 		}

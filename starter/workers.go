@@ -54,9 +54,7 @@ func (c *Client) awaitPollers(ctx context.Context, taskQueue string) error {
 func (c *Client) awaitPickup(ctx context.Context, ref Ref) error {
 	waiting, cancel := context.WithTimeoutCause(ctx, pickupPatience, c.noWorker(c.options.TaskQueue))
 	defer cancel()
-	history := c.temporal.GetWorkflowHistory(waiting, ref.Workflow, ref.Run, true, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT)
-	for history.HasNext() {
-		event, err := history.Next()
+	for event, err := range c.events(waiting, ref) {
 		if err != nil {
 			if deadline, _ := waiting.Deadline(); waiting.Err() != nil || time.Until(deadline) < time.Second {
 				<-waiting.Done() // the server gives up a moment before we do

@@ -175,6 +175,9 @@ func (f fleet) result(id string) ending {
 	defer cancel()
 	var result cluster.Result
 	err := f.client.GetWorkflow(ctx, id, "").Get(ctx, &result)
+	if _, tokenRejected := errors.AsType[*serviceerror.InvalidArgument](err); tokenRejected {
+		err = f.client.GetWorkflow(ctx, id, "").Get(ctx, &result)
+	}
 	if refused, ok := workflows.ResultOf(err); ok {
 		result, err = refused, nil
 	}
