@@ -17,6 +17,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 
 	"github.com/unseat/unseat/internal/cluster"
