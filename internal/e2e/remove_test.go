@@ -104,3 +104,16 @@ func TestAWorkerGetsTheSameRemovalWithNoMembershipSteps(t *testing.T) {
 	s.wantNoObjects("w2")
 	s.wantIntact("cp1", "cp2", "cp3")
 }
+
+func TestAnObjectThatCameAfterThePlanIsNamedAndLeft(t *testing.T) {
+	s := newScene(t, lab.Spec{Hosts: []lab.HostSpec{{Name: "cp1"}, {Name: "cp2"}, {Name: "cp3", Role: lab.Controller}}})
+	stop := s.hold("cp3", "systemctl stop")
+	run := s.start("remove", "cp3", "--yes")
+	s.must(stop.Await())
+	s.createObject(`{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {namespace: kube-node-lease, name: cp3}}`)
+	s.must(stop.Release())
+	run.wait().is(cluster.Removed, s.id("cp3")).says("Lease kube-node-lease/cp3 came after the plan")
+
+	s.remove("cp3", "--member-id", s.id("cp3").String()).is(cluster.AlreadyRemoved, s.id("cp3")).says("deleted Lease kube-node-lease/cp3")
+	s.wantNoObjects("cp3")
+}

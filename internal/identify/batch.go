@@ -144,7 +144,7 @@ func turnOf(batch cluster.Request, findings cluster.Findings) (turn, *cluster.Re
 func after(findings cluster.Findings, done cluster.Plan) cluster.Findings {
 	stays := func(host cluster.Host) bool { return done.Host == nil || host.Key != done.Host.Key }
 	kept := func(object cluster.Object) bool {
-		return !slices.ContainsFunc(done.Objects, func(deleted cluster.Object) bool { return deleted.String() == object.String() })
+		return !slices.ContainsFunc(done.Objects, sameName(object))
 	}
 	member, _ := done.Membership.Member(done.Subject.MemberID)
 	s := &findings.Snapshot

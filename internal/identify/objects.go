@@ -60,6 +60,29 @@ func unshared(own cluster.Row, survivors []cluster.Row) cluster.Row {
 // Remains sorts the plan's objects by how they stand now that the member has left. Those that are
 // gone, or that a current member uses, are in neither list.
 func Remains(plan cluster.Plan, now cluster.Snapshot) (doomed, replaced []cluster.Object) {
+	for _, object := range unused(plan, now).Objects() {
+		switch i := slices.IndexFunc(plan.Objects, sameName(object)); {
+		case i < 0:
+		case plan.Objects[i].UID == object.UID:
+			doomed = append(doomed, object)
+		default:
+			replaced = append(replaced, object)
+		}
+	}
+	return doomed, replaced
+}
+
+// Latecomers returns the objects of the subject's name that no member uses and the plan lacks, as
+// from a host that had only just started.
+func Latecomers(plan cluster.Plan, now cluster.Snapshot) []cluster.Object {
+	late, names := unused(plan, now), plan.Subject.Names
+	late.Records = filter(late.Records, func(record cluster.Record) bool { return names.Has(record.Name) })
+	late.Companions = filter(late.Companions, func(companion cluster.Companion) bool { return names.Has(companion.For) })
+	return filter(late.Objects(), func(object cluster.Object) bool { return !slices.ContainsFunc(plan.Objects, sameName(object)) })
+}
+
+// unused gathers the plan's Node, and all records and companions, less those that a survivor uses.
+func unused(plan cluster.Plan, now cluster.Snapshot) cluster.Row {
 	survivors := filter(Join(plan.Others, now), hasMember)
 	all := cluster.Row{Records: now.Records, Companions: now.Companions}
 	for _, node := range now.Nodes {
@@ -70,14 +93,9 @@ func Remains(plan cluster.Plan, now cluster.Snapshot) (doomed, replaced []cluste
 			survivors = append(survivors, cluster.Row{Node: &node})
 		}
 	}
-	for _, object := range unshared(all, survivors).Objects() {
-		switch i := slices.IndexFunc(plan.Objects, func(pinned cluster.Object) bool { return pinned.String() == object.String() }); {
-		case i < 0:
-		case plan.Objects[i].UID == object.UID:
-			doomed = append(doomed, object)
-		default:
-			replaced = append(replaced, object)
-		}
-	}
-	return doomed, replaced
+	return unshared(all, survivors)
+}
+
+func sameName(object cluster.Object) func(cluster.Object) bool {
+	return func(other cluster.Object) bool { return other.String() == object.String() }
 }

@@ -76,8 +76,9 @@ func (r Removal) clear(ctx context.Context, api API, epoch int64, report *cluste
 	}
 	// A host that was not stopped first may still run, and make its objects again.
 	if r.Plan.Order == cluster.StopFirst && len(r.Plan.Objects) > 0 {
-		var doomed []cluster.Object
-		if doomed, _, objectsErr = r.remains(ctx, api, report); objectsErr == nil {
+		var now cluster.Snapshot
+		if now, objectsErr = r.snapshot(ctx, api); objectsErr == nil {
+			doomed, _ := identify.Remains(r.Plan, now)
 			objectsErr = r.delete(ctx, api, deletable(doomed), report)
 		}
 	}
@@ -107,16 +108,24 @@ func (r Removal) rejoined(now cluster.Membership, report *cluster.Report) error 
 	return nil
 }
 
-// deleteObjects deletes the plan's objects until none is left.
+// deleteObjects deletes the plan's objects until none is left. Each round joins the sources afresh,
+// since a successor of the same name takes over the old objects.
 func (r Removal) deleteObjects(ctx context.Context, api API, report *cluster.Report) error {
 	for deadline := time.Now().Add(deleteTime); len(r.Plan.Objects) > 0; {
-		doomed, replaced, err := r.remains(ctx, api, report)
+		now, err := r.snapshot(ctx, api)
+		if err != nil {
+			return err
+		}
+		report.Membership = &now.Etcd.Membership
+		doomed, replaced := identify.Remains(r.Plan, now)
 		switch due := deletable(doomed); {
-		case err != nil:
 		case len(doomed) == 0 && len(replaced) > 0:
 			return cluster.Refuse(cluster.WorkLeft, "%s was made anew, so it is not the one that the plan pinned", replaced[0]).
 				Then("Make sure that nothing still runs on the host.")
 		case len(doomed) == 0:
+			for _, object := range identify.Latecomers(r.Plan, now) {
+				report.Notes = append(report.Notes, fmt.Sprintf("%s came after the plan, so it was left; to delete it: %s", object, r.Again()))
+			}
 			return nil
 		case time.Now().After(deadline) && len(due) > 0:
 			return fmt.Errorf("%s was not deleted within %s", due[0], deleteTime)
@@ -134,17 +143,6 @@ func (r Removal) deleteObjects(ctx context.Context, api API, report *cluster.Rep
 		}
 	}
 	return nil
-}
-
-// remains joins the sources afresh, since a successor of the same name takes over the old objects.
-func (r Removal) remains(ctx context.Context, api API, report *cluster.Report) (doomed, replaced []cluster.Object, err error) {
-	now, err := r.snapshot(ctx, api)
-	if err != nil {
-		return nil, nil, err
-	}
-	report.Membership = &now.Etcd.Membership
-	doomed, replaced = identify.Remains(r.Plan, now)
-	return doomed, replaced, nil
 }
 
 // deletable leaves out the objects that only wait for their finalizers.
