@@ -86,7 +86,8 @@ func TestFleetCalledByOtherWorkflows(t *testing.T) {
 		f.temporal("operator", "nexus", "endpoint", "create", "--name", "removals", "--target-namespace", "default", "--target-task-queue", "unseat")
 		tenant := f.caller("tenant")
 		tenant.call("refused", "throughNexus", workflows.Request{Cluster: "prod", Hosts: []string{"cp2", "cp4"}})
-		tenant.result("refused").refused(workflows.SingleVoterLeft, "--cluster prod --allow-single")
+		tenant.result("refused").refused(workflows.SingleVoterLeft,
+			fmt.Sprintf("--cluster prod --member-id %s --member-id %s --allow-single", f.id("cp2"), f.id("cp4")))
 		tenant.call("removed", "throughNexus", workflows.Request{Cluster: "prod", Host: "cp2"})
 		tenant.result("removed").is(workflows.Removed, f.id("cp2"))
 		f.wantMembers("cp1", "cp4")
