@@ -30,8 +30,9 @@ func (c *Cluster) Snapshot(ctx context.Context, request cluster.Request, facts c
 	api := c.kubeEarly(ctx, facts.Hosts, request.Host)
 	probe := cluster.Probe{ReadOnly: request.DryRun, Watch: func(cluster.ID) bool { return true }}
 	snapshot.Etcd = c.survey(ctx, facts.Hosts, probe)
-	if omitted := c.siblings(facts.Hosts, identify.Unvisited(facts.Hosts, snapshot.Etcd)); len(omitted) > 0 {
-		snapshot.Found = c.visit(ctx, omitted, nil, false)
+	omitted := c.siblings(facts.Hosts, identify.Unvisited(facts.Hosts, snapshot.Etcd))
+	if unknown := append(omitted, identify.Torn(facts.Hosts, snapshot.Etcd)...); len(unknown) > 0 {
+		snapshot.Found = c.visit(ctx, unknown, nil, false)
 		snapshot.Etcd = c.survey(ctx, snapshot.Hosts(facts), probe)
 	}
 	if !snapshot.Etcd.Quorum {

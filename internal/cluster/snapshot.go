@@ -12,7 +12,7 @@ type Snapshot struct {
 	// APIProblem says why Objects could not be read. An unread object is never taken for an absent one.
 	APIProblem string `json:"apiProblem,omitempty"`
 	// Found holds hosts that only the cluster could point to: members that the inventory omits,
-	// and a worker that was asked for by its node's name.
+	// and a worker that was asked for by its node's name. It also holds those that were read again.
 	Found []Host `json:"found,omitempty"`
 }
 
@@ -39,8 +39,18 @@ func (o Objects) All() []Object {
 	return all
 }
 
-// Hosts returns the listed hosts and the found ones.
-func (s Snapshot) Hosts(facts Facts) []Host { return slices.Concat(facts.Hosts, s.Found) }
+// Hosts returns the listed hosts and the found ones, each as it was last read.
+func (s Snapshot) Hosts(facts Facts) []Host {
+	hosts := slices.Clone(facts.Hosts)
+	for _, found := range s.Found {
+		if i := slices.IndexFunc(facts.Hosts, func(host Host) bool { return host.Key == found.Key }); i >= 0 {
+			hosts[i] = found
+		} else {
+			hosts = append(hosts, found)
+		}
+	}
+	return hosts
+}
 
 // Object identifies one Kubernetes object at one moment.
 type Object struct {

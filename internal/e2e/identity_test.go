@@ -177,3 +177,28 @@ func TestI20I21AnInventoryThatLacksTheDeadHostAndASurvivor(t *testing.T) {
 	s.wantMembers("cp1", "cp2")
 	s.wantNoObjects("cp3")
 }
+
+func TestAServiceThatStopsOrStartsDuringALookIsReadAgain(t *testing.T) {
+	s := newScene(t, lab.Spec{})
+	s.run("it stops after its etcd was seen", func(s scene) {
+		question := s.hold("cp3", "systemctl is-active")
+		plan := s.start("plan", "cp3")
+		s.must(question.Await())
+		s.sh("cp3", "systemctl stop k0scontroller")
+		s.must(question.Release())
+		plan.wait().is(cluster.Planned, s.id("cp3")).says(`"health": "dead"`)
+	})
+	s.run("it starts before its etcd is asked", func(s scene) {
+		question, slowest := s.hold("cp3", "systemctl is-active"), s.hold("cp2", "systemctl is-active")
+		plan := s.start("plan", "cp3")
+		s.must(question.Await())
+		next := s.hold("cp3", "systemctl is-enabled")
+		s.must(question.Release())
+		s.must(next.Await())
+		s.must(next.Release())
+		s.sh("cp3", "systemctl start k0scontroller")
+		s.awaitServing("cp3")
+		s.must(slowest.Release())
+		plan.wait().is(cluster.Planned, s.id("cp3")).says(`"health": "healthy"`)
+	})
+}

@@ -30,7 +30,6 @@ func (q inquiry) unstoppable(t target, plan cluster.Plan) *cluster.Refusal {
 	if host == nil || !host.Reached() {
 		return nil
 	}
-	_, answers := q.etcd.Identities[host.Key]
 	switch {
 	case t.host == nil:
 		// A Machine's worker is its controller's to stop, and an unfinished removal may have just wiped this one.
@@ -43,7 +42,7 @@ func (q inquiry) unstoppable(t target, plan cluster.Plan) *cluster.Refusal {
 		}
 	case host.Unsupported != "":
 		return q.unsupported(*host)
-	case (host.EtcdRunning || answers) && (host.Service == nil || !host.Service.Active):
+	case outsideService(*host, q.etcd) && !q.stoppedByUs(*host): // static pods outlive the service until our stop has ended
 		return cluster.Refuse(cluster.Unsupported, "%s runs on host %s outside the distribution's service, so it can be neither stopped nor started again", q.etcd.Store(), host).
 			Because(q.describeHost(*host)).
 			Then("Start the service, or stop that process by hand, then run the same command again.")
