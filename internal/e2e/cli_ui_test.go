@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -41,8 +42,11 @@ func TestCLIServesTheUIOfOneStore(t *testing.T) {
 	t.Parallel()
 	unseat, state := cliAlone(t, map[string]string{"admin.conf": ""}), t.TempDir()
 	emptyStore(t, filepath.Join(state, "one"))
-	taken, err := net.Listen("tcp", "127.0.0.1:0")
-	lab.Must(t, err)
+	// Below the range from which the kernel deals, so that no other test gets the port once it is free.
+	var taken net.Listener
+	for port := 20000 + os.Getpid()%10000; taken == nil && port < 32768; port++ {
+		taken, _ = net.Listen("tcp", fmt.Sprint("127.0.0.1:", port))
+	}
 	_, port, _ := strings.Cut(taken.Addr().String(), ":")
 	cliWantRefusal(unseat("ui", "--state-dir", state, "--port", port, "-o", "json").says("address already in use"), cluster.Failed)
 	lab.Must(t, taken.Close())

@@ -50,10 +50,19 @@ func TestConformance(t *testing.T) {
 	running.Wait()
 }
 
-func (c candidate) conform(t *testing.T) {
+// booting lets two of the suite's labs start at a time. More would starve the tests beside them.
+var booting = make(chan struct{}, 2)
+
+func (c candidate) boot(t *testing.T) scene {
+	booting <- struct{}{}
+	defer func() { <-booting }()
 	hosts := lab.Hosts(3)
 	hosts[0].APIServer, hosts[2].APIServer = true, true
-	s := scene{lab.New(t, lab.Spec{Flavour: c.flavour, Hosts: hosts}), t}
+	return scene{lab.New(t, lab.Spec{Flavour: c.flavour, Hosts: hosts}), t}
+}
+
+func (c candidate) conform(t *testing.T) {
+	s := c.boot(t)
 	var world machineWorld
 	if c.machines != nil {
 		world = c.machines(s)

@@ -64,7 +64,9 @@ func (f fleet) policy(settings string) {
 	f.t.Helper()
 	text, err := os.ReadFile(f.Inventory())
 	f.must(err)
-	f.write(filepath.Join(f.clusters, "prod.yaml"), string(text)+"unseat: {"+settings+"}\n")
+	draft := filepath.Join(f.clusters, "prod.draft") // a run must not read half a file
+	f.write(draft, string(text)+"unseat: {"+settings+"}\n")
+	f.must(os.Rename(draft, filepath.Join(f.clusters, "prod.yaml")))
 }
 
 func (f fleet) write(path, text string) {

@@ -177,6 +177,7 @@ func TestASignalCannotFalsifyWhatIsRecorded(t *testing.T) {
 	c.sh("kill " + pid)
 
 	c.execute(c.command(fence.Restore, 1))
+	lab.Must(t, question.Release())
 	if host := c.observe(); !host.Active || !host.Enabled {
 		t.Errorf("the host was not put back: %+v", host)
 	}

@@ -19,7 +19,7 @@ type Hold struct {
 }
 
 // Hold catches the next command of systemctl or of a stand-in on the host that has all the given words, in any
-// order: "systemctl stop" catches `systemctl --quiet stop k0scontroller`. Later ones run freely.
+// order: "systemctl stop" catches `systemctl --quiet stop k0scontroller`. Later ones run freely, while it lives.
 func (h *Host) Hold(words string) (*Hold, error) {
 	name := guest.HoldDir + "/" + rand.Text()
 	f := h.files()

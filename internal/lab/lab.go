@@ -94,15 +94,15 @@ func (l *Lab) start() (err error) {
 	if err := l.store().found(controllers); err != nil {
 		return err
 	}
-	if err := l.MoveLeader(controllers[0]); err != nil {
-		return err
-	}
 	if prepare := l.spec.Flavour.prepare; prepare != nil && !l.spec.NoKubernetes {
 		if err := prepare(l); err != nil {
 			return err
 		}
 	}
-	return each(l.Hosts(), (*Host).AwaitReady)
+	if err := each(l.Hosts(), (*Host).AwaitReady); err != nil {
+		return err
+	}
+	return l.MoveLeader(controllers[0]) // last, since the start of the API servers can cause an election
 }
 
 // found starts the members one by one, on a network that is

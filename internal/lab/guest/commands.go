@@ -2,10 +2,12 @@ package guest
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -33,26 +35,35 @@ func Announce() error {
 		return err
 	}
 
-	holds, err := filepath.Glob(HoldDir + "/*" + Armed)
+	holds, err := filepath.Glob(HoldDir + "/*")
 	if err != nil {
 		return err
 	}
 	for _, hold := range holds {
-		pattern, err := os.ReadFile(hold)
-		if err != nil || !hasAll(words, strings.Fields(string(pattern))) {
-			continue
+		if waitAt(hold, words) {
+			break
 		}
-		reached := strings.TrimSuffix(hold, Armed) + Reached
-		// The rename has one winner, so a hold catches one command.
-		if os.Rename(hold, reached) != nil {
-			continue
-		}
-		for ; err == nil; _, err = os.Stat(reached) {
-			time.Sleep(10 * time.Millisecond)
-		}
-		break
 	}
 	return nil
+}
+
+// waitAt waits until a hold is released, if it is for this command. A hold has one command at a
+// time. If that is killed, as when its step times out, the retry takes its place.
+func waitAt(hold string, words []string) bool {
+	file, err := os.Open(hold)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	pattern, err := io.ReadAll(file)
+	if err != nil || len(pattern) == 0 || !hasAll(words, strings.Fields(string(pattern))) || syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil {
+		return false
+	}
+	reached := strings.TrimSuffix(hold, filepath.Ext(hold)) + Reached
+	for err = os.Rename(hold, reached); err == nil; _, err = os.Stat(reached) {
+		time.Sleep(10 * time.Millisecond)
+	}
+	return true
 }
 
 func hasAll(words, wanted []string) bool {
