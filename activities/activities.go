@@ -5,8 +5,6 @@ package activities
 import (
 	"context"
 	"errors"
-	"os"
-	"sync"
 	"time"
 
 	"go.temporal.io/sdk/activity"
@@ -26,21 +24,6 @@ type Activities struct {
 
 	search searchProbe
 	turns  turns
-}
-
-const (
-	// beatsPerTimeout heartbeats go out within each heartbeat time-out.
-	beatsPerTimeout = 5
-	signalTimeout   = 2 * time.Second
-)
-
-// attempt is one try at one step.
-type attempt struct {
-	*access.Cluster
-	info activity.Info
-
-	mu     sync.Mutex
-	resume *cluster.DrainProgress // what the next attempt starts from
 }
 
 // run makes one attempt at a step, and heartbeats while it lasts.
@@ -68,7 +51,7 @@ func run[T any](ctx context.Context, a *Activities, request cluster.Request, ste
 	}
 	if err == nil {
 		result, err = step(ctx, try)
-	} else if refusal, ok := errors.AsType[*cluster.Refusal](err); ok && try.info.ActivityType.Name != string(cluster.CollectFacts) {
+	} else if refusal, ok := errors.AsType[*cluster.Refusal](err); ok && try.step() != cluster.CollectFacts {
 		// The inventory was good when the run began. It may be again in a moment, or on another worker.
 		err = errors.New(refusal.Message)
 	}
@@ -92,53 +75,21 @@ func run[T any](ctx context.Context, a *Activities, request cluster.Request, ste
 	return result, err
 }
 
-// carryOut makes one attempt at a step of a plan.
-func (a *Activities) carryOut(ctx context.Context, job cluster.Job, step func(removal.Removal, context.Context) (cluster.Report, error)) (cluster.Report, error) {
-	return run(ctx, a, job.Request, func(ctx context.Context, try *attempt) (cluster.Report, error) {
-		return step(try.removal(job), ctx)
+// change makes one attempt at a step that changes something. The report of an attempt that fails,
+// or has been given up on, reaches no one, so what it did is told to the workflow apart.
+func (a *Activities) change(ctx context.Context, request cluster.Request, step func(context.Context, *attempt) (cluster.Report, error)) (cluster.Report, error) {
+	return run(ctx, a, request, func(ctx context.Context, try *attempt) (cluster.Report, error) {
+		report, err := step(ctx, try)
+		if (err != nil || ctx.Err() != nil) && len(report.Changes)+len(report.Notes) > 0 {
+			try.signal(context.WithoutCancel(ctx), cluster.EffectsSignal, cluster.Effects{Step: try.step(), Changes: report.Changes, Notes: report.Notes})
+		}
+		return report, err
 	})
 }
 
-func (try *attempt) removal(job cluster.Job) removal.Removal {
-	job.Holder.Worker, _ = os.Hostname()
-	return removal.Removal{Cluster: try.Cluster, Job: job}
-}
-
-func (try *attempt) last() bool {
-	policy := try.info.RetryPolicy
-	return policy != nil && try.info.Attempt >= policy.MaximumAttempts
-}
-
-// heartbeat starts after one interval, so that a quick step costs the server nothing.
-func (try *attempt) heartbeat(ctx context.Context) {
-	if try.info.HeartbeatTimeout == 0 {
-		return
-	}
-	beat := time.NewTicker(try.info.HeartbeatTimeout / beatsPerTimeout)
-	defer beat.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-beat.C:
-			try.record(ctx)
-		}
-	}
-}
-
-func (try *attempt) record(ctx context.Context) {
-	try.mu.Lock()
-	resume := try.resume
-	try.mu.Unlock()
-	activity.RecordHeartbeat(ctx, resume)
-}
-
-// tell passes news to the workflow, which sees neither retries nor heartbeats. It is for display
-// only, so a loss does no harm.
-func (try *attempt) tell(ctx context.Context, progress cluster.Progress) {
-	progress.Step, progress.Attempt = cluster.Step(try.info.ActivityType.Name), int(try.info.Attempt)
-	run, temporal := try.info.WorkflowExecution, activity.GetClient(ctx)
-	ctx, cancel := context.WithTimeout(ctx, signalTimeout)
-	defer cancel()
-	_ = temporal.SignalWorkflow(ctx, run.ID, run.RunID, cluster.ProgressSignal, progress)
+// carryOut makes one attempt at a step of a plan.
+func (a *Activities) carryOut(ctx context.Context, job cluster.Job, step func(removal.Removal, context.Context) (cluster.Report, error)) (cluster.Report, error) {
+	return a.change(ctx, job.Request, func(ctx context.Context, try *attempt) (cluster.Report, error) {
+		return step(try.removal(job), ctx)
+	})
 }

@@ -29,14 +29,14 @@ func (a *Activities) EtcdLeave(ctx context.Context, job cluster.Job) (cluster.Re
 
 // Undo puts back what the run changed, if the member has not left.
 func (a *Activities) Undo(ctx context.Context, job cluster.Job) (cluster.Report, error) {
-	return run(ctx, a, job.Request, func(ctx context.Context, try *attempt) (cluster.Report, error) {
+	return a.change(ctx, job.Request, func(ctx context.Context, try *attempt) (cluster.Report, error) {
 		return try.removal(job).Undo(ctx, try.last())
 	})
 }
 
 // Cleanup deletes what the member left behind, wipes its host if asked, and frees the claim.
 func (a *Activities) Cleanup(ctx context.Context, job cluster.Job) (cluster.Report, error) {
-	return run(ctx, a, job.Request, func(ctx context.Context, try *attempt) (cluster.Report, error) {
+	return a.change(ctx, job.Request, func(ctx context.Context, try *attempt) (cluster.Report, error) {
 		return try.removal(job).Cleanup(ctx, try.last())
 	})
 }

@@ -20,7 +20,7 @@ const (
 
 // Drain cordons the target's node and evicts its pods.
 func (a *Activities) Drain(ctx context.Context, job cluster.Job) (cluster.Report, error) {
-	return run(ctx, a, job.Request, func(ctx context.Context, try *attempt) (cluster.Report, error) {
+	return a.change(ctx, job.Request, func(ctx context.Context, try *attempt) (cluster.Report, error) {
 		if err := try.removal(job).Cordon(ctx); err != nil {
 			return cluster.Report{}, drainRefusal(job, err)
 		}
@@ -35,23 +35,23 @@ func (a *Activities) Drain(ctx context.Context, job cluster.Job) (cluster.Report
 			Node: node.Name, NodeUID: node.UID, Timeout: request.DrainWait(), KubeletDead: job.Plan.KubeletDead,
 			DeleteEmptydirData: request.DeleteEmptydirData, DeleteUnmanagedPods: request.DeleteUnmanagedPods,
 		}, try.resume, try.drainReporter(ctx, blocked))
-		report := cluster.Report{Changes: []string{"cordoned and drained " + progress.Summary()}, Notes: progress.Lines()}
-		return report, drainRefusal(job, err)
+		if err != nil {
+			return cluster.Report{Changes: []string{"cordoned and began to drain " + progress.Summary()}}, drainRefusal(job, err)
+		}
+		return cluster.Report{Changes: []string{"cordoned and drained " + progress.Summary()}, Notes: progress.Lines()}, nil
 	})
 }
 
 // drainReporter keeps each progress for the next attempt, and tells the workflow of what is new.
 func (try *attempt) drainReporter(ctx context.Context, blocked *measure.Drain) func(cluster.DrainProgress) {
-	var told string
 	gap, last := firstNews, time.Now()
 	return func(progress cluster.DrainProgress) {
 		try.mu.Lock()
 		try.resume = &progress
 		try.mu.Unlock()
 		blocked.Update(progress)
-		if summary := progress.Summary(); summary != told && !progress.Done && time.Since(last) >= gap {
-			told, last, gap = summary, time.Now(), min(gap*5/4, rarestNews)
-			try.tell(ctx, cluster.Progress{Detail: summary})
+		if !progress.Done && time.Since(last) >= gap && try.detail(ctx, progress.Summary()) {
+			last, gap = time.Now(), min(gap*5/4, rarestNews)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/unseat/unseat/internal/background"
 	"github.com/unseat/unseat/internal/cluster"
 )
 
@@ -14,8 +15,9 @@ func (a *Activities) CollectFacts(ctx context.Context, in cluster.Findings) (clu
 		if err := try.Permit(in.Request); err != nil {
 			return cluster.Facts{}, err
 		}
+		searchable := background.Start(func() (bool, error) { return a.search.searchable(ctx), nil })
 		facts, err := try.Facts(ctx, in.Request)
-		facts.Searchable = a.search.searchable(ctx)
+		facts.Searchable, _ = searchable()
 		// If no host answers, the fault is likely ours, and may pass.
 		heard := slices.ContainsFunc(facts.Hosts, func(host cluster.Host) bool { return host.Reached() || host.Denied })
 		if err == nil && !heard && len(facts.Hosts) > 0 && !try.last() {
@@ -43,7 +45,7 @@ func (a *Activities) Snapshot(ctx context.Context, in cluster.Findings) (cluster
 
 // Revive starts a host that an earlier run stopped, in a cluster that now lacks quorum.
 func (a *Activities) Revive(ctx context.Context, in cluster.Findings) (cluster.Report, error) {
-	return run(ctx, a, in.Request, func(ctx context.Context, try *attempt) (cluster.Report, error) { return try.Recovery().Revive(ctx, in) })
+	return a.change(ctx, in.Request, func(ctx context.Context, try *attempt) (cluster.Report, error) { return try.Recovery().Revive(ctx, in) })
 }
 
 // Identify ties the request to one member, judges quorum, and returns the plan.

@@ -17,13 +17,7 @@ func (a *Activities) CheckMachine(ctx context.Context, job cluster.Job) (cluster
 // DeleteMachine has the Machine of a member that has left deleted, and waits until it is gone.
 func (a *Activities) DeleteMachine(ctx context.Context, job cluster.Job) (cluster.Report, error) {
 	return a.onMachines(ctx, job, func(ctx context.Context, try *attempt, machines removal.Machines) (cluster.Report, error) {
-		var told string
-		return try.removal(job).DeleteMachine(ctx, machines, func(news string) {
-			if news != told {
-				told = news
-				try.tell(ctx, cluster.Progress{Detail: news})
-			}
-		})
+		return try.removal(job).DeleteMachine(ctx, machines, func(news string) { try.detail(ctx, news) })
 	})
 }
 
@@ -38,12 +32,12 @@ func (a *Activities) DiagnoseMachine(ctx context.Context, request cluster.Reques
 // ReleaseMachine drops the finalizers that the plan names.
 func (a *Activities) ReleaseMachine(ctx context.Context, job cluster.Job) (cluster.Report, error) {
 	return a.onMachines(ctx, job, func(ctx context.Context, try *attempt, machines removal.Machines) (cluster.Report, error) {
-		return removal.Release(ctx, try.removal(job).Job, machines, func(news string) { try.tell(ctx, cluster.Progress{Detail: news}) })
+		return removal.Release(ctx, try.removal(job).Job, machines, func(news string) { try.detail(ctx, news) })
 	})
 }
 
 func (a *Activities) onMachines(ctx context.Context, job cluster.Job, step func(context.Context, *attempt, removal.Machines) (cluster.Report, error)) (cluster.Report, error) {
-	return run(ctx, a, job.Request, func(ctx context.Context, try *attempt) (cluster.Report, error) {
+	return a.change(ctx, job.Request, func(ctx context.Context, try *attempt) (cluster.Report, error) {
 		machines, err := try.Machines(ctx, job.Plan.Others)
 		if err != nil {
 			return cluster.Report{}, err

@@ -15,7 +15,7 @@ import (
 // A namespace allows ten searches a second, so an answer is kept for a while.
 const (
 	searchMemory  = time.Minute
-	searchTimeout = time.Second
+	searchTimeout = 5 * time.Second
 )
 
 // searchProbe finds out whether the namespace has our search attributes.

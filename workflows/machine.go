@@ -40,9 +40,7 @@ func (r *run) release(ctx workflow.Context) *Refusal {
 	// A cancellation must not lose the record of a finalizer that was dropped.
 	steady, _ := workflow.NewDisconnectedContext(ctx)
 	return r.inOrder(ctx, func() *Refusal {
-		var report cluster.Report
-		failed := r.execute(steady, cluster.ReleaseMachine, r.job, &report)
-		r.record(report)
+		report, failed := r.change(steady, cluster.ReleaseMachine, r.job)
 		return r.released(failed, report.Left)
 	})
 }
@@ -70,12 +68,11 @@ func (r *run) deleteMachine(ctx workflow.Context) (rest cluster.Job, left *Refus
 	if rest.Plan.Machine == nil {
 		return rest, nil
 	}
-	var report cluster.Report
-	if failed := r.execute(ctx, cluster.DeleteMachine, r.job, &report); failed != nil {
+	report, failed := r.change(ctx, cluster.DeleteMachine, r.job)
+	if failed != nil {
 		failed.Next = "Mend that."
 		report.Left = r.job.Unfinished(failed)
 	}
-	r.record(report)
 	rest.Plan.Host = nil // it was retired while it still existed
 	if report.Left != nil {
 		// The Node stays with its Machine. On Harvester, deleting it would delete the Machine after all.

@@ -18,9 +18,7 @@ const mostLeaves = 3
 func (r *run) turnBack(ctx workflow.Context, cause *Refusal) *Refusal {
 	result, subject := &r.status.Result, r.job.Plan.Subject
 	for leaves := 1; ; leaves++ {
-		var report cluster.Report
-		failed := r.execute(ctx, cluster.Undo, r.job, &report)
-		r.record(report)
+		report, failed := r.change(ctx, cluster.Undo, r.job)
 		switch {
 		case report.Standing == cluster.HasLeft:
 			return nil
@@ -69,9 +67,7 @@ func (r *run) leaveUnknown(cause *Refusal, why string) *Refusal {
 // cleanUp runs once the member is gone. Whatever happens, the removal stands.
 func (r *run) cleanUp(ctx workflow.Context) *Refusal {
 	rest, machineLeft := r.deleteMachine(ctx)
-	var report cluster.Report
-	failed := r.execute(ctx, cluster.Cleanup, rest, &report)
-	r.record(report)
+	report, failed := r.change(ctx, cluster.Cleanup, rest)
 
 	result, plan := &r.status.Result, r.job.Plan
 	if failed != nil && failed.Code == cluster.Busy && plan.Goal == cluster.RemoveWorker {

@@ -67,9 +67,7 @@ func (r *run) remove(ctx workflow.Context) *Refusal {
 func (r *run) plan(ctx workflow.Context) *Refusal {
 	findings, refusal := r.look(ctx)
 	if refusal == nil && !r.job.Request.DryRun && len(findings.Stranded()) > 0 {
-		var revived cluster.Report
-		if refusal = r.execute(ctx, cluster.Revive, findings, &revived); refusal == nil {
-			r.record(revived)
+		if _, refusal = r.change(ctx, cluster.Revive, findings); refusal == nil {
 			findings, refusal = r.look(ctx)
 		}
 	}

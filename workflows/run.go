@@ -1,7 +1,6 @@
 package workflows
 
 import (
-	"cmp"
 	"fmt"
 
 	"go.temporal.io/sdk/temporal"
@@ -22,6 +21,8 @@ type run struct {
 	// firstStep is where the current removal begins in the status.
 	firstStep  int
 	searchable bool
+	// effects holds what failed attempts have done, until their step ends.
+	effects []cluster.Effects
 }
 
 func begin(ctx workflow.Context, request Request) (*run, error) {
@@ -93,16 +94,6 @@ func (r *run) replan(ctx workflow.Context, refusal *Refusal) bool {
 	r.job.Holder.Round++
 	r.mayReplan = false
 	return true
-}
-
-// record adds a step's report to the result.
-func (r *run) record(report cluster.Report) {
-	result := &r.status.Result
-	result.Changes, result.Notes = append(result.Changes, report.Changes...), append(result.Notes, report.Notes...)
-	result.Backup, result.Membership = cmp.Or(report.Backup, result.Backup), cmp.Or(report.Membership, result.Membership)
-	if len(result.Changes) > 0 {
-		result.State = "The member was not removed by this run."
-	}
 }
 
 // settle completes the result.

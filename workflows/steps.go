@@ -113,9 +113,7 @@ func (r *run) step(ctx workflow.Context, step cluster.Step, needed bool) stage {
 		if !needed {
 			return nil
 		}
-		var report cluster.Report
-		refusal := r.execute(ctx, step, r.job, &report)
-		r.record(report)
+		_, refusal := r.change(ctx, step, r.job)
 		return refusal
 	}
 }

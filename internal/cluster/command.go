@@ -60,6 +60,14 @@ func (r Request) Command(selector []string, more ...string) string {
 	return commandFor("remove", hosts, slices.Concat(selector, flags, more))
 }
 
+// RestoreCommand returns the command that puts a host back, if it still is that member's.
+func RestoreCommand(host string, id ID, selector []string) string {
+	if id != 0 {
+		selector = append(slices.Clone(selector), "--member-id", id.String())
+	}
+	return Command("restore", host, selector...)
+}
+
 var shellSafe = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 
 // Command returns a line that is safe to paste into a shell, whatever a host has called itself.

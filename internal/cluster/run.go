@@ -61,7 +61,9 @@ func (j Job) Again(flags ...string) string {
 }
 
 // Restore returns the command that abandons this removal and puts the host back.
-func (j Job) Restore() string { return Command("restore", j.Plan.Subject.Name, j.Plan.Selector...) }
+func (j Job) Restore() string {
+	return RestoreCommand(j.Plan.Subject.Name, j.Plan.Subject.MemberID, j.Plan.Selector)
+}
 
 // ConsentNeeded refuses a drain that would lose something, and names the flags that consent to it.
 func (j Job) ConsentNeeded(flags, losses []string) *Refusal {
@@ -154,6 +156,16 @@ type Progress struct {
 
 // ProgressSignal is the name of the signal that carries a Progress.
 const ProgressSignal = "progress"
+
+// Effects is what an attempt did before it failed or was given up on.
+type Effects struct {
+	Step    Step     `json:"step"`
+	Changes []string `json:"changes,omitempty"`
+	Notes   []string `json:"notes,omitempty"`
+}
+
+// EffectsSignal is the name of the signal that carries Effects.
+const EffectsSignal = "effects"
 
 // StepStatus is one step that has begun.
 type StepStatus struct {

@@ -59,15 +59,16 @@ func (r Removal) Claim(ctx context.Context) (cluster.Report, error) {
 	}
 	var report cluster.Report
 	_, err = api.ChangeClaim(ctx, func(current cluster.Claim) (cluster.Claim, error) {
+		report.Notes = nil
 		etcd, err := r.Unchanged(ctx)
 		if err != nil {
 			return current, err
 		}
-		report.Notes = nil
-		if hold := current.Hold; hold != nil && hold.Subject.Is(r.Plan.Subject) && !hold.Holder.Is(r.Holder) {
+		taken, refusal := claim.Take(current, r.Job, etcd.Membership, time.Now().UTC().Truncate(time.Second))
+		if hold := current.Hold; refusal == nil && hold != nil && hold.Subject.Is(r.Plan.Subject) && !hold.Holder.Is(r.Holder) {
 			report.Notes = []string{"took the claim over from " + hold.Holder.String()}
 		}
-		return orRefused(claim.Take(current, r.Job, etcd.Membership, time.Now().UTC().Truncate(time.Second)))
+		return orRefused(taken, refusal)
 	})
 	return report, err
 }

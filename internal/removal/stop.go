@@ -66,7 +66,7 @@ func (r Removal) StopHost(ctx context.Context) (cluster.Report, error) {
 		err = proved.fresh()
 	}
 	if err != nil {
-		return cluster.Report{}, err
+		return cluster.Report{Changes: changes}, err
 	}
 	stopped, err := r.command(ctx, fence.Stop, *r.Plan.Host, held.Epoch)
 	return cluster.Report{Changes: append(changes, stopped...)}, err

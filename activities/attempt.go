@@ -1,0 +1,92 @@
+package activities
+
+import (
+	"context"
+	"os"
+	"sync"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+
+	"github.com/unseat/unseat/internal/access"
+	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/removal"
+)
+
+const (
+	// beatsPerTimeout heartbeats go out within each heartbeat time-out.
+	beatsPerTimeout = 5
+	signalTimeout   = 5 * time.Second
+)
+
+// attempt is one try at one step.
+type attempt struct {
+	*access.Cluster
+	info activity.Info
+
+	mu     sync.Mutex
+	resume *cluster.DrainProgress // what the next attempt starts from
+
+	telling sync.Mutex
+	told    string // the latest detail
+}
+
+func (try *attempt) removal(job cluster.Job) removal.Removal {
+	job.Holder.Worker, _ = os.Hostname()
+	return removal.Removal{Cluster: try.Cluster, Job: job}
+}
+
+func (try *attempt) last() bool {
+	policy := try.info.RetryPolicy
+	return policy != nil && try.info.Attempt >= policy.MaximumAttempts
+}
+
+// heartbeat starts after one interval, so that a quick step costs the server nothing.
+func (try *attempt) heartbeat(ctx context.Context) {
+	if try.info.HeartbeatTimeout == 0 {
+		return
+	}
+	beat := time.NewTicker(try.info.HeartbeatTimeout / beatsPerTimeout)
+	defer beat.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-beat.C:
+			try.record(ctx)
+		}
+	}
+}
+
+func (try *attempt) record(ctx context.Context) {
+	try.mu.Lock()
+	resume := try.resume
+	try.mu.Unlock()
+	activity.RecordHeartbeat(ctx, resume)
+}
+
+func (try *attempt) step() cluster.Step { return cluster.Step(try.info.ActivityType.Name) }
+
+// tell passes news to the workflow, which sees neither retries nor heartbeats.
+func (try *attempt) tell(ctx context.Context, progress cluster.Progress) (heard bool) {
+	progress.Step, progress.Attempt = try.step(), int(try.info.Attempt)
+	return try.signal(ctx, cluster.ProgressSignal, progress)
+}
+
+// detail tells what the step waits for, unless the workflow has heard just that.
+func (try *attempt) detail(ctx context.Context, text string) (news bool) {
+	try.telling.Lock()
+	defer try.telling.Unlock()
+	if news = text != try.told; news && try.tell(ctx, cluster.Progress{Detail: text}) {
+		try.told = text
+	}
+	return news
+}
+
+// signal is for the record only, so a loss does no harm to the run.
+func (try *attempt) signal(ctx context.Context, name string, payload any) (heard bool) {
+	run, temporal := try.info.WorkflowExecution, activity.GetClient(ctx)
+	ctx, cancel := context.WithTimeout(ctx, signalTimeout)
+	defer cancel()
+	return temporal.SignalWorkflow(ctx, run.ID, run.RunID, name, payload) == nil
+}

@@ -1,0 +1,46 @@
+package workflows
+
+import (
+	"cmp"
+	"slices"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/unseat/unseat/internal/cluster"
+)
+
+// change runs a step that changes something, and records what all its attempts did.
+func (r *run) change(ctx workflow.Context, step cluster.Step, input any) (cluster.Report, *Refusal) {
+	r.takeEffects(ctx, step) // these came too late for an earlier round
+	var report cluster.Report
+	refusal := r.execute(ctx, step, input, &report)
+
+	result, earlier := &r.status.Result, r.takeEffects(ctx, step)
+	result.Changes = append(result.Changes, appendNew(earlier.Changes, report.Changes)...)
+	result.Notes = append(result.Notes, appendNew(earlier.Notes, report.Notes)...)
+	result.Backup, result.Membership = cmp.Or(report.Backup, result.Backup), cmp.Or(report.Membership, result.Membership)
+	if len(result.Changes) > 0 {
+		result.State = "The member was not removed by this run."
+	}
+	return report, refusal
+}
+
+// takeEffects returns what the attempts at one step have told so far, and forgets it.
+func (r *run) takeEffects(ctx workflow.Context, step cluster.Step) (all cluster.Effects) {
+	signals := workflow.GetSignalChannel(ctx, cluster.EffectsSignal)
+	for told := (cluster.Effects{}); signals.ReceiveAsync(&told); told = (cluster.Effects{}) {
+		r.effects = append(r.effects, told)
+	}
+	r.effects = slices.DeleteFunc(r.effects, func(told cluster.Effects) bool {
+		if told.Step == step {
+			all.Changes, all.Notes = appendNew(all.Changes, told.Changes), appendNew(all.Notes, told.Notes)
+		}
+		return told.Step == step
+	})
+	return all
+}
+
+// appendNew leaves out what a retry reports again.
+func appendNew(lines, more []string) []string {
+	return append(lines, slices.DeleteFunc(slices.Clone(more), func(line string) bool { return slices.Contains(lines, line) })...)
+}
