@@ -24,6 +24,7 @@ func (c *Cluster) Examine(ctx context.Context) (cluster.Findings, []cluster.Drai
 	if findings.Snapshot.Objects, err = client.Everything(ctx); err != nil {
 		return findings, nil, Forbidden(err)
 	}
+	findings.Snapshot.Found = append(findings.Snapshot.Found, c.readNamedByAddress(ctx, findings)...)
 
 	cordoned := slices.DeleteFunc(slices.Clone(findings.Snapshot.Nodes), func(node cluster.Node) bool { return !node.Cordoned })
 	forecasts := make([]cluster.DrainForecast, len(cordoned))

@@ -18,7 +18,7 @@ import (
 const (
 	// mostControllers bounds the logins to a list with no roles. Members beyond it are found at their peer addresses.
 	mostControllers = 32
-	// sampledWorkers are asked where their kubelets reach the API.
+	// sampledWorkers are asked where their kubelets reach the API. Their answers say whether all must be.
 	sampledWorkers = 3
 	// stragglerWait is the least time that a host of which no answer is expected has after the others.
 	stragglerWait = time.Second
@@ -124,10 +124,15 @@ func (c *Cluster) siblings(known []cluster.Host, addresses cluster.Names) []clus
 
 // listedAt returns the entries of the inventory at any of these addresses that have not been read.
 func (c *Cluster) listedAt(known []cluster.Host, addresses cluster.Names) []cluster.Host {
+	return c.unread(known, func(host cluster.Host) bool { return host.Listing.Addresses().Meets(addresses) })
+}
+
+// unread returns the entries of the inventory that are wanted, and have not been read.
+func (c *Cluster) unread(known []cluster.Host, wanted func(cluster.Host) bool) []cluster.Host {
 	var hosts []cluster.Host
 	for _, entry := range c.inventory.Hosts {
 		host := hostOf(entry)
-		if host.Listing.Addresses().Meets(addresses) && !slices.ContainsFunc(known, func(other cluster.Host) bool { return other.Key == host.Key }) {
+		if !entry.Windows && wanted(host) && !slices.ContainsFunc(known, func(other cluster.Host) bool { return other.Key == host.Key }) {
 			hosts = append(hosts, host)
 		}
 	}

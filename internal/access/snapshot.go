@@ -7,10 +7,8 @@ import (
 	"strings"
 
 	"github.com/unseat/unseat/internal/cluster"
-	"github.com/unseat/unseat/internal/drain"
 	"github.com/unseat/unseat/internal/identify"
 	"github.com/unseat/unseat/internal/kube"
-	"github.com/unseat/unseat/internal/machine"
 )
 
 // Look collects the facts and takes a snapshot.
@@ -91,48 +89,5 @@ func (c *Cluster) readObjects(ctx context.Context, client *kube.Client, request 
 			snapshot.Found = append(snapshot.Found, c.visit(ctx, c.listedAt(hosts, node.InternalIPs), nil, false)...)
 		}
 	}
-	return nil
-}
-
-// Plan decides what the findings mean, and forecasts the drain.
-func (c *Cluster) Plan(ctx context.Context, findings cluster.Findings) (cluster.Plan, error) {
-	request := findings.Request
-	if err := c.Permit(request); err != nil {
-		return cluster.Plan{}, err
-	}
-	if request.Batch() {
-		return c.planBatch(ctx, request)
-	}
-	if refusal := machine.Admit(findings); refusal != nil {
-		return cluster.Plan{}, refusal
-	}
-	plan, refusal := identify.Plan(findings)
-	if refusal != nil {
-		return cluster.Plan{}, refusal
-	}
-	return c.forecast(ctx, request, findings.Snapshot, plan, nil)
-}
-
-// forecast adds to a plan the host's Machine, and what its drain will meet.
-func (c *Cluster) forecast(ctx context.Context, request cluster.Request, snapshot cluster.Snapshot, plan cluster.Plan, earlier []cluster.Plan) (cluster.Plan, error) {
-	plan, err := c.withMachine(ctx, request, snapshot, plan, earlier)
-	if err != nil || plan.Idle {
-		return plan, err
-	}
-	// All that follows needs an API server that stays, so the plan does too.
-	client, err := c.Kube(ctx, plan.Others)
-	if err != nil || plan.Node == nil {
-		return plan, err
-	}
-	forecast, err := drain.Foresee(ctx, client.Typed, plan.Node.Name, plan.KubeletDead)
-	if err != nil {
-		return cluster.Plan{}, Forbidden(err)
-	}
-	flags, losses := forecast.NeedsConsent(request.DeleteEmptydirData, request.DeleteUnmanagedPods)
-	if len(flags) > 0 {
-		return cluster.Plan{}, cluster.Job{Request: request, Plan: plan}.ConsentNeeded(flags, losses)
-	}
-	_, losses = forecast.NeedsConsent(false, false)
-	plan.Drain, plan.Warnings = &forecast, slices.Concat(plan.Warnings, losses, forecast.Warnings())
-	return plan, nil
+	return c.askKubelets(ctx, client, request, facts, snapshot)
 }

@@ -81,7 +81,7 @@ func Vacant(c cluster.Claim, subject cluster.Subject, members cluster.Membership
 		return refusal.Then("Wait for that run. If it was abandoned, finish it:\n%s", finish)
 	}
 	return refusal.Then("Wait for that run. If it was abandoned, finish it or put its host back:\n%s\n%s",
-		finish, cluster.Command("restore", held.Name, selector...))
+		finish, cluster.RestoreCommand(held.Name, held.MemberID, selector))
 }
 
 // Spent reports whether the claim is held for a member that a quorum read lacks, or for leftovers.

@@ -23,7 +23,12 @@ type DrainForecast struct {
 	// With a dead kubelet, these cannot move until the node is released.
 	StatefulPods    DrainList[string]      `json:"statefulPods,omitzero"`
 	AttachedVolumes DrainList[DrainVolume] `json:"attachedVolumes,omitzero"`
+	// Singletons holds all the pods behind those two lists. It is not stored.
+	Singletons []Object `json:"-"`
 }
+
+// NeedsHostOff reports whether the drain would do harm if the dead kubelet's host still ran its pods.
+func (f DrainForecast) NeedsHostOff() bool { return f.StatefulPods.Total+f.AttachedVolumes.Total > 0 }
 
 // DrainFinalizers is a pod that stays after its eviction until its finalizers are done.
 type DrainFinalizers struct {

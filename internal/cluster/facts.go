@@ -99,6 +99,8 @@ type Host struct {
 
 	Fence   *Fence   `json:"fence,omitempty"`
 	Backups []string `json:"backups,omitempty"` // snapshots that earlier removals left here
+	// SnapshotDir is a folder in the data where the distribution has kept snapshots of its own.
+	SnapshotDir string `json:"snapshotDir,omitempty"`
 }
 
 // Wipe is what wiping a host would run, and take.

@@ -22,6 +22,12 @@ func IsIP(name string) bool {
 	return err == nil
 }
 
+// IsLoopback reports whether a name or an address leads each host to itself.
+func IsLoopback(name string) bool {
+	ip, _ := netip.ParseAddr(Canonical(name))
+	return Canonical(name) == "localhost" || ip.IsLoopback()
+}
+
 // URLHost returns the canonical host of a URL, or nothing.
 func URLHost(rawURL string) string {
 	parsed, err := url.Parse(strings.TrimSpace(rawURL))

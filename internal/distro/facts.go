@@ -17,6 +17,9 @@ import (
 //go:embed facts.sh
 var commonFacts string
 
+// PodsScript prints text with the UID of each pod that has a process or a mount on the host.
+const PodsScript = `cat /proc/self/mountinfo /proc/[0-9]*/cgroup 2>/dev/null | tr _ - | grep -oE 'pod(s/)?[0-9a-f-]{36}' | sort -u`
+
 // Hints are where to look, as far as is known before looking.
 type Hints struct{ DataDir, Config, Kubeconfig string }
 

@@ -71,6 +71,7 @@ item environment && grep -hE '^(export +)?{NAME}_(DATA_DIR|CONFIG_FILE|DATASTORE
 file etcd-config "$data/server/db/etcd/config"
 file kubelet-cert "$data/agent/client-kubelet.crt"
 [ ! -d "$data/server/tls" ] || item server
+[ -z "$(ls "$data/server/db/snapshots" 2>/dev/null)" ] || item snapshots
 [ ! -f "$data/server/db/state.db" ] || item sqlite
 item units
 for other in ` + r.renamed + `; do if in_use "$other"; then echo "$other"; fi; done`),
@@ -123,6 +124,9 @@ func (r rancher) read(reading *Reading, found items) error {
 	// Stopping the wrong one would leave the member running.
 	if units := cluster.NamesOf(strings.Fields(found["units"])...); len(units) > 1 {
 		host.Unsupported = "several of its services run " + r.name + ": " + units.String()
+	}
+	if found.has("snapshots") {
+		host.SnapshotDir = host.DataDir + "/server/db/snapshots"
 	}
 	host.KubeletDir, host.JoinAddress = kubeletDir, cluster.URLHost(args.value("--server", "-s"))
 	if name := kubeletName(found["kubelet-cert"]); name != "" && !args.on("--disable-agent") {

@@ -47,14 +47,23 @@ func (f facts) forecast(kubeletDead bool, now time.Time) cluster.DrainForecast {
 		forecast.Finalizers = finalizersOf(leaving)
 		return forecast
 	}
-	forecast.StatefulPods = namesWhere(leaving, func(pod *corev1.Pod) bool {
-		owner := metav1.GetControllerOfNoCopy(pod)
-		return owner != nil && owner.Kind == "StatefulSet"
-	})
-	forecast.AttachedVolumes = f.volumesWhere(leaving, func(volume *corev1.PersistentVolume, node *corev1.Node) bool {
-		return attached(volume, node) && !local(volume, node)
-	})
+	forecast.StatefulPods, forecast.AttachedVolumes = namesWhere(leaving, stateful), f.volumesWhere(leaving, movable)
+	for _, pod := range leaving {
+		if stateful(pod) || f.volumesWhere([]*corev1.Pod{pod}, movable).Total > 0 {
+			forecast.Singletons = append(forecast.Singletons, cluster.Object{Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name, UID: string(pod.UID)})
+		}
+	}
 	return forecast
+}
+
+func stateful(pod *corev1.Pod) bool {
+	owner := metav1.GetControllerOfNoCopy(pod)
+	return owner != nil && owner.Kind == "StatefulSet"
+}
+
+// movable reports whether a volume is attached to the node, and can be attached to another.
+func movable(volume *corev1.PersistentVolume, node *corev1.Node) bool {
+	return attached(volume, node) && !local(volume, node)
 }
 
 // atRisk names the pods whose eviction needs consent.

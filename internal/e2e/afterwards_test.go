@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"strings"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -30,10 +31,12 @@ func TestA3A4AWipeUsesTheServicesOwnPathsAndSparesAMountedVolume(t *testing.T) {
 		volume = "/var/lib/kubelet/pods/1/volumes/kubernetes.io~csi/pv-1/mount"
 		token  = "/var/lib/kubelet/pods/2/volumes/kubernetes.io~projected/token"
 	)
+	// The kernel lists mounts by their real paths.
+	s.sh("cp3", "mkdir -p /var/lib/kubelet && mv /var/lib/kubelet /var/lib/disk && ln -s disk /var/lib/kubelet")
 	s.sh("cp3", "for d in "+volume+" "+token+"; do mkdir -p $d && mount -t tmpfs none $d; done; echo precious >"+volume+"/data")
 
 	ended := s.remove("cp3", "--reset")
-	refusal := ended.refused(cluster.VolumeMounted, volume)
+	refusal := ended.refused(cluster.VolumeMounted, strings.Replace(volume, "kubelet", "disk", 1))
 	if ended.Outcome != cluster.Removed || len(refusal.Evidence) != 1 {
 		t.Errorf("want the removal to stand, and only the volume to be listed\n%s", ended.transcript)
 	}

@@ -3,6 +3,8 @@
 package e2e
 
 import (
+	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -45,7 +47,8 @@ func TestRKE2WithItsRolesOnSeparateHosts(t *testing.T) {
 		{Name: "api1", NoEtcd: true, APIServer: true}, {Name: "api2", NoEtcd: true}, {Name: "agent", Role: lab.Worker},
 	}})
 	s.run("an etcd-only host, with its data dir in a drop-in", func(s scene) {
-		s.remove("etcd3", "--reset").is(cluster.Removed, s.id("etcd3"))
+		s.sh("etcd3", "mkdir -p /srv/rke2/server/db/snapshots && touch /srv/rke2/server/db/snapshots/nightly")
+		s.remove("etcd3", "--reset").is(cluster.Removed, s.id("etcd3")).says("the wipe deletes the etcd snapshots that rke2 has kept in /srv/rke2/server/db/snapshots")
 		s.wantNoObjects("etcd3")
 		s.wantData("etcd3", false)
 	})
@@ -99,6 +102,12 @@ func TestMicroK8sWithoutHAAndANodeNamedByItsAddress(t *testing.T) {
 	for _, command := range []string{"members", "doctor"} {
 		s.unseat(command).says("the first node could not resolve pi1", "/etc/hosts")
 	}
+	withRoles, text := s.Home()+"/roles.yaml", "hosts:\n"
+	for _, host := range s.Hosts() {
+		text += fmt.Sprintf("  - {role: %s, ssh: {address: %s, user: root, keyPath: %s}}\n", host.Entry().Role, host.Address(), s.KeyPath())
+	}
+	s.must(os.WriteFile(withRoles, []byte(text), 0o600))
+	s.unseat("doctor", "-c", withRoles).says("the first node could not resolve pi1")
 	s.remove("first").refused(cluster.LastVoter)
 	s.remove("pi1").is(cluster.Removed, 0)
 	s.wantRemoved("pi1")

@@ -5,11 +5,14 @@ package e2e
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -61,7 +64,7 @@ func TestTheDrainWithinARemoval(t *testing.T) {
 	dropBudget := s.budgetedPod("cp3")
 
 	s.run("D1 a budget blocks it, and all is undone", func(s scene) {
-		s.remove("cp3", "--drain-timeout", "2s").refused(cluster.DrainBlocked, "node cp3", "default/db", "default/keep-db", "1 of 1 pods healthy")
+		s.remove("cp3", "--drain-timeout", "2s").says("cordoned and began to drain node cp3").refused(cluster.DrainBlocked, "node cp3", "default/db", "default/keep-db", "1 of 1 pods healthy")
 		s.wantIntact("cp3")
 		s.wantUntouched("cp3")
 		s.wantFreeClaim()
@@ -85,7 +88,7 @@ func TestTheDrainWithinARemoval(t *testing.T) {
 		removal.awaitText("1 of 2 pods evicted; budget default/keep-db")
 		removal.kill()
 		s.must(dropBudget())
-		s.remove("cp3", "--delete-emptydir-data").is(cluster.Removed, s.id("cp3")).says("pods evicted")
+		s.remove("cp3", "--delete-emptydir-data").is(cluster.Removed, s.id("cp3")).says("drained node cp3")
 		s.wantRemoved("cp3")
 	})
 }
@@ -98,6 +101,42 @@ func (s scene) awaitPlanWarning(host, text string) {
 		}
 		return nil
 	}))
+}
+
+func TestAStatefulPodIsNotStartedElsewhereWhileItMayStillRun(t *testing.T) {
+	s := newScene(t, lab.Spec{})
+	s.placePod("db-0", "cp3", func(pod *corev1.Pod) {
+		pod.OwnerReferences[0].APIVersion, pod.OwnerReferences[0].Kind = "apps/v1", "StatefulSet"
+	})
+	pods := s.Kube().CoreV1().Pods("default")
+	pod, err := pods.Get(t.Context(), "db-0", metav1.GetOptions{})
+	s.must(err)
+
+	s.run("the host answers, and its kubelet is stopped", func(s scene) {
+		token := "/var/lib/k0s/kubelet/pods/" + string(pod.UID) + "/volumes/kubernetes.io~projected/token"
+		s.sh("cp3", "systemctl stop k0scontroller && mkdir -p "+token+" && mount -t tmpfs none "+token)
+		s.remove("cp3").refused(cluster.HostAlive, "default/db-0", "reboot")
+		s.sh("cp3", "umount "+token)
+		s.unseat("plan", "cp3").is(cluster.Planned, s.id("cp3"))
+	})
+	s.run("the host is silent, and its kubelet is not", func(s scene) {
+		s.must(s.Host("cp3").PowerOff())
+		removal := s.start("remove", "cp3", "--yes", "--gone")
+		removal.awaitText("Claim")
+		renewal := fmt.Appendf(nil, `{"spec":{"renewTime":%q}}`, time.Now().UTC().Format(metav1.RFC3339Micro))
+		_, err := s.Kube().CoordinationV1().Leases(corev1.NamespaceNodeLease).Patch(t.Context(), "cp3", types.MergePatchType, renewal, metav1.PatchOptions{})
+		s.must(err)
+		removal.wait().refused(cluster.HostAlive, "Lease", "was renewed")
+		if pod, err = pods.Get(t.Context(), "db-0", metav1.GetOptions{}); err != nil || pod.DeletionTimestamp != nil {
+			s.t.Fatalf("the pod was evicted: %v", err)
+		}
+	})
+	s.run("both are silent", func(s scene) {
+		s.remove("cp3", "--gone").is(cluster.Removed, s.id("cp3"))
+		if _, err := pods.Get(t.Context(), "db-0", metav1.GetOptions{}); !apierrors.IsNotFound(err) {
+			s.t.Errorf("the pod is still bound to the dead node: %v", err)
+		}
+	})
 }
 
 func TestD4ADeadHostsPodsAreNotWaitedFor(t *testing.T) {

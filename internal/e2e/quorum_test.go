@@ -113,6 +113,20 @@ func TestRefusalsThatProtectQuorum(t *testing.T) {
 	})
 }
 
+func TestQ14EveryWorkerIsAskedWhereKubeletsUseSingleControllers(t *testing.T) {
+	hosts := lab.Hosts(3)
+	for _, name := range []string{"w1", "w2", "w3", "w4", "w5"} {
+		hosts = append(hosts, lab.HostSpec{Name: name, Role: lab.Worker})
+	}
+	s := newScene(t, lab.Spec{Hosts: hosts})
+	s.unseat("plan", "cp3").is(cluster.Planned, s.id("cp3"))
+
+	s.sh("w5", fmt.Sprintf("sed -i 's|server: .*|server: https://%s:6443|' /var/lib/k0s/kubelet.conf", s.Host("cp3").Address()))
+	s.remove("cp3").refused(cluster.EndpointIsTarget, "the kubelet on w5")
+	s.unseat("plan", "cp3", "-c", s.inventoryOf("cp1", "cp2", "cp3", "w1", "w2", "w3", "w4")).is(cluster.Planned, s.id("cp3")).says("the kubelets of w5 could not be asked")
+	s.wantUntouched("cp3")
+}
+
 func (s scene) inventoryWithAPIAt(address string) string {
 	s.t.Helper()
 	text := "apiVersion: mke.mirantis.com/v1alpha1\nkind: MkeConfig\nspec:\n  apiServer: {externalAddress: " + address + "}\n  hosts:\n"
@@ -306,7 +320,7 @@ func TestQ10Q15AStoppedTargetIsStartedAgainWhenQuorumIsLost(t *testing.T) {
 		s.wantService("cp3", "inactive disabled")
 		s.sh("cp2", "systemctl stop k0scontroller")
 
-		s.unseat("plan", "cp3").refused(cluster.NoQuorum)
+		s.unseat("plan", "cp3").refused(cluster.NoQuorum, "An earlier run stopped host cp3")
 		s.wantService("cp3", "inactive disabled")
 		s.remove("cp3").says("started k0scontroller").refused(cluster.WouldLoseQuorum, "cp2")
 		s.wantService("cp3", "active enabled")

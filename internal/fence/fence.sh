@@ -141,9 +141,11 @@ retire() {
 	halt no no
 }
 
+resolved() { readlink -f "$1" 2>/dev/null || echo "$1"; }
+
 # Lists what is mounted below the data, other than the scratch space of pods and containers.
 volumes() {
-	data=$data kubelet=${kubelet:-$data/kubelet} awk '
+	data=$(resolved "$data") kubelet=$(resolved "${kubelet:-$data/kubelet}") awk '
 		function below(dir) { return index(path, dir "/") == 1 }
 		{ path = $5; gsub(/\\040/, " ", path); for (i = 7; i < NF && $i != "-"; i++); type = $(i + 1) }
 		path == ENVIRON["kubelet"] || !(below(ENVIRON["data"]) || below(ENVIRON["kubelet"])) { next }

@@ -53,6 +53,9 @@ func (q inquiry) advise(t target, plan *cluster.Plan) {
 	if host := t.host; host != nil && len(host.Backups) > 0 {
 		warn("host %s holds %s backups from earlier removals, which leave the cluster with it: %s", host, q.etcd.Store(), cluster.Names(host.Backups))
 	}
+	if host := t.host; plan.Wipe && host.SnapshotDir != "" {
+		warn("the wipe deletes the %s snapshots that %s has kept in %s on host %s", q.etcd.Store(), host.Distribution, host.SnapshotDir, host)
+	}
 	if named := cmp.Or(t.host, t.named); named != nil && named.Listed() && (t.host != nil || q.ownID(*named) == 0) {
 		todo("Drop %s from the inventory, or the next apply installs it again.", named)
 	}

@@ -76,7 +76,7 @@ func (q inquiry) stoppedByUs(host cluster.Host) bool {
 func (d *diagnosis) checkFences() {
 	for _, host := range filter(d.hosts, d.stoppedByUs) {
 		name := host.Listing.Address
-		repair := "If that removal was abandoned, put the host back:\n" + cluster.Command("restore", name, d.Facts.Selector...)
+		repair := "If that removal was abandoned, put the host back:\n" + cluster.RestoreCommand(name, host.Fence.MemberID, d.Facts.Selector)
 		if d.etcd.Quorum {
 			repair += "\nOr finish it:\n" + cluster.Request{Host: name, MemberID: host.Fence.MemberID}.Command(d.Facts.Selector)
 		}
@@ -98,7 +98,7 @@ func (d *diagnosis) checkClaim() {
 	}
 	repair := "Wait for that run. If it was abandoned, finish it:\n" + finish
 	if hold.Phase() != cluster.Leaving {
-		repair += "\nOr put its host back:\n" + cluster.Command("restore", hold.Subject.Name, d.Facts.Selector...)
+		repair += "\nOr put its host back:\n" + cluster.RestoreCommand(hold.Subject.Name, hold.Subject.MemberID, d.Facts.Selector)
 	}
 	d.report(cluster.FindingHeldClaim, hold.Subject.String(), fmt.Sprintf("the claim is held for %s, and blocks every other removal", hold.Subject), repair, hold.String())
 }

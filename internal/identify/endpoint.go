@@ -2,7 +2,6 @@ package identify
 
 import (
 	"fmt"
-	"net/netip"
 	"slices"
 
 	"github.com/unseat/unseat/internal/cluster"
@@ -51,6 +50,9 @@ func (q inquiry) endpoint(t target, plan *cluster.Plan) *cluster.Refusal {
 			Because(pins...).
 			Then("Point each of these at a balancer or at a controller that stays, then run the same command again.")
 	}
+	if unasked := q.Snapshot.UnaskedKubelets; unasked != "" {
+		plan.Warnings = append(plan.Warnings, fmt.Sprintf("the kubelets of %s could not be asked; one that reaches the API at %s alone will lose it", unasked, plan.Subject.Name))
+	}
 	for _, pin := range pins {
 		todo("Change the API address: %s.", pin)
 	}
@@ -59,6 +61,27 @@ func (q inquiry) endpoint(t target, plan *cluster.Plan) *cluster.Refusal {
 			cluster.Few(joiners, 5), plan.Subject.Name)
 	}
 	return nil
+}
+
+// kubeletLooksOut reports whether the target's kubelet reaches the API at another host, or through a balancer.
+func kubeletLooksOut(t target) bool {
+	server := cluster.URLHost(t.host.KubeletServer)
+	return server != "" && !cluster.IsLoopback(server) && !waysTo(t, nil).Has(server)
+}
+
+// MayPinKubelets reports whether a worker that was not read may reach the API at one controller alone.
+// On k0s with no balancer, each goes to the controller that made its token.
+func MayPinKubelets(hosts []cluster.Host) bool {
+	workers := filter(hosts, func(host cluster.Host) bool { return host.Reached() && host.Worker })
+	if len(workers) == 0 {
+		return !slices.ContainsFunc(hosts, func(host cluster.Host) bool { return host.APIAddress != "" })
+	}
+	return slices.ContainsFunc(workers, func(worker cluster.Host) bool {
+		server := cluster.URLHost(worker.KubeletServer)
+		return !cluster.IsLoopback(server) && slices.ContainsFunc(hosts, func(host cluster.Host) bool {
+			return !host.Worker && !host.Floating.Has(server) && host.Listing.Addresses().With(host.Addresses...).With(host.Names()...).Has(server)
+		})
+	})
 }
 
 // waysTo returns the addresses and names that lead other hosts to the target, and to none that stays.
@@ -71,8 +94,5 @@ func waysTo(t target, staying []cluster.Host) cluster.Names {
 		})
 		ways = filter(ways.With(slices.Concat(host.Addresses, host.Names(), listed)...), func(way string) bool { return !host.Floating.Has(way) })
 	}
-	return filter(ways, func(way string) bool {
-		ip, _ := netip.ParseAddr(way)
-		return way != "localhost" && !ip.IsLoopback()
-	})
+	return filter(ways, func(way string) bool { return !cluster.IsLoopback(way) })
 }

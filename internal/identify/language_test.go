@@ -169,6 +169,10 @@ func (w *world) changeHost(m *machine, key, value string) bool {
 		m.Service, m.Distribution = nil, "k3s"
 	case "server":
 		m.JoinAddress = value
+	case "backup":
+		m.Backups = append(m.Backups, value)
+	case "snapshots":
+		m.SnapshotDir, m.Distribution = value, "rke2"
 	case "serves-api":
 		m.ServesAPI = true
 	case "kubelet-server":

@@ -13,6 +13,10 @@ func (q inquiry) legible() *cluster.Refusal {
 		return refusal
 	}
 	if refusal := quorum.Writable(q.etcd); refusal != nil {
+		// A run starts such a host again, but nothing changes before a plan is confirmed.
+		for _, host := range filter(q.Stranded(), q.stoppedByUs) {
+			refusal.Then("An earlier run stopped host %s. To start it again:\n%s", host, cluster.RestoreCommand(host.Listing.Address, host.Fence.MemberID, q.Facts.Selector))
+		}
 		return refusal.Because(q.unreachedHosts()...)
 	}
 	if q.Snapshot.APIProblem != "" {

@@ -72,8 +72,8 @@ func (q inquiry) draft(t target) cluster.Plan {
 		plan.Leases = filter(own.Companions, func(companion cluster.Companion) bool { return !companion.Renewed.IsZero() })
 	}
 	running := t.host != nil && t.host.Service != nil && t.host.Service.Active
-	// A controller's kubelet goes blind with its member.
-	sighted := t.goal == cluster.RemoveWorker || plan.Health == cluster.Healthy
+	// A controller's kubelet goes blind with its member, unless it reaches the API elsewhere.
+	sighted := t.goal == cluster.RemoveWorker || plan.Health == cluster.Healthy || running && kubeletLooksOut(t)
 	plan.KubeletDead = own.Node != nil && (!running || !sighted || own.Node.Ready == "Unknown")
 
 	mayStart := running || t.host != nil && t.host.Service != nil && t.host.Service.Enabled

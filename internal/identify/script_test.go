@@ -113,6 +113,9 @@ func summary(plan cluster.Plan) string {
 	if plan.Order == cluster.LeaveFirst {
 		parts = append(parts, "leaves first")
 	}
+	if plan.KubeletDead && plan.Host != nil && plan.Host.KubeletServer != "" {
+		parts = append(parts, "waits for no pod")
+	}
 	switch {
 	case plan.Host == nil:
 		parts = append(parts, "touches no host")

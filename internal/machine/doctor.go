@@ -133,7 +133,7 @@ func (d diagnosis) ofNode(m cluster.Machine) cluster.Finding {
 	switch {
 	case m.ControlPlane:
 		finding.Evidence = append(finding.Evidence, d.membership(m, node)...)
-		finding.Repair = d.removal(m.Node, node == nil || !node.Ready)
+		finding.Repair = d.removal(m, node == nil || !node.Ready)
 	case returning && m.API == cluster.ClusterAPI:
 		finding.Repair = "Once only those pods are left, end the drain:\n" + onMachine("annotate", m, SkipDrain+"=true")
 	}
@@ -144,14 +144,18 @@ func (d diagnosis) ofNode(m cluster.Machine) cluster.Finding {
 	return finding
 }
 
+func (d diagnosis) addresses(m cluster.Machine) cluster.Names {
+	if known := find(d.findings.Snapshot.Nodes, func(known cluster.Node) bool { return known.Name == m.Node }); known != nil {
+		return m.Addresses.With(known.InternalIPs...)
+	}
+	return m.Addresses
+}
+
 // membership says whether a Machine's host is still in etcd, and why the short cuts are not safe.
 func (d diagnosis) membership(m cluster.Machine, node *cluster.MachineNode) []string {
 	etcd := d.findings.Snapshot.Etcd
 	node = cmp.Or(node, &cluster.MachineNode{})
-	addresses := m.Addresses
-	if known := find(d.findings.Snapshot.Nodes, func(known cluster.Node) bool { return known.Name == m.Node }); known != nil {
-		addresses = addresses.With(known.InternalIPs...)
-	}
+	addresses := d.addresses(m)
 	member := find(etcd.Members, func(member cluster.Member) bool {
 		return addresses.Meets(member.PeerAddresses()) || cluster.NamesOf(m.Node, node.Member).Has(member.Name)
 	})
@@ -184,12 +188,16 @@ func (d diagnosis) membership(m cluster.Machine, node *cluster.MachineNode) []st
 }
 
 // removal is the repair for a control-plane Machine.
-func (d diagnosis) removal(node string, silent bool) string {
-	facts := d.findings.Facts
+func (d diagnosis) removal(m cluster.Machine, silent bool) string {
+	node, facts := m.Node, d.findings.Facts
 	if len(facts.Hosts) == 0 {
 		facts.Selector = append([]string{"-c", "INVENTORY"}, facts.Selector...)
 	}
 	request := cluster.Request{Host: node}
+	// A name alone is no grounds for a pin.
+	if member := find(d.findings.Snapshot.Etcd.Members, func(member cluster.Member) bool { return d.addresses(m).Meets(member.PeerAddresses()) }); member != nil {
+		request.MemberID = member.ID
+	}
 	lead := "Remove the node."
 	if silent && !slices.ContainsFunc(facts.Hosts, func(host cluster.Host) bool { return host.Reached() && host.Names().Has(node) }) {
 		request.Gone, lead = true, "If the host is dead for good, remove the node."

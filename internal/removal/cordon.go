@@ -8,6 +8,9 @@ import (
 
 // Cordon cordons the target's node, if the membership is the pinned one and the claim is this job's.
 func (r Removal) Cordon(ctx context.Context) error {
+	if err := r.awaitSilence(ctx); err != nil {
+		return err
+	}
 	if _, err := r.Unchanged(ctx); err != nil {
 		return err
 	}

@@ -100,35 +100,6 @@ func (r Removal) send(ctx context.Context, api API, proved proof) error {
 	return errors.Join(err, ctx.Err())
 }
 
-// lifeless refuses a member that shows life on a host which we cannot stop.
-func (r Removal) lifeless(ctx context.Context, api API, etcd cluster.Etcd) error {
-	if r.Plan.Host != nil {
-		return nil
-	}
-	var signs []string
-	if etcd.Condition(r.target()).Alive {
-		signs = append(signs, "its member follows the leader")
-	}
-	if len(r.Plan.Leases) > 0 {
-		now, err := api.Objects(ctx, r.Plan.Subject.Names)
-		if err != nil {
-			return err
-		}
-		for _, was := range r.Plan.Leases {
-			for _, is := range now.Companions {
-				if is.UID == was.UID && is.Renewed.After(was.Renewed) {
-					signs = append(signs, fmt.Sprintf("%s was renewed during this run", is.Object))
-				}
-			}
-		}
-	}
-	if len(signs) == 0 {
-		return nil
-	}
-	return cluster.Refuse(cluster.HostAlive, "%s is alive on a host that cannot be stopped from here: %s", r.Plan.Subject, signs[0]).Because(signs...).
-		Then("Make its host reachable and leave out --gone, or power the host off and run the same command again.")
-}
-
 func (r Removal) lacksTarget(etcd cluster.Etcd) bool {
 	return etcd.Quorum && etcd.ClusterID == r.Plan.Membership.ClusterID && r.target() != 0 && !etcd.Has(r.target())
 }

@@ -1,6 +1,7 @@
 package removal
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"slices"
@@ -53,7 +54,7 @@ func (r Recovery) Restore(ctx context.Context, request cluster.Request) (cluster
 	}
 	match, refusal := identify.Lookup(findings)
 	hold := findings.Snapshot.Claim.Hold
-	named := hold != nil && (hold.Subject.Names.With(hold.Subject.Name).Has(request.Host) && request.MemberID == 0 ||
+	named := hold != nil && (hold.Subject.Names.With(hold.Subject.Name).Has(request.Host) && cmp.Or(request.MemberID, hold.Subject.MemberID) == hold.Subject.MemberID ||
 		refusal == nil && hold.Subject.Is(cluster.Subject{MemberID: match.MemberID, Names: match.Row.Names()}))
 	var report cluster.Report
 	switch {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -60,14 +59,7 @@ func (s *site) plan(ctx context.Context, request cluster.Request) (cluster.Plan,
 	if err != nil {
 		return cluster.Plan{}, err
 	}
-	plan, err := s.Plan(ctx, findings)
-	// A workflow would start such a host again, but nothing changes before a plan is confirmed.
-	if refusal, refused := errors.AsType[*cluster.Refusal](err); refused && refusal.Code == cluster.NoQuorum {
-		for _, host := range findings.Stranded() {
-			refusal.Then("An earlier run stopped host %s. To start it again:\n%s", host, cluster.Command("restore", host.Listing.Address, findings.Facts.Selector...))
-		}
-	}
-	return plan, err
+	return s.Plan(ctx, findings)
 }
 
 // plan has a worker make the plan, in a dry run.
