@@ -18,6 +18,7 @@ const handOverTimeout = 10 * time.Second
 // member is the client of one host's member, be that etcd's or dqlite's.
 type member interface {
 	Probe(ctx context.Context, probe cluster.Probe) cluster.View
+	Followers(ctx context.Context, watched []cluster.Member) map[cluster.ID]cluster.Following
 	MoveLeader(ctx context.Context, to cluster.ID) error
 	Remove(ctx context.Context, id cluster.ID) error
 	backup.Source
@@ -26,34 +27,39 @@ type member interface {
 // Survey has the etcd of each host prove its health. The leader says of each watched member
 // whether it follows.
 func (c *Cluster) Survey(ctx context.Context, hosts []cluster.Host, watch func(cluster.ID) bool) (cluster.Etcd, error) {
-	return c.survey(ctx, hosts, cluster.Probe{Watch: watch}), ctx.Err()
+	return c.survey(ctx, hosts, cluster.Probe{}, watch), ctx.Err()
 }
 
-func (c *Cluster) survey(ctx context.Context, hosts []cluster.Host, probe cluster.Probe) cluster.Etcd {
+func (c *Cluster) survey(ctx context.Context, hosts []cluster.Host, probe cluster.Probe, watch func(cluster.ID) bool) cluster.Etcd {
 	views := c.views(ctx, hosts, probe)
 	if !quorum.Settled(views) {
 		views = c.views(ctx, hosts, probe)
 	}
+	etcd := quorum.Assess(hosts, views)
+
+	// The leader is asked only about a member that has not proved its own health.
+	doubted := slices.DeleteFunc(slices.Clone(etcd.Members), func(member cluster.Member) bool {
+		return watch == nil || !watch(member.ID) || etcd.Condition(member.ID).Health == cluster.Healthy
+	})
+	leader := slices.IndexFunc(views, func(view cluster.View) bool {
+		return view.Committed && view.Host == etcd.Condition(etcd.Leader).Host && view.Leader == etcd.Leader
+	})
+	if len(doubted) == 0 || leader < 0 {
+		return etcd
+	}
+	if client, err := c.etcd(ctx, hosts[leader]); err == nil {
+		views[leader].Followers = client.Followers(ctx, doubted)
+	}
 	return quorum.Assess(hosts, views)
 }
 
-// views asks each host. Only if a watched member has not proved its own health is the leader asked about it.
 func (c *Cluster) views(ctx context.Context, hosts []cluster.Host, probe cluster.Probe) []cluster.View {
 	views := make([]cluster.View, len(hosts))
 	var probing sync.WaitGroup
 	for i, host := range hosts {
-		probing.Go(func() { views[i] = c.view(ctx, host, cluster.Probe{ReadOnly: probe.ReadOnly}) })
+		probing.Go(func() { views[i] = c.view(ctx, host, probe) })
 	}
 	probing.Wait()
-
-	etcd := quorum.Assess(hosts, views)
-	doubted := slices.ContainsFunc(etcd.Members, func(member cluster.Member) bool {
-		return probe.Watch != nil && probe.Watch(member.ID) && etcd.Condition(member.ID).Health != cluster.Healthy
-	})
-	leader := slices.IndexFunc(views, func(view cluster.View) bool { return view.Committed && view.Host == etcd.Condition(etcd.Leader).Host })
-	if doubted && leader >= 0 {
-		views[leader] = c.view(ctx, hosts[leader], probe)
-	}
 	return views
 }
 

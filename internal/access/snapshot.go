@@ -26,12 +26,12 @@ func (c *Cluster) Look(ctx context.Context, request cluster.Request) (cluster.Fi
 func (c *Cluster) Snapshot(ctx context.Context, request cluster.Request, facts cluster.Facts) (cluster.Snapshot, error) {
 	var snapshot cluster.Snapshot
 	api := c.kubeEarly(ctx, facts.Hosts, request.Host)
-	probe := cluster.Probe{ReadOnly: request.DryRun, Watch: func(cluster.ID) bool { return true }}
-	snapshot.Etcd = c.survey(ctx, facts.Hosts, probe)
+	probe, everyone := cluster.Probe{ReadOnly: request.DryRun}, func(cluster.ID) bool { return true }
+	snapshot.Etcd = c.survey(ctx, facts.Hosts, probe, everyone)
 	omitted := c.siblings(facts.Hosts, identify.Unvisited(facts.Hosts, snapshot.Etcd))
 	if unknown := append(omitted, identify.Torn(facts.Hosts, snapshot.Etcd)...); len(unknown) > 0 {
 		snapshot.Found = c.visit(ctx, unknown, nil, false)
-		snapshot.Etcd = c.survey(ctx, snapshot.Hosts(facts), probe)
+		snapshot.Etcd = c.survey(ctx, snapshot.Hosts(facts), probe, everyone)
 	}
 	if !snapshot.Etcd.Quorum {
 		snapshot.APIProblem = snapshot.Etcd.Store() + " has no quorum"

@@ -6,8 +6,6 @@ import "errors"
 type Probe struct {
 	// ReadOnly leaves out the write. Listing the alarms also goes through the log.
 	ReadOnly bool
-	// Watch says which followers a leader is to wait for. With none, it is not asked about them.
-	Watch func(ID) bool
 }
 
 // View is what the etcd on one host said when it was asked.

@@ -85,7 +85,7 @@ func FuzzProbe(f *testing.F) {
 	f.Add(described + `[{"ID": 18446744073709551557, "Address": "a:1"}, {"Address": "b:1"}] b:1`)
 	f.Fuzz(func(t *testing.T, output string) {
 		client := dqlite.Client{Host: host{output: output}, Identity: cluster.Identity{ClusterID: 1, MemberID: voter}}
-		view := client.Probe(t.Context(), cluster.Probe{Watch: func(cluster.ID) bool { return true }})
+		view := client.Probe(t.Context(), cluster.Probe{})
 		list := cluster.Membership{Members: view.Members}
 		leader, _ := list.Member(view.Leader)
 		if view.Committed && (!cluster.Membership{Members: list.Voters()}.Has(voter) || list.Has(0) || len(leader.PeerAddresses()) == 0) {

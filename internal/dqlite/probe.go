@@ -70,9 +70,6 @@ func (c *Client) Probe(ctx context.Context, probe cluster.Probe) cluster.View {
 		// No quorum rests on it.
 	default:
 		view.Committed = true
-		if own.leader == c.Identity.MemberID && probe.Watch != nil {
-			view.Followers = c.followers(ctx, own.members, probe.Watch)
-		}
 	}
 	return view
 }
@@ -154,17 +151,14 @@ func membersOf(listed []distro.DqliteMember) (members []cluster.Member) {
 
 const scheme = "dqlite://"
 
-// followers asks each watched member for a sign of life, as the leader itself does before it deals out roles.
-func (c *Client) followers(ctx context.Context, members []cluster.Member, watch func(cluster.ID) bool) map[cluster.ID]cluster.Following {
+// Followers asks each watched member for a sign of life, as the leader itself does before it deals out roles.
+func (c *Client) Followers(ctx context.Context, watched []cluster.Member) map[cluster.ID]cluster.Following {
 	var (
 		mu     sync.Mutex
 		asking sync.WaitGroup
 	)
 	following := map[cluster.ID]cluster.Following{}
-	for _, member := range members {
-		if c.is(member) || !watch(member.ID) {
-			continue
-		}
+	for _, member := range watched {
 		asking.Go(func() {
 			_, err := c.run(ctx, followWindow, "ask", "json", c.Address, ".describe "+member.PeerURLs[0][len(scheme):])
 			_, complained := errors.AsType[complaintError](err)

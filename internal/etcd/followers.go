@@ -27,8 +27,12 @@ type raftStatus struct {
 	} `json:"progress"`
 }
 
-// followers says who has taken the proposal that this member, the leader, has just committed.
-func (c *Client) followers(ctx context.Context, watch func(cluster.ID) bool) map[cluster.ID]cluster.Following {
+// Followers says who has taken the proposal that this member, the leader, has just committed. It waits
+// only for the watched ones.
+func (c *Client) Followers(ctx context.Context, watched []cluster.Member) map[cluster.ID]cluster.Following {
+	ctx, cancel := context.WithTimeout(ctx, c.patience())
+	defer cancel()
+	watch := cluster.Membership{Members: watched}.Has
 	first, ok := c.raftStatus(ctx)
 	if !ok {
 		return nil

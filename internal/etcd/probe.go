@@ -73,10 +73,6 @@ func (c *Client) Probe(ctx context.Context, probe cluster.Probe) cluster.View {
 	if err != nil {
 		local, _ := localList()
 		view.Members, view.Problem = members(local), "its etcd answers, but cannot commit: "+c.reason(err)
-		return view
-	}
-	if view.Leader == view.Identity.MemberID && probe.Watch != nil {
-		view.Followers = c.followers(ctx, probe.Watch)
 	}
 	return view
 }

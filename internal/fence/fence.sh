@@ -83,15 +83,15 @@ end_pods() {
 
 # Disabled first, so that a reboot half-way does not bring it back.
 halt() {
-	all=$(units) ended=no
+	all=$(units) ended=no recheck=
 	# What an attempt did whose reply was lost is reported by the next.
 	for unit in $all; do
 		if service_enabled "$unit"; then must service_disable "$unit" && changed "disabled $unit"; elif [ "$1" = yes ]; then changed "disabled $unit"; fi
 	done
 	for unit in $all; do
-		if service_active "$unit"; then must service_stop "$unit" && changed "stopped $unit"; elif [ "$2" = yes ]; then changed "stopped $unit"; fi
+		if service_active "$unit"; then must service_stop "$unit" && changed "stopped $unit" && recheck=$all; elif [ "$2" = yes ]; then changed "stopped $unit"; fi
 	done
-	for unit in $all; do
+	for unit in $recheck; do
 		if service_active "$unit"; then echo "$unit is still active" >&2; exit 1; fi
 	done
 	# An API server has nothing to save, and would wait a minute for its watches to end.
@@ -106,8 +106,10 @@ stop() {
 	[ "$state $fenced" != "left $epoch" ] || return 0
 	if [ "$state" != stopped ]; then
 		was_active=no was_enabled=no
-		if installed && service_active "$service"; then was_active=yes; fi
-		if installed && service_enabled "$service"; then was_enabled=yes; fi
+		if installed; then
+			if service_active "$service"; then was_active=yes; fi
+			if service_enabled "$service"; then was_enabled=yes; fi
+		fi
 	fi
 	write_fence stopped
 	halt "$was_enabled" "$was_active"
@@ -155,7 +157,7 @@ volumes() {
 }
 
 wipe() {
-	if in_use || [ -n "$(remains)" ]; then
+	if [ -n "$(remains)" ] || in_use; then
 		retire
 		[ $found = same ] || [ "$state" = left ] || refuse data
 		if installed && service_active "$service"; then refuse running; fi
