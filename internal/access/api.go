@@ -27,6 +27,8 @@ const (
 	apiTimeout = 5 * time.Second
 	// headStart is how long the first API server is asked alone.
 	headStart = 250 * time.Millisecond
+	// failureLife is how long the failure to find an API server is believed.
+	failureLife = 250 * time.Millisecond
 )
 
 // API returns the API server of whichever of these hosts answers first.
@@ -108,7 +110,7 @@ func (c *Cluster) kubeEarly(ctx context.Context, hosts []cluster.Host, target st
 	return func(controllers []cluster.Host) (*kube.Client, error) {
 		if slices.EqualFunc(controllers, presumed, func(a, b cluster.Host) bool { return a.Key == b.Key }) {
 			// A slow survey may have waited out an election, which the early look did not.
-			prompt := time.Since(began) < headStart
+			prompt := time.Since(began) < failureLife
 			if client, err := early(); err == nil || prompt {
 				return client, err
 			}

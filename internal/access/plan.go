@@ -39,6 +39,11 @@ func (c *Cluster) forecast(ctx context.Context, request cluster.Request, snapsho
 	if err != nil || plan.Idle {
 		return plan, err
 	}
+	for _, host := range plan.Others {
+		if distribution, _ := distro.Named(host.Distribution); distribution.Afterwards != "" && !slices.Contains(plan.FollowUps, distribution.Afterwards) {
+			plan.FollowUps = append(plan.FollowUps, distribution.Afterwards)
+		}
+	}
 	// All that follows needs an API server that stays, so the plan does too.
 	client, err := c.Kube(ctx, plan.Others)
 	if err != nil || plan.Node == nil {

@@ -49,6 +49,8 @@ type Distribution struct {
 	// Wiper and Folders tell a plan's reader what Wipe runs, and what it takes.
 	Wiper   string
 	Folders []string
+	// Afterwards is what a removal leaves to the operator, if anything.
+	Afterwards string
 
 	Marks Marks
 }

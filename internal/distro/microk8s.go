@@ -49,6 +49,8 @@ done`,
 	Remains: []string{"$data/certs", "$data/credentials", "$data" + microK8sBackend},
 	Wiper:   "snap remove --purge",
 	Folders: []string{"/var/snap/microk8s"},
+	Afterwards: "On each node that stays, delete the removed node's lines from known_tokens.csv and callback-tokens.txt in " +
+		microK8sData + "/credentials. Until then its tokens are valid.",
 
 	Marks: Marks{Labels: []string{"node.kubernetes.io/microk8s-controlplane"}},
 }

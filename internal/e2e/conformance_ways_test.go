@@ -109,7 +109,7 @@ func TestMicroK8sWithoutHAAndANodeNamedByItsAddress(t *testing.T) {
 	s.must(os.WriteFile(withRoles, []byte(text), 0o600))
 	s.unseat("doctor", "-c", withRoles).says("the first node could not resolve pi1")
 	s.remove("first").refused(cluster.LastVoter)
-	s.remove("pi1").is(cluster.Removed, 0)
+	s.remove("pi1").is(cluster.Removed, 0).says("known_tokens.csv")
 	s.wantRemoved("pi1")
 	s.remove(s.Host("pi2").Address().String(), "--reset").is(cluster.Removed, 0)
 	s.wantNoObjects("pi2")

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"unicode"
@@ -271,6 +272,10 @@ func TestLimits(t *testing.T) {
 	}
 	if _, err := loadText(bomb + clean); err != nil {
 		t.Errorf("aliases in unused fields were expanded: %v", err)
+	}
+	var memory runtime.MemStats
+	if runtime.ReadMemStats(&memory); memory.HeapSys > 250<<20 {
+		t.Errorf("the heap has grown to %d MiB", memory.HeapSys>>20)
 	}
 }
 

@@ -1,0 +1,11 @@
+package backup
+
+import (
+	"testing"
+
+	"github.com/unseat/unseat/internal/lab/scripttest"
+)
+
+func TestTheManualListsWhatRunsAsRoot(t *testing.T) {
+	scripttest.Documented(t, receiveScript+"\n"+keepScript)
+}

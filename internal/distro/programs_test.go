@@ -1,0 +1,11 @@
+package distro
+
+import (
+	"testing"
+
+	"github.com/unseat/unseat/internal/lab/scripttest"
+)
+
+func TestTheManualListsWhatRunsAsRoot(t *testing.T) {
+	scripttest.Documented(t, FactsScript()+PodsScript+"\n"+microK8sBackup)
+}
