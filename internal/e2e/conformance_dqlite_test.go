@@ -41,6 +41,14 @@ func TestDqliteMovesVotesWhileItsMembersGo(t *testing.T) {
 	})
 }
 
+func TestDqliteBatchForeseesTheVotesThatMove(t *testing.T) {
+	s := newScene(t, lab.Spec{Flavour: lab.MicroK8s, Hosts: lab.Hosts(5)})
+	if done := s.remove("cp2", "cp3").is(cluster.Removed, 0); done.Plan.After.Voters != 3 {
+		t.Errorf("the plan foresaw %s, want three voters", done.Plan.After)
+	}
+	s.wantMembers("cp1", "cp4", "cp5")
+}
+
 func TestDqliteSpareGoesAndItsOnlyVoterStays(t *testing.T) {
 	s := newScene(t, lab.Spec{Flavour: lab.MicroK8s, Hosts: lab.Hosts(2)})
 	s.remove("cp1").refused(cluster.LastVoter)

@@ -109,7 +109,10 @@ func (r *rig) crashAt(at point, victim string) {
 	if (victim == "worker" || victim == "server") && ended != want {
 		r.t.Fatalf("the run ended as %s, want %s: %v", ended, want, run.err)
 	}
-	if needsWayOut(result) || at.step == cluster.Revive {
+	if needsWayOut(result) && at.step != cluster.Revive {
+		r.t.Fatalf("the run ended as %s, and left work for the operator: %v", ended, run.err)
+	}
+	if at.step == cluster.Revive {
 		if removed = r.takeWayOut("cp3", true); removed {
 			ended += ", then remove"
 		} else {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/quorum"
 )
 
 // PlanBatch orders the removals of a batch, and judges each on the cluster that those before it
@@ -149,7 +150,7 @@ func after(findings cluster.Findings, done cluster.Plan) cluster.Findings {
 	member, _ := done.Membership.Member(done.Subject.MemberID)
 	s := &findings.Snapshot
 	findings.Facts.Hosts, s.Found = filter(findings.Facts.Hosts, stays), filter(s.Found, stays)
-	s.Etcd.Members = filter(s.Etcd.Members, func(other cluster.Member) bool { return other.ID != member.ID })
+	s.Etcd = quorum.Without(s.Etcd, member.ID)
 	s.Records = filter(s.Records, func(record cluster.Record) bool { return kept(record.Object) })
 	s.Nodes = filter(s.Nodes, func(node cluster.Node) bool { return kept(node.Object) })
 	s.Companions = filter(s.Companions, func(companion cluster.Companion) bool { return kept(companion.Object) })

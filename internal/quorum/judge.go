@@ -167,33 +167,6 @@ func Survivors(etcd cluster.Etcd, target cluster.ID) []cluster.Member {
 	return survivors
 }
 
-// Tolerance returns how many failures the cluster survives without the given member.
-// With zero, that is the cluster as it is.
-func Tolerance(etcd cluster.Etcd, without cluster.ID) cluster.Tolerance {
-	healthy := len(Survivors(etcd, without))
-	voters := healthy + len(Ailing(etcd, without))
-	if etcd.SelfBalancing && etcd.Has(without) {
-		voters, healthy = rebalanced(etcd, without, voters, healthy)
-	}
-	return cluster.Tolerance{Voters: voters, Healthy: healthy, Quorum: majority(voters), Spare: healthy - majority(voters)}
-}
-
-// rebalanced returns the voters, and the healthy ones, once dqlite has dealt the votes out again.
-func rebalanced(etcd cluster.Etcd, without cluster.ID, voters, healthy int) (int, int) {
-	const wanted = 3
-	if len(etcd.Members)-1 < wanted {
-		return min(voters, 1), min(healthy, 1)
-	}
-	for _, member := range etcd.Members {
-		if member.Learner && member.ID != without && etcd.Condition(member.ID).Health == cluster.Healthy && healthy < wanted {
-			voters, healthy = min(voters+1, wanted), healthy+1
-		}
-	}
-	return voters, healthy
-}
-
-func majority(voters int) int { return voters/2 + 1 }
-
 // Describe words a member's health, with the reason.
 func Describe(member cluster.Member, condition cluster.Condition) string {
 	text := fmt.Sprintf("member %s is %s", member, condition.Health)
