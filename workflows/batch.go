@@ -65,7 +65,7 @@ func including(whole, part Result) Result {
 		whole.Outcome = Removed
 	}
 	whole.Changes, whole.Notes = append(whole.Changes, part.Changes...), append(whole.Notes, part.Notes...)
-	whole.FollowUps = append(whole.FollowUps, part.FollowUps...)
+	whole.FollowUps = cluster.AppendNew(whole.FollowUps, part.FollowUps)
 	whole.Backup, whole.Membership = cmp.Or(part.Backup, whole.Backup), cmp.Or(part.Membership, whole.Membership)
 	part.Plan, part.Removals = nil, nil
 	whole.Removals = append(whole.Removals, part)

@@ -16,8 +16,8 @@ func (r *run) change(ctx workflow.Context, step cluster.Step, input any) (cluste
 	refusal := r.execute(ctx, step, input, &report)
 
 	result, earlier := &r.status.Result, r.takeEffects(ctx, step)
-	result.Changes = append(result.Changes, appendNew(earlier.Changes, report.Changes)...)
-	result.Notes = append(result.Notes, appendNew(earlier.Notes, report.Notes)...)
+	result.Changes = append(result.Changes, cluster.AppendNew(earlier.Changes, report.Changes)...)
+	result.Notes = append(result.Notes, cluster.AppendNew(earlier.Notes, report.Notes)...)
 	result.Backup, result.Membership = cmp.Or(report.Backup, result.Backup), cmp.Or(report.Membership, result.Membership)
 	if len(result.Changes) > 0 {
 		result.State = "The member was not removed by this run."
@@ -33,14 +33,9 @@ func (r *run) takeEffects(ctx workflow.Context, step cluster.Step) (all cluster.
 	}
 	r.effects = slices.DeleteFunc(r.effects, func(told cluster.Effects) bool {
 		if told.Step == step {
-			all.Changes, all.Notes = appendNew(all.Changes, told.Changes), appendNew(all.Notes, told.Notes)
+			all.Changes, all.Notes = cluster.AppendNew(all.Changes, told.Changes), cluster.AppendNew(all.Notes, told.Notes)
 		}
 		return told.Step == step
 	})
 	return all
-}
-
-// appendNew leaves out what a retry reports again.
-func appendNew(lines, more []string) []string {
-	return append(lines, slices.DeleteFunc(slices.Clone(more), func(line string) bool { return slices.Contains(lines, line) })...)
 }

@@ -2,6 +2,7 @@ package access
 
 import (
 	"context"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -28,8 +29,10 @@ func (c *Cluster) planBatch(ctx context.Context, batch cluster.Request) (cluster
 	}
 	batch = batch.Pinned(cluster.Combine(parts))
 	for i, part := range parts {
+		own := looks[slices.IndexFunc(looks, func(look cluster.Findings) bool { return look.Request.Host == part.Subject.Name })]
+		own.Request = batch
 		var err error
-		if parts[i], err = c.forecast(ctx, batch, looks[i].Snapshot, part, parts[:i]); err != nil {
+		if parts[i], err = c.forecast(ctx, own, part, parts[:i]); err != nil {
 			return cluster.Plan{}, err
 		}
 	}

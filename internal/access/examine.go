@@ -76,3 +76,17 @@ func (c *Cluster) anyAPI(ctx context.Context) (cluster.Findings, *kube.Client, e
 	client, err := kube.New(config)
 	return findings, client, err
 }
+
+// readNamedByAddress reads the workers whose Nodes go by an address, where only their hosts can say why.
+func (c *Cluster) readNamedByAddress(ctx context.Context, findings cluster.Findings) []cluster.Host {
+	if !distributionOf(findings.Controllers()).Misnames {
+		return nil
+	}
+	var addresses cluster.Names
+	for _, node := range findings.Snapshot.Nodes {
+		if node.Worker && cluster.IsIP(node.Name) && len(addresses) < workerLogins {
+			addresses = addresses.With(node.Name)
+		}
+	}
+	return c.visit(ctx, nil, c.listedAt(findings.Snapshot.Hosts(findings.Facts), addresses), false)
+}

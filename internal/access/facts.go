@@ -18,7 +18,7 @@ import (
 const (
 	// mostControllers bounds the logins to a list with no roles. Members beyond it are found at their peer addresses.
 	mostControllers = 32
-	// sampledWorkers are asked where their kubelets reach the API. Their answers say whether all must be.
+	// sampledWorkers are asked where their kubelets reach the API.
 	sampledWorkers = 3
 	// stragglerWait is the least time that a host of which no answer is expected has after the others.
 	stragglerWait = time.Second

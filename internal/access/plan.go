@@ -1,15 +1,18 @@
 package access
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/unseat/unseat/internal/background"
 	"github.com/unseat/unseat/internal/cluster"
 	"github.com/unseat/unseat/internal/distro"
 	"github.com/unseat/unseat/internal/drain"
 	"github.com/unseat/unseat/internal/identify"
+	"github.com/unseat/unseat/internal/kube"
 	"github.com/unseat/unseat/internal/machine"
 	"github.com/unseat/unseat/internal/remote"
 )
@@ -30,41 +33,69 @@ func (c *Cluster) Plan(ctx context.Context, findings cluster.Findings) (cluster.
 	if refusal != nil {
 		return cluster.Plan{}, refusal
 	}
-	return c.forecast(ctx, request, findings.Snapshot, plan, nil)
+	return c.forecast(ctx, findings, plan, nil)
 }
 
-// forecast adds to a plan the host's Machine, and what its drain will meet.
-func (c *Cluster) forecast(ctx context.Context, request cluster.Request, snapshot cluster.Snapshot, plan cluster.Plan, earlier []cluster.Plan) (cluster.Plan, error) {
-	plan, err := c.withMachine(ctx, request, snapshot, plan, earlier)
+// forecast adds to a plan what only further reads can tell: the host's Machine, who depends on its
+// API server, and what its drain will meet.
+func (c *Cluster) forecast(ctx context.Context, findings cluster.Findings, plan cluster.Plan, earlier []cluster.Plan) (cluster.Plan, error) {
+	plan, err := c.withMachine(ctx, findings.Request, findings.Snapshot, plan, earlier)
 	if err != nil || plan.Idle {
 		return plan, err
 	}
-	for _, host := range plan.Others {
-		if distribution, _ := distro.Named(host.Distribution); distribution.Afterwards != "" && !slices.Contains(plan.FollowUps, distribution.Afterwards) {
-			plan.FollowUps = append(plan.FollowUps, distribution.Afterwards)
-		}
+	if afterwards := distributionOf(plan.Others).Afterwards; afterwards != "" {
+		plan.FollowUps = append(plan.FollowUps, afterwards)
 	}
 	// All that follows needs an API server that stays, so the plan does too.
 	client, err := c.Kube(ctx, plan.Others)
-	if err != nil || plan.Node == nil {
+	if err != nil {
 		return plan, err
+	}
+	known := findings.Snapshot.Hosts(findings.Facts)
+	dependants := background.Start(func() ([]string, error) { return c.dependants(ctx, client, plan, known) })
+	foreseen, drainErr := c.foresee(ctx, client, cluster.Job{Request: findings.Request, Plan: plan}, known)
+	warnings, err := dependants()
+	if err = cmp.Or(err, drainErr); err != nil {
+		return cluster.Plan{}, err
+	}
+	foreseen.Warnings = append(foreseen.Warnings, warnings...)
+	return foreseen, nil
+}
+
+// foresee returns the job's plan with the forecast of its drain.
+func (c *Cluster) foresee(ctx context.Context, client *kube.Client, job cluster.Job, known []cluster.Host) (cluster.Plan, error) {
+	plan, request := job.Plan, job.Request
+	if plan.Node == nil {
+		return plan, nil
 	}
 	forecast, err := drain.Foresee(ctx, client.Typed, plan.Node.Name, plan.KubeletDead)
 	if err != nil {
-		return cluster.Plan{}, Forbidden(err)
+		return plan, Forbidden(err)
 	}
-	if plan.Host != nil && len(forecast.Singletons) > 0 {
-		if err := c.vacated(ctx, *plan.Host, forecast.Singletons); err != nil {
-			return cluster.Plan{}, err
+	// A pod's UID proves whose it is, so a host that only resembles the node's is asked too.
+	for _, host := range known {
+		resembles := host.Names().Has(plan.Node.Name) || host.Addresses.Meets(plan.Node.InternalIPs) || identify.Lists(host, plan.Subject.Name)
+		if len(forecast.Singletons) > 0 && host.Reached() && resembles {
+			if err := c.vacated(ctx, host, forecast.Singletons); err != nil {
+				return plan, err
+			}
 		}
 	}
 	flags, losses := forecast.NeedsConsent(request.DeleteEmptydirData, request.DeleteUnmanagedPods)
 	if len(flags) > 0 {
-		return cluster.Plan{}, cluster.Job{Request: request, Plan: plan}.ConsentNeeded(flags, losses)
+		return plan, job.ConsentNeeded(flags, losses)
 	}
 	_, losses = forecast.NeedsConsent(false, false)
 	plan.Drain, plan.Warnings = &forecast, slices.Concat(plan.Warnings, losses, forecast.Warnings())
 	return plan, nil
+}
+
+// distributionOf returns the distribution of a cluster's controllers, or the zero one.
+func distributionOf(controllers []cluster.Host) (distribution distro.Distribution) {
+	if len(controllers) > 0 {
+		distribution, _ = distro.Named(controllers[0].Distribution)
+	}
+	return distribution
 }
 
 // vacated refuses while a host whose kubelet cannot stop its pods still has one that must not exist twice.

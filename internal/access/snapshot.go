@@ -89,5 +89,5 @@ func (c *Cluster) readObjects(ctx context.Context, client *kube.Client, request 
 			snapshot.Found = append(snapshot.Found, c.visit(ctx, c.listedAt(hosts, node.InternalIPs), nil, false)...)
 		}
 	}
-	return c.askKubelets(ctx, client, request, facts, snapshot)
+	return nil
 }

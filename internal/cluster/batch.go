@@ -69,7 +69,7 @@ func Combine(parts []Plan) Plan {
 	for _, part := range parts {
 		names = append(names, part.Subject.Name)
 		whole.Subject.Names = whole.Subject.Names.With(part.Subject.Names...).With(part.Subject.Name)
-		whole.Evidence, whole.FollowUps = append(whole.Evidence, part.Evidence...), append(whole.FollowUps, part.FollowUps...)
+		whole.Evidence, whole.FollowUps = append(whole.Evidence, part.Evidence...), AppendNew(whole.FollowUps, part.FollowUps)
 		whole.Warnings = append(whole.Warnings, part.Warnings...)
 		whole.Wipe, whole.Idle = whole.Wipe || part.Wipe, whole.Idle && part.Idle
 	}

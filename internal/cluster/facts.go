@@ -87,11 +87,15 @@ type Host struct {
 	// APIAddress is the cluster's API address by its configuration; KubeletServer is the one its kubelet uses.
 	APIAddress    string `json:"apiAddress,omitempty"`
 	KubeletServer string `json:"kubeletServer,omitempty"`
+	// TiesKubelets means that each worker reaches the API at the one controller that it joined through.
+	TiesKubelets bool `json:"tiesKubelets,omitempty"`
 	// JoinAddress is the server that it turns to whenever it starts.
 	JoinAddress string `json:"joinAddress,omitempty"`
 
 	PeerAddress string `json:"peerAddress,omitempty"` // as configured
 	EtcdRunning bool   `json:"etcdRunning,omitempty"`
+	// StaticPods means that its control plane outlives its service.
+	StaticPods bool `json:"staticPods,omitempty"`
 	// Logged is the identity in the first record of its write-ahead log.
 	Logged Identity `json:"logged,omitzero"`
 	// Stamp lets a script on the host check that the data is still what it was.
@@ -107,6 +111,9 @@ type Host struct {
 type Wipe struct {
 	Program string   `json:"program,omitempty"`
 	Folders []string `json:"folders,omitempty"`
+	// Binary and CRISocket are the service's own, where the wipe needs them.
+	Binary    string `json:"binary,omitempty"`
+	CRISocket string `json:"criSocket,omitempty"`
 }
 
 // Stamp is the identity of a host's data, in a form that a shell can compare.

@@ -14,8 +14,6 @@ type Snapshot struct {
 	// Found holds hosts that only the cluster could point to: members that the inventory omits,
 	// and a worker that was asked for by its node's name. It also holds those that were read again.
 	Found []Host `json:"found,omitempty"`
-	// UnaskedKubelets names the workers that may depend on one controller, and could not be read.
-	UnaskedKubelets string `json:"unaskedKubelets,omitempty"`
 }
 
 // Objects is what the Kubernetes API holds on the control plane's hosts.

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -19,4 +20,9 @@ func Few(names []string, most int) string {
 		return strings.Join(names, ", ")
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+}
+
+// AppendNew appends those of more that are not among the lines already.
+func AppendNew(lines, more []string) []string {
+	return append(lines, slices.DeleteFunc(slices.Clone(more), func(line string) bool { return slices.Contains(lines, line) })...)
 }

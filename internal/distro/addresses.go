@@ -12,7 +12,8 @@ import (
 var sharedDevices = []string{"lo", "kube-ipvs0", "nodelocaldns", "docker0", "dummyvip0"}
 
 // readAddresses reads `ip -o addr`. An address floats if it was added beside a device's own, as
-// keepalived and kube-vip add theirs: as a secondary, or as a lone IPv4 address.
+// keepalived and kube-vip add theirs: as a secondary, as a lone IPv4 address, as an IPv6 address
+// that is neither checked nor preferred, or on a device of VRRP's.
 func readAddresses(text string) (all, floating cluster.Names) {
 	const most = 64
 	hasIPv4 := map[string]bool{}
@@ -28,7 +29,8 @@ func readAddresses(text string) (all, floating cluster.Names) {
 			continue
 		}
 		all = all.With(written)
-		if slices.Contains(fields, "secondary") || address.Is4() && length == "32" && hasIPv4[device] {
+		has := func(flag string) bool { return slices.Contains(fields, flag) }
+		if has("secondary") || has("nodad") && has("deprecated") || strings.HasPrefix(device, "vrrp") || address.Is4() && length == "32" && hasIPv4[device] {
 			floating = floating.With(written)
 		}
 		hasIPv4[device] = hasIPv4[device] || address.Is4()

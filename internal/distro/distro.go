@@ -15,7 +15,8 @@ import (
 )
 
 // Distribution is one way of installing Kubernetes. Its paths and commands are shell text, in which
-// $data is the data dir, $kubelet the kubelet's root dir and $service the service's name.
+// $data is the data dir, $kubelet the kubelet's root dir and $service the service's name. In a wipe,
+// $binary and $socket are those of [cluster.Wipe].
 type Distribution struct {
 	Name string
 	// Services are the names that its service can have, the control plane's first.
@@ -43,12 +44,18 @@ type Distribution struct {
 	Probe string
 	read  func(*Reading, items) error
 
+	// KeepDown is run on a host that is retired and not wiped, if disabling its service is not enough.
+	KeepDown string
 	// Wipe deletes the data. Remains must all be gone afterwards, whatever its exit status.
 	Wipe    string
 	Remains []string
+	// Secrets are deleted first where $data is a link, since Wipe deletes only the link.
+	Secrets []string
 	// Wiper and Folders tell a plan's reader what Wipe runs, and what it takes.
 	Wiper   string
 	Folders []string
+	// Misnames means that it may name a worker's Node by its address, unasked.
+	Misnames bool
 	// Afterwards is what a removal leaves to the operator, if anything.
 	Afterwards string
 
@@ -83,23 +90,28 @@ func (d Distribution) Functions() string {
 	script := hostFunctions + d.dataFunctions()
 	script += fmt.Sprintf("alongside='%s'\npresent() { %s; }\n", strings.Join(d.Alongside, " "), d.present())
 	script += fmt.Sprintf("static_pods() { processes \"%s\" \"$@\"; }\n", d.StaticPods)
-	script += fmt.Sprintf("wipe_data() {\n%s\n}\n", d.Wipe)
-	script += "remains() {\n"
-	for _, path := range d.Remains {
-		script += fmt.Sprintf("\t[ ! -e \"%[1]s\" ] || echo \"%[1]s\"\n", path)
+	script += fmt.Sprintf("keep_down() { %s; }\n", cmp.Or(d.KeepDown, ":"))
+	script += fmt.Sprintf("folders() { printf '%%s\\n' %s; }\n", quoted(d.Folders))
+	var wipe, remains string
+	if len(d.Secrets) > 0 {
+		wipe, remains = `[ ! -L "$data" ] || rm -rf `+quoted(d.Secrets)+"\n", `[ ! -L "$data" ] || echo "$data"`
 	}
-	return script + "}\n"
+	script += fmt.Sprintf("wipe_data() {\n%s%s\n}\n", wipe, d.Wipe)
+	return script + fmt.Sprintf("remains() {\nfor path in %s; do [ ! -e \"$path\" ] || echo \"$path\"; done\n%s\n}\n", quoted(d.Remains), remains)
 }
 
-// wipeOf says what Wipe would do on a host.
-func (d Distribution) wipeOf(host cluster.Host) cluster.Wipe {
-	wipe, expand := cluster.Wipe{Program: d.Wiper}, strings.NewReplacer("$data", host.DataDir, "$kubelet", host.KubeletDir)
+// quoted makes each path one word, in which variables still expand.
+func quoted(paths []string) string { return `"` + strings.Join(paths, `" "`) + `"` }
+
+// describeWipe adds to a host's facts what Wipe would do there.
+func (d Distribution) describeWipe(host *cluster.Host) {
+	wipe, expand := &host.Wipe, strings.NewReplacer("$data", host.DataDir, "$kubelet", host.KubeletDir)
+	wipe.Program = cmp.Or(wipe.Program, d.Wiper)
 	for _, folder := range d.Folders {
 		if folder = expand.Replace(folder); folder != "" && !slices.Contains(wipe.Folders, folder) {
 			wipe.Folders = append(wipe.Folders, folder)
 		}
 	}
-	return wipe
 }
 
 func (d Distribution) services() string { return strings.Join(d.Services, " ") + " " + d.Renamed }
@@ -107,5 +119,5 @@ func (d Distribution) services() string { return strings.Join(d.Services, " ") +
 func (d Distribution) present() string { return cmp.Or(d.Present, "true") }
 
 func (d Distribution) dataFunctions() string {
-	return fmt.Sprintf("authority_stamp() { checksum \"%s\"; }\nlog_head() { wal_head \"%s\"; }\n", d.Authority, d.WAL)
+	return fmt.Sprintf("authority_stamp() { checksum \"%s\"; }\nlog_path() { echo \"%s\"; }\nlog_head() { wal_head \"%[2]s\"; }\n", d.Authority, d.WAL)
 }

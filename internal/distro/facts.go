@@ -20,6 +20,9 @@ var commonFacts string
 // PodsScript prints text with the UID of each pod that has a process or a mount on the host.
 const PodsScript = `cat /proc/self/mountinfo /proc/[0-9]*/cgroup 2>/dev/null | tr _ - | grep -oE 'pod(s/)?[0-9a-f-]{36}' | sort -u`
 
+// ResolveScript prints the addresses of the name that is its argument.
+const ResolveScript = `getent ahosts "$1" | cut -d ' ' -f 1`
+
 // Hints are where to look, as far as is known before looking.
 type Hints struct{ DataDir, Config, Kubeconfig string }
 
@@ -135,7 +138,7 @@ func Read(output []byte) (Reading, error) {
 	if err != nil {
 		return Reading{}, err
 	}
-	host.Distribution, host.DataDir = distribution.Name, found.line("data")
+	host.Distribution, host.DataDir, host.StaticPods = distribution.Name, found.line("data"), distribution.StaticPods != ""
 	if found.has("service") {
 		host.Service = &cluster.Service{Name: found.line("service"), Active: found.has("active"), Enabled: found.has("enabled")}
 	}
@@ -143,7 +146,7 @@ func Read(output []byte) (Reading, error) {
 	host.Logged, host.Stamp.Log = readLogHead(found.line("wal"))
 	reading.Credentials = Credentials{found["etcd-ca"], found["etcd-cert"], found["etcd-key"], found["kubeconfig"]}
 	err = distribution.read(&reading, found)
-	host.Wipe = distribution.wipeOf(*host)
+	distribution.describeWipe(host)
 	return reading, err
 }
 

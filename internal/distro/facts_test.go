@@ -39,7 +39,7 @@ var (
 		"etcd":   "etcd --data-dir=/var/lib/other --initial-advertise-peer-urls=https://10.244.0.9:2380 \n",
 	}
 	rke2Host = items{
-		"distribution": "rke2", "data": "/var/lib/rancher/rke2", "service": "rke2-server", "active": "", "server": "",
+		"distribution": "rke2", "data": "/var/lib/rancher/rke2", "service": "rke2-server", "active": "", "server": "", "uninstaller": "",
 		"config-path": "/etc/rancher/rke2/config.yaml", "kubeconfig-path": "/etc/rancher/rke2/rke2.yaml",
 		"unit":                                 "ExecStart=/usr/bin/rke2 server",
 		"config /etc/rancher/rke2/config.yaml": "token: " + password + "\ntls-san: [a]\ntls-san: [b]\n",
@@ -75,6 +75,7 @@ func TestRead(t *testing.T) {
 	role := func(r Reading) any {
 		return fmt.Sprintf("worker %t, member %t, API %t", r.Host.Worker, r.Member.Address != "", r.API != nil)
 	}
+	ties := func(r Reading) any { return r.Host.TiesKubelets }
 	joins := func(r Reading) any { return r.Host.JoinAddress }
 	wipe := func(r Reading) any { return r.Host.Wipe.Program + ": " + r.Host.Folders() }
 	unsupported := func(r Reading) any { return r.Host.Unsupported }
@@ -99,6 +100,10 @@ func TestRead(t *testing.T) {
 			"data": "/srv/k0s data", "unit": `ExecStart=k0s controller --data-dir=/srv/k0s\x20data`, "etcd": "etcd --name=cp3 --data-dir=/srv/k0s data/etcd \n",
 		}, running, true},
 		{"k0s: a wipe takes the kubelet's folder too", k0sHost, k0sWith("--kubelet-root-dir /k"), wipe, "k0s reset: /var/lib/k0s, /k"},
+		{"k0s: a wipe uses the service's program and runtime", k0sHost, items{"unit": "ExecStart=/opt/k0s/k0s controller --cri-socket remote:unix:///run/cri.sock"},
+			func(r Reading) any { return r.Host.Wipe.Binary + " " + r.Host.Wipe.CRISocket }, "/opt/k0s/k0s remote:unix:///run/cri.sock"},
+		{"k0s: no balancer", k0sHost, nil, ties, true},
+		{"k0s: a balancer on each node", k0sHost, items{"config": "spec: {network: {nodeLocalLoadBalancing: {enabled: true}}}"}, ties, false},
 		{"k0s: kine", k0sHost, items{"config": "spec: {storage: {type: kine}}"}, storage, "kine"},
 		{"k0s: a single node", k0sHost, k0sWith("--single"), storage, "kine"},
 		{"k0s: an external etcd", k0sHost, items{"config": "spec: {storage: {etcd: {externalCluster: {endpoints: [x]}}}}"}, storage, externalEtcd},

@@ -36,9 +36,11 @@ file config "$config"
 item kubelet-server && grep -h '^ *server:' /run/k0s/nllb/kubeconfig.yaml "$data/kubelet.conf" 2>/dev/null`,
 	read: readK0s,
 
-	// Given a wrong data dir, k0s reset succeeds and deletes nothing.
-	Wipe:    `k0s reset --data-dir="$data" ${kubelet:+--kubelet-root-dir="$kubelet"}`,
-	Remains: []string{"$data/pki", "$data/etcd", "$data/kubelet.conf"},
+	// Given a wrong data dir, k0s reset succeeds and deletes nothing. It only unmounts a disk of etcd's own.
+	Wipe: `rm -rf "$data/etcd/member"
+"${binary:-k0s}" reset --data-dir="$data" ${kubelet:+--kubelet-root-dir="$kubelet"} ${socket:+--cri-socket="$socket"}`,
+	Remains: []string{"$data/pki", "$data/etcd/member", "$data/kubelet.conf"},
+	Secrets: []string{"$data/pki", "$data/kubelet.conf", "$data/kubelet/pki", "$data/manifests"},
 	Wiper:   "k0s reset",
 	Folders: []string{"$data", "$kubelet"},
 
@@ -69,6 +71,7 @@ type k0sClusterConfig struct {
 			}
 		}
 		Network struct {
+			NodeLocal struct{ Enabled bool } `yaml:"nodeLocalLoadBalancing"`
 			Balancing struct {
 				Keepalived struct {
 					Instances []struct {
@@ -93,7 +96,10 @@ func readK0s(reading *Reading, found items) error {
 		}
 		host.Worker = host.Service.Name == "k0sworker"
 	}
-	host.KubeletDir = args.value("--kubelet-root-dir")
+	host.KubeletDir, host.Wipe.CRISocket = args.value("--kubelet-root-dir"), args.value("--cri-socket")
+	if len(args) > 0 && path.IsAbs(args[0]) && path.Base(args[0]) == "k0s" {
+		host.Wipe.Binary = args[0]
+	}
 	if host.Worker || args.on("--enable-worker") || args.on("--single") {
 		override := words(args.value("--kubelet-extra-args")).value("--hostname-override")
 		nameNode(host, override, "its kubelet runs with --hostname-override="+override)
@@ -117,6 +123,7 @@ func readK0s(reading *Reading, found items) error {
 			host.Floating = host.Floating.With(address)
 		}
 	}
+	host.TiesKubelets = host.APIAddress == "" && !spec.Network.NodeLocal.Enabled
 	switch {
 	case spec.Storage.Etcd.ExternalCluster != nil:
 		host.Storage = externalEtcd

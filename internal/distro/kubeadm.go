@@ -13,6 +13,8 @@ import (
 const (
 	kubeletDir = "/var/lib/kubelet"
 	kubeadmPKI = "/etc/kubernetes/pki"
+	// kubeadmBackups has a copy of etcd's data from each upgrade, which kubeadm reset leaves.
+	kubeadmBackups = "/etc/kubernetes/tmp"
 )
 
 // kubeadm has no data dir of its own. Its member's stands in, or on a host without one the kubelet's.
@@ -33,6 +35,7 @@ var kubeadm = Distribution{
 	Probe: `file etcd-pod /etc/kubernetes/manifests/etcd.yaml
 file api-pod /etc/kubernetes/manifests/kube-apiserver.yaml
 item pki && readlink -f ` + kubeadmPKI + `
+item snapshots && ls -d ` + kubeadmBackups + `/kubeadm-backup-etcd* 2>/dev/null
 file kubelet-flags /var/lib/kubelet/kubeadm-flags.env
 item kubelet-cert && sed -n '/BEGIN CERTIFICATE/,/END CERTIFICATE/p' /var/lib/kubelet/pki/kubelet-client-current.pem 2>/dev/null
 item kubelet-server && grep '^ *server:' /etc/kubernetes/kubelet.conf 2>/dev/null
@@ -43,7 +46,7 @@ item api-address && grep '^ *server:' /etc/kubernetes/admin.conf 2>/dev/null`,
 	// one that deletes the member's data. A kubelet with no keys is left enabled, as its package
 	// leaves it: kubeadm join starts it, and would not enable it.
 	Wipe: `socket=$(grep -ho 'unix://[^" ]*' /var/lib/kubelet/instance-config.yaml /var/lib/kubelet/kubeadm-flags.env 2>/dev/null | head -n 1)
-rm -rf "$data/member" &&
+rm -rf "$data/member" ` + kubeadmBackups + ` &&
 	kubeadm reset --force --skip-phases=remove-etcd-member ${socket:+--cri-socket="$socket"} &&
 	[ -z "$(remains)" ] && service_enable kubelet`,
 	Remains: []string{"$data/member", "/etc/kubernetes/pki/ca.crt", "/etc/kubernetes/admin.conf", "/etc/kubernetes/kubelet.conf"},
@@ -71,6 +74,9 @@ func readKubeadm(reading *Reading, found items) error {
 		return nil
 	}
 
+	if found.line("snapshots") != "" {
+		host.SnapshotDir = kubeadmBackups
+	}
 	override := words(serviceEnvironment("", found["kubelet-flags"])["KUBELET_KUBEADM_ARGS"]).value("--hostname-override")
 	nameNode(host, cmp.Or(kubeletName(found["kubelet-cert"]), override), "it joined under that node name")
 	host.KubeletDir, host.KubeletServer = kubeletDir, found.serverIn("kubelet-server")

@@ -44,11 +44,15 @@ for name in k8s-dqlite apiserver etcd; do
 done`,
 	read: readMicroK8s,
 
+	// A refresh restarts the services, even disabled ones. snapd before 2.58 cannot hold it.
+	KeepDown: `run snap refresh --hold microk8s && changed "held the refreshes of microk8s"`,
 	// Without --purge, snapd would keep an archive of the keys.
 	Wipe:    "snap remove --purge microk8s",
 	Remains: []string{"$data/certs", "$data/credentials", "$data" + microK8sBackend},
 	Wiper:   "snap remove --purge",
 	Folders: []string{"/var/snap/microk8s"},
+
+	Misnames: true,
 	Afterwards: "On each node that stays, delete the removed node's lines from known_tokens.csv and callback-tokens.txt in " +
 		microK8sData + "/credentials. Until then its tokens are valid.",
 

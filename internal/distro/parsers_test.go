@@ -146,14 +146,16 @@ const addressList = `1: lo    inet 127.0.0.1/8 scope host lo\       valid_lft fo
 3: ens4    inet 198.51.100.3/32 scope global dynamic ens4\       valid_lft 3599sec preferred_lft 3599sec
 4: tun0    inet 203.0.113.3 peer 203.0.113.4/32 scope global tun0\       valid_lft forever preferred_lft forever
 5: kube-ipvs0    inet 10.96.0.1/32 scope global kube-ipvs0\       valid_lft forever preferred_lft forever
+9: vrrp.51    inet 192.0.2.102/24 scope global vrrp.51\       valid_lft forever preferred_lft forever
+2: eth0    inet6 2001:db8::100/128 scope global nodad deprecated \       valid_lft forever preferred_lft 0sec
 `
 
 func TestAddressesThatIdentifyAHostAndThoseThatFloat(t *testing.T) {
 	all, floating := readAddresses(addressList)
-	if want := "192.0.2.100, 192.0.2.101, 192.0.2.3, 198.51.100.3, 2001:db8::3, 203.0.113.3"; all.String() != want {
+	if want := "192.0.2.100, 192.0.2.101, 192.0.2.102, 192.0.2.3, 198.51.100.3, 2001:db8::100, 2001:db8::3, 203.0.113.3"; all.String() != want {
 		t.Errorf("all: got %s, want %s", all, want)
 	}
-	if want := "192.0.2.100, 192.0.2.101"; floating.String() != want {
+	if want := "192.0.2.100, 192.0.2.101, 192.0.2.102, 2001:db8::100"; floating.String() != want {
 		t.Errorf("floating: got %s, want %s", floating, want)
 	}
 }

@@ -1,11 +1,12 @@
 package distro
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/unseat/unseat/internal/lab/scripttest"
 )
 
 func TestTheManualListsWhatRunsAsRoot(t *testing.T) {
-	scripttest.Documented(t, FactsScript()+PodsScript+"\n"+microK8sBackup)
+	scripttest.Documented(t, strings.Join([]string{FactsScript(), PodsScript, ResolveScript, microK8sBackup}, "\n"))
 }

@@ -73,18 +73,22 @@ file kubelet-cert "$data/agent/client-kubelet.crt"
 [ ! -d "$data/server/tls" ] || item server
 [ -z "$(ls "$data/server/db/snapshots" 2>/dev/null)" ] || item snapshots
 [ ! -f "$data/server/db/state.db" ] || item sqlite
+for folder in {folders}; do [ ! -x "$folder/{uninstaller}" ] || item uninstaller; done
 item units
 for other in ` + r.renamed + `; do if in_use "$other"; then echo "$other"; fi; done`),
 		read: r.read,
 
 		// An uninstaller deletes itself even if it fails, and k3s's gives up beside any other unit
-		// named k3s*. So the keys and the member's data are deleted here too.
+		// named k3s*. So the data is deleted here too, and first the member's, which may be behind a link.
 		Wipe: expand(`: "${service:={name}}"
+rm -rf "$data/server/db/etcd/member" "$data/server/db/snapshots"
 for folder in {folders}; do
 	[ ! -x "$folder/{uninstaller}" ] || { {NAME}_DATA_DIR=$data "$folder/{uninstaller}"; break; }
 done
-rm -rf /etc/rancher/{name} /etc/rancher/node "$data/server/db" "$data/agent" "$data/server"`),
-		Remains: []string{"$data/server/db/etcd", "$data/server/tls", "$data/server/token", "$data/agent/server-ca.crt"},
+rm -rf /etc/rancher/{name} /etc/rancher/node "$data/server/db" "$data/storage" "$data/agent" "$data/server" ${kubelet:+"$kubelet"}
+[ ! -L "$data" ] || rm "$data"`),
+		Remains: []string{"$data/server/db/etcd/member", "$data/server/tls", "$data/server/token", "$data/agent/server-ca.crt"},
+		Secrets: []string{"$data/server", "$data/storage", `$data/agent/"*".key`},
 		Wiper:   "the uninstaller of " + r.name,
 		Folders: []string{"$data", "/etc/rancher/" + r.name, "$kubelet"},
 
@@ -124,6 +128,9 @@ func (r rancher) read(reading *Reading, found items) error {
 	// Stopping the wrong one would leave the member running.
 	if units := cluster.NamesOf(strings.Fields(found["units"])...); len(units) > 1 {
 		host.Unsupported = "several of its services run " + r.name + ": " + units.String()
+	}
+	if host.Service != nil && !found.has("uninstaller") {
+		host.Wipe.Program = "rm (there is no uninstaller, so its containers run on until a reboot)"
 	}
 	if found.has("snapshots") {
 		host.SnapshotDir = host.DataDir + "/server/db/snapshots"

@@ -84,7 +84,7 @@ func TestHarvesterNodeWhoseMachineDrainsForEver(t *testing.T) {
 		s.byKubeconfig("doctor").wait().finding(machine, "DrainingNode", "fleet-agent lands on node cp3 again", "likely a voter", "kubectl delete node cp3 is not safe", "unseat remove cp3 -c INVENTORY", "--gone")
 	})
 	w.run("and knows from the hosts that it is a dead voter", func(s scene) {
-		s.unseat("doctor").finding(machine, "is still a voter in etcd, and is dead")
+		s.unseat("doctor").finding(machine, "is still a voter in etcd, and is dead", "--member-id "+s.id("cp3").String())
 	})
 	w.run("a volume's last replica is refused", func(s scene) {
 		s.defineKinds("longhorn.io", "v1beta2", "Replica")

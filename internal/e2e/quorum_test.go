@@ -123,7 +123,17 @@ func TestQ14EveryWorkerIsAskedWhereKubeletsUseSingleControllers(t *testing.T) {
 
 	s.sh("w5", fmt.Sprintf("sed -i 's|server: .*|server: https://%s:6443|' /var/lib/k0s/kubelet.conf", s.Host("cp3").Address()))
 	s.remove("cp3").refused(cluster.EndpointIsTarget, "the kubelet on w5")
-	s.unseat("plan", "cp3", "-c", s.inventoryOf("cp1", "cp2", "cp3", "w1", "w2", "w3", "w4")).is(cluster.Planned, s.id("cp3")).says("the kubelets of w5 could not be asked")
+	s.remove("--member-id", s.id("cp3").String()).refused(cluster.EndpointIsTarget, "the kubelet on w5")
+	s.unseat("plan", "cp3", "-c", s.inventoryOf("cp1", "cp2", "cp3", "w1", "w2", "w3")).is(cluster.Planned, s.id("cp3")).says("the kubelets of w4, w5 could not be asked")
+
+	// As with kubeadm's controlPlaneEndpoint in a line of /etc/hosts.
+	named := s.inventoryWithAPIAt("cluster-endpoint")
+	for _, host := range s.Hosts() {
+		s.sh(host.Name(), fmt.Sprintf("echo %s cluster-endpoint >>/etc/hosts", s.Host("cp2").Address()))
+	}
+	s.remove("cp2", "-c", named).refused(cluster.EndpointIsTarget, "cluster-endpoint resolves to "+s.Host("cp2").Address().String()+" alone")
+	s.sh("w5", "systemctl disable --now k0sworker")
+	s.unseat("plan", "cp3", "-c", named).is(cluster.Planned, s.id("cp3"))
 	s.wantUntouched("cp3")
 }
 

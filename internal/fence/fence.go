@@ -57,6 +57,7 @@ func (c Command) Script() (text string, args []string, err error) {
 	return distribution.Functions() + script, []string{
 		string(c.Action), c.Identity.ClusterID.String(), c.Identity.MemberID.String(), strconv.FormatInt(c.Epoch, 10),
 		host.MachineID, host.Hostname, service, host.DataDir, host.KubeletDir, host.Stamp.Authority, host.Stamp.Log,
+		host.Wipe.Binary, host.Wipe.CRISocket,
 	}, nil
 }
 

@@ -2,7 +2,7 @@
 # Prints "changed TEXT" for each change, and "refused REASON [DETAIL]" if it will not act.
 
 action=$1 cluster=$2 member=${3:--} epoch=$4 machine=$5 hostname=$6
-service=$7 data=$8 kubelet=$9 authority=${10} log=${11}
+service=$7 data=$8 kubelet=$9 authority=${10} log=${11} binary=${12} socket=${13}
 fence=$state_dir/fence
 
 changed() { echo "changed $*"; }
@@ -89,7 +89,7 @@ halt() {
 		if service_enabled "$unit"; then must service_disable "$unit" && changed "disabled $unit"; elif [ "$1" = yes ]; then changed "disabled $unit"; fi
 	done
 	for unit in $all; do
-		if service_active "$unit"; then must service_stop "$unit" && changed "stopped $unit" && recheck=$all; elif [ "$2" = yes ]; then changed "stopped $unit"; fi
+		if service_active "$unit"; then recheck=$all && must service_stop "$unit" && changed "stopped $unit"; elif [ "$2" = yes ]; then changed "stopped $unit"; fi
 	done
 	for unit in $recheck; do
 		if service_active "$unit"; then echo "$unit is still active" >&2; exit 1; fi
@@ -141,16 +141,22 @@ retire() {
 	[ -n "$log" ] || refuse_if_late
 	[ "$state $fenced" = "left $epoch" ] || write_fence left
 	halt no no
+	[ "$action" = wipe ] || keep_down || :
 }
 
 resolved() { readlink -f "$1" 2>/dev/null || echo "$1"; }
 
-# Lists what is mounted below the data, other than the scratch space of pods and containers.
+# Lists what is mounted in the folders that a wipe takes, other than the scratch space of pods and
+# containers, and the disks that hold the kubelet's folder or the member's log.
 volumes() {
-	data=$(resolved "$data") kubelet=$(resolved "${kubelet:-$data/kubelet}") awk '
-		function below(dir) { return index(path, dir "/") == 1 }
+	pods=${kubelet:-$data/kubelet}
+	dirs=$({ folders && echo "$data" && echo "$pods"; } | while IFS= read -r dir; do [ -z "$dir" ] || resolved "$dir"; done)
+	dirs=$dirs kubelet=$(resolved "$pods") wal=$(resolved "$(log_path)") awk '
+		function holds(dir, inner) { return index(inner "/", dir "/") == 1 }
+		BEGIN { split(ENVIRON["dirs"], dirs, "\n") }
 		{ path = $5; gsub(/\\040/, " ", path); for (i = 7; i < NF && $i != "-"; i++); type = $(i + 1) }
-		path == ENVIRON["kubelet"] || !(below(ENVIRON["data"]) || below(ENVIRON["kubelet"])) { next }
+		{ taken = 0; for (d in dirs) if (holds(dirs[d], path) && path != dirs[d]) taken = 1 }
+		!taken || holds(path, ENVIRON["kubelet"]) || holds(path, ENVIRON["wal"]) { next }
 		(path " " $4) ~ /\/kubernetes\.io~(projected|secret|configmap|downward-api|empty-dir)\// { next }
 		type == "overlay" || type == "nsfs" || type == "tmpfs" && path ~ /\/volume-subpaths\/|\/shm$/ { next }
 		{ print path }' /proc/self/mountinfo

@@ -21,12 +21,10 @@ func (q inquiry) endpoint(t target, plan *cluster.Plan) *cluster.Refusal {
 		return host.Reached() && q.etcd.Foreign[host.Key] == "" && (t.host == nil || !t.host.SameMachine(host))
 	})
 	own, published := waysTo(t, staying), cluster.NamesOf(q.Facts.APIAddress)
-	var pins, joiners []string
+	pins := kubeletPins(own, staying)
+	var joiners []string
 	for _, host := range staying {
 		published = published.With(host.APIAddress)
-		if server := cluster.URLHost(host.KubeletServer); own.Has(server) {
-			pins = append(pins, fmt.Sprintf("the kubelet on %s reaches the API at %s alone", host, server))
-		}
 		// On k3s and RKE2 a member starts from its own data, and an agent from the servers that it has
 		// seen. An API-only server has neither in releases before March 2025.
 		if own.Has(host.JoinAddress) && host.ServesAPI {
@@ -45,13 +43,8 @@ func (q inquiry) endpoint(t target, plan *cluster.Plan) *cluster.Refusal {
 			todo("Take %s out of the balancer or DNS records behind %s.", t.row.Addresses(), address)
 		}
 	}
-	if len(pins) > 0 && plan.Health != cluster.Dead && t.host != nil {
-		return cluster.Refuse(cluster.EndpointIsTarget, "removing %s would cut the cluster off from its API: %s", plan.Subject, pins[0]).
-			Because(pins...).
-			Then("Point each of these at a balancer or at a controller that stays, then run the same command again.")
-	}
-	if unasked := q.Snapshot.UnaskedKubelets; unasked != "" {
-		plan.Warnings = append(plan.Warnings, fmt.Sprintf("the kubelets of %s could not be asked; one that reaches the API at %s alone will lose it", unasked, plan.Subject.Name))
+	if len(pins) > 0 && TakesAPIAway(*plan) {
+		return cutOff(*plan, pins)
 	}
 	for _, pin := range pins {
 		todo("Change the API address: %s.", pin)
@@ -69,19 +62,52 @@ func kubeletLooksOut(t target) bool {
 	return server != "" && !cluster.IsLoopback(server) && !waysTo(t, nil).Has(server)
 }
 
-// MayPinKubelets reports whether a worker that was not read may reach the API at one controller alone.
-// On k0s with no balancer, each goes to the controller that made its token.
-func MayPinKubelets(hosts []cluster.Host) bool {
-	workers := filter(hosts, func(host cluster.Host) bool { return host.Reached() && host.Worker })
-	if len(workers) == 0 {
-		return !slices.ContainsFunc(hosts, func(host cluster.Host) bool { return host.APIAddress != "" })
+// Resolution is what a name for the cluster's API resolves to on one host.
+type Resolution struct {
+	Host      cluster.Host
+	Name      string
+	Addresses cluster.Names
+}
+
+// TakesAPIAway reports whether a plan stops a host whose API server others may still be using.
+func TakesAPIAway(plan cluster.Plan) bool {
+	return plan.Host != nil && plan.Health != cluster.Dead && (plan.Goal == cluster.RemoveMember || plan.Goal == cluster.RemoveWorker && plan.Host.ServesAPI)
+}
+
+// Dependants refuses such a plan if any of these workers, or of these names, reaches the API at its host alone.
+func Dependants(plan cluster.Plan, workers []cluster.Host, names []Resolution) *cluster.Refusal {
+	own := waysTo(target{host: plan.Host}, plan.Others)
+	pins := kubeletPins(own, inOrder(workers))
+	for _, r := range names {
+		if len(r.Addresses) > 0 && len(filter(r.Addresses, own.Has)) == len(r.Addresses) {
+			pins = append(pins, fmt.Sprintf("on %s, the API's name %s resolves to %s alone", r.Host, r.Name, r.Addresses))
+		}
 	}
-	return slices.ContainsFunc(workers, func(worker cluster.Host) bool {
-		server := cluster.URLHost(worker.KubeletServer)
-		return !cluster.IsLoopback(server) && slices.ContainsFunc(hosts, func(host cluster.Host) bool {
-			return !host.Worker && !host.Floating.Has(server) && host.Listing.Addresses().With(host.Addresses...).With(host.Names()...).Has(server)
-		})
-	})
+	return cutOff(plan, pins)
+}
+
+func kubeletPins(own cluster.Names, hosts []cluster.Host) (pins []string) {
+	for _, host := range hosts {
+		retired := host.Service != nil && !host.Service.Active && !host.Service.Enabled
+		if server := cluster.URLHost(host.KubeletServer); own.Has(server) && !retired {
+			pins = append(pins, fmt.Sprintf("the kubelet on %s reaches the API at %s alone", host, server))
+		}
+	}
+	return pins
+}
+
+func cutOff(plan cluster.Plan, pins []string) *cluster.Refusal {
+	if len(pins) == 0 {
+		return nil
+	}
+	const most = 50
+	evidence := pins
+	if len(pins) > most {
+		evidence = append(pins[:most:most], fmt.Sprintf("and %d more", len(pins)-most))
+	}
+	return cluster.Refuse(cluster.EndpointIsTarget, "removing %s would cut the cluster off from its API: %s", plan.Subject, pins[0]).
+		Because(evidence...).
+		Then("Point each of these at a balancer or at a controller that stays, then run the same command again.")
 }
 
 // waysTo returns the addresses and names that lead other hosts to the target, and to none that stays.

@@ -173,6 +173,8 @@ func (w *world) changeHost(m *machine, key, value string) bool {
 		m.Backups = append(m.Backups, value)
 	case "snapshots":
 		m.SnapshotDir, m.Distribution = value, "rke2"
+	case "static-pods":
+		m.StaticPods = true
 	case "serves-api":
 		m.ServesAPI = true
 	case "kubelet-server":

@@ -42,7 +42,9 @@ func (q inquiry) unstoppable(t target, plan cluster.Plan) *cluster.Refusal {
 		}
 	case host.Unsupported != "":
 		return q.unsupported(*host)
-	case outsideService(*host, q.etcd) && !q.stoppedByUs(*host): // static pods outlive the service until our stop has ended
+	case host.StaticPods && q.stoppedByUs(*host):
+		// They run on until our stop has ended them.
+	case outsideService(*host, q.etcd):
 		return cluster.Refuse(cluster.Unsupported, "%s runs on host %s outside the distribution's service, so it can be neither stopped nor started again", q.etcd.Store(), host).
 			Because(q.describeHost(*host)).
 			Then("Start the service, or stop that process by hand, then run the same command again.")

@@ -70,6 +70,7 @@ func (l *loader) readHost(entry node, from origin) Host {
 		Windows:        strings.EqualFold(entry.get("os").peek(), "windows"),
 	}
 	l.readConnection(entry, from, &h)
+	rejectStrayRules(entry, "unseat")
 
 	flags := installFlags(entry.get("installFlags").items())
 	if flags.enabled("--single") {

@@ -161,6 +161,7 @@ func (l *loader) readDocument(document node) {
 	case kind == "clusterconfig" && group == "k0s.k0sproject.io":
 		l.ExternalAddress = cmp.Or(document.get("spec", "api", "externalAddress").text(), l.ExternalAddress)
 	case kind == "":
+		rejectStrayRules(document)
 		l.readHosts(document.get("hosts"), origin{})
 	case l.skipped == "":
 		l.skipped = fmt.Sprintf(", not the kind %.80q at %s", document.get("kind").peek(), document.source())
@@ -174,6 +175,8 @@ func (l *loader) readCluster(document node) {
 	l.cluster = document.source()
 	l.Name = document.get("metadata", "name").text()
 	spec := document.get("spec")
+	rejectStrayRules(document)
+	rejectStrayRules(spec, "unseat")
 	l.ExternalAddress = cmp.Or(l.ExternalAddress,
 		spec.get("k0s", "config", "spec", "api", "externalAddress").text(),
 		spec.get("apiServer", "externalAddress").text())

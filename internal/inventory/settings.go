@@ -35,6 +35,15 @@ func (l *loader) readSettings(settings node) {
 	l.settle(&l.ManagementContext, context, context.text())
 }
 
+// rejectStrayRules fails on a policy that is indented wrongly, and so would guard nothing.
+func rejectStrayRules(parent node, keys ...string) {
+	for _, key := range append(keys, "requireApproval", "forbid") {
+		if stray := parent.get(key); stray.present() {
+			stray.failf("%s has no effect here; unseat's settings go under a top-level unseat key", key)
+		}
+	}
+}
+
 // forbid takes a field by its own name or by its flag's.
 func (l *loader) forbid(item node) {
 	text := item.text()

@@ -106,5 +106,6 @@ shift 4
 exec /usr/bin/dqlite "$@"
 `
 
-const snapRemove = `[ "$*" = "remove --purge microk8s" ] || exit 1
+const snapRemove = `[ "$*" != "refresh --hold microk8s" ] || exit 0
+[ "$*" = "remove --purge microk8s" ] || exit 1
 cd /etc/systemd/system && systemctl disable --now snap.microk8s.* && rm -rf snap.microk8s.* /var/snap/microk8s /snap/microk8s`

@@ -194,9 +194,12 @@ func (d diagnosis) removal(m cluster.Machine, silent bool) string {
 		facts.Selector = append([]string{"-c", "INVENTORY"}, facts.Selector...)
 	}
 	request := cluster.Request{Host: node}
-	// A name alone is no grounds for a pin.
-	if member := find(d.findings.Snapshot.Etcd.Members, func(member cluster.Member) bool { return d.addresses(m).Meets(member.PeerAddresses()) }); member != nil {
-		request.MemberID = member.ID
+	// Names and addresses both get reused, so a pin takes the two together.
+	names := cluster.NamesOf(node, cmp.Or(d.node(node), &cluster.MachineNode{}).Member)
+	for _, member := range d.findings.Snapshot.Etcd.Members {
+		if names.Has(member.Name) && d.addresses(m).Meets(member.PeerAddresses()) {
+			request.MemberID = member.ID
+		}
 	}
 	lead := "Remove the node."
 	if silent && !slices.ContainsFunc(facts.Hosts, func(host cluster.Host) bool { return host.Reached() && host.Names().Has(node) }) {

@@ -23,9 +23,9 @@ func (r Removal) lifeless(ctx context.Context, api API, etcd cluster.Etcd) error
 }
 
 // awaitSilence gives a kubelet on a host that we cannot see the time to show life, where
-// Kubernetes still takes it for Ready and its pods must not exist twice.
+// Kubernetes has not given it up and its pods must not exist twice.
 func (r Removal) awaitSilence(ctx context.Context) error {
-	if plan := r.Plan; len(plan.Leases) == 0 || plan.Node.Ready != "True" || plan.Drain == nil || !plan.Drain.NeedsHostOff() {
+	if plan := r.Plan; len(plan.Leases) == 0 || plan.Node.Ready == "Unknown" || plan.Drain == nil || !plan.Drain.NeedsHostOff() {
 		return nil
 	}
 	api, err := r.Cluster.API(ctx, r.Plan.Others)

@@ -59,6 +59,7 @@ func k0s(ctx context.Context) error {
 	flags.StringVar(&o.kubeletExtraArgs, "kubelet-extra-args", "", "")
 	flags.BoolVar(&o.enableWorker, "enable-worker", false, "")
 	flags.String("token-file", "", "")
+	flags.String("cri-socket", "", "")
 	if err := flags.Parse(os.Args[1:]); err != nil {
 		return err
 	}

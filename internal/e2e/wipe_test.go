@@ -1,0 +1,49 @@
+//go:build lab
+
+package e2e
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/lab"
+)
+
+// TestAWipeReachesDataThatPeopleHaveMoved rearranges a removed controller as hosts are in the field.
+func TestAWipeReachesDataThatPeopleHaveMoved(t *testing.T) {
+	t.Parallel()
+	const (
+		link = "mv %[1]s /srv/real && ln -s /srv/real %[1]s && touch /srv/real/mine"
+		disk = "mv %[1]s /srv/real && mkdir %[1]s && mount --bind /srv/real %[1]s"
+	)
+	for _, test := range []struct {
+		name    string
+		flavour *lab.Flavour
+		change  string
+		// gone and kept are lists of paths, and says is part of the plan.
+		gone, kept, says string
+	}{
+		{"k0s behind a link", lab.K0s, fmt.Sprintf(link, "/var/lib/k0s"), "/srv/real/pki /srv/real/etcd/member /var/lib/k0s", "/srv/real/mine", ""},
+		{"k0s with a disk for etcd, and off the PATH", lab.K0s, fmt.Sprintf(disk, "/var/lib/k0s/etcd") +
+			" && mkdir /opt/k0s && sed -i s,$(command -v k0s),/opt/k0s/k0s, /etc/systemd/system/k0scontroller.service && mv $(command -v k0s) /opt/k0s",
+			"/srv/real/member /var/lib/k0s", "", ""},
+		{"RKE2 with a disk for etcd", lab.RKE2, fmt.Sprintf(disk, "/var/lib/rancher/rke2/server/db"), "/srv/real/etcd /var/lib/rancher/rke2/server/tls", "", ""},
+		{"k3s behind a link, with no uninstaller", lab.K3s, fmt.Sprintf(link, "/var/lib/rancher/k3s") + " && mkdir /srv/real/storage && rm /usr/local/bin/k3s-uninstall.sh",
+			"/srv/real/server /srv/real/storage /srv/real/agent/client-kubelet.key /var/lib/rancher/k3s", "/srv/real/mine", "there is no uninstaller"},
+		{"kubeadm after an upgrade", lab.Kubeadm, "mkdir -p /etc/kubernetes/tmp/kubeadm-backup-etcd-1", "/etc/kubernetes/tmp /var/lib/etcd/member", "", "has kept in /etc/kubernetes/tmp"},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			s := scene{lab.New(t, lab.Spec{Flavour: test.flavour}), t}
+			s.remove("cp3").is(cluster.Removed, s.id("cp3"))
+			s.sh("cp3", "mkdir -p /srv && "+test.change)
+
+			s.remove("cp3", "--reset").is(cluster.AlreadyRemoved, s.id("cp3")).says(test.says, "wiped ")
+			for path := range strings.FieldsSeq(test.gone) {
+				s.sh("cp3", "test ! -e "+path)
+			}
+			s.sh("cp3", "ls "+test.kept)
+		})
+	}
+}
