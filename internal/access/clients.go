@@ -140,7 +140,7 @@ func (l *link) etcdClient() (member, error) {
 	if l.reading.Dqlite != nil {
 		return &dqlite.Client{Host: l.conn, Address: own.Address, Identity: l.reading.Host.Logged, Dqlite: *l.reading.Dqlite}, nil
 	}
-	if l.etcd == nil {
+	if l.etcd == nil || !l.etcd.Renew() {
 		client, err := etcd.New(etcd.Config{
 			Address: own.Address, HTTPAddress: own.HTTPAddress, Heartbeat: own.Heartbeat, Election: own.Election, Dial: l.conn.Dial,
 			CA: []byte(secrets.EtcdCA), Cert: []byte(secrets.EtcdCert), Key: []byte(secrets.EtcdKey),

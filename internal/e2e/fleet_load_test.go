@@ -30,7 +30,8 @@ func TestFleetTakesManyPlansAtOnce(t *testing.T) {
 	for range 3 {
 		w := f.worker("--idle-timeout", "2s")
 		w.awaitText("Started Worker")
-		base[w] = measure(w)
+		// A scrape can count a file that another collector has open.
+		base[w] = load{f.metric(w, "go_goroutines"), min(measure(w).files, measure(w).files, measure(w).files)}
 	}
 
 	began := time.Now()

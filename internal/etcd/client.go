@@ -46,15 +46,17 @@ type Client struct {
 	cluster     pb.ClusterClient
 	maintenance pb.MaintenanceClient
 	http        *http.Client
+	expiry      *time.Timer
 }
 
 const (
-	// idle is how long an unused tunnel stays open.
+	// idle is how long an unused client stays open. It outlasts every call but a snapshot.
 	idle         = time.Minute
 	handOverPoll = 5 * time.Millisecond
 )
 
-// New returns a client. It connects on first use.
+// New returns a client. It connects on first use, and closes itself unless it is renewed: gRPC's own
+// idle time-out sometimes never fires, and a tunnel keeps its SSH connection open.
 func New(config Config) (*Client, error) {
 	pair, err := tls.X509KeyPair(config.Cert, config.Key)
 	roots := x509.NewCertPool()
@@ -71,7 +73,6 @@ func New(config Config) (*Client, error) {
 		Logger:    zap.NewNop(),
 		DialOptions: []grpc.DialOption{
 			grpc.WithContextDialer(dial),
-			grpc.WithIdleTimeout(idle),
 			grpc.WithConnectParams(grpc.ConnectParams{
 				Backoff:           backoff.Config{BaseDelay: 100 * time.Millisecond, Multiplier: 1.6, MaxDelay: time.Second},
 				MinConnectTimeout: 10 * time.Second,
@@ -83,7 +84,7 @@ func New(config Config) (*Client, error) {
 	}
 	// The plain stubs fail at once and with the reason, where clientv3's wait for a deadline.
 	conn := client.ActiveConnection()
-	return &Client{
+	c := &Client{
 		config: config, client: client,
 		kv: pb.NewKVClient(conn), cluster: pb.NewClusterClient(conn), maintenance: pb.NewMaintenanceClient(conn),
 		http: &http.Client{Transport: &http.Transport{
@@ -91,7 +92,18 @@ func New(config Config) (*Client, error) {
 			IdleConnTimeout: idle,
 			DialContext:     func(ctx context.Context, _, address string) (net.Conn, error) { return config.Dial(ctx, address) },
 		}},
-	}, nil
+	}
+	c.expiry = time.AfterFunc(idle, c.Close)
+	return c, nil
+}
+
+// Renew keeps the client open for another while, and reports false if it is too late for that.
+func (c *Client) Renew() bool {
+	open := c.expiry.Stop()
+	if open {
+		c.expiry.Reset(idle)
+	}
+	return open
 }
 
 // Close ends the client's tunnels.
@@ -151,6 +163,7 @@ func (c *Client) Snapshot(ctx context.Context, w io.Writer) error {
 		if chunk, err = stream.Recv(); errors.Is(err, io.EOF) {
 			return nil
 		} else if err == nil {
+			c.Renew()
 			_, err = w.Write(chunk.GetBlob())
 		}
 	}
