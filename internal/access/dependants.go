@@ -26,11 +26,15 @@ const (
 )
 
 // dependants refuses a plan if a name, or a worker beyond the sample, reaches the API at its host alone.
-func (c *Cluster) dependants(ctx context.Context, client *kube.Client, plan cluster.Plan, known []cluster.Host) (warnings []string, err error) {
+// In a batch, the hosts of earlier plans are gone by then.
+func (c *Cluster) dependants(ctx context.Context, client *kube.Client, plan cluster.Plan, earlier []cluster.Plan, known []cluster.Host) (warnings []string, err error) {
 	if !identify.TakesAPIAway(plan) {
 		return nil, nil
 	}
-	resolved := background.Start(func() ([]identify.Resolution, error) { return c.resolveAPINames(ctx, *plan.Host, known), nil })
+	staying := slices.DeleteFunc(slices.Clone(known), func(host cluster.Host) bool {
+		return slices.ContainsFunc(earlier, func(done cluster.Plan) bool { return done.Host != nil && done.Host.SameMachine(host) })
+	})
+	resolved := background.Start(func() ([]identify.Resolution, error) { return c.resolveAPINames(ctx, *plan.Host, staying), nil })
 	var workers []cluster.Host
 	var unasked []string
 	if plan.Host.TiesKubelets && c.inventory.ExternalAddress == "" {
@@ -38,10 +42,13 @@ func (c *Cluster) dependants(ctx context.Context, client *kube.Client, plan clus
 		if err != nil {
 			return nil, Forbidden(err)
 		}
+		nodes = slices.DeleteFunc(nodes, func(node cluster.Node) bool {
+			return slices.ContainsFunc(earlier, func(done cluster.Plan) bool { return done.Node != nil && done.Node.UID == node.UID })
+		})
 		workers, unasked = c.askKubelets(ctx, nodes, known)
 	}
 	names, _ := resolved()
-	if refusal := identify.Dependants(plan, workers, names); refusal != nil {
+	if refusal := identify.Dependants(plan, earlier, workers, names); refusal != nil {
 		return nil, refusal
 	}
 	if len(unasked) > 0 {
@@ -93,7 +100,7 @@ func (c *Cluster) resolveAPINames(ctx context.Context, target cluster.Host, know
 	var names []identify.Resolution
 	for _, host := range known {
 		for _, name := range cluster.NamesOf(c.inventory.ExternalAddress, host.APIAddress, cluster.URLHost(host.KubeletServer)) {
-			if host.Reached() && host.Authority == target.Authority && !host.SameMachine(target) && !cluster.IsIP(name) && !cluster.IsLoopback(name) {
+			if host.Reached() && !host.Retired() && host.Authority == target.Authority && !host.SameMachine(target) && !cluster.IsIP(name) && !cluster.IsLoopback(name) {
 				names = append(names, identify.Resolution{Host: host, Name: name})
 			}
 		}

@@ -52,7 +52,7 @@ func (c *Cluster) forecast(ctx context.Context, findings cluster.Findings, plan 
 		return plan, err
 	}
 	known := findings.Snapshot.Hosts(findings.Facts)
-	dependants := background.Start(func() ([]string, error) { return c.dependants(ctx, client, plan, known) })
+	dependants := background.Start(func() ([]string, error) { return c.dependants(ctx, client, plan, earlier, known) })
 	foreseen, drainErr := c.foresee(ctx, client, cluster.Job{Request: findings.Request, Plan: plan}, known)
 	warnings, err := dependants()
 	if err = cmp.Or(err, drainErr); err != nil {

@@ -125,6 +125,9 @@ type Stamp struct {
 // Reached reports whether the host answered.
 func (h Host) Reached() bool { return h.Problem == "" }
 
+// Retired reports whether its service neither runs nor starts with it.
+func (h Host) Retired() bool { return h.Service != nil && !h.Service.Active && !h.Service.Enabled }
+
 // Listed reports whether the inventory has the host.
 func (h Host) Listed() bool { return h.Listing.Sibling == "" }
 

@@ -49,8 +49,10 @@ type Distribution struct {
 	// Wipe deletes the data. Remains must all be gone afterwards, whatever its exit status.
 	Wipe    string
 	Remains []string
-	// Secrets are deleted first where $data is a link, since Wipe deletes only the link.
+	// Secrets are deleted first if they are behind a link, since Wipe deletes only the link.
 	Secrets []string
+	// Store is the folder of the member's data, if that is not $data. It may be a link, or a disk.
+	Store string
 	// Wiper and Folders tell a plan's reader what Wipe runs, and what it takes.
 	Wiper   string
 	Folders []string
@@ -91,10 +93,10 @@ func (d Distribution) Functions() string {
 	script += fmt.Sprintf("alongside='%s'\npresent() { %s; }\n", strings.Join(d.Alongside, " "), d.present())
 	script += fmt.Sprintf("static_pods() { processes \"%s\" \"$@\"; }\n", d.StaticPods)
 	script += fmt.Sprintf("keep_down() { %s; }\n", cmp.Or(d.KeepDown, ":"))
-	script += fmt.Sprintf("folders() { printf '%%s\\n' %s; }\n", quoted(d.Folders))
+	script += fmt.Sprintf("folders() { printf '%%s\\n' %s \"%s\"; }\n", quoted(d.Folders), d.Store)
 	var wipe, remains string
 	if len(d.Secrets) > 0 {
-		wipe, remains = `[ ! -L "$data" ] || rm -rf `+quoted(d.Secrets)+"\n", `[ ! -L "$data" ] || echo "$data"`
+		wipe, remains = "delete_linked "+quoted(d.Secrets)+" || return\n", `[ ! -L "$data" ] || echo "$data"`
 	}
 	script += fmt.Sprintf("wipe_data() {\n%s%s\n}\n", wipe, d.Wipe)
 	return script + fmt.Sprintf("remains() {\nfor path in %s; do [ ! -e \"$path\" ] || echo \"$path\"; done\n%s\n}\n", quoted(d.Remains), remains)

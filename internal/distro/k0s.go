@@ -36,11 +36,15 @@ file config "$config"
 item kubelet-server && grep -h '^ *server:' /run/k0s/nllb/kubeconfig.yaml "$data/kubelet.conf" 2>/dev/null`,
 	read: readK0s,
 
-	// Given a wrong data dir, k0s reset succeeds and deletes nothing. It only unmounts a disk of etcd's own.
-	Wipe: `rm -rf "$data/etcd/member"
+	// Given a wrong data dir, k0s reset succeeds and deletes nothing. It only unmounts a disk of etcd's own,
+	// and behind a link it finds none of the kubelet's mounts.
+	Wipe: `rm -rf "$data/etcd/member" || return
+pods=${kubelet:-$data/kubelet}
+[ "$(resolved "$pods")" = "$pods" ] || mounts_in "$pods" | while IFS= read -r mount; do umount -l "$mount"; done
 "${binary:-k0s}" reset --data-dir="$data" ${kubelet:+--kubelet-root-dir="$kubelet"} ${socket:+--cri-socket="$socket"}`,
 	Remains: []string{"$data/pki", "$data/etcd/member", "$data/kubelet.conf"},
 	Secrets: []string{"$data/pki", "$data/kubelet.conf", "$data/kubelet/pki", "$data/manifests"},
+	Store:   "$data/etcd",
 	Wiper:   "k0s reset",
 	Folders: []string{"$data", "$kubelet"},
 

@@ -21,7 +21,7 @@ var (
 	}.distribution()
 	k3s = rancher{
 		name: "k3s", server: "k3s", agent: "k3s-agent",
-		uninstaller: "$service-uninstall.sh", folders: "/usr/local/bin /opt/bin /usr/bin", renamed: k3sUnits,
+		uninstaller: "$service-uninstall.sh", folders: "/usr/local/bin /opt/bin /usr/bin", renamed: k3sUnits, volumes: []string{"$data/storage"},
 	}.distribution()
 )
 
@@ -35,6 +35,7 @@ type rancher struct {
 	name, server, agent  string
 	uninstaller, folders string
 	staticPods, renamed  string
+	volumes              []string // of its own storage class
 }
 
 func (r rancher) defaults() Hints {
@@ -81,14 +82,15 @@ for other in ` + r.renamed + `; do if in_use "$other"; then echo "$other"; fi; d
 		// An uninstaller deletes itself even if it fails, and k3s's gives up beside any other unit
 		// named k3s*. So the data is deleted here too, and first the member's, which may be behind a link.
 		Wipe: expand(`: "${service:={name}}"
-rm -rf "$data/server/db/etcd/member" "$data/server/db/snapshots"
+rm -rf "$data/server/db/etcd/member" "$data/server/db/"etcd-old-* "$data/server/db/snapshots" || return
 for folder in {folders}; do
 	[ ! -x "$folder/{uninstaller}" ] || { {NAME}_DATA_DIR=$data "$folder/{uninstaller}"; break; }
 done
-rm -rf /etc/rancher/{name} /etc/rancher/node "$data/server/db" "$data/storage" "$data/agent" "$data/server" ${kubelet:+"$kubelet"}
+rm -rf /etc/rancher/{name} /etc/rancher/node "$data/server/db" ` + quoted(append([]string{"$data/agent", "$data/server"}, r.volumes...)) + `
 [ ! -L "$data" ] || rm "$data"`),
 		Remains: []string{"$data/server/db/etcd/member", "$data/server/tls", "$data/server/token", "$data/agent/server-ca.crt"},
-		Secrets: []string{"$data/server", "$data/storage", `$data/agent/"*".key`},
+		Secrets: append([]string{"$data/server/tls", "$data/server/cred", "$data/server/token", "$data/server/manifests", `$data/agent/"*".key`}, r.volumes...),
+		Store:   "$data/server/db",
 		Wiper:   "the uninstaller of " + r.name,
 		Folders: []string{"$data", "/etc/rancher/" + r.name, "$kubelet"},
 
@@ -130,7 +132,7 @@ func (r rancher) read(reading *Reading, found items) error {
 		host.Unsupported = "several of its services run " + r.name + ": " + units.String()
 	}
 	if host.Service != nil && !found.has("uninstaller") {
-		host.Wipe.Program = "rm (there is no uninstaller, so its containers run on until a reboot)"
+		host.Wipe.Program = "rm (there is no uninstaller, so the kubelet's folder stays, and containers run on until a reboot)"
 	}
 	if found.has("snapshots") {
 		host.SnapshotDir = host.DataDir + "/server/db/snapshots"

@@ -123,6 +123,7 @@ func TestQ14EveryWorkerIsAskedWhereKubeletsUseSingleControllers(t *testing.T) {
 
 	s.sh("w5", fmt.Sprintf("sed -i 's|server: .*|server: https://%s:6443|' /var/lib/k0s/kubelet.conf", s.Host("cp3").Address()))
 	s.remove("cp3").refused(cluster.EndpointIsTarget, "the kubelet on w5")
+	s.unseat("plan", "w5", "cp3").is(cluster.Planned, 0)
 	s.remove("--member-id", s.id("cp3").String()).refused(cluster.EndpointIsTarget, "the kubelet on w5")
 	s.unseat("plan", "cp3", "-c", s.inventoryOf("cp1", "cp2", "cp3", "w1", "w2", "w3")).is(cluster.Planned, s.id("cp3")).says("the kubelets of w4, w5 could not be asked")
 

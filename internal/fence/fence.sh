@@ -146,18 +146,32 @@ retire() {
 
 resolved() { readlink -f "$1" 2>/dev/null || echo "$1"; }
 
+# delete_linked PATH... deletes those of the paths in the data that are reached through a link.
+delete_linked() {
+	for path in "$@"; do
+		real=$(resolved "$path")
+		if [ -L "$data" ] || [ "$real" != "$(resolved "$data")${path#"$data"}" ]; then rm -rf "$real" || return; fi
+	done
+}
+
+# Lists the mounts at and below a folder, deepest first.
+mounts_in() {
+	dir=$(resolved "$1") awk '{ gsub(/\\040/, " ", $5) } index($5 "/", ENVIRON["dir"] "/") == 1 { print $5 }' /proc/self/mountinfo | sort -r
+}
+
 # Lists what is mounted in the folders that a wipe takes, other than the scratch space of pods and
-# containers, and the disks that hold the kubelet's folder or the member's log.
+# containers, and the disks that hold the kubelet's folder or the member's.
 volumes() {
 	pods=${kubelet:-$data/kubelet}
 	dirs=$({ folders && echo "$data" && echo "$pods"; } | while IFS= read -r dir; do [ -z "$dir" ] || resolved "$dir"; done)
-	dirs=$dirs kubelet=$(resolved "$pods") wal=$(resolved "$(log_path)") awk '
+	dirs=$dirs kubelet=$(resolved "$pods") store=$(resolved "$(log_path | sed 's,/member/wal$,,')") awk '
 		function holds(dir, inner) { return index(inner "/", dir "/") == 1 }
 		BEGIN { split(ENVIRON["dirs"], dirs, "\n") }
 		{ path = $5; gsub(/\\040/, " ", path); for (i = 7; i < NF && $i != "-"; i++); type = $(i + 1) }
 		{ taken = 0; for (d in dirs) if (holds(dirs[d], path) && path != dirs[d]) taken = 1 }
-		!taken || holds(path, ENVIRON["kubelet"]) || holds(path, ENVIRON["wal"]) { next }
+		!taken || holds(path, ENVIRON["kubelet"]) || holds(path, ENVIRON["store"]) { next }
 		(path " " $4) ~ /\/kubernetes\.io~(projected|secret|configmap|downward-api|empty-dir)\// { next }
+		path ~ /\/io\.containerd\.runtime\.[^\/]*\/.*\/rootfs$/ { next }
 		type == "overlay" || type == "nsfs" || type == "tmpfs" && path ~ /\/volume-subpaths\/|\/shm$/ { next }
 		{ print path }' /proc/self/mountinfo
 }

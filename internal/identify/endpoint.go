@@ -75,11 +75,15 @@ func TakesAPIAway(plan cluster.Plan) bool {
 }
 
 // Dependants refuses such a plan if any of these workers, or of these names, reaches the API at its host alone.
-func Dependants(plan cluster.Plan, workers []cluster.Host, names []Resolution) *cluster.Refusal {
+func Dependants(plan cluster.Plan, earlier []cluster.Plan, workers []cluster.Host, names []Resolution) *cluster.Refusal {
 	own := waysTo(target{host: plan.Host}, plan.Others)
 	pins := kubeletPins(own, inOrder(workers))
+	leaving := own
+	for _, done := range earlier {
+		leaving = leaving.With(waysTo(target{host: done.Host}, plan.Others)...)
+	}
 	for _, r := range names {
-		if len(r.Addresses) > 0 && len(filter(r.Addresses, own.Has)) == len(r.Addresses) {
+		if own.Meets(r.Addresses) && len(filter(r.Addresses, leaving.Has)) == len(r.Addresses) {
 			pins = append(pins, fmt.Sprintf("on %s, the API's name %s resolves to %s alone", r.Host, r.Name, r.Addresses))
 		}
 	}
@@ -88,8 +92,7 @@ func Dependants(plan cluster.Plan, workers []cluster.Host, names []Resolution) *
 
 func kubeletPins(own cluster.Names, hosts []cluster.Host) (pins []string) {
 	for _, host := range hosts {
-		retired := host.Service != nil && !host.Service.Active && !host.Service.Enabled
-		if server := cluster.URLHost(host.KubeletServer); own.Has(server) && !retired {
+		if server := cluster.URLHost(host.KubeletServer); own.Has(server) && !host.Retired() {
 			pins = append(pins, fmt.Sprintf("the kubelet on %s reaches the API at %s alone", host, server))
 		}
 	}
