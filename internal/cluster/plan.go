@@ -110,6 +110,9 @@ func (p *Plan) Seal() {
 	if p.Host != nil {
 		fmt.Fprintln(sum, p.Host.Key, p.Host.MachineID, p.Host.DataDir)
 	}
+	if p.KubeletDead {
+		fmt.Fprintln(sum, "its pods are deleted by force")
+	}
 	for _, object := range p.Objects {
 		fmt.Fprintln(sum, object, object.UID)
 	}
