@@ -41,15 +41,3 @@ func InstanceOf(m cluster.Machine) (Instance, []string) {
 	}
 	return CannotTell, []string{bare, "no lasting error rules an instance out, and one is made before it is recorded"}
 }
-
-// complaints quotes the provider.
-func complaints(m cluster.Machine) []string {
-	var lines []string
-	for _, text := range m.Errors {
-		lines = append(lines, "its provider says: "+text)
-	}
-	for _, text := range m.Events {
-		lines = append(lines, "an Event says: "+text)
-	}
-	return lines
-}

@@ -80,19 +80,19 @@ func absorb(m *cluster.Machine, who string, f fields) {
 	complain(m, status.ErrorMessage, status.FailureMessage, status.Deprecated.V1Beta1.FailureMessage)
 }
 
+// complain keeps every error whole, since any word of any of them can decide whether a VM may exist.
 func complain(m *cluster.Machine, messages ...string) {
-	const most = 4
 	for _, message := range messages {
-		if message = brief(message); message != "" && len(m.Errors) < most && !slices.Contains(m.Errors, message) {
+		if message = oneLine(message); message != "" && !slices.Contains(m.Errors, message) {
 			m.Errors = append(m.Errors, message)
 		}
 	}
 }
 
-// brief makes one bounded line of a controller's message.
-func brief(message string) string {
-	return fmt.Sprintf("%.600s", strings.Join(strings.Fields(message), " "))
-}
+func oneLine(message string) string { return strings.Join(strings.Fields(message), " ") }
+
+// brief makes one bounded line of a message that is only quoted, and never judged.
+func brief(message string) string { return fmt.Sprintf("%.600s", oneLine(message)) }
 
 func nodeOf(node *corev1.Node) cluster.MachineNode {
 	annotations := node.Annotations

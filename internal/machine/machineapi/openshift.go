@@ -23,9 +23,9 @@ func readOpenShift(m *cluster.Machine, f fields) {
 	}
 	// The controller clears errorMessage when the deletion begins. These stay.
 	for _, each := range status.ProviderStatus.Conditions {
-		if each.Status == "False" {
+		if each.Status != "True" {
 			complain(m, each.Message)
-		} else if each.Status == "True" && strings.HasPrefix(each.Type, "MachineCreat") {
+		} else if strings.HasPrefix(each.Type, "MachineCreat") {
 			m.Traces = append(m.Traces, "its provider says that it created the instance")
 		}
 	}
