@@ -2,6 +2,7 @@ package identify
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/unseat/unseat/internal/cluster"
 )
@@ -15,10 +16,24 @@ type Match struct {
 	Evidence []string
 }
 
-// Lookup finds the row of the request's host. It needs neither quorum nor the API. Without hosts,
-// as from saved output, it goes by the rows' own names and addresses.
+// Lookup finds the row of the request's host, and refuses if the sources disagree on that row. It needs
+// neither quorum nor the API. Without hosts, as from saved output, it goes by the rows' own names and addresses.
 func Lookup(findings cluster.Findings) (Match, *cluster.Refusal) {
 	q := inquire(findings)
+	match, refusal := q.locate()
+	if refusal == nil {
+		refusal = q.disputed(match.Row)
+	}
+	if refusal != nil {
+		return Match{}, refusal
+	}
+	return match, nil
+}
+
+// Locate is [Lookup] for an undo. That goes by the host's own fence, so a disagreement must not block it.
+func Locate(findings cluster.Findings) (Match, *cluster.Refusal) { return inquire(findings).locate() }
+
+func (q inquiry) locate() (Match, *cluster.Refusal) {
 	if q.offline {
 		return q.lookUpOffline()
 	}
@@ -65,4 +80,29 @@ func (q inquiry) lookUpOffline() (Match, *cluster.Refusal) {
 		}
 	}
 	return Match{Row: row, MemberID: row.MemberID(), Evidence: q.describeRows(row)}, nil
+}
+
+// disputed refuses a row on which the sources disagree.
+func (q inquiry) disputed(row cluster.Row) *cluster.Refusal {
+	others := filter(q.rows, func(other cluster.Row) bool { return rivals(row, other) })
+	if len(row.Conflicts) == 0 && (row.Member != nil || len(others) == 0) {
+		return nil
+	}
+	refusal := cluster.Refuse(cluster.Ambiguous, "%s may be %s, but the sources disagree", q.Request.Subject(), row).
+		Because(q.describeRows(append([]cluster.Row{row}, others...)...)...)
+	if q.offline {
+		return refusal.Then("Saved output cannot show which source is right. Ask the hosts themselves:\n%s",
+			cluster.Command("doctor", "", "-c", "INVENTORY"))
+	}
+	return refusal.Then("To see each disagreement with its repair:\n%s", cluster.Command("doctor", "", q.Facts.Selector...))
+}
+
+// rivals reports whether another row, with a member or an object of its own, goes by one of the row's names.
+func rivals(row, other cluster.Row) bool {
+	own := row.Objects()
+	foreign := func(object cluster.Object) bool {
+		return !slices.ContainsFunc(own, func(each cluster.Object) bool { return each.String() == object.String() })
+	}
+	distinct := other.Member != nil && other.MemberID() != row.MemberID() || slices.ContainsFunc(other.Objects(), foreign)
+	return distinct && other.Names().Meets(row.Names())
 }

@@ -11,7 +11,7 @@ import (
 // explain gives a joined row its conflicts, notes and verdict.
 func explain(row *cluster.Row, rows table, names map[*cluster.Row]cluster.Names, hosts []cluster.Host, snapshot cluster.Snapshot) {
 	if row.Member != nil {
-		row.Conflicts = conflicts(row, rows, names, hosts, snapshot.Etcd)
+		row.Conflicts = append(conflicts(row, rows, names, hosts, snapshot.Etcd), addressConflicts(*row, snapshot.Nodes)...)
 		row.Notes = notes(row)
 	}
 	row.Notes = append(row.Notes, rosterNotes(*row, snapshot)...)
@@ -68,6 +68,22 @@ func conflicts(row *cluster.Row, rows table, names map[*cluster.Row]cluster.Name
 		holdsData := host.Reached() && etcd.Foreign[host.Key] == "" && etcd.IdentityOf(host).MemberID == row.Member.ID
 		if holdsData && (row.Host == nil || !row.Host.SameMachine(host)) {
 			say("host %s holds a copy of its data", host)
+		}
+	}
+	return lines
+}
+
+// addressConflicts finds the Nodes of other names that claim a member's peer address. A Node that is
+// down may only have had the address before, and the member's own Node outweighs the others.
+func addressConflicts(row cluster.Row, nodes []cluster.Node) (lines []string) {
+	peers := row.Member.PeerAddresses()
+	if row.Node != nil && peers.Meets(row.Node.InternalIPs) {
+		return nil
+	}
+	for _, node := range sortedBy(nodes, func(node cluster.Node) string { return node.Name }) {
+		down := node.Ready == "False" || node.Ready == "Unknown"
+		if !down && peers.Meets(node.InternalIPs) && !row.Names().Has(node.Name) {
+			lines = append(lines, fmt.Sprintf("%s has its peer address %s", node.Object, peers))
 		}
 	}
 	return lines
