@@ -52,7 +52,7 @@ func (r Recovery) Restore(ctx context.Context, request cluster.Request) (cluster
 	if err != nil {
 		return revived, err
 	}
-	match, refusal := identify.Lookup(findings)
+	match, refusal := identify.Locate(findings)
 	hold := findings.Snapshot.Claim.Hold
 	named := hold != nil && (hold.Subject.Names.With(hold.Subject.Name).Has(request.Host) && cmp.Or(request.MemberID, hold.Subject.MemberID) == hold.Subject.MemberID ||
 		refusal == nil && hold.Subject.Is(cluster.Subject{MemberID: match.MemberID, Names: match.Row.Names()}))
