@@ -50,7 +50,7 @@ func Plan(job cluster.Job, seen cluster.MachineSurvey) (cluster.Plan, *cluster.R
 	if refusal := cmp.Or(unpaused(*m), Vacated(m.Node, s.Tenants), consent(job, *m)); refusal != nil {
 		return plan, refusal
 	}
-	plan.Machine, plan.Idle = m, false
+	plan.Machine, plan.Idle = new(abridged(*m)), false
 	plan.Evidence = append(slices.Clone(plan.Evidence), fmt.Sprintf("%s owns node %s", m.Object, m.Node))
 	plan.Warnings = slices.Concat(plan.Warnings, s.warnings(*m))
 	plan.Seal()
