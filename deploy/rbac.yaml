@@ -8,6 +8,14 @@ rules:
   - {apiGroups: [etcd.k0sproject.io], resources: [etcdmembers], verbs: [list, delete]}
   - {apiGroups: [autopilot.k0sproject.io], resources: [controlnodes], verbs: [list, delete]}
   - {apiGroups: [discovery.k8s.io], resources: [endpointslices], resourceNames: [kubernetes], verbs: [get]}
+  # What depends on the target: the API's address in settings, Longhorn's replicas, and add-ons' objects.
+  - {apiGroups: [""], resources: [configmaps], verbs: [get, list]}
+  - {apiGroups: [apps], resources: [daemonsets, deployments, statefulsets], verbs: [list]}
+  - {apiGroups: [longhorn.io], resources: [replicas, nodes], verbs: [list]}
+  - {apiGroups: [cilium.io], resources: [ciliumnodes], verbs: [list]}
+  - {apiGroups: [crd.projectcalico.org], resources: [blockaffinities, hostendpoints], verbs: [list]}
+  # Optional: to ask a kubelet with no login for its server. It also lets its holder run commands in any pod.
+  # - {apiGroups: [""], resources: [nodes/proxy], verbs: [get]}
   # The drain and its forecast.
   - {apiGroups: [""], resources: [pods], verbs: [list, watch]}
   - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}

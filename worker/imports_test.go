@@ -41,7 +41,7 @@ func TestImportWalls(t *testing.T) {
 }
 
 func TestThePackagesThatDecideNeedOnlyEachOther(t *testing.T) {
-	deciding := []string{"cluster", "identify", "quorum", "claim"}
+	deciding := []string{"cluster", "identify", "quorum", "claim", "dependants"}
 	for _, name := range deciding {
 		for _, path := range linked(t, "internal/"+name) {
 			if !slices.Contains(deciding, strings.TrimPrefix(path, module+"internal/")) {

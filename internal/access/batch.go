@@ -32,7 +32,7 @@ func (c *Cluster) planBatch(ctx context.Context, batch cluster.Request) (cluster
 		own := looks[slices.IndexFunc(looks, func(look cluster.Findings) bool { return look.Request.Host == part.Subject.Name })]
 		own.Request = batch
 		var err error
-		if parts[i], err = c.forecast(ctx, own, part, parts[:i]); err != nil {
+		if parts[i], err = c.forecast(ctx, own, part, parts[:i], parts[i+1:]); err != nil {
 			return cluster.Plan{}, err
 		}
 	}

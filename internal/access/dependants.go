@@ -2,118 +2,124 @@ package access
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/unseat/unseat/internal/background"
 	"github.com/unseat/unseat/internal/cluster"
-	"github.com/unseat/unseat/internal/distro"
-	"github.com/unseat/unseat/internal/identify"
+	"github.com/unseat/unseat/internal/dependants"
 	"github.com/unseat/unseat/internal/kube"
-	"github.com/unseat/unseat/internal/remote"
+	"github.com/unseat/unseat/internal/machine/machineapi"
 )
 
-const (
-	// workerLogins go out side by side, for at most workersTime in all.
-	workerLogins = 32
-	workersTime  = 30 * time.Second
-	resolveTime  = 5 * time.Second
-)
+// probeTime is how long an address has to show that the API answers there.
+const probeTime = 2 * time.Second
 
-// dependants refuses a plan if a name, or a worker beyond the sample, reaches the API at its host alone.
-// In a batch, the hosts of earlier plans are gone by then.
-func (c *Cluster) dependants(ctx context.Context, client *kube.Client, plan cluster.Plan, earlier []cluster.Plan, known []cluster.Host) (warnings []string, err error) {
-	if !identify.TakesAPIAway(plan) {
-		return nil, nil
+// CheckDependants reads again what depends on the job's host, and refuses as its plan would now.
+func (c *Cluster) CheckDependants(ctx context.Context, job cluster.Job) error {
+	client, err := c.Kube(ctx, job.Plan.Others)
+	if err != nil {
+		return err
 	}
-	staying := slices.DeleteFunc(slices.Clone(known), func(host cluster.Host) bool {
-		return slices.ContainsFunc(earlier, func(done cluster.Plan) bool { return done.Host != nil && done.Host.SameMachine(host) })
-	})
-	resolved := background.Start(func() ([]identify.Resolution, error) { return c.resolveAPINames(ctx, *plan.Host, staying), nil })
-	var workers []cluster.Host
-	var unasked []string
-	if plan.Host.TiesKubelets && c.inventory.ExternalAddress == "" {
-		nodes, err := client.Nodes(ctx)
-		if err != nil {
-			return nil, Forbidden(err)
+	target, again := dependants.TargetOf(job.Plan), job.Plan.Others
+	if target.Serving && slices.ContainsFunc(again, func(host cluster.Host) bool { return len(host.Floating) > 0 }) {
+		// A floating address may have come to it since.
+		if now := c.read(ctx, *target.Host); now.Reached() && now.MachineID == target.Host.MachineID {
+			target.Host = &now
 		}
-		nodes = slices.DeleteFunc(nodes, func(node cluster.Node) bool {
-			return slices.ContainsFunc(earlier, func(done cluster.Plan) bool { return done.Node != nil && done.Node.UID == node.UID })
-		})
-		workers, unasked = c.askKubelets(ctx, nodes, known)
 	}
-	names, _ := resolved()
-	if refusal := identify.Dependants(plan, earlier, workers, names); refusal != nil {
-		return nil, refusal
-	}
-	if len(unasked) > 0 {
-		warnings = []string{fmt.Sprintf("the kubelets of %s could not be asked; one that reaches the API at %s alone will lose it", cluster.Few(unasked, 5), plan.Subject.Name)}
-	}
-	return warnings, ctx.Err()
+	_, err = c.admitDependants(ctx, client, target, nil, again)
+	return err
 }
 
-// askKubelets reads further hosts of the inventory, until it has that of each Ready worker Node.
-func (c *Cluster) askKubelets(ctx context.Context, nodes []cluster.Node, known []cluster.Host) (workers []cluster.Host, unasked []string) {
-	for _, node := range nodes {
-		if node.Worker && node.Ready == "True" && !slices.ContainsFunc(known, func(host cluster.Host) bool { return host.NodeName == node.Name }) {
-			unasked = append(unasked, node.Name)
-		}
+// admitDependants returns what was seen if nothing in it keeps the target from going.
+func (c *Cluster) admitDependants(
+	ctx context.Context, client *kube.Client, target dependants.Target, fresh, again []cluster.Host,
+) (dependants.Seen, error) {
+	seen, err := c.seeDependants(ctx, client, target, fresh, again)
+	if err != nil {
+		return seen, err
 	}
-	if len(unasked) == 0 {
-		return nil, nil
+	if dependants.Refuse(target, seen) == nil {
+		return seen, nil
 	}
-	ctx, enough := context.WithTimeout(ctx, workersTime)
-	defer enough()
+	seen.Replacement = replacement(ctx, client, target, seen)
+	return seen, dependants.Refuse(target, seen)
+}
+
+// seeDependants reads all that may depend on the target. The fresh hosts have just been read, and the
+// others are read again.
+func (c *Cluster) seeDependants(
+	ctx context.Context, client *kube.Client, target dependants.Target, fresh, again []cluster.Host,
+) (dependants.Seen, error) {
+	seen := dependants.Seen{Published: c.inventory.ExternalAddress, APIPort: client.Port(), Hosts: fresh}
+	nodes := sync.OnceValues(func() ([]cluster.Node, error) { return client.Nodes(ctx) })
 	var (
-		mu      sync.Mutex
-		reading errgroup.Group
+		reading   errgroup.Group
+		inCluster kube.InCluster
+		denial    error
 	)
-	reading.SetLimit(workerLogins)
-	for _, listed := range c.unread(known, func(cluster.Host) bool { return true }) {
-		if ctx.Err() != nil {
-			break
+	reading.Go(func() (err error) {
+		seen.Replicas, err = machineapi.NewServer(client.Typed, client.Dynamic()).Replicas(ctx)
+		if apierrors.IsForbidden(err) {
+			denial, err = err, nil
 		}
+		if err == nil && (target.HasAPI || len(seen.Replicas) > 0) {
+			seen.Nodes, err = nodes()
+		}
+		return err
+	})
+	if target.HasAPI {
+		reading.Go(func() (err error) { inCluster, err = client.InCluster(ctx); return err })
+		reading.Go(func() (err error) { seen.APIEndpoints, err = client.APIEndpoints(ctx); return err })
 		reading.Go(func() error {
-			host := c.read(ctx, listed)
-			mu.Lock()
-			defer mu.Unlock()
-			if i := slices.Index(unasked, host.NodeName); i >= 0 {
-				if workers, unasked = append(workers, host), slices.Delete(unasked, i, i+1); len(unasked) == 0 {
-					enough()
-				}
-			}
+			seen.Hosts = c.readStaying(ctx, target, fresh, again, background.Start(nodes))
 			return nil
 		})
 	}
-	_ = reading.Wait() // a host that fails stays unasked
-	return workers, unasked
+	if err := reading.Wait(); err != nil {
+		return seen, Forbidden(err)
+	}
+	seen.Settings, seen.Proxies, seen.Denied = inCluster.Settings, inCluster.Proxies, inCluster.Denied
+	if seen.ReplicasDenied = denial != nil; seen.ReplicasDenied {
+		seen.Denied = append(seen.Denied, "the kubeconfig is forbidden to list Longhorn's replicas")
+	}
+	if !target.HasAPI {
+		return seen, nil
+	}
+	return c.settleDoubts(ctx, client, target, seen)
 }
 
-// resolveAPINames has each host that stays resolve the names by which it finds the API, since its
-// own /etc/hosts may be where they are. A name that does not resolve shows nothing.
-func (c *Cluster) resolveAPINames(ctx context.Context, target cluster.Host, known []cluster.Host) []identify.Resolution {
-	var names []identify.Resolution
-	for _, host := range known {
-		for _, name := range cluster.NamesOf(c.inventory.ExternalAddress, host.APIAddress, cluster.URLHost(host.KubeletServer)) {
-			if host.Reached() && !host.Retired() && host.Authority == target.Authority && !host.SameMachine(target) && !cluster.IsIP(name) && !cluster.IsLoopback(name) {
-				names = append(names, identify.Resolution{Host: host, Name: name})
-			}
+// replacement returns the first place, of those that stay, at which the API answers.
+func replacement(ctx context.Context, client *kube.Client, target dependants.Target, seen dependants.Seen) dependants.Endpoint {
+	balanced, controllers := dependants.Replacements(target, seen)
+	candidates := slices.Concat(balanced, controllers)
+	ctx, cancel := context.WithTimeout(ctx, probeTime)
+	defer cancel()
+	var probes []func() (dependants.Endpoint, error)
+	for _, candidate := range candidates {
+		probes = append(probes, background.Start(func() (dependants.Endpoint, error) {
+			return candidate, client.AnswersAt(ctx, candidate, candidate.Host)
+		}))
+	}
+	for _, probe := range probes {
+		if endpoint, err := probe(); err == nil {
+			return endpoint
 		}
 	}
-	var resolving sync.WaitGroup
-	for i, r := range names {
-		resolving.Go(func() {
-			if l, err := c.link(ctx, r.Host); err == nil {
-				output, _ := l.conn.Run(ctx, remote.Script{Text: distro.ResolveScript, Args: []string{r.Name}, Timeout: resolveTime, MaxOutput: factsLimit})
-				names[i].Addresses = cluster.NamesOf(strings.Fields(string(output))...)
-			}
-		})
+	if untried := slices.Concat(controllers, balanced); len(untried) > 0 {
+		return untried[0]
 	}
-	resolving.Wait()
-	return names
+	return dependants.Endpoint{Host: "ADDRESS", Port: seen.APIPort}
+}
+
+func addOnObjects(ctx context.Context, client *kube.Client, target dependants.Target) ([]string, error) {
+	if target.Node == nil {
+		return nil, nil
+	}
+	return machineapi.NewServer(client.Typed, client.Dynamic()).AddOnObjects(ctx, target.Node.Name)
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/dependants"
 	"github.com/unseat/unseat/internal/distro"
 	"github.com/unseat/unseat/internal/fence"
 	"github.com/unseat/unseat/internal/identify"
@@ -18,7 +19,7 @@ import (
 const (
 	// mostControllers bounds the logins to a list with no roles. Members beyond it are found at their peer addresses.
 	mostControllers = 32
-	// sampledWorkers are asked where their kubelets reach the API.
+	// sampledWorkers are read with the controllers. Where kubelets have a fixed server, the plan reads the rest.
 	sampledWorkers = 3
 	// stragglerWait is the least time that a host of which no answer is expected has after the others.
 	stragglerWait = time.Second
@@ -32,14 +33,14 @@ func (c *Cluster) Facts(ctx context.Context, request cluster.Request) (cluster.F
 		switch {
 		case identify.Lists(host, request.Host), entry.Role != inventory.Worker && len(needed) < mostControllers:
 			needed = append(needed, host)
-		case entry.Role == inventory.Worker && !entry.Windows && c.inventory.ExternalAddress == "" && len(sample) < sampledWorkers && request.Subject().Name != "":
+		case entry.Role == inventory.Worker && !entry.Windows && len(sample) < sampledWorkers && request.Subject().Name != "":
 			sample = append(sample, host)
 		}
 	}
 	hosts := c.visit(ctx, needed, sample, request.Gone)
 	return cluster.Facts{
 		Cluster: c.name, Selector: c.selector, Hosts: hosts,
-		APIAddress: cluster.Canonical(c.inventory.ExternalAddress), MustApprove: c.inventory.Policy.RequireApproval,
+		APIAddress: dependants.ParseEndpoint(c.inventory.ExternalAddress).Host, MustApprove: c.inventory.Policy.RequireApproval,
 	}, ctx.Err()
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/unseat/unseat/internal/background"
 	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/dependants"
 	"github.com/unseat/unseat/internal/distro"
 	"github.com/unseat/unseat/internal/drain"
 	"github.com/unseat/unseat/internal/identify"
@@ -33,17 +34,17 @@ func (c *Cluster) Plan(ctx context.Context, findings cluster.Findings) (cluster.
 	if refusal != nil {
 		return cluster.Plan{}, refusal
 	}
-	return c.forecast(ctx, findings, plan, nil)
+	return c.forecast(ctx, findings, plan, nil, nil)
 }
 
-// forecast adds to a plan what only further reads can tell: the host's Machine, who depends on its
-// API server, and what its drain will meet.
-func (c *Cluster) forecast(ctx context.Context, findings cluster.Findings, plan cluster.Plan, earlier []cluster.Plan) (cluster.Plan, error) {
+// forecast adds to a plan what only further reads can tell: the host's Machine, what depends on the
+// host, and what its drain will meet. In a batch, the earlier plans come before it and the later ones after.
+func (c *Cluster) forecast(ctx context.Context, findings cluster.Findings, plan cluster.Plan, earlier, later []cluster.Plan) (cluster.Plan, error) {
 	plan, err := c.withMachine(ctx, findings.Request, findings.Snapshot, plan, earlier)
-	if err != nil || plan.Idle {
+	if err != nil {
 		return plan, err
 	}
-	if afterwards := distributionOf(plan.Others).Afterwards; afterwards != "" {
+	if afterwards := distributionOf(plan.Others).Afterwards; afterwards != "" && !plan.Idle {
 		plan.FollowUps = append(plan.FollowUps, afterwards)
 	}
 	// All that follows needs an API server that stays, so the plan does too.
@@ -52,14 +53,31 @@ func (c *Cluster) forecast(ctx context.Context, findings cluster.Findings, plan 
 		return plan, err
 	}
 	known := findings.Snapshot.Hosts(findings.Facts)
-	dependants := background.Start(func() ([]string, error) { return c.dependants(ctx, client, plan, earlier, known) })
-	foreseen, drainErr := c.foresee(ctx, client, cluster.Job{Request: findings.Request, Plan: plan}, known)
-	warnings, err := dependants()
+	target := dependants.TargetOf(plan)
+	for _, part := range earlier {
+		target.Earlier = append(target.Earlier, dependants.TargetOf(part))
+	}
+	for _, part := range later {
+		target.Later = append(target.Later, dependants.TargetOf(part))
+	}
+	addOns := background.Start(func() ([]string, error) { return addOnObjects(ctx, client, target) })
+	foreseen := background.Start(func() (cluster.Plan, error) {
+		return c.foresee(ctx, client, cluster.Job{Request: findings.Request, Plan: plan}, known)
+	})
+	seen, err := c.admitDependants(ctx, client, target, known, nil)
+	advised, drainErr := foreseen()
 	if err = cmp.Or(err, drainErr); err != nil {
 		return cluster.Plan{}, err
 	}
-	foreseen.Warnings = append(foreseen.Warnings, warnings...)
-	return foreseen, nil
+	dependants.Advise(&advised, target, seen)
+	objects, err := addOns()
+	if len(objects) > 0 {
+		advised.FollowUps = append(advised.FollowUps, dependants.AddOnObjects(target.NodeName(), objects))
+	}
+	if err != nil {
+		advised.Warnings = append(advised.Warnings, fmt.Sprintf("add-ons may have objects for the node that are not listed: %v", err))
+	}
+	return advised, ctx.Err()
 }
 
 // foresee returns the job's plan with the forecast of its drain.

@@ -29,6 +29,9 @@ const (
 	FindingNotInInventory  FindingKind = "NotInInventory"
 	FindingDisagreement    FindingKind = "Disagreement"
 	FindingLeftover        FindingKind = "Leftover"
+	FindingRemovedHost     FindingKind = "RemovedHost"    // it has left, and is still in the inventory
+	FindingSoleDependency  FindingKind = "SoleDependency" // something needs this one controller
+	FindingStaleLease      FindingKind = "StaleLease"     // only where etcd cannot be asked
 	FindingForeignHost     FindingKind = "ForeignHost"
 	FindingMisnamedNode    FindingKind = "MisnamedNode"
 	FindingUnreachableHost FindingKind = "UnreachableHost"

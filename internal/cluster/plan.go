@@ -73,6 +73,11 @@ type Plan struct {
 	// Others holds the cluster's other controllers that could be reached.
 	Others []Host `json:"others,omitempty"`
 
+	// Addresses holds those that the cluster or the inventory has for the subject.
+	Addresses Names `json:"addresses,omitempty"`
+	// Unconfirmed holds the Nodes whose kubelets could not be asked for their server, and may use the subject's.
+	Unconfirmed []string `json:"unconfirmedNodes,omitempty"`
+
 	Node        *Node          `json:"node,omitempty"`
 	KubeletDead bool           `json:"kubeletDead,omitempty"`
 	Drain       *DrainForecast `json:"drain,omitempty"`

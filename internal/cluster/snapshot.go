@@ -28,6 +28,8 @@ type Objects struct {
 	Roster *Roster `json:"roster,omitempty"`
 	// APIEndpoints holds the addresses behind the "kubernetes" Service.
 	APIEndpoints Names `json:"apiEndpoints,omitempty"`
+	// ReadAt is the time by the API server's clock. Only the doctor asks for it.
+	ReadAt time.Time `json:"readAt,omitzero"`
 }
 
 // All returns the records, nodes and companions alike.
@@ -93,6 +95,8 @@ type Node struct {
 	// Worker means that it has no control-plane label.
 	Worker    bool   `json:"worker,omitempty"`
 	MachineID string `json:"machineID,omitempty"`
+	// KubeletServer is what an operator has noted as the server of its kubelet.
+	KubeletServer string `json:"kubeletServer,omitempty"`
 	// Machine is the namespace and name of the Machine that owns it.
 	Machine string `json:"machine,omitempty"`
 }
@@ -105,4 +109,5 @@ type Companion struct {
 	// OfNode means that it follows the Node of that name, whoever else goes by the name.
 	OfNode  bool      `json:"ofNode,omitempty"`
 	Renewed time.Time `json:"renewed,omitzero"` // of a Lease
+	Expires time.Time `json:"expires,omitzero"` // the same
 }

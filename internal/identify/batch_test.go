@@ -19,7 +19,13 @@ func planBatch(w *world, batch cluster.Request) ([]cluster.Plan, *cluster.Refusa
 		findings.Request = batch.Only(host, batch.Gone)
 		looks = append(looks, findings)
 	}
-	return identify.PlanBatch(batch, looks)
+	parts, refusal := identify.PlanBatch(batch, looks)
+	for i, part := range parts {
+		if _, refusal := withDependants(looks[0], part, parts[:i]); refusal != nil {
+			return nil, refusal
+		}
+	}
+	return parts, refusal
 }
 
 func TestABatchIsOrderedAndJudgedAsAWhole(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 	"github.com/unseat/unseat/internal/quorum"
 )
 
-// Plan decides what a request means, and whether it is safe. The plan lacks only the forecast of
-// the drain and the host's Machine, which need the node that it finds.
+// Plan decides what a request means, and whether it is safe. The plan lacks only what takes
+// further reads about the host that it finds: its dependants, its Machine, and the forecast of its drain.
 func Plan(findings cluster.Findings) (cluster.Plan, *cluster.Refusal) {
 	return inquire(findings).plan()
 }
@@ -30,7 +30,7 @@ func (q inquiry) plan() (cluster.Plan, *cluster.Refusal) {
 		}
 	}
 	// Another removal explains a voter that is down, so it is the better thing to report.
-	refusal = cmp.Or(q.othersAtWork(plan), refusal, q.unstoppable(t, plan), q.outOfHand(t, plan), q.endpoint(t, &plan))
+	refusal = cmp.Or(q.othersAtWork(plan), refusal, q.unstoppable(t, plan), q.outOfHand(t, plan))
 	if refusal != nil {
 		return cluster.Plan{}, refusal
 	}
@@ -54,6 +54,7 @@ func (q inquiry) draft(t target) cluster.Plan {
 		Before:     quorum.Tolerance(q.etcd, 0),
 		After:      quorum.Tolerance(q.etcd, t.id),
 		Host:       t.host,
+		Addresses:  addresses(t, own),
 		Node:       own.Node,
 		Objects:    own.Objects(),
 		Backup:     t.goal == cluster.RemoveMember && !q.Request.NoBackup,

@@ -77,7 +77,7 @@ func (s *session) list(label string, lines []string) {
 }
 
 func (s *session) remove() {
-	plan, refusal := identify.Plan(s.findings)
+	plan, refusal := planWithDependants(s.findings)
 	if refusal != nil {
 		s.explain(string(refusal.Code), refusal.Message, refusal.Evidence, refusal.Next)
 		return

@@ -30,6 +30,7 @@ type Client struct {
 	Typed   kubernetes.Interface
 	dynamic dynamic.Interface
 	http    *http.Client
+	config  *rest.Config
 }
 
 // Dialer opens a connection from a host.
@@ -111,7 +112,7 @@ func New(config *rest.Config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Client{Typed: typed, dynamic: untyped, http: httpClient}, nil
+	return &Client{Typed: typed, dynamic: untyped, http: httpClient, config: config}, nil
 }
 
 // Dynamic returns the client for kinds that have no Go type here.

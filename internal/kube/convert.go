@@ -11,11 +11,16 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/dependants"
 	"github.com/unseat/unseat/internal/distro"
 )
 
 // k0sOwnLeases begins the names of the Leases that k0s keeps beside the kubelets', for no one host.
 const k0sOwnLeases = "k0s-"
+
+// shortestLease is a kubelet's. A controller that stops gives its Lease up by setting it to a second,
+// which a restart outlasts.
+const shortestLease = 40 * time.Second
 
 // ObjectsOf turns Kubernetes objects into plain types, and skips those of other kinds.
 func ObjectsOf(items []unstructured.Unstructured) cluster.Objects {
@@ -50,7 +55,12 @@ func companionOf(object cluster.Object, item unstructured.Unstructured) (cluster
 	for _, kind := range kinds {
 		if host, is := kind.For(object.Kind, object.Namespace, object.Name); is {
 			renewed, _ := time.Parse(time.RFC3339, text(item, "spec", "renewTime"))
-			return cluster.Companion{Object: object, For: host, OfNode: kind.OfNode, Renewed: renewed}, true
+			companion := cluster.Companion{Object: object, For: host, OfNode: kind.OfNode, Renewed: renewed}
+			if !renewed.IsZero() {
+				seconds, _, _ := unstructured.NestedInt64(item.Object, "spec", "leaseDurationSeconds")
+				companion.Expires = renewed.Add(max(time.Duration(seconds)*time.Second, shortestLease))
+			}
+			return companion, true
 		}
 	}
 	return cluster.Companion{}, false
@@ -107,6 +117,7 @@ func nodeOf(object cluster.Object, item unstructured.Unstructured) cluster.Node 
 		}
 	}
 	annotations := item.GetAnnotations()
+	node.KubeletServer = annotations[dependants.ServerAnnotation]
 	node.Machine = annotations["machine.openshift.io/machine"]
 	if machine := annotations["cluster.x-k8s.io/machine"]; machine != "" {
 		node.Machine = annotations["cluster.x-k8s.io/cluster-namespace"] + "/" + machine

@@ -30,7 +30,7 @@ func (c *Client) Objects(ctx context.Context, names cluster.Names) (cluster.Obje
 	)
 	read := c.newBatch(ctx)
 	read.group.Go(func() (err error) { held, err = c.Claim(ctx); return err })
-	read.group.Go(func() (err error) { endpoints, err = c.apiEndpoints(ctx); return err })
+	read.group.Go(func() (err error) { endpoints, err = c.APIEndpoints(ctx); return err })
 	read.listRecords()
 	for _, label := range labels(allMarks()) {
 		read.list(distro.Nodes, "", label)
@@ -57,8 +57,12 @@ func (c *Client) Objects(ctx context.Context, names cluster.Names) (cluster.Obje
 
 // Everything reads all Nodes and their Leases as well, at a cost that grows with the cluster.
 func (c *Client) Everything(ctx context.Context) (cluster.Objects, error) {
-	var held cluster.Claim
+	var (
+		held     cluster.Claim
+		greeting Greeting
+	)
 	read := c.newBatch(ctx)
+	read.group.Go(func() (err error) { greeting, err = c.Greet(ctx); return err })
 	read.group.Go(func() (err error) { held, err = c.Claim(ctx); return err })
 	read.listRecords()
 	read.list(distro.Nodes, "", "")
@@ -68,7 +72,7 @@ func (c *Client) Everything(ctx context.Context) (cluster.Objects, error) {
 		read.signedCompanions(nil)
 		objects, err = read.wait()
 	}
-	objects.Claim = held
+	objects.Claim, objects.ReadAt = held, greeting.Time
 	return objects, err
 }
 
@@ -96,7 +100,8 @@ func (c *Client) Delete(ctx context.Context, object cluster.Object) (bool, error
 	return true, nil
 }
 
-func (c *Client) apiEndpoints(ctx context.Context) (cluster.Names, error) {
+// APIEndpoints returns the addresses behind the "kubernetes" Service.
+func (c *Client) APIEndpoints(ctx context.Context) (cluster.Names, error) {
 	slice, err := c.Typed.DiscoveryV1().EndpointSlices(metav1.NamespaceDefault).Get(ctx, "kubernetes", metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return nil, nil

@@ -5,14 +5,13 @@ import (
 	"slices"
 
 	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/dependants"
 )
 
 // Vacated refuses while a node holds the last copy of a volume, or a virtual machine.
 func Vacated(node string, tenants cluster.Tenants) *cluster.Refusal {
-	if volumes := lastCopies(node, tenants.Replicas); len(volumes) > 0 {
-		return cluster.Refuse(cluster.LastReplica, "node %s holds the last good replica of Longhorn volume %s", node, few(volumes)).
-			Because(fmt.Sprintf("a replica on node %s has the data, and no other node has a healthy one", node)).
-			Then("Bring the node up, request its eviction in Longhorn, and wait for the rebuilds. If the data is lost or not needed, delete the volume. Then run the same command again.")
+	if refusal := dependants.KeepsVolumes(node, tenants.Replicas); refusal != nil {
+		return refusal
 	}
 	var running cluster.Names
 	for _, vm := range tenants.VMs {
@@ -34,22 +33,4 @@ func After(plans []cluster.Plan, tenants cluster.Tenants) cluster.Tenants {
 		return slices.ContainsFunc(plans, func(plan cluster.Plan) bool { return plan.Node != nil && plan.Node.Name == replica.Node })
 	})
 	return tenants
-}
-
-// lastCopies counts a failed replica too: all replicas on a dead node have failed.
-func lastCopies(node string, replicas []cluster.Replica) cluster.Names {
-	safe := map[string]bool{}
-	for _, replica := range replicas {
-		if replica.Healthy && replica.Node != node {
-			safe[replica.Volume] = true
-		}
-	}
-	var volumes []string
-	for _, replica := range replicas {
-		if replica.Node == node && replica.HasData && !safe[replica.Volume] {
-			volumes = append(volumes, replica.Volume)
-		}
-	}
-	slices.Sort(volumes)
-	return slices.Compact(volumes)
 }

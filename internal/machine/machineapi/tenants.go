@@ -1,26 +1,22 @@
 package machineapi
 
 import (
+	"cmp"
 	"context"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/unseat/unseat/internal/cluster"
 )
 
 // Tenants reads Longhorn's replicas and KubeVirt's virtual machines, where the cluster has those.
 func (c Client) Tenants(ctx context.Context) (cluster.Tenants, error) {
-	var tenants cluster.Tenants
-	replicas, err := c.Workload.list(ctx, "longhorn.io", "Replica")
+	replicas, err := c.Workload.Replicas(ctx)
+	tenants := cluster.Tenants{Replicas: replicas}
 	if err != nil {
 		return tenants, err
-	}
-	for _, item := range replicas {
-		spec := func(field string) string { return text(&item, "spec", field) }
-		staying := item.GetDeletionTimestamp() == nil
-		tenants.Replicas = append(tenants.Replicas, cluster.Replica{
-			Name: item.GetName(), Volume: spec("volumeName"), Node: spec("nodeID"),
-			HasData: staying && spec("healthyAt")+spec("lastHealthyAt") != "",
-			Healthy: staying && spec("healthyAt") != "" && spec("failedAt") == "",
-		})
 	}
 	instances, err := c.Workload.list(ctx, "kubevirt.io", "VirtualMachineInstance")
 	for _, item := range instances {
@@ -34,4 +30,47 @@ func (c Client) Tenants(ctx context.Context) (cluster.Tenants, error) {
 		tenants.VMs = append(tenants.VMs, vm)
 	}
 	return tenants, err
+}
+
+// Replicas reads Longhorn's replicas, where the cluster has those.
+func (s *Server) Replicas(ctx context.Context) (replicas []cluster.Replica, err error) {
+	items, err := s.list(ctx, "longhorn.io", "Replica")
+	for _, item := range items {
+		spec := func(field string) string { return text(&item, "spec", field) }
+		staying := item.GetDeletionTimestamp() == nil
+		replicas = append(replicas, cluster.Replica{
+			Name: item.GetName(), Volume: spec("volumeName"), Node: spec("nodeID"),
+			HasData: staying && spec("healthyAt")+spec("lastHealthyAt") != "",
+			Healthy: staying && spec("healthyAt") != "" && spec("failedAt") == "",
+		})
+	}
+	return replicas, err
+}
+
+// addOnKinds are what add-ons keep for each node, under its name or with it in spec.node.
+var addOnKinds = []schema.GroupKind{
+	{Group: "longhorn.io", Kind: "Node"},
+	{Group: "cilium.io", Kind: "CiliumNode"},
+	{Group: "crd.projectcalico.org", Kind: "BlockAffinity"},
+	{Group: "crd.projectcalico.org", Kind: "HostEndpoint"},
+}
+
+// AddOnObjects names the objects that Longhorn, Cilium and Calico keep for a node, as far as they can be read.
+func (s *Server) AddOnObjects(ctx context.Context, node string) ([]string, error) {
+	found := make([][]string, len(addOnKinds))
+	var reading errgroup.Group
+	for i, kind := range addOnKinds {
+		reading.Go(func() error {
+			items, err := s.list(ctx, kind.Group, kind.Kind)
+			for _, item := range items {
+				if cmp.Or(text(&item, "spec", "node"), item.GetName()) == node {
+					object := cluster.Object{Kind: kind.String(), Namespace: item.GetNamespace(), Name: item.GetName()}
+					found[i] = append(found[i], object.String())
+				}
+			}
+			return err
+		})
+	}
+	err := reading.Wait()
+	return slices.Concat(found...), err
 }

@@ -1,0 +1,43 @@
+package dependants
+
+import (
+	"slices"
+
+	"github.com/unseat/unseat/internal/cluster"
+)
+
+// APIAt returns the endpoints at which the API is served at a floating address. There are none if the
+// address is something else's, such as a Service's.
+func APIAt(address string, target Target, seen Seen) (endpoints []Endpoint) {
+	s := newSearch(target, seen)
+	ports, used := s.portsAt(address)
+	// Only a controller's own configuration names a floating address that it does not hold.
+	configured := slices.ContainsFunc(s.staying, func(host cluster.Host) bool {
+		return host.Floating.Has(address) && !host.Addresses.Has(address)
+	})
+	if !used && !configured && !s.Certified.Has(address) {
+		return nil
+	}
+	for _, port := range ports {
+		endpoints = append(endpoints, Endpoint{address, port})
+	}
+	return endpoints
+}
+
+// strandedAddresses finds the API's floating addresses that have nowhere to go. One that a batch's earlier
+// host held may be the target's by its turn.
+func (s search) strandedAddresses() (found []Dependant) {
+	held := s.target.Floating()
+	for _, earlier := range s.target.Earlier {
+		held = held.With(earlier.Floating()...)
+	}
+	for _, address := range held {
+		mayTake := func(host cluster.Host) bool {
+			return servesAPI(host) && (host.Floating.Has(address) || !slices.Contains(s.NoFailover, host.Key))
+		}
+		if len(APIAt(address, s.target, s.Seen)) > 0 && !slices.ContainsFunc(s.staying, mayTake) {
+			found = append(found, Dependant{Kind: StrandedAddress, Address: address})
+		}
+	}
+	return found
+}

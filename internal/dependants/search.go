@@ -1,0 +1,79 @@
+package dependants
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/unseat/unseat/internal/cluster"
+)
+
+// search holds what was seen against one target.
+type search struct {
+	Seen
+	target Target
+	// staying holds the hosts that answered and stay, and stayingNodes the Nodes that do.
+	staying      []cluster.Host
+	stayingNodes []cluster.Node
+	// own leads to the target and to no host that stays. leaving adds what led to the hosts before it in a batch.
+	own, leaving cluster.Names
+}
+
+func newSearch(target Target, seen Seen) search {
+	s := search{Seen: seen, target: target}
+	gone := append(slices.Clone(target.Earlier), target)
+	s.staying = filter(seen.Hosts, func(host cluster.Host) bool {
+		foreign := host.Authority != "" && target.Authority != "" && host.Authority != target.Authority
+		return host.Reached() && !foreign && !slices.ContainsFunc(gone, func(t Target) bool { return t.Is(host) })
+	})
+	slices.SortFunc(s.staying, func(a, b cluster.Host) int { return cmp.Compare(a.Key, b.Key) })
+	s.stayingNodes = filter(seen.Nodes, func(node cluster.Node) bool {
+		return !slices.ContainsFunc(gone, func(t Target) bool { return t.Node != nil && t.Node.UID == node.UID })
+	})
+
+	// Hosts behind one gateway share its address, and a successor takes over a name or an address.
+	taken := target.Taken
+	for _, host := range filter(s.staying, servesAPI) {
+		taken = taken.With(slices.Concat(host.Addresses, host.Floating, host.Names(), host.Listing.Addresses())...)
+	}
+	for _, node := range s.stayingNodes {
+		if !target.Serving && !node.Worker && node.Ready == "True" {
+			taken = taken.With(node.InternalIPs...)
+		}
+	}
+	s.own = filter(target.ways(), func(way string) bool { return !taken.Has(way) })
+	s.leaving = s.own
+	for _, earlier := range target.Earlier {
+		s.leaving = s.leaving.With(earlier.ways()...)
+	}
+	return s
+}
+
+func servesAPI(host cluster.Host) bool {
+	installed := host.Distribution != "" || host.Service != nil
+	return installed && (!host.Worker || host.ServesAPI) && !host.Retired()
+}
+
+// alone reports whether some of these addresses are the target's, and none is of a host that stays.
+func (s search) alone(addresses cluster.Names) bool {
+	return s.own.Meets(addresses) && len(filter(addresses, s.leaving.Has)) == len(addresses)
+}
+
+// leadsHere reports whether a name or an address leads to the target alone, on any host that resolved it.
+func (s search) leadsHere(address string) bool {
+	return s.own.Has(address) || slices.ContainsFunc(s.Names, func(r Resolution) bool {
+		return r.Name == address && s.alone(r.Addresses) && s.stays(r.Host)
+	})
+}
+
+func (s search) stays(host cluster.Host) bool {
+	return slices.ContainsFunc(s.staying, func(other cluster.Host) bool { return other.Key == host.Key })
+}
+
+// hostOf returns the host whose kubelet runs a Node, if that host answered.
+func (s search) hostOf(node cluster.Node) (cluster.Host, bool) {
+	i := slices.IndexFunc(s.staying, func(host cluster.Host) bool { return host.Runs(node) })
+	if i < 0 {
+		return cluster.Host{}, false
+	}
+	return s.staying[i], true
+}

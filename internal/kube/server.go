@@ -1,0 +1,70 @@
+package kube
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/dependants"
+)
+
+// Greeting is what an API server tells any client.
+type Greeting struct {
+	Time time.Time
+	// Addresses holds the IP addresses that its certificate is for.
+	Addresses cluster.Names
+}
+
+// Greet asks the server for its version, for the sake of what comes with any answer.
+func (c *Client) Greet(ctx context.Context) (Greeting, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, strings.TrimSuffix(c.config.Host, "/")+"/version", nil)
+	if err != nil {
+		return Greeting{}, err
+	}
+	response, err := c.http.Do(request)
+	if err != nil {
+		return Greeting{}, fmt.Errorf("read the API server's version: %w", err)
+	}
+	defer response.Body.Close()
+	_, _ = io.Copy(io.Discard, response.Body) // so that the connection can be used again
+
+	var greeting Greeting
+	greeting.Time, _ = http.ParseTime(response.Header.Get("Date")) // with no time, no Lease is judged
+	if response.TLS != nil && len(response.TLS.PeerCertificates) > 0 {
+		for _, address := range response.TLS.PeerCertificates[0].IPAddresses {
+			greeting.Addresses = greeting.Addresses.With(address.String())
+		}
+	}
+	return greeting, nil
+}
+
+// Port returns the port of the API server.
+func (c *Client) Port() string { return dependants.ParseEndpoint(c.config.Host).Port }
+
+// ServerName returns the name that the API server's certificate is checked for.
+func (c *Client) ServerName() string {
+	return cmp.Or(c.config.ServerName, dependants.ParseEndpoint(c.config.Host).Host)
+}
+
+// AnswersAt checks that an API server of this cluster serves a quorum read at another endpoint, with a
+// certificate for the given name. It dials from where this client does, on a new connection.
+func (c *Client) AnswersAt(ctx context.Context, endpoint dependants.Endpoint, serverName string) error {
+	config := rest.CopyConfig(c.config)
+	config.Host, config.ServerName = endpoint.URL(), serverName
+	there, err := New(config)
+	if err != nil {
+		return err
+	}
+	defer there.Close()
+	_, err = there.Claim(ctx)
+	return err
+}
