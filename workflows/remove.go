@@ -51,7 +51,7 @@ func (r *run) remove(ctx workflow.Context) *Refusal {
 		r.together(ctx, when(plan.Backup, cluster.Backup), when(plan.Node != nil, cluster.Drain)),
 		r.step(ctx, cluster.CheckMachine, plan.Machine != nil),
 		r.step(ctx, cluster.HandOver, plan.Leads),
-		r.step(ctx, cluster.StopHost, plan.Host != nil && plan.Order != cluster.LeaveFirst),
+		r.step(ctx, cluster.StopHost, plan.Host != nil && (plan.Order != cluster.LeaveFirst || len(plan.Host.SharedAddresses(plan.Others)) > 0)),
 		r.step(steady, cluster.EtcdLeave, plan.Goal == cluster.RemoveMember),
 	)
 	if refusal != nil {

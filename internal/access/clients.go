@@ -79,7 +79,7 @@ type link struct {
 
 // read collects the host's facts: in one round trip, unless its service has paths of its own.
 func (l *link) read(ctx context.Context, hints distro.Hints) (distro.Reading, error) {
-	for range 3 { // the service can name a configuration file, and that file a data dir
+	for range 4 { // the service can name a configuration file, that a data dir, and that a folder for etcd's log
 		output, err := l.conn.Run(ctx, remote.Script{Text: distro.FactsScript(), Args: hints.Args(), Timeout: factsTimeout, MaxOutput: factsLimit})
 		if err != nil {
 			return distro.Reading{}, err

@@ -108,7 +108,7 @@ func (c *Cluster) controller(ctx context.Context, host cluster.Host) (*link, err
 
 // Command runs a fenced command on a host, and returns what it changed.
 func (c *Cluster) Command(ctx context.Context, command fence.Command) ([]string, error) {
-	text, args, err := command.Script()
+	text, err := command.Script()
 	if err != nil {
 		return nil, err
 	}
@@ -116,7 +116,7 @@ func (c *Cluster) Command(ctx context.Context, command fence.Command) ([]string,
 	if err != nil {
 		return nil, asRefusal(err)
 	}
-	output, err := l.conn.Run(ctx, remote.Script{Text: text, Args: args, Timeout: commandTimeout, MaxOutput: 1 << 20})
+	output, err := l.conn.Run(ctx, remote.Script{Text: text, Timeout: commandTimeout, MaxOutput: 1 << 20})
 	changes, refusal := command.Read(string(output))
 	switch {
 	case refusal != nil:

@@ -62,6 +62,8 @@ type Host struct {
 	Addresses Names  `json:"addresses,omitempty"`
 	// Floating holds those of the addresses that can move to another host.
 	Floating Names `json:"floating,omitempty"`
+	// Keeps holds the floating addresses that a running keepalived or kube-vip here holds, or would take over.
+	Keeps Names `json:"keeps,omitempty"`
 
 	Distribution string   `json:"distribution,omitempty"`
 	Service      *Service `json:"service,omitempty"` // nil if none is installed
@@ -96,6 +98,10 @@ type Host struct {
 	EtcdRunning bool   `json:"etcdRunning,omitempty"`
 	// StaticPods means that its control plane outlives its service.
 	StaticPods bool `json:"staticPods,omitempty"`
+	// Lingering means that its service is stopped, and processes that the service started still run.
+	Lingering bool `json:"lingering,omitempty"`
+	// WALDir is the folder of its write-ahead log, if a setting has moved that.
+	WALDir string `json:"walDir,omitempty"`
 	// Logged is the identity in the first record of its write-ahead log.
 	Logged Identity `json:"logged,omitzero"`
 	// Stamp lets a script on the host check that the data is still what it was.
@@ -114,6 +120,11 @@ type Wipe struct {
 	// Binary and CRISocket are the service's own, where the wipe needs them.
 	Binary    string `json:"binary,omitempty"`
 	CRISocket string `json:"criSocket,omitempty"`
+	// KubeletRoot and EtcdDir are set if a setting has moved them to where Program does not look.
+	KubeletRoot string `json:"kubeletRoot,omitempty"`
+	EtcdDir     string `json:"etcdDir,omitempty"`
+	// Files hold credentials, and Program would leave them.
+	Files []string `json:"files,omitempty"`
 }
 
 // Stamp is the identity of a host's data, in a form that a shell can compare.
@@ -126,7 +137,9 @@ type Stamp struct {
 func (h Host) Reached() bool { return h.Problem == "" }
 
 // Retired reports whether its service neither runs nor starts with it.
-func (h Host) Retired() bool { return h.Service != nil && !h.Service.Active && !h.Service.Enabled }
+func (h Host) Retired() bool {
+	return h.Service != nil && !h.Service.Active && !h.Service.Enabled && !h.Lingering
+}
 
 // Listed reports whether the inventory has the host.
 func (h Host) Listed() bool { return h.Listing.Sibling == "" }
@@ -135,7 +148,9 @@ func (h Host) Listed() bool { return h.Listing.Sibling == "" }
 func (h Host) Names() Names { return NamesOf(h.Hostname, h.NodeName) }
 
 // Folders words where the host has the cluster's keys and data.
-func (h Host) Folders() string { return cmp.Or(strings.Join(h.Wipe.Folders, ", "), h.DataDir) }
+func (h Host) Folders() string {
+	return cmp.Or(strings.Join(slices.Concat(h.Wipe.Folders, h.Wipe.Files), ", "), h.DataDir)
+}
 
 // Misnamed says why the host's Node has a name that nobody chose, or nothing.
 func (h Host) Misnamed() string {
@@ -143,6 +158,18 @@ func (h Host) Misnamed() string {
 		return ""
 	}
 	return "the node of host " + h.String() + " is named " + h.NodeName + ", because " + h.NodeNameCause
+}
+
+// SharedAddresses returns the floating addresses that one of the others would take over from this host.
+func (h Host) SharedAddresses(others []Host) (shared Names) {
+	for _, other := range others {
+		for _, address := range other.Keeps {
+			if h.Floating.Has(address) {
+				shared = shared.With(address)
+			}
+		}
+	}
+	return shared
 }
 
 // ReachedByFloatingAddress reports whether another machine may answer the next connection.

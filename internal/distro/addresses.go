@@ -8,6 +8,9 @@ import (
 	"github.com/unseat/unseat/internal/cluster"
 )
 
+// mostAddresses bounds what one host can add to a history.
+const mostAddresses = 64
+
 // sharedDevices carry addresses that every node of a cluster has, and that so identify none.
 var sharedDevices = []string{"lo", "kube-ipvs0", "nodelocaldns", "docker0", "dummyvip0"}
 
@@ -15,11 +18,10 @@ var sharedDevices = []string{"lo", "kube-ipvs0", "nodelocaldns", "docker0", "dum
 // keepalived and kube-vip add theirs: as a secondary, as a lone IPv4 address, as an IPv6 address
 // that is neither checked nor preferred, or on a device of VRRP's.
 func readAddresses(text string) (all, floating cluster.Names) {
-	const most = 64
 	hasIPv4 := map[string]bool{}
 	for line := range strings.Lines(text) {
 		fields := strings.Fields(line)
-		if len(fields) < 4 || slices.Contains(sharedDevices, fields[1]) || len(all) == most {
+		if len(fields) < 4 || slices.Contains(sharedDevices, fields[1]) || len(all) == mostAddresses {
 			continue
 		}
 		device := fields[1]

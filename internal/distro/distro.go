@@ -8,6 +8,7 @@ import (
 	"cmp"
 	_ "embed" // for the shell scripts
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -25,14 +26,23 @@ type Distribution struct {
 	Renamed string
 	// Alongside are further services, which are stopped and started with that one if they are installed.
 	Alongside []string
+	// Agents are services that install and start that one again. They are stopped first.
+	Agents []string
+	// Restarted means that a pod of the cluster may start the service again.
+	Restarted bool
 	// Present is a test that its hosts pass, for a service whose name others use too.
 	Present string
 	// StaticPods is text in the command line of each control-plane process, if those outlive the service.
 	StaticPods string
-	DataDir    string // the default
+	// Mark is a variable, with its value, in the environment of each process that the service starts.
+	Mark string
+	// Shim is text in the command line of the parent of each of its pods' containers.
+	Shim    string
+	DataDir string // the default
 
-	// Authority is the certificate of the cluster's CA, which every node has.
-	Authority string
+	// Authority is the certificate of the cluster's CA, which every controller has. A worker without
+	// that file has the certificate in the kubeconfig AuthorityIn.
+	Authority, AuthorityIn string
 	// WAL is the folder of etcd's write-ahead log, or any file whose first bytes identify the member.
 	WAL        string
 	EtcdCA     string
@@ -84,14 +94,21 @@ func Named(name string) (Distribution, error) {
 	return Distribution{}, fmt.Errorf("unknown distribution %q", name)
 }
 
-//go:embed host.sh
-var hostFunctions string
+var (
+	//go:embed host.sh
+	serviceFunctions string
+	//go:embed processes.sh
+	processFunctions string
+
+	hostFunctions = serviceFunctions + processFunctions
+)
 
 // Functions returns shell functions for any script on a host of this distribution.
 func (d Distribution) Functions() string {
 	script := hostFunctions + d.dataFunctions()
 	script += fmt.Sprintf("alongside='%s'\npresent() { %s; }\n", strings.Join(d.Alongside, " "), d.present())
-	script += fmt.Sprintf("static_pods() { processes \"%s\" \"$@\"; }\n", d.StaticPods)
+	script += fmt.Sprintf("agents='%s'\nrestarted=%t\n", strings.Join(d.Agents, " "), d.Restarted)
+	script += fmt.Sprintf("shims() { processes \"%s\" containerd-shim conmon; }\n", d.Shim)
 	script += fmt.Sprintf("keep_down() { %s; }\n", cmp.Or(d.KeepDown, ":"))
 	script += fmt.Sprintf("folders() { printf '%%s\\n' %s \"%s\"; }\n", quoted(d.Folders), d.Store)
 	var wipe, remains string
@@ -109,11 +126,20 @@ func quoted(paths []string) string { return `"` + strings.Join(paths, `" "`) + `
 func (d Distribution) describeWipe(host *cluster.Host) {
 	wipe, expand := &host.Wipe, strings.NewReplacer("$data", host.DataDir, "$kubelet", host.KubeletDir)
 	wipe.Program = cmp.Or(wipe.Program, d.Wiper)
-	for _, folder := range d.Folders {
-		if folder = expand.Replace(folder); folder != "" && !slices.Contains(wipe.Folders, folder) {
+	for _, folder := range slices.Concat(d.Folders, []string{wipe.KubeletRoot, wipe.EtcdDir, host.WALDir}) {
+		if folder = expand.Replace(folder); folder != "" && !within(folder, wipe.Folders) {
 			wipe.Folders = append(wipe.Folders, folder)
 		}
 	}
+	slices.Sort(wipe.Files)
+	wipe.Files = slices.DeleteFunc(slices.Compact(wipe.Files), func(file string) bool {
+		return !path.IsAbs(file) || within(file, wipe.Folders)
+	})
+}
+
+// within reports whether a path is one of the folders, or below one.
+func within(inner string, folders []string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool { return strings.HasPrefix(inner+"/", folder+"/") })
 }
 
 func (d Distribution) services() string { return strings.Join(d.Services, " ") + " " + d.Renamed }
@@ -121,5 +147,9 @@ func (d Distribution) services() string { return strings.Join(d.Services, " ") +
 func (d Distribution) present() string { return cmp.Or(d.Present, "true") }
 
 func (d Distribution) dataFunctions() string {
-	return fmt.Sprintf("authority_stamp() { checksum \"%s\"; }\nlog_path() { echo \"%s\"; }\nlog_head() { wal_head \"%[2]s\"; }\n", d.Authority, d.WAL)
+	return fmt.Sprintf(`authority() { cat "%s" 2>/dev/null || certificate_in "%s" certificate-authority; }
+log_path() { echo "${wal:-%s}"; }
+static_pods() { processes "%s" "$@"; }
+service_mark() { echo "%s"; }
+`, d.Authority, cmp.Or(d.AuthorityIn, "/dev/null"), d.WAL, d.StaticPods, d.Mark)
 }

@@ -2,7 +2,6 @@ package distro
 
 import (
 	"bytes"
-	"cmp"
 	_ "embed" // for the shell script
 	"errors"
 	"fmt"
@@ -24,10 +23,10 @@ const PodsScript = `cat /proc/self/mountinfo /proc/[0-9]*/cgroup 2>/dev/null | t
 const ResolveScript = `getent ahosts "$1" | cut -d ' ' -f 1`
 
 // Hints are where to look, as far as is known before looking.
-type Hints struct{ DataDir, Config, Kubeconfig string }
+type Hints struct{ DataDir, Config, Kubeconfig, WALDir string }
 
 // Args returns the hints as arguments for the facts script.
-func (h Hints) Args() []string { return []string{h.DataDir, h.Config, h.Kubeconfig} }
+func (h Hints) Args() []string { return []string{h.DataDir, h.Config, h.Kubeconfig, h.WALDir} }
 
 // Reading is what the facts script found. Only Host may be stored or shown.
 type Reading struct {
@@ -62,14 +61,15 @@ var FactsScript = sync.OnceValue(func() string {
 		func(d Distribution) string { return "find_service in_use " + d.services() },
 		func(d Distribution) string { return "find_service true " + d.services() },
 		func(d Distribution) string {
-			return fmt.Sprintf(`data=${1:-%s} && { [ -e "%s" ] || [ -e "%s" ]; }`, d.DataDir, d.Authority, d.WAL)
+			return fmt.Sprintf(`data=${1:-%s} && { [ -e "%s" ] || [ -e "%s" ] || [ -e "%s" ]; }`,
+				d.DataDir, d.Authority, d.AuthorityIn, d.WAL)
 		},
 	} {
 		for _, d := range All {
-			script += fmt.Sprintf("if { %s; } && %s; then probe_%s \"$@\"; item end; exit; fi\n", d.present(), test(d), d.Name)
+			script += fmt.Sprintf("if { %s; } && %s; then probe_%s \"$@\"; backup_items; item end; exit; fi\n", d.present(), test(d), d.Name)
 		}
 	}
-	return script + "item end\n"
+	return script + "data=; backup_items; item end\n"
 })
 
 func (d Distribution) probe() string {
@@ -79,13 +79,13 @@ item data && printf %%s "$data"
 service_items
 item stamp && authority_stamp
 item wal && log_head
-file authority "%s"
+item authority && authority
 file etcd-ca "%s"
 file etcd-cert "%s"
 file etcd-key "%s"
 file kubeconfig "%s"
 %s
-`, d.DataDir, d.Name, d.Authority, d.EtcdCA, d.EtcdCert, d.EtcdKey, d.Kubeconfig, d.Probe)
+`, d.DataDir, d.Name, d.EtcdCA, d.EtcdCert, d.EtcdKey, d.Kubeconfig, d.Probe)
 }
 
 // items is the script's output by name.
@@ -113,6 +113,11 @@ func (i items) line(name string) string {
 	return strings.ToValidUTF8(first[:min(len(first), longest)], "?")
 }
 
+// lines returns the lines of an item.
+func (i items) lines(name string) []string {
+	return strings.FieldsFunc(strings.ToValidUTF8(i[name], "?"), func(r rune) bool { return r == '\n' })
+}
+
 // Read interprets the output of the facts script.
 func Read(output []byte) (Reading, error) {
 	found := items{}
@@ -127,10 +132,11 @@ func Read(output []byte) (Reading, error) {
 	reading := Reading{Fence: found["fence"], Host: cluster.Host{
 		Hostname:  found.line("hostname"),
 		MachineID: found.line("machine"),
-		Backups:   strings.Fields(found["backups"]),
+		Backups:   found.lines("backups"),
 	}}
 	host := &reading.Host
 	host.Addresses, host.Floating = readAddresses(found["addresses"])
+	readKeepers(host, found)
 	if !found.has("distribution") {
 		return reading, nil
 	}
@@ -142,25 +148,18 @@ func Read(output []byte) (Reading, error) {
 	if found.has("service") {
 		host.Service = &cluster.Service{Name: found.line("service"), Active: found.has("active"), Enabled: found.has("enabled")}
 	}
+	host.Lingering = found.has("lingering")
 	host.Authority, host.Stamp.Authority = fingerprint(found["authority"]), found.line("stamp")
 	host.Logged, host.Stamp.Log = readLogHead(found.line("wal"))
 	reading.Credentials = Credentials{found["etcd-ca"], found["etcd-cert"], found["etcd-key"], found["kubeconfig"]}
 	err = distribution.read(&reading, found)
+	if err == nil && reading.Better == nil && host.WALDir != found.line("wal-hint") {
+		reading.Better = &Hints{host.DataDir, found.line("config-path"), found.line("kubeconfig-path"), host.WALDir}
+	}
+	host.Wipe.Files = append(host.Wipe.Files, found.lines("credential-files")...)
 	distribution.describeWipe(host)
 	return reading, err
 }
 
 // externalEtcd is the storage of a cluster whose etcd its distribution does not run.
 const externalEtcd = "an external etcd"
-
-// nameNode records the name of the host's Node, with why if it is not the host's own.
-func nameNode(host *cluster.Host, name, cause string) {
-	if host.NodeName = strings.ToLower(cmp.Or(name, host.Hostname)); !strings.EqualFold(host.NodeName, host.Hostname) {
-		host.NodeNameCause = cause
-	}
-}
-
-// serverIn returns the server of an item that holds the "server:" line of a kubeconfig.
-func (i items) serverIn(name string) string {
-	return strings.Trim(strings.TrimPrefix(i.line(name), "server:"), ` "'`)
-}

@@ -1,5 +1,7 @@
-# Prints items, each as NUL, name, NUL, text. The arguments are where the data, the configuration
-# and the kubeconfig are thought to be, if not in their default places.
+# Prints items, each as NUL, name, NUL, text. The arguments are where the data, the configuration,
+# the kubeconfig and etcd's log are thought to be, if not in their default places.
+
+wal=$4
 
 item() { printf '\0%s\0' "$1"; }
 file() { [ ! -f "$2" ] || { item "$1" && cat "$2"; }; }
@@ -20,16 +22,76 @@ service_items() {
 	[ -n "$service" ] || return 0
 	item service && printf %s "$service"
 	item unit && printf %s "$unit"
-	if service_active "$service"; then item active; fi
 	if service_enabled "$service"; then item enabled; fi
+	if service_active "$service"; then
+		item active
+	elif [ -n "$(service_processes)" ]; then
+		item lingering
+	fi
+}
+
+# kubelet_items TEXT KUBECONFIG... reads the credentials of the kubelet with that text in its command
+# line. If none runs, it reads the first of the kubeconfigs that exists.
+kubelet_items() {
+	kubelet=$(processes "$1" kubelet | sed 1q) && shift
+	kubeconfig=$([ -z "$kubelet" ] || flag_of "$kubelet" --kubeconfig)
+	[ -f "$kubeconfig" ] || kubeconfig=$(first_of "$@")
+	item kubelet-server && setting_in "$kubeconfig" server
+	item kubelet-cert && certificate_in "$kubeconfig" client-certificate
+	# A kubelet keeps the server that it started with.
+	if [ -n "$kubelet" ] && edited_since_start "$kubeconfig" "$kubelet"; then
+		item kubelet-peers && ss -Htnp state established 2>/dev/null | grep -F "pid=$kubelet," | awk '{ print $4 }'
+	fi
+}
+
+# edited_since_start FILE ID counts the process's age in the kernel's hundredths of a second.
+edited_since_start() {
+	edited=$(stat -L -c %Y "$1" 2>/dev/null) && awk -v edited="$edited" '
+		$1 == "btime" { boot = $2 }
+		/\) / { sub(/^.*\) /, ""); started = $20 / 100 }
+		END { exit edited < boot + started }' /proc/stat "/proc/$2/stat"
+}
+
+# keepalived_config ROOT FILE prints a configuration with the files that it includes.
+keepalived_config() {
+	cat "$1$2"
+	for pattern in $(set -f && sed -n 's/^[[:space:]]*include[a-z]*[[:space:]]//p' "$1$2" | tr -d '"'); do
+		case $pattern in /*) ;; *) pattern=${2%/*}/$pattern ;; esac
+		# shellcheck disable=SC2086 # the pattern is meant to expand
+		cat "$1"$pattern
+	done
+}
+
+# The programs that keep floating addresses may run in pods, whose files are under their own roots.
+keeper_items() {
+	item keepalived
+	for keeper in $(host_processes keepalived); do
+		config=$(flag_of "$keeper" -f --use-file)
+		keepalived_config "/proc/$keeper/root" "${config:-/etc/keepalived/keepalived.conf}"
+	done
+	item keepalived-installed && keepalived_config "" /etc/keepalived/keepalived.conf
+	item kube-vip
+	for keeper in $(host_processes kube-vip); do
+		tr '\0' '\n' <"/proc/$keeper/environ" | sed -n 's/^address=//p; s/^vip_address=//p'
+		flag_of "$keeper" --address --vip
+	done
+} 2>/dev/null
+
+backup_items() {
+	item backups
+	for dir in /var/backups/unseat /usr/local/var/backups/unseat ${data:+"$data/unseat-backups"}; do
+		for backup in "$dir"/*.db "$dir"/*.tar.gz; do [ ! -f "$backup" ] || echo "$backup"; done
+	done
 }
 
 item hostname && uname -n
 item machine && machine_id
 item addresses && ip -o addr show 2>/dev/null
-file fence "$state_dir/fence"
-item backups && ls -d "$backup_dir"/*.db "$backup_dir"/*.tar.gz 2>/dev/null
-item etcd
-for comm in $(grep -lx etcd /proc/[0-9]*/comm 2>/dev/null); do
-	tr '\0\n' '  ' <"${comm%comm}cmdline" && echo
+file fence "$(fence_file)"
+item wal-hint && printf %s "$wal"
+keeper_items
+# One line for each process, with the byte 037 after each of its arguments.
+for name in etcd kubelet k0s; do
+	item "running $name"
+	for pid in $(host_processes "$name"); do tr '\0\n' '\037 ' <"/proc/$pid/cmdline" && echo; done
 done 2>/dev/null

@@ -29,14 +29,17 @@ func printed(sets ...items) []byte {
 	return output
 }
 
+// process returns the line that the facts script prints for a running process.
+func process(args ...string) string { return strings.Join(args, "\x1f") + "\x1f\n" }
+
 const password = "hunter2"
 
 var (
 	k0sHost = items{
 		"distribution": "k0s", "data": k0sDataDir, "config-path": k0sConfig, "service": "k0scontroller", "active": "",
-		"unit":   "ExecStart=/bin/k0s controller --enable-worker=true",
-		"config": "spec:\n  storage:\n    etcd:\n      peerAddress: 192.0.2.3\n  secret: " + password,
-		"etcd":   "etcd --data-dir=/var/lib/other --initial-advertise-peer-urls=https://10.244.0.9:2380 \n",
+		"unit":         "ExecStart=/bin/k0s controller --enable-worker=true",
+		"config":       "spec:\n  storage:\n    etcd:\n      peerAddress: 192.0.2.3\n  secret: " + password,
+		"running etcd": process("etcd", "--data-dir=/var/lib/other", "--initial-advertise-peer-urls=https://10.244.0.9:2380"),
 	}
 	rke2Host = items{
 		"distribution": "rke2", "data": "/var/lib/rancher/rke2", "service": "rke2-server", "active": "", "server": "", "uninstaller": "",
@@ -45,7 +48,7 @@ var (
 		"config /etc/rancher/rke2/config.yaml": "token: " + password + "\ntls-san: [a]\ntls-san: [b]\n",
 		"etcd-config": "election-timeout: 5000\nheartbeat-interval: 500\ninitial-advertise-peer-urls: https://[2001:db8::3]:2380\n" +
 			"listen-client-urls: https://[::1]:2379,https://[2001:db8::3]:2379\nlisten-client-http-urls: https://[::1]:2382\nlog-outputs: [stderr]\n",
-		"etcd": "etcd --config-file=/var/lib/rancher/rke2/server/db/etcd/config \n",
+		"running etcd": process("etcd", "--config-file=/var/lib/rancher/rke2/server/db/etcd/config"),
 	}
 	kubeadmHost = items{
 		"distribution": "kubeadm", "data": "/mnt/etcd", "service": "kubelet", "active": "",
@@ -55,9 +58,9 @@ var (
     command: [etcd, --data-dir=/var/lib/etcd, "--listen-client-urls=https://127.0.0.1:2379,https://192.0.2.3:2379", "--initial-advertise-peer-urls=https://192.0.2.3:2380"]
     volumeMounts: [{name: etcd-data, mountPath: /var/lib/etcd}]
   volumes: [{name: etcd-data, hostPath: {path: /mnt/etcd}}]`,
-		"api-pod":     "spec: {containers: [{name: kube-apiserver, command: [kube-apiserver, --secure-port=8443]}]}",
-		"api-address": "    server: https://API.example:6443\n",
-		"etcd":        "etcd --data-dir=/var/lib/etcd \n",
+		"api-pod":      "spec: {containers: [{name: kube-apiserver, command: [kube-apiserver, --secure-port=8443]}]}",
+		"api-address":  "https://API.example:6443\n",
+		"running etcd": process("etcd", "--data-dir=/var/lib/etcd"),
 	}
 	microK8sHost = items{
 		"distribution": "microk8s", "data": microK8sData, "service": microK8sDaemon + "kubelite", "ha-cluster": "", "k8s-dqlite-active": "",
@@ -72,6 +75,8 @@ func TestRead(t *testing.T) {
 	storage := func(r Reading) any { return r.Host.Storage }
 	running := func(r Reading) any { return r.Host.EtcdRunning }
 	dataDir := func(r Reading) any { return r.Better.DataDir }
+	walDir := func(r Reading) any { return r.Better.WALDir }
+	server := func(r Reading) any { return r.Host.KubeletServer }
 	role := func(r Reading) any {
 		return fmt.Sprintf("worker %t, member %t, API %t", r.Host.Worker, r.Member.Address != "", r.API != nil)
 	}
@@ -97,11 +102,28 @@ func TestRead(t *testing.T) {
 		{"k0s: a data dir of its own", k0sHost, k0sWith("--data-dir /srv/k0s/"), dataDir, "/srv/k0s"},
 		{"k0s: a pod's etcd is not the host's", k0sHost, nil, running, false},
 		{"k0s: its etcd, in a data dir with a space", k0sHost, items{
-			"data": "/srv/k0s data", "unit": `ExecStart=k0s controller --data-dir=/srv/k0s\x20data`, "etcd": "etcd --name=cp3 --data-dir=/srv/k0s data/etcd \n",
+			"data": "/srv/k0s data", "unit": `ExecStart=k0s controller --data-dir=/srv/k0s\x20data`, "running etcd": process("etcd", "--name=cp3", "--data-dir=/srv/k0s data/etcd"),
 		}, running, true},
 		{"k0s: a wipe takes the kubelet's folder too", k0sHost, k0sWith("--kubelet-root-dir /k"), wipe, "k0s reset: /var/lib/k0s, /k"},
 		{"k0s: a wipe uses the service's program and runtime", k0sHost, items{"unit": "ExecStart=/opt/k0s/k0s controller --cri-socket remote:unix:///run/cri.sock"},
 			func(r Reading) any { return r.Host.Wipe.Binary + " " + r.Host.Wipe.CRISocket }, "/opt/k0s/k0s remote:unix:///run/cri.sock"},
+		{"k0s: the running process outranks an edited unit", k0sHost, items{"running k0s": process("k0s", "api") + process("k0s", "controller", "--data-dir=/srv/k0s")}, dataDir, "/srv/k0s"},
+		{"k0s: the running kubelet outranks a new host name", k0sHost, items{"running kubelet": process("/var/lib/k0s/bin/kubelet", "--hostname-override=old")}, nodeName, "old"},
+		{"k0s: another installation's kubelet is not its own", k0sHost, items{"unit": "ExecStart=k0s controller", "running kubelet": process("/usr/bin/kubelet", "--hostname-override=old")}, nodeName, ""},
+		{"k0s: a kubelet folder in the extra arguments", k0sHost, k0sWith(`--enable-worker --kubelet-extra-args=--v=2\x20--root-dir=/srv/pods/`), wipe, "k0s reset: /var/lib/k0s, /srv/pods"},
+		{"k0s: tokens, and a password in its configuration", k0sHost, items{
+			"unit": "ExecStart=k0s controller --token-file /root/token", "credential-files": "/etc/k0s/old\n", "config": "spec: {x: {authPass: " + password + "}}",
+		}, wipe, "k0s reset: /var/lib/k0s, /etc/k0s/k0s.yaml, /etc/k0s/old, /root/token"},
+		{"k0s: a stopped etcd's log is where it is configured", k0sHost, items{"config": "spec: {storage: {etcd: {extraArgs: {wal-dir: /fast/wal}}}}"}, walDir, "/fast/wal"},
+		{"k0s: a running etcd's log is where it runs", k0sHost, items{"running etcd": process("etcd", "--cert-file=/var/lib/k0s/pki/x", "--data-dir", "/fast")}, walDir, "/fast/member/wal"},
+		{"k0s: an external address with a port", k0sHost, items{"config": "spec: {api: {externalAddress: 'API.example:7443'}}"}, func(r Reading) any { return r.Host.APIAddress }, "api.example"},
+		{"k0s: a kubelet that was not restarted after an edit", k0sHost, items{"kubelet-server": "https://192.0.2.9:6443", "kubelet-peers": "10.244.0.5:8080\n192.0.2.1:6443\n"}, server, "https://192.0.2.1:6443"},
+		{"k0s: a kubelet that was", k0sHost, items{"kubelet-server": "https://192.0.2.9:6443", "kubelet-peers": "192.0.2.1:6443\n192.0.2.9:6443\n"}, server, "https://192.0.2.9:6443"},
+		{"keepalived and kube-vip", k0sHost, items{
+			"keepalived": "vrrp_instance a {\n authentication { auth_pass " + password + " }\n virtual_ipaddress {\n 192.0.2.50/24 brd 192.0.2.255 dev eth0\n# 192.0.2.51\n 2001:DB8::50 }\n}",
+			"kube-vip":   "192.0.2.60\napi.example\n", "keepalived-installed": "virtual_ipaddress { 192.0.2.70 }",
+		}, func(r Reading) any { return r.Host.Keeps.String() + "; " + r.Host.Floating.String() },
+			"192.0.2.50, 192.0.2.60, 2001:db8::50; 192.0.2.50, 192.0.2.60, 192.0.2.70, 2001:db8::50"},
 		{"k0s: no balancer", k0sHost, nil, ties, true},
 		{"k0s: a balancer on each node", k0sHost, items{"config": "spec: {network: {nodeLocalLoadBalancing: {enabled: true}}}"}, ties, false},
 		{"k0s: kine", k0sHost, items{"config": "spec: {storage: {type: kine}}"}, storage, "kine"},
@@ -123,6 +145,9 @@ func TestRead(t *testing.T) {
 		{"RKE2: the same, in the environment", rke2Host, items{"environment": "RKE2_URL='https://[2001:db8::1]:9345'"}, joins, "2001:db8::1"},
 		{"k3s: a leftover unit beside a renamed one", rke2Host, items{"distribution": "k3s", "service": "", "units": "k3s\nk3s-edge\n", "unit": "ExecStart=k3s server -d /var/lib/rancher/rke2 -c /etc/rancher/rke2/config.yaml -o /etc/rancher/rke2/rke2.yaml"},
 			unsupported, "several of its services run k3s: k3s, k3s-edge"},
+		{"RKE2: a kubelet folder in a list, and a token file", rke2Host, items{dropIn + "50.yaml": "kubelet-arg+: [v=2, root-dir=/srv/pods]\ntoken-file: /srv/token"}, wipe,
+			"the uninstaller of rke2: /var/lib/rancher/rke2, /etc/rancher/rke2, /var/lib/kubelet, /srv/pods, /srv/token"},
+		{"RKE2: a log of its own", rke2Host, items{"etcd-config": "wal-dir: /fast/wal"}, walDir, "/fast/wal"},
 		{"RKE2: an agent", rke2Host, items{"service": "rke2-agent"}, role, "worker true, member false, API false"},
 
 		{"kubeadm: its own API server, not the balancer", kubeadmHost, nil, func(r Reading) any { return r.API.URL + " " + r.Host.APIAddress }, "https://127.0.0.1:8443 api.example"},
@@ -132,6 +157,9 @@ func TestRead(t *testing.T) {
 		{"kubeadm: keys as Kubespray links them", kubeadmHost, keysIn("/etc/kubernetes/ssl", "/etc/kubernetes/ssl"), unsupported, ""},
 		{"kubeadm: keys beside stale ones", kubeadmHost, keysIn("/etc/kubernetes/ssl", kubeadmPKI), unsupported, "its certificatesDir is /etc/kubernetes/ssl, and not " + kubeadmPKI},
 		{"kubeadm: keys that hide its static pods", kubeadmHost, keysIn("/srv/pki", "/srv/pki"), unsupported, "its certificatesDir is /srv/pki, and not " + kubeadmPKI},
+		{"kubeadm: the log is where its volume is", kubeadmHost, items{"etcd-pod": strings.Replace(kubeadmHost["etcd-pod"], "[etcd,", "[etcd, --wal-dir=/var/lib/etcd/log,", 1)}, walDir, "/mnt/etcd/log"},
+		{"kubeadm: a stopped kubelet's folder", kubeadmHost, items{"kubelet-settings": "#KUBELET_EXTRA_ARGS=--root-dir=/old\nKUBELET_EXTRA_ARGS=\"--root-dir=/srv/pods\""},
+			func(r Reading) any { return r.Host.Wipe.KubeletRoot }, "/srv/pods"},
 		{"kubeadm: its static pod runs", kubeadmHost, nil, running, true},
 		{"kubeadm: a node name from the flags", kubeadmHost, items{"kubelet-flags": `KUBELET_KUBEADM_ARGS="--v=2 --hostname-override=edge"`}, nodeName, "edge"},
 		{"kubeadm: a worker's /var/lib/etcd is not ours to wipe", items{"distribution": "kubeadm", "data": "/var/lib/etcd", "wal": "00"}, nil, dataDir, kubeletDir},

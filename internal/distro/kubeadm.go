@@ -13,6 +13,8 @@ import (
 const (
 	kubeletDir = "/var/lib/kubelet"
 	kubeadmPKI = "/etc/kubernetes/pki"
+	// anyKubernetesShim is containerd's namespace k8s.io, and the start of CRI-O's names for containers.
+	anyKubernetesShim = " k8s"
 	// kubeadmBackups has a copy of etcd's data from each upgrade, which kubeadm reset leaves.
 	kubeadmBackups = "/etc/kubernetes/tmp"
 )
@@ -23,6 +25,7 @@ var kubeadm = Distribution{
 	Services:   []string{"kubelet"},
 	Present:    "[ -e /etc/kubernetes/pki/ca.crt ] || [ -e /etc/kubernetes/admin.conf ]",
 	StaticPods: "=/etc/kubernetes/",
+	Shim:       anyKubernetesShim,
 	DataDir:    "/var/lib/etcd",
 
 	Authority:  "/etc/kubernetes/pki/ca.crt",
@@ -37,9 +40,9 @@ file api-pod /etc/kubernetes/manifests/kube-apiserver.yaml
 item pki && readlink -f ` + kubeadmPKI + `
 item snapshots && ls -d ` + kubeadmBackups + `/kubeadm-backup-etcd* 2>/dev/null
 file kubelet-flags /var/lib/kubelet/kubeadm-flags.env
-item kubelet-cert && sed -n '/BEGIN CERTIFICATE/,/END CERTIFICATE/p' /var/lib/kubelet/pki/kubelet-client-current.pem 2>/dev/null
-item kubelet-server && grep '^ *server:' /etc/kubernetes/kubelet.conf 2>/dev/null
-item api-address && grep '^ *server:' /etc/kubernetes/admin.conf 2>/dev/null`,
+item kubelet-settings && grep -hs 'root.dir' /etc/default/kubelet /etc/sysconfig/kubelet /etc/kubernetes/kubelet.env
+kubelet_items kubelet /etc/kubernetes/kubelet.conf
+item api-address && setting_in /etc/kubernetes/admin.conf server`,
 	read: readKubeadm,
 
 	// The skipped phase would remove whichever member now has this host's address, and is also the
@@ -64,7 +67,7 @@ func readKubeadm(reading *Reading, found items) error {
 		return errors.New("a manifest in /etc/kubernetes/manifests is not a valid pod")
 	}
 	// People stop etcd by moving its manifest away. That leaves its keys and its data, and no process.
-	setAside := found.has("etcd-cert") && host.Stamp.Log != "" && found.line("etcd") == ""
+	setAside := found.has("etcd-cert") && host.Stamp.Log != "" && found.line("running etcd") == ""
 	dataDir, stacked := kubeletDir, found.has("etcd-pod") || setAside
 	if stacked {
 		dataDir = cmp.Or(etcd.onHost(etcd.args.value("--data-dir")), host.DataDir)
@@ -79,13 +82,15 @@ func readKubeadm(reading *Reading, found items) error {
 	}
 	override := words(serviceEnvironment("", found["kubelet-flags"])["KUBELET_KUBEADM_ARGS"]).value("--hostname-override")
 	nameNode(host, cmp.Or(kubeletName(found["kubelet-cert"]), override), "it joined under that node name")
-	host.KubeletDir, host.KubeletServer = kubeletDir, found.serverIn("kubelet-server")
+	host.KubeletDir, host.KubeletServer = kubeletDir, found.kubeletServer()
+	settings := strings.Join([]string{found["unit"], found["kubelet-flags"], found["kubelet-settings"]}, "\n")
+	noteKubeletRoot(host, found.running("kubelet", mentioning("kubelet")), settings, kubeletDir)
 	if host.Worker = !stacked && !found.has("api-pod"); host.Worker {
 		return nil
 	}
 
 	// admin.conf leads to the balancer. The API server's certificate lacks the loopback, and always has this name.
-	host.APIAddress = cluster.URLHost(found.serverIn("api-address"))
+	host.APIAddress = cluster.URLHost(found.line("api-address"))
 	listen := "https://" + net.JoinHostPort(cmp.Or(api.args.value("--bind-address"), "0.0.0.0"), cmp.Or(api.args.value("--secure-port"), "6443"))
 	reading.API = &APIServer{URL: "https://" + localAddress(listen), TLSName: "kubernetes.default.svc"}
 	if !stacked {
@@ -101,6 +106,7 @@ func readKubeadm(reading *Reading, found items) error {
 		}
 	}
 	reading.configureEtcd(func(name string) string { return etcd.args.value("--" + name) })
-	noteEtcd(host, found, "--data-dir", etcd.args.value("--data-dir"))
+	host.WALDir = etcd.onHost(cmp.Or(host.WALDir, etcd.env["ETCD_WAL_DIR"]))
+	noteEtcd(host, found, having("--data-dir", etcd.args.value("--data-dir")))
 	return nil
 }

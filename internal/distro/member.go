@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net"
 	"net/url"
+	"path"
 	"strconv"
 	"strings"
 	"time"
@@ -50,6 +51,7 @@ func (r *Reading) configureEtcd(setting func(name string) string) {
 		return time.Duration(count) * time.Millisecond
 	}
 	r.Host.PeerAddress = cluster.URLHost(firstOf(setting("initial-advertise-peer-urls")))
+	r.Host.WALDir = absolute(setting("wal-dir"))
 	r.Member = Member{
 		Address:     cmp.Or(localAddress(setting("listen-client-urls")), "127.0.0.1:2379"),
 		HTTPAddress: localAddress(setting("listen-client-http-urls")),
@@ -81,14 +83,23 @@ func localAddress(listenURLs string) (address string) {
 	return address
 }
 
-// noteEtcd records the etcd process that has this value for a flag, if one runs. Pods may run others.
-func noteEtcd(host *cluster.Host, found items, flag, value string) {
-	for line := range strings.Lines(found["etcd"]) {
-		// Spaces separate the arguments here, and a path may have some too.
-		if strings.Contains(strings.ReplaceAll(line, flag+"=", flag+" "), " "+flag+" "+value+" ") {
-			host.EtcdRunning = true
-			peers := flags(strings.Fields(line)).value("--initial-advertise-peer-urls")
-			host.PeerAddress = cmp.Or(cluster.URLHost(firstOf(peers)), host.PeerAddress)
-		}
+// noteEtcd records the host's own etcd process, if one runs, and returns its command line. Pods may run others.
+func noteEtcd(host *cluster.Host, found items, isOwn func(flags) bool) flags {
+	args := found.running("etcd", isOwn)
+	host.EtcdRunning = args != nil
+	host.PeerAddress = cmp.Or(cluster.URLHost(firstOf(args.value("--initial-advertise-peer-urls"))), host.PeerAddress)
+	return args
+}
+
+// having fits a command line with this value for a flag.
+func having(flag, value string) func(flags) bool {
+	return func(args flags) bool { return value != "" && args.value(flag) == value }
+}
+
+// absolute returns a path as a service sees it, which starts in /. No path stays none.
+func absolute(file string) string {
+	if file == "" {
+		return ""
 	}
+	return path.Join("/", file)
 }

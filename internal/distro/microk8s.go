@@ -24,8 +24,12 @@ var microK8s = Distribution{
 	Name:     "microk8s",
 	Services: []string{microK8sDaemon + "kubelite", microK8sDaemon + "kubelet"},
 	// The first two restart the others. Before 1.21, dqlite ran inside the API server.
-	Alongside: []string{microK8sDaemon + "apiserver-kicker", microK8sDaemon + "cluster-agent", microK8sDaemon + "k8s-dqlite", microK8sDaemon + "apiserver"},
-	DataDir:   microK8sData,
+	Alongside: []string{
+		microK8sDaemon + "apiserver-kicker", microK8sDaemon + "cluster-agent",
+		microK8sDaemon + "k8s-dqlite", microK8sDaemon + "apiserver", microK8sDaemon + "apiserver-proxy",
+	},
+	Shim:    "/var/snap/microk8s/",
+	DataDir: microK8sData,
 
 	Authority: `$(` + ifJoinedAsWorker + `echo "$data/certs/ca.remote.crt"; else echo "$data/certs/ca.crt"; fi)`,
 	WAL: `$(` + ifJoinedAsWorker + `echo /dev/null; elif [ -e "$data/var/lock/ha-cluster" ]; then echo "$data` + microK8sBackend + `/info.yaml"; ` +
@@ -38,7 +42,7 @@ var microK8s = Distribution{
 	Probe: `for lock in clustered.lock ha-cluster; do [ ! -e "$data/var/lock/$lock" ] || item "$lock"; done
 for name in info.yaml cluster.yaml cluster.crt; do file "$name" "$data` + microK8sBackend + `/$name"; done
 for name in kubelet kube-apiserver etcd; do file "$name-args" "$data/args/$name"; done
-item kubelet-server && grep '^ *server:' "$data/credentials/kubelet.config" 2>/dev/null
+item kubelet-server && setting_in "$data/credentials/kubelet.config" server
 for name in k8s-dqlite apiserver etcd; do
 	if service_text "` + microK8sDaemon + `$name" >/dev/null && service_active "` + microK8sDaemon + `$name"; then item "$name-active"; fi
 done`,
@@ -71,7 +75,8 @@ func readMicroK8s(reading *Reading, found items) error {
 		reading.Better = &Hints{DataDir: microK8sData}
 		return nil
 	}
-	host.KubeletDir, host.KubeletServer = microK8sCommon+kubeletDir, found.serverIn("kubelet-server")
+	host.KubeletDir, host.KubeletServer = microK8sCommon+kubeletDir, found.kubeletServer()
+	noteKubeletRoot(host, nil, found["kubelet-args"], host.KubeletDir)
 	host.Worker = found.has("clustered.lock")
 	override := argsFile(found["kubelet-args"]).value("--hostname-override")
 	nameNode(host, override, "its kubelet runs with --hostname-override="+override)
@@ -94,6 +99,7 @@ func readMicroK8s(reading *Reading, found items) error {
 	default:
 		args := argsFile(found["etcd-args"])
 		reading.configureEtcd(func(name string) string { return args.value("--" + name) })
+		host.WALDir = strings.NewReplacer("/${SNAP_COMMON}", microK8sCommon, "/${SNAP_DATA}", microK8sData).Replace(host.WALDir)
 		host.EtcdRunning = found.has("etcd-active")
 	}
 	return nil

@@ -32,6 +32,8 @@ var openShift = Distribution{
 	Services:   []string{"kubelet"},
 	Present:    "[ -d " + openShiftResources + "/etcd-certs ]",
 	StaticPods: "=/etc/kubernetes/static-pod-",
+	Shim:       anyKubernetesShim,
+	Restarted:  true, // by the machine config daemon
 	DataDir:    "/var/lib/etcd",
 
 	Authority:  openShiftCA,
@@ -42,17 +44,18 @@ var openShift = Distribution{
 	Kubeconfig: openShiftResources + "/kube-apiserver-certs/secrets/node-kubeconfigs/localhost.kubeconfig",
 
 	Probe: `file etcd-pod ` + openShiftEtcdPod + `
-item kubelet-cert && sed -n '/BEGIN CERTIFICATE/,/END CERTIFICATE/p' /var/lib/kubelet/pki/kubelet-client-current.pem 2>/dev/null
-item kubelet-server && grep '^ *server:' /var/lib/kubelet/kubeconfig 2>/dev/null`,
+kubelet_items kubelet /var/lib/kubelet/kubeconfig
+item credential-files && ls -d /var/lib/kubelet/config.json /etc/mcs-machine-config-content.json \
+	/etc/machine-config-daemon/currentconfig /etc/mco/internal-registry-pull-secret.json 2>/dev/null`,
 	read: readOpenShift,
 
 	// OpenShift has no uninstaller. This takes the member's data and the keys to the cluster.
 	Wipe: `crictl rmp --all --force
 rm -rf "$data/member" /etc/kubernetes/manifests/* /etc/kubernetes/kubeconfig /var/lib/kubelet/kubeconfig /var/lib/kubelet/pki &&
-	rm -rf ` + openShiftResources,
+	rm -rf /var/lib/etcd-backup /var/lib/etcd-auto-backup /etc/kubernetes/cluster-backup ` + openShiftResources,
 	Remains: []string{"$data/member", openShiftResources, "/var/lib/kubelet/pki"},
 	Wiper:   "crictl and rm",
-	Folders: []string{"/etc/kubernetes", "$kubelet/pki", "$data"},
+	Folders: []string{"/etc/kubernetes", "$kubelet/pki", "$data", "/var/lib/etcd-backup", "/var/lib/etcd-auto-backup"},
 
 	Marks: Marks{
 		Sign:   "machineconfiguration.openshift.io/currentConfig",
@@ -74,7 +77,7 @@ func readOpenShift(reading *Reading, found items) error {
 		return errors.New(openShiftEtcdPod + " is not a valid pod")
 	}
 	nameNode(host, kubeletName(found["kubelet-cert"]), "its kubelet's certificate has that name")
-	host.KubeletDir, host.KubeletServer = kubeletDir, found.serverIn("kubelet-server")
+	host.KubeletDir, host.KubeletServer = kubeletDir, found.kubeletServer()
 	host.APIAddress = cluster.URLHost(host.KubeletServer)
 	if found["kubeconfig"] != "" { // an arbiter has no API server
 		reading.API = &APIServer{}
@@ -90,6 +93,6 @@ func readOpenShift(reading *Reading, found items) error {
 	reading.configureEtcd(func(name string) string {
 		return cmp.Or(args.value("--"+name), etcd.env["ETCD_"+strings.ToUpper(strings.ReplaceAll(name, "-", "_"))])
 	})
-	noteEtcd(host, found, "--peer-cert-file", "/etc/kubernetes/static-pod-certs/secrets/etcd-all-certs/etcd-peer-"+host.NodeName+".crt")
+	noteEtcd(host, found, having("--peer-cert-file", "/etc/kubernetes/static-pod-certs/secrets/etcd-all-certs/etcd-peer-"+host.NodeName+".crt"))
 	return nil
 }

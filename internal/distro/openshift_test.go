@@ -15,8 +15,8 @@ func TestOpenShiftsMemberIsReadFromItsScriptAndVariables(t *testing.T) {
 	var reading Reading
 	reading.Host.Hostname = "m0"
 	err := readOpenShift(&reading, items{
-		"etcd-pod": openShiftManifest,
-		"etcd":     "etcd --peer-cert-file=/etc/kubernetes/static-pod-certs/secrets/etcd-all-certs/etcd-peer-m0.crt \n",
+		"etcd-pod":     openShiftManifest,
+		"running etcd": process("etcd", "grpc-proxy") + process("etcd", "--peer-cert-file=/etc/kubernetes/static-pod-certs/secrets/etcd-all-certs/etcd-peer-m0.crt"),
 	})
 	want := Member{Address: "127.0.0.1:2379", HTTPAddress: "127.0.0.1:2381", Heartbeat: 500 * time.Millisecond, Election: 2500 * time.Millisecond}
 	if err != nil || reading.Member != want || reading.Host.PeerAddress != "fd00::3" || !reading.Host.EtcdRunning || reading.API != nil {

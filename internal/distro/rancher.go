@@ -52,6 +52,8 @@ func (r rancher) distribution() Distribution {
 		Name:       r.name,
 		Services:   []string{r.server, r.agent},
 		Renamed:    r.renamed,
+		Agents:     []string{"rancher-system-agent", "elemental-system-agent"},
+		Shim:       "/run/k3s/", // RKE2's too
 		StaticPods: r.staticPods,
 		DataDir:    defaults.DataDir,
 
@@ -66,9 +68,13 @@ func (r rancher) distribution() Distribution {
 item config-path && printf %s "$config"
 item kubeconfig-path && printf %s "${3:-{kubeconfig}}"
 for part in "$config" "$config".d/*.yaml "$config".d/*.yml; do file "config $part" "$part"; done
-item environment && grep -hE '^(export +)?{NAME}_(DATA_DIR|CONFIG_FILE|DATASTORE_ENDPOINT|KUBECONFIG_OUTPUT|URL)=' \
-	"/etc/default/$service" "/etc/sysconfig/$service" "/etc/systemd/system/$service.service.env" \
-	"/usr/lib/systemd/system/$service.env" "/usr/local/lib/systemd/system/$service.env" "/etc/rancher/{name}/$service.env" 2>/dev/null
+set -- "/etc/default/$service" "/etc/sysconfig/$service" "/etc/systemd/system/$service.service.env" \
+	"/usr/lib/systemd/system/$service.env" "/usr/local/lib/systemd/system/$service.env" "/etc/rancher/{name}/$service.env"
+item environment && grep -hsE '^(export +)?{NAME}_(DATA_DIR|CONFIG_FILE|DATASTORE_ENDPOINT|KUBECONFIG_OUTPUT|URL|(AGENT_)?TOKEN_FILE)=' "$@"
+item credential-files && grep -lsE '^(export +)?{NAME}_(AGENT_)?TOKEN=' "$@"
+grep -lsE '^[^#]*(token|secret-key)"?:' "$config" "$config".d/*
+ls /var/lib/rancher/agent/rancher2_connection_info.json /etc/rancher/rancherd/config.yaml 2>/dev/null
+file etcd-pod "$data/agent/pod-manifests/etcd.yaml"
 file etcd-config "$data/server/db/etcd/config"
 file kubelet-cert "$data/agent/client-kubelet.crt"
 [ ! -d "$data/server/tls" ] || item server
@@ -86,7 +92,7 @@ rm -rf "$data/server/db/etcd/member" "$data/server/db/"etcd-old-* "$data/server/
 for folder in {folders}; do
 	[ ! -x "$folder/{uninstaller}" ] || { {NAME}_DATA_DIR=$data "$folder/{uninstaller}"; break; }
 done
-rm -rf /etc/rancher/{name} /etc/rancher/node "$data/server/db" ` + quoted(append([]string{"$data/agent", "$data/server"}, r.volumes...)) + `
+rm -rf /etc/rancher/{name} /etc/rancher/node /var/lib/rancher/agent/applied "$data/server/db" ` + quoted(append([]string{"$data/agent", "$data/server"}, r.volumes...)) + `
 [ ! -L "$data" ] || rm "$data"`),
 		Remains: []string{"$data/server/db/etcd/member", "$data/server/tls", "$data/server/token", "$data/agent/server-ca.crt"},
 		Secrets: append([]string{"$data/server/tls", "$data/server/cred", "$data/server/token", "$data/server/manifests", `$data/agent/"*".key`}, r.volumes...),
@@ -117,7 +123,7 @@ func (r rancher) read(reading *Reading, found items) error {
 			Config:     path.Join("/", cmp.Or(args.value("--config", "-c"), defaults.Config)),
 			Kubeconfig: path.Join("/", cmp.Or(args.value("--write-kubeconfig", "-o"), defaults.Kubeconfig)),
 		}
-		if actual != (Hints{host.DataDir, found.line("config-path"), found.line("kubeconfig-path")}) {
+		if actual != (Hints{DataDir: host.DataDir, Config: found.line("config-path"), Kubeconfig: found.line("kubeconfig-path")}) {
 			reading.Better = &actual
 			return nil
 		}
@@ -138,6 +144,9 @@ func (r rancher) read(reading *Reading, found items) error {
 		host.SnapshotDir = host.DataDir + "/server/db/snapshots"
 	}
 	host.KubeletDir, host.JoinAddress = kubeletDir, cluster.URLHost(args.value("--server", "-s"))
+	// k3s has no kubelet process, and RKE2's has its folder on the command line.
+	noteKubeletRoot(host, found.running("kubelet", mentioning(host.DataDir+"/")), strings.Join(args, "\n"), kubeletDir)
+	host.Wipe.Files = []string{args.value("--token-file"), args.value("--agent-token-file"), found.line("kubeconfig-path")}
 	if name := kubeletName(found["kubelet-cert"]); name != "" && !args.on("--disable-agent") {
 		nameNode(host, name, "it joined under that node-name")
 	}
@@ -170,7 +179,9 @@ func (r rancher) read(reading *Reading, found items) error {
 	if r.staticPods == "" {
 		host.EtcdRunning = host.Service != nil && host.Service.Active
 	} else {
-		noteEtcd(host, found, "--config-file", host.DataDir+"/server/db/etcd/config")
+		pod, _ := readStaticPod(found["etcd-pod"], "etcd") // without it, paths are taken to be the host's
+		host.WALDir = cmp.Or(pod.onHost(host.WALDir), host.WALDir)
+		noteEtcd(host, found, having("--config-file", host.DataDir+"/server/db/etcd/config"))
 	}
 	return nil
 }
@@ -182,7 +193,7 @@ func (r rancher) settings(found items, command flags) (flags, error) {
 	environment := serviceEnvironment(found["unit"], found["environment"])
 	for variable, flag := range map[string]string{
 		"_DATA_DIR": "--data-dir", "_CONFIG_FILE": "--config", "_DATASTORE_ENDPOINT": "--datastore-endpoint", "_KUBECONFIG_OUTPUT": "--write-kubeconfig",
-		"_URL": "--server",
+		"_URL": "--server", "_TOKEN_FILE": "--token-file", "_AGENT_TOKEN_FILE": "--agent-token-file",
 	} {
 		if value := environment[strings.ToUpper(r.name)+variable]; value != "" {
 			args = append(args, flag+"="+value)
@@ -205,9 +216,14 @@ func flagsOf(document yaml.Node) (args flags) {
 		for i := 0; settings.Kind == yaml.MappingNode && i+1 < len(settings.Content); i += 2 {
 			key, value := settings.Content[i].Value, settings.Content[i+1]
 			var on bool
-			if value.Decode(&on) == nil && on {
+			switch {
+			case value.Decode(&on) == nil && on:
 				args = append(args, "--"+key+"=true")
-			} else {
+			case value.Kind == yaml.SequenceNode:
+				for _, entry := range value.Content {
+					args = append(args, "--"+key+"="+entry.Value)
+				}
+			default:
 				args = append(args, "--"+key+"="+value.Value)
 			}
 		}

@@ -6,6 +6,7 @@
 package fence
 
 import (
+	"cmp"
 	_ "embed" // for the shell script
 	"fmt"
 	"strconv"
@@ -15,19 +16,31 @@ import (
 	"github.com/unseat/unseat/internal/distro"
 )
 
-//go:embed fence.sh
-var script string
+var (
+	//go:embed services.sh
+	services string
+	//go:embed floating.sh
+	floating string
+	//go:embed wipe.sh
+	wiping string
+	//go:embed fence.sh
+	ordering string
+
+	script = services + floating + wiping + ordering
+)
 
 // Action is what a command does.
 type Action string
 
 // The actions. Each can be repeated.
 const (
-	// Stop disables and stops the service, and records how it was.
+	// Yield is the first part of Stop: it records how the service is, and gives up the floating addresses.
+	Yield Action = "yield"
+	// Stop disables and stops the service, ends its processes, and records how it was.
 	Stop Action = "stop"
 	// Restore puts back what Stop recorded, and closes the epoch to any late Stop.
 	Restore Action = "restore"
-	// Revive is Restore for whichever epoch has stopped the service. It needs no claim.
+	// Revive is Restore without the claim. With an epoch, it acts only if that one has stopped the service.
 	Revive Action = "revive"
 	// Retire stops the service for good, once the member is gone.
 	Retire Action = "retire"
@@ -41,24 +54,45 @@ type Command struct {
 	Host     cluster.Host
 	Identity cluster.Identity
 	Epoch    int64
+	// Addresses are the floating addresses that the host must give up, since a survivor takes them over.
+	Addresses cluster.Names
 }
 
-// Script returns the command's script and its arguments.
-func (c Command) Script() (text string, args []string, err error) {
+// Script returns the command's script, which begins with its inputs.
+func (c Command) Script() (string, error) {
 	host := c.Host
 	distribution, err := distro.Named(host.Distribution)
 	if err != nil {
-		return "", nil, fmt.Errorf("host %s: %w", host, err)
+		return "", fmt.Errorf("host %s: %w", host, err)
 	}
 	var service string
 	if host.Service != nil {
 		service = host.Service.Name
 	}
-	return distribution.Functions() + script, []string{
-		string(c.Action), c.Identity.ClusterID.String(), c.Identity.MemberID.String(), strconv.FormatInt(c.Epoch, 10),
-		host.MachineID, host.Hostname, service, host.DataDir, host.KubeletDir, host.Stamp.Authority, host.Stamp.Log,
-		host.Wipe.Binary, host.Wipe.CRISocket,
-	}, nil
+	var inputs strings.Builder
+	for _, input := range []struct{ name, value string }{
+		{"action", string(c.Action)},
+		{"cluster", c.Identity.ClusterID.String()},
+		{"member", cmp.Or(c.Identity.MemberID.String(), "-")},
+		{"epoch", strconv.FormatInt(c.Epoch, 10)},
+		{"addresses", strings.Join(c.Addresses, " ")},
+		{"machine", host.MachineID},
+		{"hostname", host.Hostname},
+		{"service", service},
+		{"data", host.DataDir},
+		{"kubelet", host.KubeletDir},
+		{"wal", host.WALDir},
+		{"authority", host.Stamp.Authority},
+		{"log", host.Stamp.Log},
+		{"binary", host.Wipe.Binary},
+		{"socket", host.Wipe.CRISocket},
+		{"moved_kubelet", host.Wipe.KubeletRoot},
+		{"moved_etcd", host.Wipe.EtcdDir},
+		{"credential_files", strings.Join(host.Wipe.Files, "\n")},
+	} {
+		fmt.Fprintf(&inputs, "%s=%s\n", input.name, cluster.Quote(input.value))
+	}
+	return inputs.String() + distribution.Functions() + script, nil
 }
 
 // Read interprets the script's output: what it changed, and why it went no further.

@@ -75,9 +75,9 @@ func (c controller) command(action fence.Action, epoch int64) fence.Command {
 
 func (c controller) execute(command fence.Command) string {
 	c.Helper()
-	text, args, err := command.Script()
+	text, err := command.Script()
 	lab.Must(c, err)
-	return c.script(text, args)
+	return c.script(text, nil)
 }
 
 // unheard runs scripts whose output cannot be written, as when their connection has dropped.
@@ -120,7 +120,7 @@ func TestTheScriptDoesWhatItsModelDoes(t *testing.T) {
 	if os.Getenv("UNSEAT_TEST_FULL") != "" {
 		sequences = 60
 	}
-	actions := []fence.Action{fence.Stop, fence.Stop, fence.Stop, fence.Stop, fence.Restore, fence.Restore, fence.Restore, fence.Revive, fence.Revive, fence.Retire, fence.Wipe}
+	actions := []fence.Action{fence.Yield, fence.Stop, fence.Stop, fence.Stop, fence.Stop, fence.Restore, fence.Restore, fence.Restore, fence.Revive, fence.Revive, fence.Retire, fence.Wipe}
 	for name, shell := range shells {
 		t.Run(name, func(t *testing.T) {
 			c, seen := newController(t, shell), map[string]bool{}
@@ -139,6 +139,9 @@ func TestTheScriptDoesWhatItsModelDoes(t *testing.T) {
 					}
 					// A wipe ends all that is interesting, so it comes late.
 					command := c.command(actions[random.IntN(len(actions)-2+min(step/5, 2))], int64(1+step/5+random.IntN(2)))
+					if command.Action == fence.Revive && random.IntN(2) == 0 {
+						command.Epoch = 0
+					}
 					if random.IntN(8) == 0 {
 						command.Identity.MemberID, command.Host.Stamp.Log = 0xbeef, "beefbeef"
 					}
@@ -171,7 +174,7 @@ func TestASignalCannotFalsifyWhatIsRecorded(t *testing.T) {
 	question, err := c.host.Hold("systemctl is-enabled")
 	lab.Must(t, err)
 	background := c
-	background.shell = `start() { shift; cp /opt/script /opt/own; timeout 600 sh /opt/own "$@" >/dev/null 2>&1 & echo $!; }; start`
+	background.shell = `start() { cp /opt/script /opt/own; timeout 600 sh /opt/own >/dev/null 2>&1 & echo $!; }; start`
 	pid := background.execute(c.command(fence.Stop, 1))
 	lab.Must(t, question.Await())
 	c.sh("kill " + pid)

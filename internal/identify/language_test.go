@@ -147,6 +147,8 @@ func (w *world) changeHost(m *machine, key, value string) bool {
 		m.PeerAddress = value
 	case "hostname":
 		m.Hostname = value
+	case "kubelet":
+		m.NodeName = value
 	case "no-data": // its etcd's data is lost, and the rest is there
 		m.Logged, m.EtcdRunning = cluster.Identity{}, false
 	case "blank":

@@ -24,8 +24,20 @@ func (q inquiry) belongings(t target) cluster.Row {
 			own.Records, own.Companions = append(own.Records, row.Records...), append(own.Companions, row.Companions...)
 			own.Node = cmp.Or(own.Node, row.Node)
 		}
+		own.Node = cmp.Or(q.nodeRunningOn(t.host), own.Node)
 	}
 	return unshared(own, q.survivors(t))
+}
+
+// nodeRunningOn returns the Node that has the name of a host's kubelet and one of its addresses, or nil.
+// That Node's pods are on the host, whatever its labels are and whoever else has had its name.
+func (q inquiry) nodeRunningOn(host *cluster.Host) *cluster.Node {
+	for _, node := range q.Snapshot.Nodes {
+		if host != nil && node.Name == host.NodeName && node.InternalIPs.Meets(host.Addresses) {
+			return &node
+		}
+	}
+	return nil
 }
 
 // survivors returns a row for each member that stays, and for each other kubelet that runs.

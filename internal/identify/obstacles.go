@@ -42,8 +42,8 @@ func (q inquiry) unstoppable(t target, plan cluster.Plan) *cluster.Refusal {
 		}
 	case host.Unsupported != "":
 		return q.unsupported(*host)
-	case host.StaticPods && q.stoppedByUs(*host):
-		// They run on until our stop has ended them.
+	case (host.StaticPods || host.Lingering) && q.stoppedByUs(*host):
+		// Its processes run on until our stop has ended them.
 	case outsideService(*host, q.etcd):
 		return cluster.Refuse(cluster.Unsupported, "%s runs on host %s outside the distribution's service, so it can be neither stopped nor started again", q.etcd.Store(), host).
 			Because(q.describeHost(*host)).

@@ -30,7 +30,8 @@ func (q inquiry) plan() (cluster.Plan, *cluster.Refusal) {
 		}
 	}
 	// Another removal explains a voter that is down, so it is the better thing to report.
-	refusal = cmp.Or(q.othersAtWork(plan), refusal, q.unstoppable(t, plan), q.outOfHand(t, plan))
+	refusal = cmp.Or(q.othersAtWork(plan), refusal, q.unstoppable(t, plan), q.outOfHand(t, plan),
+		q.passedOver(t, plan), q.unwipeable(t, plan))
 	if refusal != nil {
 		return cluster.Plan{}, refusal
 	}
@@ -55,7 +56,7 @@ func (q inquiry) draft(t target) cluster.Plan {
 		After:      quorum.Tolerance(q.etcd, t.id),
 		Host:       t.host,
 		Addresses:  addresses(t, own),
-		Node:       own.Node,
+		Node:       cmp.Or(own.Node, q.nodeRunningOn(t.host)),
 		Objects:    own.Objects(),
 		Backup:     t.goal == cluster.RemoveMember && !q.Request.NoBackup,
 		Wipe:       t.host != nil && q.Request.Reset,
@@ -75,9 +76,9 @@ func (q inquiry) draft(t target) cluster.Plan {
 	running := t.host != nil && t.host.Service != nil && t.host.Service.Active
 	// A controller's kubelet goes blind with its member, unless it reaches the API elsewhere.
 	sighted := t.goal == cluster.RemoveWorker || plan.Health == cluster.Healthy || running && kubeletLooksOut(t)
-	plan.KubeletDead = own.Node != nil && (!running || !sighted || own.Node.Ready == "Unknown")
+	plan.KubeletDead = plan.Node != nil && (!running || !sighted || plan.Node.Ready == "Unknown")
 
-	mayStart := running || t.host != nil && t.host.Service != nil && t.host.Service.Enabled
+	mayStart := t.host != nil && t.host.Service != nil && !t.host.Retired()
 	hold := q.Snapshot.Claim.Hold
 	plan.Idle = t.goal == cluster.CleanUp && len(plan.Objects) == 0 && !mayStart && !plan.Wipe && (hold == nil || !hold.Subject.Is(plan.Subject))
 	return plan

@@ -27,6 +27,8 @@ type Cluster interface {
 	RemoveMember(ctx context.Context, through cluster.Host, id cluster.ID) error
 	// Command runs a fenced command on a host, and returns what it changed.
 	Command(ctx context.Context, command fence.Command) ([]string, error)
+	// AwaitHolder returns the first of the hosts to have an address, or nil if none has it within the time.
+	AwaitHolder(ctx context.Context, hosts []cluster.Host, address string, within time.Duration) (*cluster.Host, error)
 	// API returns the API server of whichever of these hosts answers first.
 	API(ctx context.Context, hosts []cluster.Host) (API, error)
 }
@@ -142,7 +144,9 @@ func (r Removal) Survivor(etcd cluster.Etcd) (cluster.Host, error) {
 
 func (r Removal) command(ctx context.Context, action fence.Action, host cluster.Host, epoch int64) ([]string, error) {
 	identity := cluster.Identity{ClusterID: r.Plan.Membership.ClusterID, MemberID: r.target()}
-	return r.Cluster.Command(ctx, fence.Command{Action: action, Host: host, Identity: identity, Epoch: epoch})
+	return r.Cluster.Command(ctx, fence.Command{
+		Action: action, Host: host, Identity: identity, Epoch: epoch, Addresses: host.SharedAddresses(r.Plan.Others),
+	})
 }
 
 // orRefused keeps a nil refusal from becoming an error that is not nil.

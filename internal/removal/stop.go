@@ -41,7 +41,7 @@ func (r Removal) leads(etcd cluster.Etcd) bool {
 }
 
 // StopHost stops and disables the target's service, right after the survivors have proved that
-// they can commit without it.
+// they can commit without it. If its member must leave first, only its floating addresses move.
 func (r Removal) StopHost(ctx context.Context) (cluster.Report, error) {
 	api, err := r.Cluster.API(ctx, r.Plan.Others)
 	if err != nil {
@@ -52,17 +52,23 @@ func (r Removal) StopHost(ctx context.Context) (cluster.Report, error) {
 		return cluster.Report{}, err
 	}
 
+	// This takes time, so it comes before the proof.
+	changes, err := r.moveFloatingAddresses(ctx, held.Epoch)
+	if err != nil || r.Plan.Order == cluster.LeaveFirst {
+		return cluster.Report{Changes: changes}, err
+	}
+
 	proved, err := r.prove(ctx)
 	if err != nil {
-		return cluster.Report{}, err
+		return cluster.Report{Changes: changes}, err
 	}
 	order, err := r.judge(proved.Etcd)
 	if err != nil || order != cluster.StopFirst {
-		return cluster.Report{}, err
+		return cluster.Report{Changes: changes}, err
 	}
 	// The target may have been elected since the plan was made.
-	changes, err := r.handOver(ctx, proved.Etcd)
-	if err == nil {
+	moved, err := r.handOver(ctx, proved.Etcd)
+	if changes = append(changes, moved...); err == nil {
 		err = proved.fresh()
 	}
 	if err != nil {

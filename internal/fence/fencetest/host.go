@@ -23,7 +23,8 @@ func (h *Host) Run(command fence.Command) string {
 		e.state, e.fenced = h.Fence.State, h.Fence.Epoch
 	}
 	map[fence.Action]func(){
-		fence.Stop: e.stop, fence.Restore: e.restore, fence.Revive: e.revive, fence.Retire: e.retire, fence.Wipe: e.wipe,
+		fence.Yield: func() { e.beginStop() }, fence.Stop: e.stop,
+		fence.Restore: e.restore, fence.Revive: e.revive, fence.Retire: e.retire, fence.Wipe: e.wipe,
 	}[command.Action]()
 	return e.output
 }
@@ -59,7 +60,8 @@ func (e *execution) halt() {
 	e.Enabled, e.Active = false, false
 }
 
-func (e *execution) stop() {
+// beginStop reports whether the stop may go on.
+func (e *execution) beginStop() bool {
 	switch epoch := e.command.Epoch; {
 	case !e.same():
 		e.refuse("data")
@@ -73,6 +75,13 @@ func (e *execution) stop() {
 			e.WasActive, e.WasEnabled = e.Active, e.Enabled
 		}
 		e.write(cluster.FenceStopped)
+		return true
+	}
+	return false
+}
+
+func (e *execution) stop() {
+	if e.beginStop() {
 		// What an earlier stop did is reported again.
 		e.Enabled, e.Active = e.Enabled || e.WasEnabled, e.Active || e.WasActive
 		e.halt()
@@ -95,7 +104,7 @@ func (e *execution) restore() {
 }
 
 func (e *execution) revive() {
-	if e.state == cluster.FenceStopped {
+	if e.state == cluster.FenceStopped && (e.command.Epoch == 0 || e.command.Epoch == e.fenced) {
 		e.command.Epoch = e.fenced
 		e.restore()
 	}

@@ -1,0 +1,51 @@
+package access
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"time"
+
+	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/distro"
+	"github.com/unseat/unseat/internal/remote"
+)
+
+// AwaitHolder returns the first of the hosts to have an address, or nil if none has it within the time.
+// It fails only if no host could be asked.
+func (c *Cluster) AwaitHolder(ctx context.Context, hosts []cluster.Host, address string, within time.Duration) (*cluster.Host, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	script := remote.Script{
+		Text: distro.HoldsScript, Args: []string{address, strconv.Itoa(int(within / distro.HoldsInterval))}, Timeout: within + factsTimeout,
+	}
+	type answer struct {
+		host  cluster.Host
+		holds bool
+		err   error
+	}
+	answers := make(chan answer, len(hosts))
+	for _, host := range hosts {
+		go func() {
+			var output []byte
+			l, err := c.link(ctx, host)
+			if err == nil {
+				output, err = l.conn.Run(ctx, script)
+			}
+			answers <- answer{host, len(output) > 0, err}
+		}()
+	}
+	var failures []error
+	for range hosts {
+		switch a := <-answers; {
+		case a.err != nil:
+			failures = append(failures, a.err)
+		case a.holds:
+			return &a.host, nil
+		}
+	}
+	if len(failures) < len(hosts) {
+		return nil, nil
+	}
+	return nil, asRefusal(errors.Join(failures...))
+}

@@ -1,0 +1,55 @@
+# Functions that find processes. Each prints their IDs.
+
+# host_processes NAME... lists the processes of those names in the host's network.
+# One in a network of its own is some pod's, which may run a whole other cluster.
+host_processes() {
+	for comm in $(grep -lxE "$(IFS='|' && echo "$*")" /proc/[0-9]*/comm 2>/dev/null); do
+		pid=${comm#/proc/} && pid=${pid%/comm}
+		[ ! "/proc/$pid/ns/net" -ef /proc/self/ns/net ] || echo "$pid"
+	done
+}
+
+# processes TEXT NAME... lists those of them that have the text in their command lines.
+processes() {
+	text=$1 && shift
+	[ -n "$text" ] || return 0
+	for pid in $(host_processes "$@"); do
+		case $(tr '\0' ' ' <"/proc/$pid/cmdline") in *"$text"*) echo "$pid" ;; esac
+	done 2>/dev/null
+}
+
+# marked_processes VARIABLE=VALUE lists the host's own processes that have this in their environment.
+# The shims of containers inherit it, and belong to their pods.
+marked_processes() {
+	[ -n "$1" ] || return 0
+	for environ in $(grep -lF "$1" /proc/[0-9]*/environ); do
+		pid=${environ#/proc/} && pid=${pid%/environ}
+		[ "/proc/$pid/ns/pid" -ef /proc/self/ns/pid ] && read -r name <"/proc/$pid/comm" || continue
+		[ "$name" = containerd-shim ] || echo "$pid"
+	done 2>/dev/null
+}
+
+# descendants ID... lists all living processes below these.
+descendants() {
+	[ $# -gt 0 ] || return 0
+	cat /proc/[0-9]*/stat 2>/dev/null | roots=$* awk '
+		BEGIN { count = split(ENVIRON["roots"], list, " "); for (i = 1; i <= count; i++) root[list[i]] = 1 }
+		{ pid = $1; sub(/^.*\) /, ""); if ($1 != "Z") parent[pid] = $2 }
+		END { for (pid in parent) for (up = parent[pid]; up > 1; up = (up in parent) ? parent[up] : 0) if (up in root) { print pid; break } }'
+}
+
+# flag_of ID FLAG... prints the last value that a process has for any of the flags.
+flag_of() {
+	pid=$1 && shift
+	tr '\0' '\n' <"/proc/$pid/cmdline" 2>/dev/null | flags=" $* " awk '
+		function wanted(flag) { return index(ENVIRON["flags"], " " flag " ") }
+		wanted(previous) { value = $0 }
+		{ previous = $0; flag = $0; if (sub(/=.*/, "", flag) && wanted(flag)) value = substr($0, length(flag) + 2) }
+		END { if (value != "") print value }'
+}
+
+# service_processes lists what the service has started, and may outlive it.
+service_processes() {
+	static_pods kubelet kube-apiserver kube-controller kube-scheduler etcd
+	marked_processes "$(service_mark)"
+}
