@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [lab, tools]
+  build-tags: [lab, tools, real]
   timeout: 20m
 linters:
   default: standard

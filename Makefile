@@ -10,6 +10,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 PACKAGES ?= ./...
 
 .PHONY: build install dist bench record tools lab-tools machine-tools namespaces test test-tools test-unit test-full chaos lint lab demo clean
+.PHONY: real-tools test-real test-k0s bench-real record-real real-lab
 .NOTPARALLEL:
 
 build:
@@ -48,6 +49,31 @@ test-full: export UNSEAT_TEST_FULL := 1
 test-full: TEST_FLAGS += -timeout 3h
 test-full: machine-tools test test-tools
 
+# Real hosts. K0S, KUBE_VIP, UNSEAT and BASELINE are paths of binaries: see docs/real-hosts.md.
+REAL_ENV = UNSEAT_REAL_ROOT=$(TOOLS)/debian UNSEAT_REAL_K0S=$(abspath $(K0S)) UNSEAT_REAL_KUBE_VIP=$(abspath $(KUBE_VIP)) \
+	UNSEAT_REAL_UNSEAT=$(abspath $(UNSEAT)) UNSEAT_REAL_BASELINE=$(abspath $(BASELINE))
+REAL_TEST = $(REAL_ENV) go test -tags real -count 1 -vet=off -v -timeout 90m ./internal/realhost
+REAL_CLUSTER = $(REAL_ENV) $(TOOLS)/bin/realhost $(if $(K0S),-k0s $(K0S)) $(if $(KUBE_VIP),-kube-vip $(KUBE_VIP))
+RUN ?= .
+
+test-real: override K0S :=
+test-real: real-tools build
+	$(REAL_TEST) -run '$(RUN)'
+
+test-k0s:
+	@test -f '$(K0S)' -a -x '$(K0S)' || { echo 'Give the path of a k0s binary: make test-k0s K0S=PATH' >&2; exit 1; }
+	@$(MAKE) --no-print-directory real-tools build
+	$(REAL_TEST) -run '$(RUN)'
+
+bench-real: real-tools build
+	$(REAL_TEST) -run '^$$' -bench '$(BENCH)' -benchtime $(BENCHTIME)
+
+record-real: real-tools
+	$(REAL_CLUSTER) record internal/realhost/testdata/recorded
+
+real-lab: real-tools build
+	@$(REAL_CLUSTER) shell
+
 SEED ?= 1
 ROUNDS ?= 20
 chaos: namespaces build lab-tools
@@ -67,9 +93,9 @@ test-unit:
 # A cache that checkouts share reports one's findings under another's paths.
 lint: export GOLANGCI_LINT_CACHE := $(TOOLS)/lint-cache
 lint: $(TOOLS)/bin/golangci-lint $(TOOLS)/bin/workflowcheck
-	@files=$$(gofmt -l $$(go list -e -tags lab,tools -f '{{.Dir}}' ./...) | sort -u); \
+	@files=$$(gofmt -l $$(go list -e -tags lab,tools,real -f '{{.Dir}}' ./...) | sort -u); \
 		test -z "$$files" || { echo "Run gofmt -w on:" $$files >&2; exit 1; }
-	go vet -tags lab,tools ./...
+	go vet -tags lab,tools,real ./...
 	$(TOOLS)/bin/golangci-lint run
 	$(TOOLS)/bin/workflowcheck -test=false ./workflows/...
 
@@ -84,6 +110,12 @@ tools: lab-tools $(addprefix $(TOOLS)/bin/,kube-controller-manager kube-schedule
 
 lab-tools: $(TOOLS)/bin/kube-apiserver
 	go build -ldflags '-s -w' -o $(TOOLS)/bin/ $(addprefix ./internal/lab/cmd/,etcd lab lab-host lab-distro)
+
+REAL_PROGRAMS := kube-apiserver kube-controller-manager kube-scheduler kube-proxy kubeadm kubelet kubectl
+real-tools:
+	.ci/tools/real-hosts $(TOOLS)/debian
+	@$(MAKE) --silent $(addprefix $(TOOLS)/bin/,$(REAL_PROGRAMS))
+	go build -ldflags '-s -w' -o $(TOOLS)/bin/ ./internal/lab/cmd/etcd ./internal/realhost/cmd/realhost
 
 # Minutes to compile, so `make test` has stand-ins for them.
 machine-tools:
