@@ -39,6 +39,13 @@ func (c *Cluster) awaitReadySince(since time.Time) error {
 		if err := h.AwaitKubelet(since); err != nil {
 			return err
 		}
+		// Until then, the address could move under a test that has chosen its holder.
+		err := lab.Await("keepalived on "+h.Name+" to settle", func(context.Context) error {
+			return h.do(script("keepalived-settled"), FloatingAddress)
+		})
+		if err != nil {
+			return err
+		}
 		return lab.Await("kube-proxy on "+h.Name, func(ctx context.Context) error {
 			return Get(ctx, "http://"+net.JoinHostPort(h.Address(), kubeProxyHealthPort)+"/healthz")
 		})

@@ -1,0 +1,6 @@
+# Succeeds if this host's keepalived has seen its API server well, and holds the address if it has the highest priority.
+config=/etc/keepalived/keepalived.conf
+[ -e $config ] || exit 0
+
+journalctl --boot --unit keepalived --grep VRRP_Script --output cat | tail -n 1 | grep -q succeeded
+if grep -q 'priority 101' $config; then [ -n "$(ip -oneline address show to "$1")" ]; fi
