@@ -42,6 +42,8 @@ func (c *Cluster) settleDoubts(
 			if known.Clients, err = c.clientsOf(ctx, *target.Host, known.APIPort); err != nil {
 				return err
 			}
+		}
+		if !target.Left {
 			known.KubeletServers = askKubelets(ctx, client, dependants.Unconfirmed(target, known))
 		}
 		seen.Clients, seen.KubeletServers = known.Clients, known.KubeletServers

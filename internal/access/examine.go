@@ -7,7 +7,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/dependants"
 	"github.com/unseat/unseat/internal/drain"
+	"github.com/unseat/unseat/internal/identify"
 	"github.com/unseat/unseat/internal/kube"
 )
 
@@ -39,6 +41,42 @@ func (c *Cluster) Examine(ctx context.Context) (cluster.Findings, []cluster.Drai
 	return findings, forecasts, Forbidden(forecasting.Wait())
 }
 
+// Dependencies is what the doctor finds when it takes each controller as a target.
+type Dependencies struct {
+	Findings []cluster.Finding
+	Unseen   []string
+	// Workers holds the hosts that were read for this, beyond those that Examine read.
+	Workers []cluster.Host
+}
+
+// DiagnoseDependants finds the controllers on which things depend alone.
+func (c *Cluster) DiagnoseDependants(ctx context.Context, findings cluster.Findings) (found Dependencies) {
+	if findings.Snapshot.APIProblem != "" {
+		return found
+	}
+	hosts, etcd := findings.Snapshot.Hosts(findings.Facts), findings.Snapshot.Etcd
+	client, err := c.apiOf(ctx, findings)
+	var seen dependants.Seen
+	if client != nil {
+		seen, err = c.seeDependants(ctx, client, dependants.Target{HasAPI: true, Authority: etcd.Authority}, hosts, nil)
+	}
+	if err != nil {
+		found.Unseen = []string{"what depends on each controller: " + err.Error()}
+	}
+	if err != nil || client == nil {
+		return found
+	}
+	found.Unseen, found.Workers = dependants.Unseen(seen), seen.Hosts[len(hosts):]
+	for _, target := range dependants.Controllers(identify.Join(hosts, findings.Snapshot), hosts, etcd) {
+		if _, depended := dependants.Diagnose(target, seen); depended {
+			seen.Replacement = replacement(ctx, client, target, seen)
+			finding, _ := dependants.Diagnose(target, seen)
+			found.Findings = append(found.Findings, finding)
+		}
+	}
+	return found
+}
+
 // Nodes lists all Nodes.
 func (c *Cluster) Nodes(ctx context.Context) ([]cluster.Node, error) {
 	findings, client, err := c.anyAPI(ctx)
@@ -60,21 +98,27 @@ func (c *Cluster) apiUnavailable(findings cluster.Findings) *cluster.Refusal {
 // anyAPI returns what the hosts have to say, if there are any, and an API server, if there is one.
 func (c *Cluster) anyAPI(ctx context.Context) (cluster.Findings, *kube.Client, error) {
 	request := cluster.Request{Cluster: c.name, DryRun: true}
+	findings := cluster.Findings{Request: request, Facts: cluster.Facts{Cluster: c.name, Selector: c.selector}}
 	if len(c.inventory.Hosts) > 0 {
-		findings, err := c.Look(ctx, request)
-		if err != nil || findings.Snapshot.APIProblem != "" {
+		var err error
+		if findings, err = c.Look(ctx, request); err != nil || findings.Snapshot.APIProblem != "" {
 			return findings, nil, err
 		}
-		client, err := c.Kube(ctx, findings.Controllers())
-		return findings, client, err
 	}
-	findings := cluster.Findings{Request: request, Facts: cluster.Facts{Cluster: c.name, Selector: c.selector}}
+	client, err := c.apiOf(ctx, findings)
+	return findings, client, err
+}
+
+// apiOf returns a controller's API server or, with no hosts, the kubeconfig's. It is nil if there is neither.
+func (c *Cluster) apiOf(ctx context.Context, findings cluster.Findings) (*kube.Client, error) {
+	if len(c.inventory.Hosts) > 0 {
+		return c.Kube(ctx, findings.Controllers())
+	}
 	config, err := c.ownConfig()
 	if err != nil || config == nil {
-		return findings, nil, err
+		return nil, err
 	}
-	client, err := kube.New(config)
-	return findings, client, err
+	return kube.New(config)
 }
 
 // readNamedByAddress reads the workers whose Nodes go by an address, where only their hosts can say why.

@@ -34,7 +34,7 @@ func (c *Cluster) Snapshot(ctx context.Context, request cluster.Request, facts c
 		snapshot.Etcd = c.survey(ctx, snapshot.Hosts(facts), probe, everyone)
 	}
 	if !snapshot.Etcd.Quorum {
-		snapshot.APIProblem = snapshot.Etcd.Store() + " has no quorum"
+		snapshot.APIProblem = snapshot.Etcd.Store() + " served no quorum read"
 		return snapshot, ctx.Err()
 	}
 

@@ -11,9 +11,9 @@ import (
 func APIAt(address string, target Target, seen Seen) (endpoints []Endpoint) {
 	s := newSearch(target, seen)
 	ports, used := s.portsAt(address)
-	// Only a controller's own configuration names a floating address that it does not hold.
+	// k0s keeps floating addresses for its API alone, and each controller's configuration names them.
 	configured := slices.ContainsFunc(s.staying, func(host cluster.Host) bool {
-		return host.Floating.Has(address) && !host.Addresses.Has(address)
+		return host.Distribution == "k0s" && host.Floating.Has(address) && !host.Addresses.Has(address)
 	})
 	if !used && !configured && !s.Certified.Has(address) {
 		return nil

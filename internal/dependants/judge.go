@@ -2,7 +2,6 @@ package dependants
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/unseat/unseat/internal/cluster"
@@ -47,7 +46,7 @@ func Advise(plan *cluster.Plan, target Target, seen Seen) {
 	if !target.HasAPI {
 		return
 	}
-	if plan.Goal != cluster.CleanUp {
+	if !target.Left {
 		s.adviseOnHosts(plan, warn, todo)
 	}
 	for _, denied := range seen.Denied {
@@ -140,27 +139,4 @@ func WorkLeft(job cluster.Job, problems []*cluster.Refusal) *cluster.Refusal {
 		steps = append(steps, problem.Next)
 	}
 	return left.Then("%s\nThen, to check again:\n%s", strings.Join(steps, "\n"), job.Again())
-}
-
-// Diagnose reports a controller on which things depend alone.
-func Diagnose(target Target, seen Seen) []cluster.Finding {
-	found := filter(Find(target, seen), Dependant.certain)
-	if len(found) == 0 {
-		return nil
-	}
-	name := target.Subject.Name
-	message := fmt.Sprintf("the cluster depends on %s alone: %s", name, found[0])
-	return []cluster.Finding{{
-		Kind: cluster.FindingSoleDependency, Subject: name, Message: message,
-		Evidence: evidence(found), Repair: newSearch(target, seen).repair(found),
-	}}
-}
-
-// Unseen says what the doctor could not look at, and so knows nothing of.
-func Unseen(seen Seen) []string {
-	lines := slices.Clone(seen.Denied)
-	if nodes := Unconfirmed(Target{HasAPI: true}, seen); len(nodes) > 0 {
-		lines = append(lines, "the kubelets of "+cluster.Few(nodes, 5)+" could not be asked which API server they use")
-	}
-	return lines
 }

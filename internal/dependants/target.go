@@ -21,6 +21,8 @@ type Target struct {
 	Authority string
 	// HasAPI means that it runs an API server or may have, and Serving that clients can still use that.
 	HasAPI, Serving bool
+	// Left means that it is out of the cluster already.
+	Left bool
 	// Earlier and Later hold the other hosts of its batch.
 	Earlier, Later []Target
 }
@@ -30,7 +32,7 @@ func TargetOf(plan cluster.Plan) Target {
 	target := Target{
 		Subject: plan.Subject, Host: plan.Host, Node: plan.Node, Authority: plan.Authority,
 		Ways:   plan.Addresses.With(plan.Subject.Names...),
-		HasAPI: plan.Goal != cluster.RemoveWorker,
+		HasAPI: plan.Goal != cluster.RemoveWorker, Left: plan.Goal == cluster.CleanUp,
 	}
 	for _, member := range plan.Membership.Members {
 		if member.ID == plan.Subject.MemberID {
@@ -51,7 +53,7 @@ func TargetOf(plan cluster.Plan) Target {
 
 // Removed returns the target as it is once its removal is over.
 func (t Target) Removed() Target {
-	t.Serving = false
+	t.Serving, t.Left = false, true
 	return t
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/unseat/unseat/internal/claim"
 	"github.com/unseat/unseat/internal/cluster"
@@ -12,6 +13,8 @@ import (
 
 // Diagnose lists what is wrong with a cluster, most urgent first, each thing with its repair. It
 // ignores the request. It advises removing a member only if a quorum has proved it dead.
+//
+// One cause is one finding: what follows from an earlier finding becomes its evidence.
 //
 // Without hosts and a member list, it says only what the Kubernetes objects show by themselves.
 func Diagnose(findings cluster.Findings) []cluster.Finding {
@@ -22,8 +25,8 @@ func Diagnose(findings cluster.Findings) []cluster.Finding {
 		d.Facts.Selector = []string{"-c", "INVENTORY"}
 	}
 	d.checkCluster()
-	d.checkFences()
 	d.checkClaim()
+	d.checkFences()
 	if len(d.etcd.Members) == 0 {
 		d.checkObjectsAlone()
 	} else {
@@ -38,6 +41,39 @@ func Diagnose(findings cluster.Findings) []cluster.Finding {
 type diagnosis struct {
 	inquiry
 	found []cluster.Finding
+	// causes holds the names and addresses of the hosts that a finding accounts for.
+	causes []cause
+}
+
+type cause struct {
+	finding int
+	hosts   cluster.Names
+}
+
+// accountsFor notes that the latest finding is the one about the hosts of these names.
+func (d *diagnosis) accountsFor(names ...string) {
+	d.causes = append(d.causes, cause{len(d.found) - 1, cluster.NamesOf(names...)})
+}
+
+// addToCause adds evidence to the finding that accounts for a host, and reports false if none does.
+func (d *diagnosis) addToCause(names cluster.Names, evidence ...string) bool {
+	i := slices.IndexFunc(d.causes, func(c cause) bool { return c.hosts.Meets(names) })
+	if i >= 0 {
+		finding := &d.found[d.causes[i].finding]
+		finding.Evidence = cluster.AppendNew(finding.Evidence, evidence)
+	}
+	return i >= 0
+}
+
+func namesOfHost(host cluster.Host) cluster.Names {
+	return host.Names().With(host.Listing.Addresses()...).With(host.Listing.Hostname)
+}
+
+// accountsForUnreached makes the latest finding the one about those of these hosts that did not answer.
+func (d *diagnosis) accountsForUnreached(hosts []cluster.Host) {
+	for _, host := range filter(hosts, func(host cluster.Host) bool { return !host.Reached() && !host.Listing.Worker }) {
+		d.accountsFor(host.Key)
+	}
 }
 
 func (d *diagnosis) report(kind cluster.FindingKind, subject, message, repair string, evidence ...string) {
@@ -51,16 +87,23 @@ func (d *diagnosis) reportRefusal(kind cluster.FindingKind, subject string, refu
 func (d *diagnosis) checkCluster() {
 	name := "cluster " + cmp.Or(d.Facts.Cluster, d.etcd.ClusterID.String(), "of this kubeconfig")
 	if !d.offline {
-		if refusal := d.anyEtcd(); refusal != nil {
-			d.reportRefusal(cluster.FindingNoEtcd, name, refusal)
-		} else if refusal := quorum.Quorate(d.etcd); refusal != nil {
-			d.reportRefusal(cluster.FindingNoQuorum, name, refusal)
+		switch noEtcd, unseen := d.anyEtcd(), d.quorumUnseen(); {
+		case unseen != nil && (noEtcd == nil || noEtcd.Code == unseen.Code):
+			d.reportRefusal(cluster.FindingUnreachableHost, name, unseen)
+		case noEtcd != nil:
+			d.reportRefusal(cluster.FindingNoEtcd, name, noEtcd)
+		case !d.etcd.Quorum:
+			d.reportRefusal(cluster.FindingNoQuorum, name, quorum.Quorate(d.etcd))
 		}
+	}
+	unread := len(d.found) > 0 && !d.etcd.Quorum
+	if unread {
+		d.accountsForUnreached(d.hosts)
 	}
 	if refusal := quorum.Unalarmed(d.etcd); refusal != nil {
 		d.reportRefusal(cluster.FindingAlarm, name, refusal)
 	}
-	if problem := d.Snapshot.APIProblem; problem != "" {
+	if problem := d.Snapshot.APIProblem; problem != "" && !unread {
 		d.report(cluster.FindingAPIUnavailable, name, "the Kubernetes API cannot be read, so Nodes, CRs and the claim were not checked",
 			"Make an API server reachable, then run the same command again.", problem)
 	}
@@ -76,6 +119,10 @@ func (q inquiry) stoppedByUs(host cluster.Host) bool {
 func (d *diagnosis) checkFences() {
 	for _, host := range filter(d.hosts, d.stoppedByUs) {
 		name := host.Listing.Address
+		if hold := d.Snapshot.Claim.Hold; hold != nil && hold.Subject.MemberID == host.Fence.MemberID &&
+			d.addToCause(hold.Subject.Names.With(hold.Subject.Name), fmt.Sprintf("that removal has stopped host %s", host)) {
+			continue
+		}
 		repair := "If that removal was abandoned, put the host back:\n" + cluster.RestoreCommand(name, host.Fence.MemberID, d.Facts.Selector)
 		if d.etcd.Quorum {
 			repair += "\nOr finish it:\n" + cluster.Request{Host: name, MemberID: host.Fence.MemberID}.Command(d.Facts.Selector)
@@ -94,6 +141,7 @@ func (d *diagnosis) checkClaim() {
 	if d.etcd.Quorum && claim.Spent(d.Snapshot.Claim, d.etcd.Membership) {
 		d.report(cluster.FindingSpentClaim, hold.Subject.String(), fmt.Sprintf("the claim is still held for %s, which has left", hold.Subject),
 			"It blocks nothing. If that run is over, clean up after it:\n"+finish, hold.String())
+		d.accountsFor(hold.Subject.Names.With(hold.Subject.Name)...)
 		return
 	}
 	repair := "Wait for that run. If it was abandoned, finish it:\n" + finish
@@ -101,6 +149,7 @@ func (d *diagnosis) checkClaim() {
 		repair += "\nOr put its host back:\n" + cluster.RestoreCommand(hold.Subject.Name, hold.Subject.MemberID, d.Facts.Selector)
 	}
 	d.report(cluster.FindingHeldClaim, hold.Subject.String(), fmt.Sprintf("the claim is held for %s, and blocks every other removal", hold.Subject), repair, hold.String())
+	d.accountsFor(hold.Subject.Names.With(hold.Subject.Name)...)
 }
 
 // workable adds --gone to a request that is refused only for want of a host.
@@ -128,13 +177,20 @@ func (d *diagnosis) checkMembers() {
 		case dead:
 			d.report(cluster.FindingGhostMember, row.String(), row.String()+" is dead and still listed",
 				"Bring it back. Or, if it is dead for good:\n"+d.pinned(row), evidence...)
+			d.accountsForUnreached(d.listedAs(row))
 		case len(d.entriesFor(row, nil)) == 0:
 			d.reportRefusal(cluster.FindingNotInInventory, row.String(), d.notInInventory(row))
 		case row.Condition.Health == cluster.Unknown:
 			d.report(cluster.FindingUnknownHealth, row.String(), row.String()+" has not proved its health, which blocks the removal of other voters",
 				"Make its host reachable and its "+d.etcd.Store()+" healthy, then run the same command again.", evidence...)
+			d.accountsForUnreached(d.listedAs(row))
 		}
 	}
+}
+
+// listedAs returns the inventory's entries that have one of a row's names or addresses.
+func (d *diagnosis) listedAs(row cluster.Row) []cluster.Host {
+	return filter(d.hosts, func(host cluster.Host) bool { return namesOfHost(host).Meets(row.Addresses().With(row.Names()...)) })
 }
 
 func (d *diagnosis) checkAgreement() {
@@ -188,7 +244,13 @@ func (d *diagnosis) checkLeftovers() {
 			evidence = append(evidence, "they may yet belong to "+either(d.unaccounted(nil))+" under another name")
 			repair = "Make every member's host reachable, or remove the dead members, then run the same command again."
 		}
-		d.report(cluster.FindingLeftover, row.Name(), row.Name()+" has objects in Kubernetes and no member in "+d.etcd.Store(), repair, evidence...)
+		// A spent claim's repair deletes them too.
+		spent := claim.Spent(d.Snapshot.Claim, d.etcd.Membership)
+		if !spent || d.inDoubt(row) || !d.addToCause(row.Names(), evidence...) {
+			d.report(cluster.FindingLeftover, row.Name(), row.Name()+" has objects in Kubernetes and no member in "+d.etcd.Store(), repair, evidence...)
+			d.accountsFor(row.Names()...)
+			d.accountsForUnreached(d.listedAs(row))
+		}
 	}
 }
 
@@ -201,6 +263,7 @@ func (d *diagnosis) checkObjectsAlone() {
 		switch {
 		case record.Joined == "False":
 			d.report(cluster.FindingLeftover, subject, subject+" says that its member has left", compare)
+			d.accountsFor(record.Name)
 		case record.Leave:
 			d.checkLeave(records[i:i+1], subject)
 		case record.MemberID == 0 && record.PeerAddress == "":
@@ -217,6 +280,25 @@ func (d *diagnosis) checkObjectsAlone() {
 	for _, node := range sortedBy(d.Snapshot.Nodes, func(node cluster.Node) string { return node.Name }) {
 		if !node.Worker && node.Ready != "True" {
 			d.report(cluster.FindingNodeNotReady, node.String(), fmt.Sprintf("control-plane %s is not ready", node.Object), compare, "its Ready condition is "+cmp.Or(node.Ready, "missing"))
+			d.accountsFor(node.Name)
+		}
+	}
+	d.checkLeases(compare)
+}
+
+// checkLeases finds the controllers that have gone quiet. One that runs no kubelet has no other sign of life.
+func (d *diagnosis) checkLeases(repair string) {
+	for _, lease := range sortedBy(d.Snapshot.Companions, func(c cluster.Companion) string { return c.String() }) {
+		ofController := !lease.OfNode || slices.ContainsFunc(d.Snapshot.Nodes, func(node cluster.Node) bool {
+			return node.Name == lease.For && !node.Worker
+		})
+		if !ofController || lease.Expires.IsZero() || !d.Snapshot.ReadAt.After(lease.Expires) {
+			continue
+		}
+		age := fmt.Sprintf("%s was last renewed %s ago", lease.Object, d.Snapshot.ReadAt.Sub(lease.Renewed).Round(time.Second))
+		if !d.addToCause(cluster.NamesOf(lease.For), age) {
+			d.report(cluster.FindingStaleLease, lease.For, "controller "+lease.For+" has stopped renewing its Lease, so it may be down", repair, age)
+			d.accountsFor(lease.For)
 		}
 	}
 }
@@ -224,18 +306,43 @@ func (d *diagnosis) checkObjectsAlone() {
 func (d *diagnosis) checkHosts() {
 	for _, host := range filter(d.hosts, cluster.Host.Listed) {
 		subject, id := "host "+host.String(), d.ownID(host)
+		left := id != 0 && d.etcd.Quorum && !d.etcd.Has(id)
 		switch why := d.etcd.Foreign[host.Key]; {
+		case !host.Reached() && d.addToCause(cluster.NamesOf(host.Key), host.Problem):
 		case !host.Reached():
 			d.report(cluster.FindingUnreachableHost, subject, subject+" cannot be reached",
 				"Make it reachable, or drop it from the inventory if it is gone for good.", host.Problem)
 		case why != "" && !d.etcd.Split:
 			d.report(cluster.FindingForeignHost, subject, fmt.Sprintf("%s is not part of this cluster: %s", subject, why),
 				"Drop it from the inventory, or correct its address there.", d.describeHost(host))
-		case id != 0 && d.etcd.Quorum && !d.etcd.Has(id) && host.Service != nil && (host.Service.Active || host.Service.Enabled):
-			d.report(cluster.FindingLeftover, subject, fmt.Sprintf("member %s has left, and service %s is still on at its %s", id, host.Service.Name, subject),
-				"Stop and disable it:\n"+cluster.Request{Host: host.Listing.Address, MemberID: id}.Command(d.Facts.Selector), d.describeHost(host))
+		case left && host.Service != nil && !host.Retired():
+			message := fmt.Sprintf("member %s has left, and service %s is still on at its %s", id, host.Service.Name, subject)
+			if !d.addToCause(namesOfHost(host), message) {
+				stop := cluster.Request{Host: host.Listing.Address, MemberID: id}.Command(d.Facts.Selector)
+				d.report(cluster.FindingLeftover, subject, message, "Stop and disable it:\n"+stop, d.describeHost(host))
+			}
+		case left, removedWorker(host):
+			message := fmt.Sprintf("%s was removed, is still in the inventory, and holds the cluster's keys in %s", subject, host.Folders())
+			if !d.addToCause(namesOfHost(host), message) {
+				wipe := cluster.Request{Host: host.Listing.Address, MemberID: id, Reset: true}.Command(d.Facts.Selector)
+				d.report(cluster.FindingRemovedHost, subject, message, "Wipe it, and then drop it from the inventory:\n"+wipe, d.describeHost(host))
+			}
 		case host.Misnamed() != "":
 			d.report(cluster.FindingMisnamedNode, subject, host.Misnamed(), host.NodeNameCure, d.describeHost(host))
 		}
 	}
+}
+
+// removedWorker reports whether a removal has retired a worker, and its kubelet still has a kubeconfig.
+func removedWorker(host cluster.Host) bool {
+	hasKeys := host.KubeletServer != "" || host.Authority != ""
+	return host.Worker && host.Retired() && host.Fence != nil && host.Fence.State == cluster.FenceLeft && hasKeys
+}
+
+// Unseen says what the findings cannot show, so that a lack of findings on it means nothing.
+func Unseen(findings cluster.Findings) []string {
+	if problem := findings.Snapshot.APIProblem; problem != "" {
+		return []string{"Nodes, CRs, the claim and what depends on each controller, since the Kubernetes API was not read: " + problem}
+	}
+	return nil
 }

@@ -1,6 +1,8 @@
 package identify
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/unseat/unseat/internal/cluster"
@@ -13,11 +15,17 @@ func (q inquiry) legible() *cluster.Refusal {
 		return refusal
 	}
 	if refusal := quorum.Writable(q.etcd); refusal != nil {
+		if unseen := q.quorumUnseen(); unseen != nil && unseen.Code == cluster.AccessDenied {
+			refusal = unseen
+		} else if unseen != nil && refusal.Code == cluster.NoQuorum {
+			refusal.Message, refusal.Next = unseen.Message, unseen.Next
+		}
 		// A run starts such a host again, but nothing changes before a plan is confirmed.
 		for _, host := range filter(q.Stranded(), q.stoppedByUs) {
 			refusal.Then("An earlier run stopped host %s. To start it again:\n%s", host, cluster.RestoreCommand(host.Listing.Address, host.Fence.MemberID, q.Facts.Selector))
 		}
-		return refusal.Because(q.unreachedHosts()...)
+		refusal.Evidence = cluster.AppendNew(refusal.Evidence, q.unreachedHosts())
+		return refusal
 	}
 	if q.Snapshot.APIProblem != "" {
 		// Access is the likelier cause, and the one that the operator can mend.
@@ -29,6 +37,30 @@ func (q inquiry) legible() *cluster.Refusal {
 			Then("Make an API server on a surviving controller reachable, then run the same command again.")
 	}
 	return nil
+}
+
+// quorumUnseen refuses if no quorum read was served, and the controllers that could not be asked may have a
+// quorum among themselves. A member that runs and finds no leader speaks against that, unless they are
+// known to be up.
+func (q inquiry) quorumUnseen() *cluster.Refusal {
+	controllers := filter(q.hosts, func(host cluster.Host) bool { return !host.Listing.Worker && !host.Worker })
+	unreached := filter(controllers, func(host cluster.Host) bool { return !host.Reached() })
+	denied := filter(unreached, func(host cluster.Host) bool { return host.Denied })
+	majority := cmp.Or(len(q.etcd.Voters()), len(controllers))/2 + 1
+	leaderless := slices.ContainsFunc(q.etcd.Members, func(member cluster.Member) bool { return q.etcd.Condition(member.ID).Alive })
+	if q.etcd.Quorum || len(unreached) < majority || leaderless && len(denied) < majority {
+		return nil
+	}
+	var names []string
+	for _, host := range unreached {
+		names = append(names, host.String())
+	}
+	refusal := hostProblem(append(denied, unreached...)[0]).Because(q.unreachedHosts()...)
+	refusal.Message = fmt.Sprintf("the controllers %s cannot be asked, so it is unknown whether %s has a quorum", cluster.Few(names, 5), q.etcd.Store())
+	for _, host := range filter(controllers, cluster.Host.Reached) {
+		refusal.Because(q.describeHost(host))
+	}
+	return refusal.Then("Make sure that you can log in to them with ssh, then run the same command again.")
 }
 
 // anyEtcd refuses if the hosts do not amount to one etcd cluster.

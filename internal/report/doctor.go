@@ -8,6 +8,8 @@ type Diagnosis struct {
 	// KubernetesOnly means that no host was reached, so that etcd was not examined.
 	KubernetesOnly bool              `json:"kubernetesOnly,omitempty"`
 	Findings       []cluster.Finding `json:"findings"`
+	// Unseen says what could not be examined.
+	Unseen []string `json:"unseen,omitempty"`
 	// Drains holds a forecast for each cordoned node.
 	Drains []cluster.DrainForecast `json:"drains"`
 }
@@ -22,7 +24,9 @@ func (d Diagnosis) Text(style Style) string {
 		}
 	}
 	summary := span{wary, cluster.Count(problems, "finding")}
-	if problems == 0 {
+	if problems == 0 && (d.KubernetesOnly || len(d.Unseen) > 0) {
+		summary = span{plain, "nothing to repair in what could be examined"}
+	} else if problems == 0 {
 		summary = span{good, "nothing to repair"}
 	}
 	p.spans(span{strong, "Cluster " + d.Cluster + ": "}, summary)
@@ -44,5 +48,6 @@ func (d Diagnosis) Text(style Style) string {
 			p.section(strong, "Node "+drain.Node+" is cordoned, and nothing blocks its drain", drain.Warnings()...)
 		}
 	}
+	p.section(wary, "Not examined", d.Unseen...)
 	return p.String()
 }

@@ -134,6 +134,8 @@ func (m Members) Text(style Style) string {
 	}
 	if m.Tolerance == nil {
 		p.spans(title, span{plain, ": it does not show health"})
+	} else if unknown := m.unknownVoters(); len(m.membership.Members) == 0 || unknown > 0 && m.Tolerance.Spare < 0 {
+		p.spans(title, span{plain, ": "}, span{wary, m.uncertainHealth(unknown)})
 	} else {
 		p.spans(title, span{plain, ": "}, span{toleranceTone(*m.Tolerance), m.Tolerance.String()})
 	}
@@ -159,6 +161,24 @@ func (m Members) Text(style Style) string {
 		p.match(*m.Match, m.membership.Store())
 	}
 	return p.String()
+}
+
+func (m Members) unknownVoters() (unknown int) {
+	for _, row := range m.Rows {
+		if row.Member != nil && !row.Member.Learner && row.Condition.Health == cluster.Unknown {
+			unknown++
+		}
+	}
+	return unknown
+}
+
+// uncertainHealth keeps voters that were not seen from reading as unhealthy.
+func (m Members) uncertainHealth(unknown int) string {
+	if len(m.membership.Members) == 0 {
+		return "its voters and their health are unknown"
+	}
+	t := m.Tolerance
+	return fmt.Sprintf("%d of %d voters known to be healthy, %d unknown, quorum %d", t.Healthy, t.Voters, unknown, t.Quorum)
 }
 
 func memberCells(row cluster.Row) []span {

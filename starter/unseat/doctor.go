@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	"github.com/spf13/cobra"
 
 	"github.com/unseat/unseat/internal/cluster"
@@ -13,7 +15,8 @@ func (a *app) doctorCommand() *cobra.Command {
 		Use:   "doctor",
 		Short: "List what is wrong, each thing with its repair",
 		Long: `List ghost members, leftover objects, disagreements between sources, blocked drains, stuck
-Machines and stale claims, each with the command that repairs it. It changes nothing, and exits 0 whatever it finds.
+Machines, stale claims and what depends on one controller alone, each with the command that repairs it.
+It changes nothing, and exits 0 whatever it finds.
 
 With --kubeconfig alone it sees what Kubernetes knows, and not etcd.`,
 		Example: `  unseat doctor -c k0sctl.yaml
@@ -30,11 +33,15 @@ With --kubeconfig alone it sees what Kubernetes knows, and not etcd.`,
 			if err != nil {
 				return err
 			}
+			dependencies := site.DiagnoseDependants(command.Context(), findings)
+			findings.Snapshot.Found = append(findings.Snapshot.Found, dependencies.Workers...)
+			machines := site.DiagnoseMachines(command.Context(), findings, drains)
 			// JSON has empty lists, not nulls.
 			return a.console.show(report.Diagnosis{
 				Cluster:        inv.Name,
 				KubernetesOnly: len(inv.Hosts) == 0,
-				Findings:       append(identify.Diagnose(findings), site.DiagnoseMachines(command.Context(), findings, drains)...),
+				Findings:       append(identify.Diagnose(findings), slices.Concat(dependencies.Findings, machines)...),
+				Unseen:         append(identify.Unseen(findings), dependencies.Unseen...),
 				Drains:         append([]cluster.DrainForecast{}, drains...),
 			})
 		},
