@@ -147,7 +147,7 @@ func (c *Cluster) askProxies(ctx context.Context, target dependants.Target, seen
 func (c *Cluster) withoutFailover(ctx context.Context, hosts []cluster.Host) []string {
 	keys := make([]string, len(hosts))
 	sideBySide(hosts, func(i int, host cluster.Host) {
-		if !hasMember(host) && !host.ServesAPI {
+		if !hasMember(host) && !host.ServesAPI || len(host.Keeps) > 0 {
 			return
 		}
 		if output, err := c.ask(ctx, host, distro.FailoverScript); err == nil && len(output) == 0 {

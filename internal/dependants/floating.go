@@ -32,12 +32,22 @@ func (s search) strandedAddresses() (found []Dependant) {
 		held = held.With(earlier.Floating()...)
 	}
 	for _, address := range held {
-		mayTake := func(host cluster.Host) bool {
-			return servesAPI(host) && (host.Floating.Has(address) || !slices.Contains(s.NoFailover, host.Key))
-		}
+		mayTake := func(host cluster.Host) bool { return s.mayTake(host, address) }
 		if len(APIAt(address, s.target, s.Seen)) > 0 && !slices.ContainsFunc(s.staying, mayTake) {
 			found = append(found, Dependant{Kind: StrandedAddress, Address: address})
 		}
 	}
 	return found
+}
+
+// mayTake is false only for a host that evidently cannot take an address over: its keepalived or kube-vip
+// keeps others, or it runs nothing of the kind.
+func (s search) mayTake(host cluster.Host, address string) bool {
+	switch {
+	case host.Keeps.Has(address), host.Addresses.Has(address):
+		return true
+	case !servesAPI(host), len(host.Keeps) > 0:
+		return false
+	}
+	return host.Distribution == "k0s" && host.Floating.Has(address) || !slices.Contains(s.NoFailover, host.Key)
 }

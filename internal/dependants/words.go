@@ -36,8 +36,8 @@ func (d Dependant) String() string {
 	case UnaskedProxy:
 		return fmt.Sprintf("kube-proxy on %s is older than its ConfigMap and could not be asked, so it may use this host", d.Node)
 	case StrandedAddress:
-		return fmt.Sprintf("the API is at the floating address %s, and no controller that stays runs keepalived, "+
-			"kube-vip or the like to take it over", d.Address)
+		return fmt.Sprintf("the API is at the floating address %s, and no controller that stays runs "+
+			"keepalived, kube-vip or the like for that address", d.Address)
 	default:
 		return fmt.Sprintf("node %s holds the last good replica of Longhorn volume %s", d.Node, d.Volume)
 	}

@@ -17,7 +17,7 @@ const ClientsScript = byteOrder + `grep -h ":$(printf %04X "$1") [0-9A-F]*:" /pr
 [ -r /proc/net/tcp ]`
 
 // ProxySocketsScript prints the sockets of the host's kube-proxy. It fails if none runs.
-var ProxySocketsScript = hostFunctions + byteOrder + `inodes=$(for pid in $(processes kube-proxy kube-proxy); do
+var ProxySocketsScript = hostFunctions + byteOrder + `inodes=$(for pid in $(host_processes kube-proxy); do
 	ls -l "/proc/$pid/fd" | sed -n 's/.*socket:\[\(.*\)\].*/ \1 /p'
 done)
 [ -n "$inodes" ] || exit 1

@@ -8,5 +8,6 @@ import (
 )
 
 func TestTheManualListsWhatRunsAsRoot(t *testing.T) {
-	scripttest.Documented(t, strings.Join([]string{FactsScript(), PodsScript, ResolveScript, HoldsScript, microK8sBackup}, "\n"))
+	scripttest.Documented(t, strings.Join([]string{FactsScript(), PodsScript, ResolveScript, HoldsScript,
+		ClientsScript, ProxySocketsScript, FailoverScript, microK8sBackup}, "\n"))
 }

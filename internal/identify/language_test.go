@@ -131,6 +131,8 @@ func (w *world) changeHost(m *machine, key, value string) bool {
 		w.changeNode(m, "ready", "Unknown")
 	case "stopped", "started":
 		service(key == "started")
+	case "disabled":
+		m.Service = &cluster.Service{Name: m.Service.Name}
 	case "hung":
 		m.hung = true
 	case "cut":
