@@ -28,8 +28,8 @@ func (c *Cluster) settleDoubts(
 	var asking errgroup.Group
 	asking.Go(func() error { seen.ProxyPeers = c.askProxies(ctx, target, first); return nil })
 	asking.Go(func() error {
-		holds := func(host cluster.Host) bool { return len(host.Held()) > 0 }
-		if len(target.Floating()) == 0 && !slices.ContainsFunc(first.Hosts, holds) {
+		floats := func(host cluster.Host) bool { return len(host.Floating) > 0 }
+		if len(target.Floating()) == 0 && !slices.ContainsFunc(first.Hosts, floats) {
 			return nil
 		}
 		greeting, err := client.Greet(ctx)

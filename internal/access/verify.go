@@ -54,16 +54,13 @@ func (c *Cluster) VerifyWell(ctx context.Context, job cluster.Job) error {
 	return dependants.WorkLeft(job, left)
 }
 
-// awaitFloating waits for the API's floating addresses: those that the removed host held, and any that
-// came to it after the plan and so has left its holder.
+// awaitFloating waits for the API's floating addresses, also for one that has left another host since the
+// plan: it may have gone to the removed one.
 func (c *Cluster) awaitFloating(
 	ctx context.Context, client *kube.Client, plan cluster.Plan, seen dependants.Seen, deadline time.Time,
 ) (left []*cluster.Refusal) {
 	target := dependants.TargetOf(plan).Removed()
-	if !target.HasAPI {
-		return nil
-	}
-	addresses := target.Floating()
+	addresses := dependants.Unsettled(target, seen)
 	for _, host := range plan.Others {
 		for _, address := range host.Held() {
 			if !slices.ContainsFunc(seen.Hosts, func(now cluster.Host) bool { return now.Key == host.Key && now.Addresses.Has(address) }) {
@@ -73,7 +70,7 @@ func (c *Cluster) awaitFloating(
 	}
 	for _, address := range addresses {
 		endpoints := dependants.APIAt(address, target, seen)
-		if len(endpoints) == 0 {
+		if len(endpoints) == 0 || !target.HasAPI {
 			continue
 		}
 		holders := seen.Hosts

@@ -24,6 +24,21 @@ func APIAt(address string, target Target, seen Seen) (endpoints []Endpoint) {
 	return endpoints
 }
 
+// Unsettled returns the API's floating addresses that must be seen to answer once the target is gone: those
+// that it held, and those that a host which stays keeps and none holds.
+func Unsettled(target Target, seen Seen) cluster.Names {
+	if !target.HasAPI {
+		return nil
+	}
+	s, addresses := newSearch(target, seen), target.Floating()
+	for _, host := range s.staying {
+		addresses = addresses.With(filter(host.Keeps, func(address string) bool {
+			return !slices.ContainsFunc(s.staying, func(other cluster.Host) bool { return other.Addresses.Has(address) })
+		})...)
+	}
+	return filter(addresses, func(address string) bool { return len(APIAt(address, target, seen)) > 0 })
+}
+
 // strandedAddresses finds the API's floating addresses that have nowhere to go. One that a batch's earlier
 // host held may be the target's by its turn.
 func (s search) strandedAddresses() (found []Dependant) {

@@ -49,6 +49,7 @@ func Advise(plan *cluster.Plan, target Target, seen Seen) {
 	if !target.Left {
 		s.adviseOnHosts(plan, warn, todo)
 	}
+	plan.Idle = plan.Idle && len(Unsettled(target, seen)) == 0
 	for _, denied := range seen.Denied {
 		warn("settings that name %s may have been missed: %s", name, denied)
 	}
