@@ -89,6 +89,8 @@ type Host struct {
 	// APIAddress is the cluster's API address by its configuration; KubeletServer is the one its kubelet uses.
 	APIAddress    string `json:"apiAddress,omitempty"`
 	KubeletServer string `json:"kubeletServer,omitempty"`
+	// KubeletNextServer is the one in its kubeconfig, if the kubelet has not restarted since that was changed.
+	KubeletNextServer string `json:"kubeletNextServer,omitempty"`
 	// TiesKubelets means that each worker reaches the API at the one controller that it joined through.
 	TiesKubelets bool `json:"tiesKubelets,omitempty"`
 	// JoinAddress is the server that it turns to whenever it starts.

@@ -156,6 +156,9 @@ func Read(output []byte) (Reading, error) {
 	if err == nil && reading.Better == nil && host.WALDir != found.line("wal-hint") {
 		reading.Better = &Hints{host.DataDir, found.line("config-path"), found.line("kubeconfig-path"), host.WALDir}
 	}
+	if written := found.line("kubelet-server"); host.KubeletServer != "" && host.KubeletServer != written {
+		host.KubeletNextServer = written
+	}
 	host.Wipe.Files = append(host.Wipe.Files, found.lines("credential-files")...)
 	distribution.describeWipe(host)
 	return reading, err

@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"log"
 	"net/netip"
+	"slices"
+	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -37,15 +39,20 @@ type apiClient struct {
 type object = map[string]any
 
 // keep runs work against one API server after another, moving on whenever it fails, until ctx ends.
+// Like a real kubelet, it stays with a controller that its kubeconfig names.
 func keep(ctx context.Context, kubeconfig string, work func(context.Context, *apiClient) error) error {
 	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
 	if err != nil {
 		return err
 	}
 	config.QPS, config.ServerName = -1, "localhost"
+	named, _ := netip.ParseAddrPort(strings.TrimPrefix(config.Host, "https://"))
 	var lastFailure string
 	for turn := 0; ctx.Err() == nil; turn++ {
 		servers, err := guest.Load[[]netip.Addr](guest.APIServersFile)
+		if slices.Contains(servers, named.Addr()) {
+			servers = []netip.Addr{named.Addr()}
+		}
 		if err == nil && len(servers) > 0 {
 			config.Host = "https://" + netip.AddrPortFrom(servers[turn%len(servers)], 6443).String()
 			var core *typedcore.CoreV1Client
