@@ -45,9 +45,10 @@ func (c *Cluster) readStaying(
 	awaited := slices.DeleteFunc(slices.Clone(all), func(node cluster.Node) bool {
 		return !node.Worker || slices.ContainsFunc(fresh, func(host cluster.Host) bool { return host.Runs(node) })
 	})
+	everyHost := target.Subject.Name == "" // the doctor has no target, and also looks for hosts that have left
 	controllers, patience := len(again), stragglerWait
 	for range wanted {
-		if len(awaited) == 0 && controllers == 0 {
+		if len(awaited) == 0 && controllers == 0 && !everyHost {
 			break
 		}
 		var enough <-chan time.Time

@@ -16,8 +16,12 @@ func Controllers(rows []cluster.Row, hosts []cluster.Host, etcd cluster.Etcd) (t
 		taken = taken.With(row.Addresses()...).With(row.Names()...)
 	}
 	for _, row := range rows {
+		name := row.Name()
+		if row.Node != nil {
+			name = row.Node.Name // k3s and RKE2 give a member's name a random suffix
+		}
 		target := Target{
-			Subject: cluster.Subject{Name: row.Name(), MemberID: row.MemberID()}, Host: row.Host, Node: row.Node,
+			Subject: cluster.Subject{Name: name, MemberID: row.MemberID()}, Host: row.Host, Node: row.Node,
 			Ways: row.Addresses().With(row.Names()...), Taken: taken, Authority: etcd.Authority, HasAPI: true,
 			Serving: current(row) && row.Condition.Health != cluster.Dead, Left: !current(row),
 		}

@@ -12,8 +12,9 @@ const ServerAnnotation = "unseat.io/kubelet-server"
 // kubelets believes each kubelet. A cluster's balanced address says nothing of those that joined before it had one.
 func (s search) kubelets() (found []Dependant) {
 	for _, host := range s.staying {
-		if server := ParseEndpoint(host.KubeletServer).Host; s.own.Has(server) && !host.Retired() {
-			found = append(found, Dependant{Kind: Kubelet, Host: host, Node: host.NodeName, Address: server})
+		servers := cluster.NamesOf(ParseEndpoint(host.KubeletServer).Host, ParseEndpoint(host.KubeletNextServer).Host)
+		if own := filter(servers, s.own.Has); len(own) > 0 && !host.Retired() {
+			found = append(found, Dependant{Kind: Kubelet, Host: host, Node: host.NodeName, Address: own[0]})
 		}
 	}
 	for _, node := range s.unasked() {
