@@ -81,7 +81,7 @@ func (a *Activities) change(ctx context.Context, request cluster.Request, step f
 	return run(ctx, a, request, func(ctx context.Context, try *attempt) (cluster.Report, error) {
 		report, err := step(ctx, try)
 		if (err != nil || ctx.Err() != nil) && len(report.Changes)+len(report.Notes) > 0 {
-			try.signal(context.WithoutCancel(ctx), cluster.EffectsSignal, cluster.Effects{Step: try.step(), Changes: report.Changes, Notes: report.Notes})
+			try.effects(ctx, report)
 		}
 		return report, err
 	})
@@ -90,6 +90,6 @@ func (a *Activities) change(ctx context.Context, request cluster.Request, step f
 // carryOut makes one attempt at a step of a plan.
 func (a *Activities) carryOut(ctx context.Context, job cluster.Job, step func(removal.Removal, context.Context) (cluster.Report, error)) (cluster.Report, error) {
 	return a.change(ctx, job.Request, func(ctx context.Context, try *attempt) (cluster.Report, error) {
-		return step(try.removal(job), ctx)
+		return step(try.removal(ctx, job), ctx)
 	})
 }

@@ -31,9 +31,18 @@ type attempt struct {
 	told    string // the latest detail
 }
 
-func (try *attempt) removal(job cluster.Job) removal.Removal {
+func (try *attempt) removal(ctx context.Context, job cluster.Job) removal.Removal {
 	job.Holder.Worker, _ = os.Hostname()
-	return removal.Removal{Cluster: try.Cluster, Job: job}
+	return removal.Removal{
+		Cluster: try.Cluster, Job: job, Retry: try.info.Attempt > 1,
+		Record: func(changes []string) { try.effects(ctx, cluster.Report{Changes: changes}) },
+	}
+}
+
+// effects tells the workflow what the attempt has done, even if it has been cancelled.
+func (try *attempt) effects(ctx context.Context, report cluster.Report) {
+	effects := cluster.Effects{Step: try.step(), Changes: report.Changes, Notes: report.Notes, Backup: report.Backup}
+	try.signal(context.WithoutCancel(ctx), cluster.EffectsSignal, effects)
 }
 
 func (try *attempt) last() bool {

@@ -19,7 +19,7 @@ func (a *Activities) HandOver(ctx context.Context, job cluster.Job) (cluster.Rep
 
 // StopHost stops and disables the target's service.
 func (a *Activities) StopHost(ctx context.Context, job cluster.Job) (cluster.Report, error) {
-	return a.carryOut(ctx, job, removal.Removal.StopHost)
+	return a.carryOut(ctx, job, removal.Removal.StopAndCheck)
 }
 
 // EtcdLeave removes the member. It is the point of no return.
@@ -30,13 +30,13 @@ func (a *Activities) EtcdLeave(ctx context.Context, job cluster.Job) (cluster.Re
 // Undo puts back what the run changed, if the member has not left.
 func (a *Activities) Undo(ctx context.Context, job cluster.Job) (cluster.Report, error) {
 	return a.change(ctx, job.Request, func(ctx context.Context, try *attempt) (cluster.Report, error) {
-		return try.removal(job).Undo(ctx, try.last())
+		return try.removal(ctx, job).Undo(ctx, try.last())
 	})
 }
 
 // Cleanup deletes what the member left behind, wipes its host if asked, and frees the claim.
 func (a *Activities) Cleanup(ctx context.Context, job cluster.Job) (cluster.Report, error) {
 	return a.change(ctx, job.Request, func(ctx context.Context, try *attempt) (cluster.Report, error) {
-		return try.removal(job).Cleanup(ctx, try.last())
+		return try.removal(ctx, job).Cleanup(ctx, try.last())
 	})
 }

@@ -7,8 +7,10 @@ import (
 
 	"go.temporal.io/sdk/activity"
 
+	"github.com/unseat/unseat/internal/background"
 	"github.com/unseat/unseat/internal/cluster"
 	"github.com/unseat/unseat/internal/drain"
+	"github.com/unseat/unseat/internal/kube"
 	"github.com/unseat/unseat/internal/measure"
 )
 
@@ -21,24 +23,37 @@ const (
 // Drain cordons the target's node and evicts its pods.
 func (a *Activities) Drain(ctx context.Context, job cluster.Job) (cluster.Report, error) {
 	return a.change(ctx, job.Request, func(ctx context.Context, try *attempt) (cluster.Report, error) {
-		if err := try.removal(job).Cordon(ctx); err != nil {
-			return cluster.Report{}, drainRefusal(job, err)
-		}
-		client, err := try.Kube(ctx, job.Plan.Others)
-		if err != nil {
-			return cluster.Report{}, err
-		}
+		server := background.Start(func() (*kube.Client, error) { return try.Kube(ctx, job.Plan.Others) })
 		blocked := measure.NewDrain(activity.GetMetricsHandler(ctx), job)
 		defer blocked.Close()
 		node, request := job.Plan.Node, job.Request
-		progress, err := drain.Run(ctx, client.Typed, drain.Options{
-			Node: node.Name, NodeUID: node.UID, Timeout: request.DrainWait(), KubeletDead: job.Plan.KubeletDead,
-			DeleteEmptydirData: request.DeleteEmptydirData, DeleteUnmanagedPods: request.DeleteUnmanagedPods,
-		}, try.resume, try.drainReporter(ctx, blocked))
-		if err != nil {
+		var progress *cluster.DrainProgress
+		// A drain that was killed before its first heartbeat has evicted pods that no retry sees.
+		unseen := try.info.Attempt > 1 && try.resume == nil && job.Plan.Drain != nil
+		err := try.removal(ctx, job).Drain(ctx, func(kubeletDead bool, permit func() error) error {
+			client, err := server()
+			if err != nil {
+				return err
+			}
+			reached, err := drain.Run(ctx, client.Typed, drain.Options{
+				Node: node.Name, NodeUID: node.UID, MachineID: node.MachineID, Permit: permit,
+				Timeout: request.DrainWait(), KubeletDead: kubeletDead,
+				DeleteEmptydirData: request.DeleteEmptydirData, DeleteUnmanagedPods: request.DeleteUnmanagedPods,
+			}, try.resume, try.drainReporter(ctx, blocked))
+			if progress = &reached; unseen {
+				progress.Total = max(progress.Total, job.Plan.Drain.Evict)
+			}
+			return err
+		})
+		switch {
+		case progress == nil:
+			return cluster.Report{}, drainRefusal(job, err)
+		case err != nil:
 			return cluster.Report{Changes: []string{"cordoned and began to drain " + progress.Summary()}}, drainRefusal(job, err)
 		}
-		return cluster.Report{Changes: []string{"cordoned and drained " + progress.Summary()}, Notes: progress.Lines()}, nil
+		return cluster.Report{
+			Changes: []string{"cordoned and drained " + progress.Summary()}, Notes: progress.Lines(), Drained: progress.Seen,
+		}, nil
 	})
 }
 

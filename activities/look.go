@@ -1,6 +1,7 @@
 package activities
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -16,7 +17,9 @@ func (a *Activities) CollectFacts(ctx context.Context, in cluster.Findings) (clu
 			return cluster.Facts{}, err
 		}
 		searchable := background.Start(func() (bool, error) { return a.search.searchable(ctx), nil })
+		ancestors := background.Check(func() error { return checkAncestors(ctx, in.Request, in.Parent) })
 		facts, err := try.Facts(ctx, in.Request)
+		err = cmp.Or(ancestors(), err)
 		facts.Searchable, _ = searchable()
 		// If no host answers, the fault is likely ours, and may pass.
 		heard := slices.ContainsFunc(facts.Hosts, func(host cluster.Host) bool { return host.Reached() || host.Denied })

@@ -73,9 +73,37 @@ func (r *run) checkAnswer(answer Approval) error {
 	return nil
 }
 
-// awaitApproval waits for a yes to this plan. The claim, which comes next, reads the membership again.
+// closedTo reports whether a plan has yet to be approved.
+func (g gate) closedTo(plan Plan) bool { return g.required && g.granted != plan.Digest }
+
+// lookAgain plans afresh after an approval, which may have taken hours. It refuses unless that gives the
+// plan that was approved.
+func (r *run) lookAgain(ctx workflow.Context) *Refusal {
+	if !since(ctx, "look-again-after-approval") {
+		return nil
+	}
+	approved := r.job.Plan
+	findings, refusal := r.look(ctx)
+	if refusal != nil {
+		return refusal
+	}
+	if etcd := findings.Snapshot.Etcd; etcd.Quorum && len(approved.Membership.Diff(etcd.Membership)) > 0 {
+		return nil // the claim comes next, and says what has changed
+	}
+	var fresh Plan
+	if refusal := r.execute(ctx, cluster.Identify, &fresh, findings); refusal != nil {
+		return refusal
+	}
+	if fresh.Digest != approved.Digest {
+		r.mayReplan = true
+		return r.planChanged(approved.Digest, fresh.Digest, "approved")
+	}
+	return r.adopt(ctx, fresh, findings.Facts.MustApprove)
+}
+
+// awaitApproval waits for a yes to this plan.
 func (r *run) awaitApproval(ctx workflow.Context) (refusal *Refusal) {
-	if !r.gate.required || r.gate.granted == r.job.Plan.Digest {
+	if !r.gate.closedTo(r.job.Plan) {
 		return nil
 	}
 	r.gate.waiting, r.gate.answer = true, nil

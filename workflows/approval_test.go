@@ -78,7 +78,6 @@ func TestARunThatIsNotApprovedChangesNothing(t *testing.T) {
 
 func TestAReplanNeedsANewApproval(t *testing.T) {
 	s := newStage(t)
-	s.refusals["Claim cp3"] = cluster.MembershipChanged
 	var first workflows.Approval
 	s.at(1, func() {
 		first, s.edit = s.answer(), func(plan *cluster.Plan) { plan.After.Spare++ }
@@ -86,7 +85,18 @@ func TestAReplanNeedsANewApproval(t *testing.T) {
 	})
 	s.at(2, func() { s.update(workflows.ApproveName, first, "read the plan again") })
 	wantRefusal(t, s.run(workflows.RemoveControllerType, `{"cluster":"prod","host":"cp3","requireApproval":true,"replan":true}`), workflows.NotApproved)
-	s.wantSteps("Claim cp3", "Undo cp3")
+	s.wantSteps()
+}
+
+func TestAnApprovedPlanRunsOnlyIfFreshFactsStillGiveIt(t *testing.T) {
+	s := newStage(t)
+	s.edit = func(plan *cluster.Plan) { plan.KubeletDead = true }
+	s.at(1, func() {
+		s.edit = func(*cluster.Plan) {}
+		s.update(workflows.ApproveName, s.answer(), "")
+	})
+	wantRefusal(t, s.run(workflows.RemoveControllerType, needsApproval), workflows.PlanChanged, "was approved", "Nothing was changed.")
+	s.wantSteps()
 }
 
 func TestAReplanNeverPicksAnotherSubject(t *testing.T) {

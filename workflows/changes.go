@@ -13,12 +13,17 @@ import (
 func (r *run) change(ctx workflow.Context, step cluster.Step, input any) (cluster.Report, *Refusal) {
 	r.takeEffects(ctx, step) // these came too late for an earlier round
 	var report cluster.Report
-	refusal := r.execute(ctx, step, input, &report)
+	refusal := r.execute(ctx, step, &report, input)
 
 	result, earlier := &r.status.Result, r.takeEffects(ctx, step)
-	result.Changes = append(result.Changes, cluster.AppendNew(earlier.Changes, report.Changes)...)
+	report.Changes, report.Backup = cluster.AppendNew(earlier.Changes, report.Changes), cmp.Or(report.Backup, earlier.Backup)
+	r.job.Done = r.job.Done.With(step, report)
+	result.Changes = append(result.Changes, report.Changes...)
 	result.Notes = append(result.Notes, cluster.AppendNew(earlier.Notes, report.Notes)...)
 	result.Backup, result.Membership = cmp.Or(report.Backup, result.Backup), cmp.Or(report.Membership, result.Membership)
+	if report.BackupDropped {
+		result.Backup = nil
+	}
 	if len(result.Changes) > 0 {
 		result.State = "The member was not removed by this run."
 	}
@@ -34,6 +39,7 @@ func (r *run) takeEffects(ctx workflow.Context, step cluster.Step) (all cluster.
 	r.effects = slices.DeleteFunc(r.effects, func(told cluster.Effects) bool {
 		if told.Step == step {
 			all.Changes, all.Notes = cluster.AppendNew(all.Changes, told.Changes), cluster.AppendNew(all.Notes, told.Notes)
+			all.Backup = cmp.Or(told.Backup, all.Backup)
 		}
 		return told.Step == step
 	})

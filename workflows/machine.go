@@ -27,7 +27,7 @@ func (r *run) release(ctx workflow.Context) *Refusal {
 		return refusal
 	}
 	var diagnosed cluster.Diagnosed
-	if refusal := r.execute(ctx, cluster.DiagnoseMachine, request, &diagnosed); refusal != nil {
+	if refusal := r.execute(ctx, cluster.DiagnoseMachine, &diagnosed, request, r.parentToCheck(ctx)); refusal != nil {
 		return refusal
 	}
 	if refusal := r.adopt(ctx, diagnosed.Plan, diagnosed.MustApprove); refusal != nil || request.DryRun || r.job.Plan.Idle {

@@ -1,6 +1,10 @@
 package workflows
 
-import "go.temporal.io/sdk/workflow"
+import (
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/unseat/unseat/internal/failure"
+)
 
 // The names under which other namespaces call a removal. The operation takes a [Request], for one
 // host or several, and returns a [Result].
@@ -13,6 +17,12 @@ const (
 // It returns as [RemoveAsChild] does, and waits likewise if ctx is cancelled. If the caller is
 // terminated, the removal runs on to its end.
 func RemoveThroughNexus(ctx workflow.Context, endpoint string, request Request) (Result, error) {
+	// The removal's own namespace cannot see how this workflow was started.
+	if how := recurrence(ctx); how != "" && !request.Repeatable() && since(ctx, pinsChange) {
+		result := untouched(request)
+		result.Refusal = request.Unpinned(how, workflow.GetInfo(ctx).WorkflowExecution.ID)
+		return result, failure.Of(result)
+	}
 	options := workflow.NexusOperationOptions{Summary: Summary(request), CancellationType: workflow.NexusOperationCancellationTypeWaitCompleted}
 	var result Result
 	err := workflow.NewNexusClient(endpoint, NexusService).ExecuteOperation(ctx, NexusOperation, request, options).Get(ctx, &result)

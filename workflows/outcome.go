@@ -70,7 +70,8 @@ func (r *run) cleanUp(ctx workflow.Context) *Refusal {
 	report, failed := r.change(ctx, cluster.Cleanup, rest)
 
 	result, plan := &r.status.Result, r.job.Plan
-	if failed != nil && failed.Code == cluster.Busy && plan.Goal == cluster.RemoveWorker {
+	takenOver := failed != nil && failed.Code == cluster.Busy
+	if takenOver && plan.Goal != cluster.RemoveMember {
 		return failed
 	}
 	result.Outcome, result.State, result.FollowUps = Removed, "", plan.FollowUps
@@ -78,7 +79,9 @@ func (r *run) cleanUp(ctx workflow.Context) *Refusal {
 		result.Outcome = AlreadyRemoved
 	}
 	if failed != nil {
-		failed.Next = "Mend that."
+		if failed.Next = "Mend that."; takenOver {
+			failed.Next = "Another run has taken over the cleanup. Wait for it, and see whether anything is left."
+		}
 		report.Left = r.job.Unfinished(failed)
 	}
 	if report.Left = cmp.Or(machineLeft, report.Left); report.Left != nil {

@@ -39,8 +39,13 @@ func (r *run) remove(ctx workflow.Context) *Refusal {
 	if refusal := r.plan(ctx); refusal != nil || r.job.Request.DryRun || r.job.Plan.Idle {
 		return refusal
 	}
-	if refusal := r.awaitApproval(ctx); refusal != nil {
-		return refusal
+	if r.gate.closedTo(r.job.Plan) {
+		if refusal := r.awaitApproval(ctx); refusal != nil {
+			return refusal
+		}
+		if refusal := r.lookAgain(ctx); refusal != nil {
+			return refusal
+		}
 	}
 
 	// From the leave on, a cancellation must not cut a step short.
@@ -75,7 +80,7 @@ func (r *run) plan(ctx workflow.Context) *Refusal {
 		return refusal
 	}
 	var plan Plan
-	if refusal := r.execute(ctx, cluster.Identify, findings, &plan); refusal != nil {
+	if refusal := r.execute(ctx, cluster.Identify, &plan, findings); refusal != nil {
 		return refusal
 	}
 	return r.adopt(ctx, plan, findings.Facts.MustApprove)
@@ -83,10 +88,11 @@ func (r *run) plan(ctx workflow.Context) *Refusal {
 
 func (r *run) look(ctx workflow.Context) (cluster.Findings, *Refusal) {
 	findings := cluster.Findings{Request: r.job.Request}
-	if refusal := r.execute(ctx, cluster.CollectFacts, findings, &findings.Facts); refusal != nil {
+	first := cluster.Findings{Request: r.job.Request, Parent: r.parentToCheck(ctx)}
+	if refusal := r.execute(ctx, cluster.CollectFacts, &findings.Facts, first); refusal != nil {
 		return findings, refusal
 	}
 	r.searchable = findings.Facts.Searchable
-	refusal := r.execute(ctx, cluster.TakeSnapshot, findings, &findings.Snapshot)
+	refusal := r.execute(ctx, cluster.TakeSnapshot, &findings.Snapshot, findings)
 	return findings, refusal
 }

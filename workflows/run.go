@@ -23,6 +23,8 @@ type run struct {
 	searchable bool
 	// effects holds what failed attempts have done, until their step ends.
 	effects []cluster.Effects
+	// news holds the progress of attempts that the status does not show yet.
+	news []cluster.Progress
 }
 
 func begin(ctx workflow.Context, request Request) (*run, error) {
@@ -52,17 +54,13 @@ func (r *run) validate(ctx workflow.Context, workflowType string) *Refusal {
 		return cluster.Refuse(cluster.BadRequest, "%s takes host, %s hosts, and %s machines or machineSet", RemoveControllerType, RemoveControllersType, RemoveMachineType).
 			Then("Start this request as %s.", TypeFor(request))
 	}
-	// Between two attempts, the name may have passed to the host's replacement.
-	if info := workflow.GetInfo(ctx); (info.Attempt > 1 || info.CronSchedule != "") && request.MemberID == 0 && !request.DryRun {
-		return cluster.Refuse(cluster.BadRequest, "a removal of %s that is retried or scheduled must pin memberID, since names get reused", request.Subject()).
-			Then("Start it again, with memberID or with no retry policy.")
-	}
-	return nil
+	return r.checkPins(ctx)
 }
 
 // adopt pins a plan, unless someone confirmed another.
 func (r *run) adopt(ctx workflow.Context, plan Plan, mustApprove bool) *Refusal {
 	confirmed := r.job.Request.PlanDigest
+	r.job.Done = cluster.Done{}
 	r.job.Plan, r.gate.required = plan, mustApprove || r.job.Request.RequireApproval
 	result := &r.status.Result
 	result.Plan, result.MemberID, result.Host = &plan, plan.Subject.MemberID, plan.Subject.Name
@@ -74,11 +72,16 @@ func (r *run) adopt(ctx workflow.Context, plan Plan, mustApprove bool) *Refusal 
 	if confirmed != "" && confirmed != plan.Digest {
 		// Unless the request pins the member, the new plan may be for its successor.
 		r.mayReplan = r.job.Request.MemberID != 0
-		return cluster.Refuse(cluster.PlanChanged, "the plan for %s is no longer the one that was confirmed", plan.Subject).
-			Because(fmt.Sprintf("plan %s was confirmed, and fresh facts give plan %s", confirmed, plan.Digest)).
-			Then("Look at the new plan:\n%s", r.job.Again())
+		return r.planChanged(confirmed, plan.Digest, "confirmed")
 	}
 	return nil
+}
+
+// planChanged refuses a fresh plan in the place of one that a person has confirmed or approved.
+func (r *run) planChanged(seen, fresh, how string) *Refusal {
+	return cluster.Refuse(cluster.PlanChanged, "the plan for %s is no longer the one that was %s", r.job.Plan.Subject, how).
+		Because(fmt.Sprintf("plan %s was %s, and fresh facts give plan %s", seen, how, fresh)).
+		Then("Look at the new plan:\n%s", r.job.Again())
 }
 
 // replan prepares another round for the same member, if the request wants one and may have it.

@@ -1,7 +1,6 @@
 package workflows
 
 import (
-	"cmp"
 	"slices"
 
 	"go.temporal.io/sdk/workflow"
@@ -19,6 +18,9 @@ func (r *run) beginStep(ctx workflow.Context, step cluster.Step) (index int) {
 // endStep leaves the publishing to whatever comes next, in the same workflow task.
 func (r *run) endStep(ctx workflow.Context, index int, refusal *Refusal) {
 	step := &r.status.Steps[index]
+	// The news of a retry can come in the same workflow task as its end.
+	r.receiveNews(ctx)
+	r.news = slices.DeleteFunc(r.news, step.Hear)
 	step.Ended, step.Detail = workflow.Now(ctx).UTC(), ""
 	if refusal != nil {
 		step.Failed, step.LastError = true, refusal.Message
@@ -34,20 +36,27 @@ func (r *run) endStep(ctx workflow.Context, index int, refusal *Refusal) {
 // hearProgress takes in what the activities say of their attempts.
 func (r *run) hearProgress(ctx workflow.Context) {
 	signals := workflow.GetSignalChannel(ctx, cluster.ProgressSignal)
+	steady, _ := workflow.NewDisconnectedContext(ctx)
 	for {
-		var news cluster.Progress
-		signals.Receive(ctx, &news)
-		i := slices.IndexFunc(r.status.Steps, func(step cluster.StepStatus) bool { return step.Step == news.Step && step.Ended.IsZero() })
-		if i < 0 || news.Attempt < r.status.Steps[i].Attempt {
-			continue // from an attempt that was given up on
+		// A blocking receive would take a signal out of the reach of endStep.
+		_ = workflow.Await(steady, func() bool { return signals.Len()+len(r.news) > 0 }) // a disconnected wait cannot fail
+		r.receiveNews(ctx)
+		for _, news := range r.news {
+			for i := range r.status.Steps {
+				if step := &r.status.Steps[i]; step.Hear(news) {
+					r.status.Progress = step.Progress
+					r.publish(ctx)
+				}
+			}
 		}
-		step := &r.status.Steps[i]
-		if news.Attempt > step.Attempt && step.LastError == "" {
-			step.LastError = "its worker stopped answering"
-		}
-		step.Attempt, step.LastError, step.Detail = news.Attempt, cmp.Or(news.LastError, step.LastError), cmp.Or(news.Detail, step.Detail)
-		r.status.Progress = step.Progress
-		r.publish(ctx)
+		r.news = nil
+	}
+}
+
+func (r *run) receiveNews(ctx workflow.Context) {
+	signals := workflow.GetSignalChannel(ctx, cluster.ProgressSignal)
+	for news := (cluster.Progress{}); signals.ReceiveAsync(&news); news = (cluster.Progress{}) {
+		r.news = append(r.news, news)
 	}
 }
 

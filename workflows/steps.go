@@ -50,9 +50,9 @@ func (r *run) options(step cluster.Step) workflow.ActivityOptions {
 }
 
 // execute runs one activity, and keeps the status current.
-func (r *run) execute(ctx workflow.Context, step cluster.Step, input, output any) *Refusal {
+func (r *run) execute(ctx workflow.Context, step cluster.Step, output any, input ...any) *Refusal {
 	index := r.beginStep(ctx, step)
-	err := workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, r.options(step)), string(step), input).Get(ctx, output)
+	err := workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, r.options(step)), string(step), input...).Get(ctx, output)
 	refusal := r.refusalOf(ctx, step, err)
 	r.endStep(ctx, index, refusal)
 	return refusal

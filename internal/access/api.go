@@ -16,7 +16,6 @@ import (
 
 	"github.com/unseat/unseat/internal/background"
 	"github.com/unseat/unseat/internal/cluster"
-	"github.com/unseat/unseat/internal/drain"
 	"github.com/unseat/unseat/internal/identify"
 	"github.com/unseat/unseat/internal/kube"
 	"github.com/unseat/unseat/internal/removal"
@@ -168,22 +167,4 @@ func Forbidden(err error) error {
 		return cluster.Refuse(cluster.AccessDenied, "%v", err).Then("Grant the role in deploy/rbac.yaml, or leave out the kubeconfig.")
 	}
 	return err
-}
-
-// api adds the drain's part to a client.
-type api struct{ *kube.Client }
-
-func (a api) Cordon(ctx context.Context, node cluster.Object, by string, permit func() error) error {
-	return drain.Cordon(ctx, a.Typed, node.Name, node.UID, by, permit)
-}
-
-func (a api) Uncordon(ctx context.Context, node cluster.Object) (bool, error) {
-	if err := drain.BarCordons(ctx, a.Typed, node.Name); err != nil {
-		return false, err
-	}
-	return drain.Uncordon(ctx, a.Typed, node.Name, node.UID)
-}
-
-func (a api) ReleasePods(ctx context.Context, node cluster.Object) error {
-	return drain.Release(ctx, a.Typed, node.Name, node.UID)
 }

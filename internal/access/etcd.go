@@ -110,20 +110,3 @@ func (c *Cluster) RemoveMember(ctx context.Context, through cluster.Host, id clu
 	}
 	return client.Remove(ctx, id)
 }
-
-// Backup saves a snapshot of the given host's member: on that host, unless the inventory names a folder here.
-func (c *Cluster) Backup(ctx context.Context, host cluster.Host, before cluster.Identity) (cluster.BackupFile, error) {
-	client, err := c.etcd(ctx, host)
-	if err != nil {
-		return cluster.BackupFile{}, err
-	}
-	store := backup.Here(c.inventory.BackupDir)
-	if c.inventory.BackupDir == "" {
-		l, err := c.link(ctx, host)
-		if err != nil {
-			return cluster.BackupFile{}, err
-		}
-		store = backup.OnHost(host.String(), l.conn)
-	}
-	return backup.Take(ctx, client, store, before, time.Now())
-}

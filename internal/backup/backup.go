@@ -3,6 +3,7 @@ package backup
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -21,56 +22,85 @@ type Source interface {
 	Snapshot(ctx context.Context, w io.Writer) error
 }
 
-// Archive is a source other than etcd. It checks what it streams itself.
+// Archive is a source other than etcd, whose snapshots have no hash of their own.
 type Archive interface {
 	Source
 	// Format returns the name of its store, and the extension of its files.
 	Format() (store, extension string)
+	// Repack checks a snapshot, and copies it into the form that a file of this name, less the extension, must have.
+	Repack(w io.Writer, snapshot io.Reader, name string) error
 }
 
 // Take saves a snapshot of the source, made before member was removed from the cluster. It streams,
 // so its memory does not grow with the database.
 func Take(ctx context.Context, source Source, store Store, before cluster.Identity, now time.Time) (cluster.BackupFile, error) {
-	kind, extension := "etcd", "db"
-	archive, checked := source.(Archive)
-	if checked {
-		kind, extension = archive.Format()
+	file := name{store: "etcd", before: before, taken: now, extension: "db"}
+	archive, isArchive := source.(Archive)
+	if isArchive {
+		file.store, file.extension = archive.Format()
 	}
 	size, err := source.Size(ctx)
 	if err != nil {
-		return cluster.BackupFile{}, fmt.Errorf("ask %s for its size: %w", kind, err)
-	}
-	file := file{
-		series:    kind + "-" + before.ClusterID.String(),
-		name:      fmt.Sprintf("%s-before-%s", now.UTC().Format("20060102T150405.000Z"), before.MemberID),
-		extension: extension,
+		return cluster.BackupFile{}, fmt.Errorf("ask %s for its size: %w", file.store, err)
 	}
 
-	reader, writer := io.Pipe()
 	check := newChecker()
-	streamed := make(chan error, 1)
-	go func() {
-		err := source.Snapshot(ctx, io.MultiWriter(check, writer))
-		if err == nil && !checked {
-			err = check.verify()
+	var stored partial
+	streamErr, err := pipe(func(w io.Writer) error {
+		if w = io.MultiWriter(check, w); isArchive {
+			return repack(ctx, archive, w, file.stem())
 		}
-		_ = writer.Close()
-		streamed <- err
-	}()
-	stored, err := store.receive(ctx, file, size, reader)
-	_ = reader.Close()
-	if streamErr := <-streamed; err == nil && streamErr != nil {
+		if err := source.Snapshot(ctx, w); err != nil {
+			return err
+		}
+		return check.verify()
+	}, func(r io.Reader) (err error) {
+		stored, err = store.receive(ctx, file, size, r)
+		return err
+	})
+	if err == nil && streamErr != nil {
 		err = fmt.Errorf("stream the snapshot: %w", streamErr)
 	}
-	if err == nil && stored != check.sum() {
-		err = fmt.Errorf("the stored snapshot differs from what %s sent", kind)
+	if err == nil && stored.sha256 != check.sum() {
+		err = fmt.Errorf("the stored snapshot differs from what %s sent", file.store)
 	}
 	if err != nil {
 		store.discard(ctx, file)
 		return cluster.BackupFile{}, err
 	}
-	path, err := store.keep(ctx, file)
-	return cluster.BackupFile{Host: store.Host, Path: path, Size: check.size, SHA256: stored}, err
+	// A file that gets its name must get into the report too, even if the run is cancelled meanwhile.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), keepTimeout)
+	defer cancel()
+	return cluster.BackupFile{
+		Host: store.Host, Path: stored.path, Size: check.size, SHA256: stored.sha256, Volatile: stored.volatile,
+	}, store.keep(ctx, stored)
+}
+
+const keepTimeout = time.Minute
+
+func repack(ctx context.Context, archive Archive, w io.Writer, name string) error {
+	sendErr, repackErr := pipe(
+		func(w io.Writer) error { return archive.Snapshot(ctx, w) },
+		func(r io.Reader) error { return archive.Repack(w, r, name) })
+	// Either side's failure makes the other fail too. An archive that ends early is the sender's.
+	if cutShort := errors.Is(repackErr, io.EOF) || errors.Is(repackErr, io.ErrUnexpectedEOF); cutShort || repackErr == nil {
+		return cmp.Or(sendErr, repackErr)
+	}
+	return repackErr
+}
+
+// pipe runs a writer and its reader side by side, until both have ended.
+func pipe(write func(io.Writer) error, read func(io.Reader) error) (writeErr, readErr error) {
+	reader, writer := io.Pipe()
+	written := make(chan error, 1)
+	go func() {
+		err := write(writer)
+		_ = writer.Close()
+		written <- err
+	}()
+	readErr = read(reader)
+	_ = reader.Close()
+	return <-written, readErr
 }
 
 // checker hashes a snapshot, whose last bytes are etcd's own hash of the rest.

@@ -110,21 +110,47 @@ func TestAFailedSnapshotLeavesNothingAndCostsNothing(t *testing.T) {
 	}
 }
 
-func TestTheLastThreeOfAClusterAreKept(t *testing.T) {
+func TestSavingDeletesNoBackup(t *testing.T) {
 	dir := t.TempDir()
 	other := save(t, dir, database{chunks: 1}, cluster.Identity{ClusterID: 0xc12, MemberID: 3}, noon).Path
-	if err := os.WriteFile(filepath.Join(dir, "etcd-c1-killed.db.partial"), nil, 0o600); err != nil {
-		t.Fatal(err)
+	copied := filepath.Join(dir, "etcd-c1-my-own-copy.db")
+	for _, path := range []string{copied, filepath.Join(dir, "etcd-c1-killed.db.partial")} {
+		if err := os.WriteFile(path, nil, 0o600); err != nil {
+			t.Fatal(err)
+		}
 	}
 	var paths []string
+	var want []backup.Stored
 	for n := range 5 {
-		paths = append(paths, save(t, dir, database{chunks: 1}, member, noon.AddDate(0, 0, n)).Path)
+		at := noon.AddDate(0, 0, n)
+		paths = append(paths, save(t, dir, database{chunks: 1}, member, at).Path)
+		want = append(want, backup.Stored{Path: paths[n], Taken: at, Before: member.MemberID})
 	}
-	wantFiles(t, dir, other, paths[2], paths[3], paths[4])
+	wantFiles(t, dir, append(paths, other, copied)...)
+	if got, err := backup.Here(dir).List(t.Context(), member.ClusterID); err != nil || !slices.Equal(got, want) {
+		t.Errorf("the list is %v, want %v: %v", got, want, err)
+	}
+}
 
-	// A worker whose clock is behind must not drop what it has just saved.
-	if _, err := os.Stat(save(t, dir, database{chunks: 1}, member, noon.AddDate(-1, 0, 0)).Path); err != nil {
-		t.Error(err)
+func TestWhichBackupsARemovalDisplaces(t *testing.T) {
+	// Each backup is a digit for its member and a letter for its run, the oldest first. Member 9 stays.
+	members := cluster.Membership{Members: []cluster.Member{{ID: 9}}}
+	for _, c := range []struct{ name, stored, own, want string }{
+		{"the first three stay", "1a 2a 3a", "3a", ""},
+		{"the oldest removal's goes", "1a 2a 3a 4a", "4a", "1a"},
+		{"refused runs for another member do not count", "1a 9a 9b 9c 2a", "2a", "9b 9a"},
+		{"refused runs for the same member do not count", "1a 2a 3a 3b 3c", "3c", "3b 3a"},
+		{"an earlier removal counts once", "1a 2a 2b 2c 3a", "3a", "2b 2a"},
+		{"a worker whose clock is behind keeps its own", "4a 1a 2a 3a", "4a", "1a"},
+		{"a store that lacks the run's own loses none", "1a 2a 3a 4a", "5a", ""},
+	} {
+		var stored []backup.Stored
+		for path := range strings.FieldsSeq(c.stored) {
+			stored = append(stored, backup.Stored{Path: path, Before: cluster.ID(path[0] - '0')})
+		}
+		if got := strings.Join(backup.Displaced(stored, c.own, members), " "); got != c.want {
+			t.Errorf("%s: %q go, want %q", c.name, got, c.want)
+		}
 	}
 }
 

@@ -7,5 +7,5 @@ import (
 )
 
 func TestTheManualListsWhatRunsAsRoot(t *testing.T) {
-	scripttest.Documented(t, receiveScript+"\n"+keepScript)
+	scripttest.Documented(t, script)
 }

@@ -3,11 +3,13 @@ package backup
 import (
 	"bytes"
 	"context"
+	_ "embed" // for the shell script
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
+	"path"
 	"strconv"
 	"strings"
 	"time"
@@ -16,97 +18,123 @@ import (
 	"github.com/unseat/unseat/internal/remote"
 )
 
+//go:embed store.sh
+var script string
+
+// A host's folders for backups, the preferred one first. The first two are outside all that a wipe takes.
 const (
-	// hostDir is outside every distribution's data dir, so that no reset takes the backups with it.
-	hostDir = "/var/backups/unseat"
-	// kept is how many snapshots of one cluster stay in one folder.
-	kept = 3
-	// headroom stays free beside the snapshot: a full disk under etcd is an outage.
-	headroom = 256 << 20
+	usualDir = "/var/backups/unseat"
+	// localDir is on a disk where /var is in memory, as on Harvester and Elemental.
+	localDir = "/usr/local/var/backups/unseat"
+	// dataSubdir is for a host whose data dir is all that it keeps.
+	dataSubdir = "unseat-backups"
 )
 
-// Store is a folder for snapshots, on a host or on this machine.
+const (
+	// headroom stays free beside the snapshot: a full disk under etcd is an outage.
+	headroom = 256 << 20
+	// overtaken is the exit status of a writer whose partial file another attempt has removed.
+	overtaken = 75
+)
+
+// Store is the folders for snapshots on one host, or one folder on this machine.
 type Store struct {
 	Host string
-	dir  string
-	run  func(ctx context.Context, script string, stdin io.Reader, args ...string) ([]byte, error)
+	dirs []string
+	// data is the host's data dir. What shares its file system lasts as long as the member does.
+	data string
+	run  func(ctx context.Context, stdin io.Reader, args ...string) ([]byte, error)
 }
 
 // OnHost returns the store of a controller.
-func OnHost(name string, conn *remote.Conn) Store {
-	return Store{Host: name, dir: hostDir, run: func(ctx context.Context, script string, stdin io.Reader, args ...string) ([]byte, error) {
+func OnHost(host cluster.Host, conn *remote.Conn) Store {
+	store := Store{Host: host.String(), dirs: []string{usualDir, localDir}, data: host.DataDir}
+	if host.DataDir != "" {
+		store.dirs = append(store.dirs, path.Join(host.DataDir, dataSubdir))
+	}
+	store.run = func(ctx context.Context, stdin io.Reader, args ...string) ([]byte, error) {
 		return conn.Run(ctx, remote.Script{Text: script, Args: args, Stdin: stdin, Timeout: time.Hour})
-	}}
+	}
+	return store
 }
 
 // Here returns a store on this machine, which needs no root.
 func Here(dir string) Store {
 	name, _ := os.Hostname()
-	return Store{Host: name, dir: dir, run: func(ctx context.Context, script string, stdin io.Reader, args ...string) ([]byte, error) {
-		command := exec.CommandContext(ctx, "sh", append([]string{"-c", script, "sh"}, args...)...)
-		var stderr bytes.Buffer
-		command.Stdin, command.Stderr = stdin, &stderr
-		output, err := command.Output()
-		if exit, failed := errors.AsType[*exec.ExitError](err); failed && exit.Exited() {
-			err = &remote.ExitError{Status: exit.ExitCode(), Stderr: strings.Join(strings.Fields(stderr.String()), " ")}
-		}
-		return output, err
-	}}
+	return Store{Host: name, dirs: []string{dir}, run: runHere}
 }
 
-// file is a snapshot's name. Within a series, names sort by time.
-type file struct{ series, name, extension string }
-
-func (s Store) args(f file, more ...string) []string {
-	return append([]string{s.dir, f.series, f.name + "." + f.extension}, more...)
+func runHere(ctx context.Context, stdin io.Reader, args ...string) ([]byte, error) {
+	command := exec.CommandContext(ctx, "sh", append([]string{"-c", script, "sh"}, args...)...)
+	var stderr bytes.Buffer
+	command.Stdin, command.Stderr = stdin, &stderr
+	output, err := command.Output()
+	if exit, failed := errors.AsType[*exec.ExitError](err); failed && exit.Exited() {
+		err = &remote.ExitError{Status: exit.ExitCode(), Stderr: strings.Join(strings.Fields(stderr.String()), " ")}
+	}
+	return output, err
 }
 
-const prelude = `set -e; umask 077; dir=$1 series=$1/$2 file=$1/$2-$3
-`
+// partial is a snapshot that is on the disk, and not yet verified.
+type partial struct {
+	// path is the name that it gets if it is kept.
+	path     string
+	sha256   string
+	volatile bool
+}
 
-// overtaken is the exit status of a writer whose partial file another attempt has removed.
-const overtaken = 75
-
-// Earlier partial files go first: their writers were killed, or will fail to keep them.
-const receiveScript = prelude + `mkdir -p "$dir"
-rm -f "$series"-*.partial
-free=$(df -Pk "$dir" | awk 'NR == 2 { print $4 }')
-[ "$free" -ge "$4" ] || { echo "it has $((free / 1024)) MiB free, and needs $(($4 / 1024)) MiB" >&2; exit 1; }
-cat >"$file.partial"
-trap '[ -e "$file.partial" ] || exit 75' EXIT
-sync "$file.partial"
-if command -v sha256sum >/dev/null; then sha256sum; else shasum -a 256; fi <"$file.partial"`
-
-const keepScript = prelude + `mv "$file.partial" "$file"
-sync "$dir"
-kept=$4
-set -- "$series"-*."${file##*.}"
-while [ $# -gt "$kept" ]; do [ "$1" = "$file" ] || rm -f "$1"; shift; done
-printf %s "$file"`
-
-// receive writes a partial file, and returns the hash of what is on the disk.
-func (s Store) receive(ctx context.Context, f file, size int64, snapshot io.Reader) (string, error) {
-	output, err := s.run(ctx, receiveScript, snapshot, s.args(f, strconv.FormatInt((size+headroom)>>10, 10))...)
+// receive writes a partial file to the best of the folders.
+func (s Store) receive(ctx context.Context, n name, size int64, snapshot io.Reader) (partial, error) {
+	kilobytes := strconv.FormatInt((size+headroom)>>10, 10)
+	args := append([]string{"receive", n.series(), n.String(), kilobytes, s.data}, s.dirs...)
+	output, err := s.run(ctx, snapshot, args...)
 	if exit, failed := errors.AsType[*remote.ExitError](err); failed && exit.Status != overtaken {
-		return "", cluster.Refuse(cluster.BackupFailed, "the backup cannot be written to %s on %s: %s", s.dir, s.Host, exit.Stderr).
+		dir := s.dirs[0]
+		if chosen, _, found := strings.Cut(string(output), "\x00"); found {
+			dir = chosen
+		}
+		return partial{}, cluster.Refuse(cluster.BackupFailed, "the backup cannot be written to %s on %s: %s",
+			dir, s.Host, exit.Stderr).
 			Then("Make room there, or choose another place with --backup-dir, or go without with --no-backup.")
 	}
-	sum, _, _ := strings.Cut(string(output), " ")
-	return sum, err
+	dir, rest, _ := strings.Cut(string(output), "\x00")
+	medium, rest, _ := strings.Cut(rest, "\x00")
+	sum, _, _ := strings.Cut(rest, " ")
+	return partial{path: dir + "/" + n.String(), sha256: sum, volatile: medium == "volatile"}, err
 }
 
-// keep gives a verified file its name, and drops the oldest of its series.
-func (s Store) keep(ctx context.Context, f file) (string, error) {
-	path, err := s.run(ctx, keepScript, nil, s.args(f, strconv.Itoa(kept))...)
-	if err != nil {
-		return "", fmt.Errorf("keep the snapshot on %s: %w", s.Host, err)
+// keep gives a verified file its name.
+func (s Store) keep(ctx context.Context, p partial) error {
+	if _, err := s.run(ctx, nil, "keep", p.path); err != nil {
+		return fmt.Errorf("keep the snapshot on %s: %w", s.Host, err)
 	}
-	return string(path), nil
+	return nil
 }
 
 // discard tidies up after a failure, if it can. The next backup does otherwise.
-func (s Store) discard(ctx context.Context, f file) {
+func (s Store) discard(ctx context.Context, n name) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 	defer cancel()
-	_, _ = s.run(ctx, prelude+`rm -f "$file.partial"`, nil, s.args(f)...)
+	var paths []string
+	for _, dir := range s.dirs {
+		paths = append(paths, dir+"/"+n.String()+".partial")
+	}
+	_ = s.Delete(ctx, paths)
+}
+
+// List returns the cluster's backups in all of the store's folders, the oldest first.
+func (s Store) List(ctx context.Context, clusterID cluster.ID) ([]Stored, error) {
+	output, err := s.run(ctx, nil, append([]string{"list", clusterID.String()}, s.dirs...)...)
+	if err != nil {
+		return nil, fmt.Errorf("list the backups on %s: %w", s.Host, err)
+	}
+	return parseListing(strings.Split(string(output), "\x00"), clusterID), nil
+}
+
+// Delete deletes files, which may be gone already.
+func (s Store) Delete(ctx context.Context, paths []string) error {
+	if _, err := s.run(ctx, nil, append([]string{"delete"}, paths...)...); err != nil {
+		return fmt.Errorf("delete backups on %s: %w", s.Host, err)
+	}
+	return nil
 }

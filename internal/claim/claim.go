@@ -43,7 +43,7 @@ func Take(c cluster.Claim, job cluster.Job, members cluster.Membership, now time
 	switch old := c.Hold; {
 	case old == nil:
 	case old.Subject.Is(plan.Subject):
-		hold.Sends, hold.Node = old.Sends, cmp.Or(hold.Node, old.Node)
+		hold.Sends, hold.Node, hold.Predecessor = old.Sends, cmp.Or(hold.Node, old.Node), &old.Holder
 		if old.Host != nil {
 			hold.Host, hold.WasHealthy = cmp.Or(plan.Host, old.Host), old.WasHealthy
 		}
@@ -107,6 +107,29 @@ func Check(c cluster.Claim, job cluster.Job) *cluster.Refusal {
 		return nil
 	}
 	return lost(c, job)
+}
+
+// CheckUndo refuses unless the job holds the claim, in whichever direction it is going.
+func CheckUndo(c cluster.Claim, job cluster.Job) *cluster.Refusal {
+	if holds(c, job.Holder) {
+		return nil
+	}
+	return lost(c, job)
+}
+
+// CheckCleanup refuses a job whose cleanup has passed to another run. One whose claim was only freed
+// may go on, since anyone may free a spent claim.
+func CheckCleanup(c cluster.Claim, job cluster.Job) *cluster.Refusal {
+	switch {
+	case holds(c, job.Holder):
+		return Check(c, job)
+	case fate(c, job.Holder) == cluster.Superseded, c.Hold != nil && c.Hold.Subject.Is(job.Plan.Subject):
+		return lost(c, job)
+	case job.Plan.Goal == cluster.RemoveWorker && !Concluded(c, job.Holder):
+		// A worker's removal has no leave to make it final. Whoever freed its claim may have undone it.
+		return lost(c, job)
+	}
+	return nil
 }
 
 // Stop records the host before it is stopped, so that whoever undoes the hold goes there.

@@ -36,6 +36,8 @@ type Hold struct {
 	// annotation on the Node say whether they were.
 	Host *Host   `json:"host,omitempty"`
 	Node *Object `json:"node,omitempty"`
+	// Predecessor is the holder from which this one took the claim over.
+	Predecessor *Holder `json:"predecessor,omitempty"`
 	// WasHealthy means that the member was healthy before any holder touched it, so that an undo awaits it.
 	WasHealthy bool `json:"wasHealthy,omitempty"`
 }

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -30,6 +31,8 @@ type Findings struct {
 	Request  Request  `json:"request"`
 	Facts    Facts    `json:"facts,omitzero"`
 	Snapshot Snapshot `json:"snapshot,omitzero"`
+	// Parent is set on the first step of a child workflow whose request is not repeatable.
+	Parent *Execution `json:"parent,omitempty"`
 }
 
 // Stranded returns the hosts that a run has stopped, if the cluster has no quorum without them.
@@ -53,7 +56,34 @@ type Job struct {
 	Request Request `json:"request"`
 	Plan    Plan    `json:"plan"`
 	Holder  Holder  `json:"holder"`
+	Done
 }
+
+// Done is what the steps of one round have done so far, as far as later ones need to know.
+type Done struct {
+	// Epoch is that at which the round took the claim.
+	Epoch  int64       `json:"epoch,omitempty"`
+	Backup *BackupFile `json:"backup,omitempty"`
+	// Drained is the Seen of the drain's last progress.
+	Drained []byte `json:"drained,omitempty"`
+	// Changed lists the steps that have reported a change.
+	Changed []Step `json:"changed,omitempty"`
+}
+
+// With returns what is done once a step has made this report.
+func (d Done) With(step Step, report Report) Done {
+	d.Epoch, d.Backup = cmp.Or(report.Epoch, d.Epoch), cmp.Or(report.Backup, d.Backup)
+	if step == Drain {
+		d.Drained = report.Drained
+	}
+	if len(report.Changes) > 0 && !d.HasChanged(step) {
+		d.Changed = append(slices.Clone(d.Changed), step)
+	}
+	return d
+}
+
+// HasChanged reports whether a step has changed anything.
+func (d Done) HasChanged(step Step) bool { return slices.Contains(d.Changed, step) }
 
 // Again returns the command that takes up this removal where it stands.
 func (j Job) Again(flags ...string) string {
@@ -86,7 +116,12 @@ type Report struct {
 	Changes []string `json:"changes,omitempty"`
 	Notes   []string `json:"notes,omitempty"`
 
-	Backup *BackupFile `json:"backup,omitempty"`
+	// Epoch, Backup and Drained are as in [Done].
+	Epoch   int64       `json:"epoch,omitempty"`
+	Backup  *BackupFile `json:"backup,omitempty"`
+	Drained []byte      `json:"drained,omitempty"`
+	// BackupDropped means that Undo has deleted the round's backup.
+	BackupDropped bool `json:"backupDropped,omitempty"`
 	// Membership is from a quorum read after the leave.
 	Membership *Membership `json:"membership,omitempty"`
 	// Standing is what Undo found.
@@ -112,6 +147,8 @@ type BackupFile struct {
 	Path   string `json:"path"`
 	Size   int64  `json:"size"`
 	SHA256 string `json:"sha256"`
+	// Volatile means that the folder which the user chose for it is not known to be on a disk.
+	Volatile bool `json:"volatile,omitempty"`
 }
 
 // Outcome is how a removal ended.
@@ -157,11 +194,12 @@ type Progress struct {
 // ProgressSignal is the name of the signal that carries a Progress.
 const ProgressSignal = "progress"
 
-// Effects is what an attempt did before it failed or was given up on.
+// Effects is what an attempt has done, told apart from a report that may never arrive.
 type Effects struct {
-	Step    Step     `json:"step"`
-	Changes []string `json:"changes,omitempty"`
-	Notes   []string `json:"notes,omitempty"`
+	Step    Step        `json:"step"`
+	Changes []string    `json:"changes,omitempty"`
+	Notes   []string    `json:"notes,omitempty"`
+	Backup  *BackupFile `json:"backup,omitempty"`
 }
 
 // EffectsSignal is the name of the signal that carries Effects.
@@ -174,6 +212,19 @@ type StepStatus struct {
 	Ended time.Time `json:"ended,omitzero"`
 	// Failed means that it ended with LastError.
 	Failed bool `json:"failed,omitempty"`
+}
+
+// Hear takes in news of the step, and reports false for any other: of another step, or from an attempt
+// that was given up on.
+func (s *StepStatus) Hear(news Progress) bool {
+	if news.Step != s.Step || !s.Ended.IsZero() || news.Attempt < s.Attempt {
+		return false
+	}
+	if news.Attempt > s.Attempt && s.LastError == "" {
+		s.LastError = "its worker stopped answering"
+	}
+	s.Attempt, s.LastError, s.Detail = news.Attempt, cmp.Or(news.LastError, s.LastError), cmp.Or(news.Detail, s.Detail)
+	return true
 }
 
 // Status is where a run stands.

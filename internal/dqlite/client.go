@@ -11,7 +11,6 @@ import (
 	_ "embed" // for the shell script
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"strconv"
 	"strings"
@@ -96,13 +95,4 @@ func (c *Client) Size(ctx context.Context) (int64, error) {
 	}
 	kilobytes, err := strconv.ParseInt(string(bytes.TrimSpace(output)), 10, 48)
 	return kilobytes << 10, err
-}
-
-// Format says what Snapshot streams.
-func (c *Client) Format() (store, extension string) { return "dqlite", "tar.gz" }
-
-// Snapshot streams the distribution's own backup to w, once that has passed gzip's check.
-func (c *Client) Snapshot(ctx context.Context, w io.Writer) error {
-	_, err := c.Host.Run(ctx, remote.Script{Text: c.Backup, Stdout: w, Timeout: time.Hour})
-	return err
 }

@@ -237,7 +237,7 @@ func BenchmarkRecovery(b *testing.B) {
 				s.drain(s.deadWithADatabase(), nil, nil)
 				start := time.Now()
 				if release {
-					lab.Must(b, Release(b.Context(), s.client, s.name, s.uid))
+					lab.Must(b, Release(b.Context(), s.client, s.name, s.uid, nil))
 				}
 				lab.Must(b, s.kube.CoreV1().Nodes().Delete(b.Context(), s.name, metav1.DeleteOptions{}))
 				s.running("db", spare, 1)

@@ -21,7 +21,8 @@ const CordonAnnotation = "unseat.io/cordoned-by"
 var ErrNodeReplaced = errors.New("another Node has taken its name")
 
 // Cordon marks the node unschedulable and, in the same write, records mark in [CordonAnnotation].
-// A node that is already cordoned, or missing, is left as it is.
+// Someone else's cordon, and a missing node, are left as they are. A cordon of ours with another mark
+// gets this one, which makes any [Uncordon] that is still on its way fail.
 //
 // permit, if given, is asked between each read of the Node and the write that rests on it.
 func Cordon(ctx context.Context, client kubernetes.Interface, node, uid, mark string, permit func() error) error {
@@ -33,9 +34,9 @@ func Cordon(ctx context.Context, client kubernetes.Interface, node, uid, mark st
 }
 
 // Uncordon takes back a cordon that [Cordon] made, whatever its mark. It leaves alone anyone else's
-// cordon, and a Node that is missing or has another UID.
-func Uncordon(ctx context.Context, client kubernetes.Interface, node, uid string) (changed bool, err error) {
-	changed, err = changeCordon(ctx, client, node, uid, nil, nil)
+// cordon, and a Node that is missing or has another UID. permit is as for [Cordon].
+func Uncordon(ctx context.Context, client kubernetes.Interface, node, uid string, permit func() error) (bool, error) {
+	changed, err := changeCordon(ctx, client, node, uid, nil, permit)
 	if err != nil && !errors.Is(err, ErrNodeReplaced) {
 		return false, fmt.Errorf("uncordon node %s: %w", node, err)
 	}
@@ -67,8 +68,8 @@ func changeCordon(ctx context.Context, client kubernetes.Interface, name, uid st
 		if err != nil {
 			return err
 		}
-		_, ours := node.Annotations[CordonAnnotation]
-		if cordon && node.Spec.Unschedulable || !cordon && !ours {
+		marked, ours := node.Annotations[CordonAnnotation]
+		if cordon && node.Spec.Unschedulable && (!ours || marked == *mark) || !cordon && !ours {
 			return nil
 		}
 		var patch struct {

@@ -76,6 +76,9 @@ func (s *state) decide(now time.Time) (due []*corev1.Pod, done bool, err error) 
 	if err := checkUID(s.node, s.NodeUID); err != nil {
 		return nil, false, err
 	}
+	if machine := s.node.Status.NodeInfo.MachineID; s.MachineID != "" && machine != s.MachineID {
+		return nil, false, fmt.Errorf("%w (machine %s, not %s)", ErrNodeReplaced, machine, s.MachineID)
+	}
 	if !s.informed() {
 		return nil, false, nil
 	}

@@ -32,7 +32,7 @@ func TestD1AnExhaustedBudgetBlocksAndIsNamed(t *testing.T) {
 	equalLines(t, s.blockedAt(s.options(), "holds pod"), want)
 	s.untouched(pod)
 	equalLines(t, s.foresee(false).Blocking(), want)
-	equal(t, must(Uncordon(t.Context(), s.client, s.name, s.uid))(t), true)
+	equal(t, must(Uncordon(t.Context(), s.client, s.name, s.uid, nil))(t), true)
 	equal(t, s.node().Spec.Unschedulable, false)
 }
 
@@ -146,7 +146,7 @@ func TestD3APodThatKeepsReturningIsNamedAndLeft(t *testing.T) {
 
 	lab.Must(t, s.kube.CoreV1().Nodes().Delete(t.Context(), s.name, metav1.DeleteOptions{}))
 	s.await("the agent to run elsewhere", func() bool {
-		lab.Must(t, Release(t.Context(), s.client, s.name, s.uid))
+		lab.Must(t, Release(t.Context(), s.client, s.name, s.uid, nil))
 		return slices.ContainsFunc(s.pods("agent"), func(p *corev1.Pod) bool { return p.Spec.NodeName == spare })
 	})
 }
@@ -186,7 +186,7 @@ func TestD4ADeadKubeletIsNotWaitedForAndBudgetsStillHold(t *testing.T) {
 	if lines := s.blockedAt(options, "does not wait for 1 evicted pod"); !strings.HasPrefix(lines[0], s.line("budget @/web ")) {
 		t.Errorf("blocked by %q", lines)
 	}
-	lab.Must(t, Release(t.Context(), s.client, s.name, "another Node's UID"))
+	lab.Must(t, Release(t.Context(), s.client, s.name, "another Node's UID", nil))
 	equal(t, s.pods("db")[0].Spec.NodeName, s.name)
 	s.untouched(web)
 
@@ -194,7 +194,7 @@ func TestD4ADeadKubeletIsNotWaitedForAndBudgetsStillHold(t *testing.T) {
 	equal(t, s.drain(options, nil, nil).Stopping, 2)
 	s.running("web", spare, 1)
 
-	lab.Must(t, Release(t.Context(), s.client, s.name, s.uid))
+	lab.Must(t, Release(t.Context(), s.client, s.name, s.uid, nil))
 	equal(t, must(reader{s.kube}.pods(t.Context(), s.name))(t), []*corev1.Pod{})
 	lab.Must(t, s.kube.CoreV1().Nodes().Delete(t.Context(), s.name, metav1.DeleteOptions{}))
 	s.running("db", spare, 1)
@@ -212,7 +212,7 @@ func TestD5AFinalizerIsNamedAndNeverRemoved(t *testing.T) {
 
 	s.cordon()
 	equalLines(t, s.blockedAt(s.options(), "finalizer"), s.line("finalizer example.com/backup holds pod @/%s", pod.Name))
-	lab.Must(t, Release(t.Context(), s.client, s.name, s.uid))
+	lab.Must(t, Release(t.Context(), s.client, s.name, s.uid, nil))
 	pods := s.kube.CoreV1().Pods(s.name)
 	equalLines(t, must(pods.Get(t.Context(), pod.Name, metav1.GetOptions{}))(t).Finalizers, "example.com/backup")
 
@@ -259,7 +259,7 @@ func TestD7OnlyOurOwnCordonIsTakenBack(t *testing.T) {
 		node := s.node()
 		equal(t, fmt.Sprintf("%t %s", node.Spec.Unschedulable, node.Annotations[CordonAnnotation]), want)
 	}
-	uncordon := func(node, uid string) bool { return must(Uncordon(ctx, s.client, node, uid))(t) }
+	uncordon := func(node, uid string) bool { return must(Uncordon(ctx, s.client, node, uid, nil))(t) }
 
 	s.patchNode(s.name, `{"spec":{"unschedulable":true}}`)
 	lab.Must(t, Cordon(ctx, s.client, s.name, s.uid, "first", nil))
@@ -274,7 +274,7 @@ func TestD7OnlyOurOwnCordonIsTakenBack(t *testing.T) {
 	lab.Must(t, Cordon(ctx, s.client, s.name, s.uid, "first", nil))
 	lab.Must(t, Cordon(ctx, s.client, s.name, s.uid, "second", nil))
 	equal(t, uncordon(s.name, "other"), false)
-	is("true first")
+	is("true second")
 	equal(t, uncordon(s.name, s.uid), true)
 	equal(t, uncordon(s.name, s.uid), false)
 	is("false ")

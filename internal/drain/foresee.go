@@ -17,23 +17,29 @@ import (
 
 // Foresee predicts a drain of the node, and changes nothing. A node with no pods costs one request.
 func Foresee(ctx context.Context, client kubernetes.Interface, node string, kubeletDead bool) (cluster.DrainForecast, error) {
-	f, err := readFacts(ctx, reader{client}, node)
+	read := reader{client}
+	pods, err := read.pods(ctx, node)
+	var f facts
+	if err == nil {
+		f, err = readFactsOf(ctx, read, node, pods)
+	}
 	if err != nil {
 		return cluster.DrainForecast{Node: node}, fmt.Errorf("foresee the drain of node %s: %w", node, err)
 	}
 	return f.forecast(kubeletDead, time.Now()), nil
 }
 
-func readFacts(ctx context.Context, read reader, node string) (facts, error) {
+// readFactsOf reads what these pods of the node refer to.
+func readFactsOf(ctx context.Context, read reader, node string, pods []*corev1.Pod) (facts, error) {
 	f := facts{
 		node:       &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: node}},
+		pods:       pods,
 		daemonSets: map[types.NamespacedName]bool{},
 		budgets:    map[string][]*budget{},
 		volumes:    map[types.NamespacedName]*corev1.PersistentVolume{},
 	}
-	var err error
-	if f.pods, err = read.pods(ctx, node); err != nil || len(f.pods) == 0 {
-		return f, err
+	if len(pods) == 0 {
+		return f, nil
 	}
 	var namespaces []string
 	var claims []types.NamespacedName
@@ -54,6 +60,6 @@ func readFacts(ctx context.Context, read reader, node string) (facts, error) {
 		}
 		return nil
 	})
-	err = group.Wait()
+	err := group.Wait()
 	return f, err
 }

@@ -12,6 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/util/retry"
+
+	"github.com/unseat/unseat/internal/background"
 )
 
 // Release gives the two answers that a dead kubelet never will: that its deleted pods have stopped,
@@ -20,22 +22,32 @@ import (
 //
 // Called again once the Node is gone, it deletes the pods that stayed on it, which Kubernetes would
 // do a minute later. It does nothing to a Node with another UID, and removes no finalizer.
-func Release(ctx context.Context, client kubernetes.Interface, node, uid string) error {
-	if err := release(ctx, client, node, uid); err != nil && !errors.Is(err, ErrNodeReplaced) {
+//
+// permit, if given, is asked once the pods are read, and before anything is changed.
+func Release(ctx context.Context, client kubernetes.Interface, node, uid string, permit func() error) error {
+	if err := release(ctx, client, node, uid, permit); err != nil && !errors.Is(err, ErrNodeReplaced) {
 		return fmt.Errorf("release node %s: %w", node, err)
 	}
 	return nil
 }
 
-func release(ctx context.Context, client kubernetes.Interface, node, uid string) error {
+func release(ctx context.Context, client kubernetes.Interface, node, uid string, permit func() error) error {
 	// The pods are read first, so that none of them can belong to a successor that the next read misses.
 	pods, err := reader{client}.pods(ctx, node)
 	if err != nil {
 		return err
 	}
-	err = reportUnmounted(ctx, client, node, uid)
+	permitted := func() error { return nil }
+	if permit != nil {
+		// The answer comes while the Node is read.
+		permitted = background.Check(permit)
+	}
+	err = reportUnmounted(ctx, client, node, uid, permitted)
 	nodeGone := apierrors.IsNotFound(err)
 	if err != nil && !nodeGone {
+		return err
+	}
+	if err := permitted(); err != nil {
 		return err
 	}
 	group, ctx := errgroup.WithContext(ctx)
@@ -50,10 +62,13 @@ func release(ctx context.Context, client kubernetes.Interface, node, uid string)
 
 // reportUnmounted empties status.volumesInUse, which is what holds back a detach. The out-of-service
 // taint has the same effect, but only for as long as the Node exists.
-func reportUnmounted(ctx context.Context, client kubernetes.Interface, name, uid string) error {
+func reportUnmounted(ctx context.Context, client kubernetes.Interface, name, uid string, permitted func() error) error {
 	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		node, err := pinnedNode(ctx, client, name, uid)
 		if err != nil || len(node.Status.VolumesInUse) == 0 {
+			return err
+		}
+		if err := permitted(); err != nil {
 			return err
 		}
 		patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q},"status":{"volumesInUse":null}}`, node.ResourceVersion)

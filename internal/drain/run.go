@@ -23,11 +23,17 @@ import (
 const (
 	tick        = 100 * time.Millisecond // how often timeouts, retries and reports are looked at
 	reportEvery = time.Second            // even without news, so that the caller can heartbeat
+	// permitEvery is how often a drain that only waits asks whether it may go on. One that evicts asks each tick.
+	permitEvery = 2 * time.Second
 )
 
 // Options says which node to drain, and what the user has consented to.
 type Options struct {
 	Node, NodeUID string
+	// MachineID, if given, is the Node's. Another machine that registers under the name keeps the UID.
+	MachineID string
+	// Permit, if given, says whether the drain may go on. It has just said yes when the drain begins.
+	Permit func() error
 	// Timeout bounds the time spent draining, over all attempts.
 	Timeout                                 time.Duration
 	DeleteEmptydirData, DeleteUnmanagedPods bool
@@ -66,11 +72,12 @@ func Run(ctx context.Context, client kubernetes.Interface, options Options, resu
 		report = func(cluster.DrainProgress) {}
 	}
 	r := &runner{
-		client:   client,
-		state:    newState(options, resume, time.Now()),
-		news:     make(chan func() error, 4*maxRequests),
-		listing:  make(chan struct{}, maxRequests),
-		followed: map[string]bool{},
+		client:    client,
+		state:     newState(options, resume, time.Now()),
+		news:      make(chan func() error, 4*maxRequests),
+		listing:   make(chan struct{}, maxRequests),
+		followed:  map[string]bool{},
+		permitted: time.Now(),
 	}
 	// client-go would log each request that the end of the drain cuts short.
 	ctx, cancel := context.WithCancel(logr.NewContext(ctx, logr.Discard()))
@@ -96,12 +103,13 @@ func Run(ctx context.Context, client kubernetes.Interface, options Options, resu
 // runner feeds a state from the API server and carries out its decisions. Only the goroutine in loop
 // touches the state: watches and evictions send it their news as functions to call.
 type runner struct {
-	client   kubernetes.Interface
-	state    *state
-	news     chan func() error
-	tasks    sync.WaitGroup
-	listing  chan struct{}   // one token for each list in flight
-	followed map[string]bool // by subject
+	client    kubernetes.Interface
+	state     *state
+	news      chan func() error
+	tasks     sync.WaitGroup
+	listing   chan struct{}   // one token for each list in flight
+	followed  map[string]bool // by subject
+	permitted time.Time       // when Permit was last asked
 }
 
 func (r *runner) loop(ctx context.Context, report func(cluster.DrainProgress)) error {
@@ -165,6 +173,12 @@ func (r *runner) step(ctx context.Context) (done bool, err error) {
 		return false, err
 	}
 	due, done, err := s.decide(time.Now())
+	if age := time.Since(r.permitted); s.Permit != nil && (age > permitEvery || age > tick && len(due) > 0) {
+		r.permitted = time.Now()
+		if err := s.Permit(); err != nil {
+			return false, err
+		}
+	}
 	for _, pod := range due {
 		turnOver := time.AfterFunc(s.inFlight[pod.UID].turn, func() { r.send(ctx, func() error { return nil }) })
 		r.tasks.Go(func() {

@@ -16,7 +16,7 @@ func (r Removal) Abandon(ctx context.Context, seen cluster.Hold, force bool) (cl
 	if err != nil {
 		return cluster.Report{}, err
 	}
-	_, err = api.ChangeClaim(ctx, func(current cluster.Claim) (cluster.Claim, error) {
+	seized, err := api.ChangeClaim(ctx, func(current cluster.Claim) (cluster.Claim, error) {
 		hold := claim.Own(current, seen.Holder)
 		switch {
 		case hold == nil:
@@ -30,6 +30,7 @@ func (r Removal) Abandon(ctx context.Context, seen cluster.Hold, force bool) (cl
 		return cluster.Report{}, err
 	}
 
+	r.Epoch = seized.Epoch
 	report, err := r.Undo(ctx, true)
 	switch {
 	case err != nil:

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/unseat/unseat/internal/background"
 	"github.com/unseat/unseat/internal/claim"
 	"github.com/unseat/unseat/internal/cluster"
 	"github.com/unseat/unseat/internal/fence"
@@ -29,26 +30,21 @@ const (
 // the claim must not outlive the run.
 func (r Removal) Cleanup(ctx context.Context, lastAttempt bool) (cluster.Report, error) {
 	var report cluster.Report
-	api, err := r.Cluster.API(ctx, r.Plan.Others)
-	if err != nil {
-		return report, err
-	}
-	held, err := api.Claim(ctx)
-	if err != nil {
-		return report, err
-	}
-	// A worker's removal has no leave to make it final. Whoever has overtaken it may have undone it.
-	if r.Plan.Goal == cluster.RemoveWorker && !claim.Concluded(held, r.Holder) {
-		if refusal := claim.Check(held, r.Job); refusal != nil {
-			return report, refusal
-		}
-	}
-
 	// A retry may come long after the leave, and a restored backup brings a member back.
+	gone := background.Start(func() (cluster.Etcd, error) { return r.confirmGone(ctx) })
+	api, epoch, err := r.beginCleanup(ctx)
+	if err != nil {
+		return report, err
+	}
+	etcd, objectsErr := gone()
 	var hostErr error
-	etcd, objectsErr := r.confirmGone(ctx)
 	if objectsErr == nil {
-		hostErr, objectsErr = r.clear(ctx, api, held.Epoch, &report)
+		var pruned cluster.Report
+		var pruning sync.WaitGroup
+		pruning.Go(func() { pruned = r.pruneBackups(ctx, api, etcd.Membership) })
+		hostErr, objectsErr = r.clear(ctx, api, epoch, &report)
+		pruning.Wait()
+		report.Changes, report.Notes = append(report.Changes, pruned.Changes...), append(report.Notes, pruned.Notes...)
 	}
 	rejoined := r.rejoined(*cmp.Or(report.Membership, &etcd.Membership), &report)
 	for _, problem := range []error{hostErr, objectsErr} {
@@ -61,25 +57,49 @@ func (r Removal) Cleanup(ctx context.Context, lastAttempt bool) (cluster.Report,
 	return report, err
 }
 
+// beginCleanup returns an API server and the job's own epoch, unless the cleanup has passed to another run.
+func (r Removal) beginCleanup(ctx context.Context) (API, int64, error) {
+	api, err := r.Cluster.API(ctx, r.Plan.Others)
+	if err != nil {
+		return nil, 0, err
+	}
+	held, err := api.Claim(ctx)
+	if err == nil {
+		_, err = orRefused(held, claim.CheckCleanup(held, r.Job))
+	}
+	return api, r.epochIn(held), err
+}
+
+// retire stops the plan's host for good, and wipes it if asked.
+func (r Removal) retire(ctx context.Context, epoch int64) ([]string, error) {
+	action := fence.Retire
+	if r.Plan.Wipe {
+		action = fence.Wipe
+	}
+	changes, err := r.command(ctx, action, *r.Plan.Host, epoch)
+	if err != nil {
+		return changes, err
+	}
+	return r.withRetirement(changes), nil
+}
+
 // clear deals with the host and with the objects, side by side where it can.
 func (r Removal) clear(ctx context.Context, api API, epoch int64, report *cluster.Report) (hostErr, objectsErr error) {
 	var (
 		onHost  []string
 		hosting sync.WaitGroup
 	)
-	if host := r.Plan.Host; host != nil {
-		action := fence.Retire
-		if r.Plan.Wipe {
-			action = fence.Wipe
-		}
-		hosting.Go(func() { onHost, hostErr = r.command(ctx, action, *host, epoch) })
+	if r.Plan.Host != nil {
+		hosting.Go(func() { onHost, hostErr = r.retire(ctx, epoch) })
 	}
 	// A host that was not stopped first may still run, and make its objects again.
 	if r.Plan.Order == cluster.StopFirst && len(r.Plan.Objects) > 0 {
-		var now cluster.Snapshot
-		if now, objectsErr = r.snapshot(ctx, api); objectsErr == nil {
-			doomed, _ := identify.Remains(r.Plan, now)
-			objectsErr = r.delete(ctx, api, deletable(doomed), report)
+		var now aftermath
+		// Pods that are left may end with the host's command, so they are judged after it.
+		if now, objectsErr = r.aftermath(ctx, api); objectsErr == nil && len(now.pods.Singletons) == 0 {
+			doomed, _ := identify.Remains(r.Plan, now.Snapshot)
+			report.Changes = append(report.Changes, r.deletedEarlier(now.Objects)...)
+			objectsErr = r.delete(ctx, api, deletable(doomed), now, report)
 		}
 	}
 	hosting.Wait()
@@ -112,18 +132,19 @@ func (r Removal) rejoined(now cluster.Membership, report *cluster.Report) error 
 // since a successor of the same name takes over the old objects.
 func (r Removal) deleteObjects(ctx context.Context, api API, report *cluster.Report) error {
 	for deadline := time.Now().Add(deleteTime); len(r.Plan.Objects) > 0; {
-		now, err := r.snapshot(ctx, api)
+		now, err := r.aftermath(ctx, api)
 		if err != nil {
 			return err
 		}
 		report.Membership = &now.Etcd.Membership
-		doomed, replaced := identify.Remains(r.Plan, now)
+		report.Changes = cluster.AppendNew(report.Changes, r.deletedEarlier(now.Objects))
+		doomed, replaced := identify.Remains(r.Plan, now.Snapshot)
 		switch due := deletable(doomed); {
 		case len(doomed) == 0 && len(replaced) > 0:
 			return cluster.Refuse(cluster.WorkLeft, "%s was made anew, so it is not the one that the plan pinned", replaced[0]).
 				Then("Make sure that nothing still runs on the host.")
 		case len(doomed) == 0:
-			for _, object := range identify.Latecomers(r.Plan, now) {
+			for _, object := range identify.Latecomers(r.Plan, now.Snapshot) {
 				report.Notes = append(report.Notes, fmt.Sprintf("%s came after the plan, so it was left; to delete it: %s", object, r.Again()))
 			}
 			return nil
@@ -136,7 +157,7 @@ func (r Removal) deleteObjects(ctx context.Context, api API, report *cluster.Rep
 		case len(due) == 0:
 			err = pause(ctx, deletePoll)
 		default:
-			err = r.delete(ctx, api, due, report)
+			err = r.delete(ctx, api, due, now, report)
 		}
 		if err != nil {
 			return err
@@ -150,14 +171,26 @@ func deletable(doomed []cluster.Object) []cluster.Object {
 	return slices.DeleteFunc(slices.Clone(doomed), func(object cluster.Object) bool { return object.Deleting })
 }
 
-// snapshot reads the objects before the membership, so that no member who uses one can be missed.
-func (r Removal) snapshot(ctx context.Context, api API) (cluster.Snapshot, error) {
-	objects, err := api.Objects(ctx, r.Plan.Subject.Names)
-	if err != nil {
-		return cluster.Snapshot{}, err
+// aftermath is all that a deletion after the leave rests on.
+type aftermath struct {
+	cluster.Snapshot
+	pods cluster.DrainForecast
+}
+
+// aftermath reads the objects before the membership, so that no member who uses one can be missed.
+// It refuses once the cleanup has passed to another run.
+func (r Removal) aftermath(ctx context.Context, api API) (now aftermath, err error) {
+	remainder := background.Start(func() (cluster.DrainForecast, error) { return r.remainder(ctx, api) })
+	if now.Objects, err = api.Objects(ctx, r.Plan.Subject.Names); err == nil {
+		_, err = orRefused(now, claim.CheckCleanup(now.Claim, r.Job))
 	}
-	etcd, err := r.confirmGone(ctx)
-	return cluster.Snapshot{Etcd: etcd, Objects: objects}, err
+	if err == nil {
+		now.Etcd, err = r.confirmGone(ctx)
+	}
+	if err == nil {
+		now.pods, err = remainder()
+	}
+	return now, err
 }
 
 func (r Removal) confirmGone(ctx context.Context) (cluster.Etcd, error) {
@@ -168,27 +201,36 @@ func (r Removal) confirmGone(ctx context.Context) (cluster.Etcd, error) {
 	return etcd, err
 }
 
-func (r Removal) delete(ctx context.Context, api API, objects []cluster.Object, report *cluster.Report) error {
-	deleted, errs := make([]bool, len(objects)), make([]error, len(objects))
+func (r Removal) delete(ctx context.Context, api API, objects []cluster.Object, now aftermath, report *cluster.Report) error {
+	// Without its Node, a host's pods start elsewhere, and their volumes go with them.
+	if slices.ContainsFunc(objects, r.isNode) {
+		if err := r.unrenewedIn(now.Objects); err != nil {
+			return err
+		}
+		if err := r.vacated(ctx, now.pods); err != nil {
+			return err
+		}
+	}
+	permit := r.permit(ctx, api, claim.CheckCleanup)
+	gone, errs := make([]bool, len(objects)), make([]error, len(objects))
 	var deleting sync.WaitGroup
 	for i, object := range objects {
 		deleting.Go(func() {
-			isNode := r.Plan.Node != nil && object.String() == r.Plan.Node.String()
-			if isNode && r.Plan.KubeletDead {
-				errs[i] = api.ReleasePods(ctx, object)
+			if r.isNode(object) && (r.Plan.KubeletDead || len(now.pods.Singletons) > 0) {
+				errs[i] = api.ReleasePods(ctx, object, permit)
 			}
 			if errs[i] == nil {
-				deleted[i], errs[i] = api.Delete(ctx, object)
+				gone[i], errs[i] = api.Delete(ctx, object)
 			}
-			if isNode && deleted[i] {
-				errs[i] = api.ReleasePods(ctx, object)
+			if r.isNode(object) && gone[i] {
+				errs[i] = api.ReleasePods(ctx, object, permit)
 			}
 		})
 	}
 	deleting.Wait()
 	for i, object := range objects {
-		if deleted[i] {
-			report.Changes = append(report.Changes, "deleted "+object.String())
+		if gone[i] {
+			report.Changes = append(report.Changes, deleted(object))
 		}
 	}
 	return cmp.Or(errs...)

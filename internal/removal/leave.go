@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/unseat/unseat/internal/background"
 	"github.com/unseat/unseat/internal/claim"
 	"github.com/unseat/unseat/internal/cluster"
 )
@@ -27,6 +28,7 @@ func (r Removal) Leave(ctx context.Context) (cluster.Report, error) {
 		return report, r.explain(ctx, err)
 	}
 	for deadline := time.Now().Add(settleTime); ; {
+		drained := background.Check(func() error { return r.stillDrained(ctx, api) })
 		proved, err := r.prove(ctx)
 		if err != nil {
 			return report, err
@@ -45,15 +47,22 @@ func (r Removal) Leave(ctx context.Context) (cluster.Report, error) {
 		if _, err = r.judge(etcd); err == nil {
 			err = r.lifeless(ctx, api, etcd)
 		}
+		if err == nil {
+			err = drained()
+		}
 		if err != nil {
 			return report, err
 		}
 
 		if r.leads(etcd) {
+			if err := r.stillHolds(ctx, api); err != nil {
+				return report, err
+			}
 			moved, err := r.handOver(ctx, etcd)
 			if report.Changes = append(report.Changes, moved...); err != nil {
 				return report, err
 			}
+			r.record(moved)
 			continue
 		}
 		switch err := r.send(ctx, api, proved); {

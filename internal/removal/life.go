@@ -3,6 +3,7 @@ package removal
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/unseat/unseat/internal/cluster"
@@ -43,6 +44,13 @@ func (r Removal) unrenewed(ctx context.Context, api API) error {
 		return nil
 	}
 	now, err := api.Objects(ctx, r.Plan.Subject.Names)
+	if err != nil {
+		return err
+	}
+	return r.unrenewedIn(now)
+}
+
+func (r Removal) unrenewedIn(now cluster.Objects) error {
 	for _, was := range r.Plan.Leases {
 		for _, is := range now.Companions {
 			if is.UID == was.UID && is.Renewed.After(was.Renewed) {
@@ -50,7 +58,29 @@ func (r Removal) unrenewed(ctx context.Context, api API) error {
 			}
 		}
 	}
-	return err
+	return nil
+}
+
+// kubeletStillDead reads again whether a kubelet that the plan found dead shows no life. It refuses
+// one that does, on a host that nothing will stop.
+func (r Removal) kubeletStillDead(ctx context.Context, api API) (bool, error) {
+	if !r.Plan.KubeletDead {
+		return false, nil
+	}
+	now, err := api.Objects(ctx, r.Plan.Subject.Names)
+	if err == nil && r.Plan.Machine == nil {
+		err = r.unrenewedIn(now)
+	}
+	return !r.kubeletRenewed(now), err
+}
+
+// kubeletRenewed reports whether the Lease of the plan's Node has been written since the plan was made.
+func (r Removal) kubeletRenewed(now cluster.Objects) bool {
+	return r.Plan.Node != nil && slices.ContainsFunc(now.Companions, func(lease cluster.Companion) bool {
+		asPlanned := func(was cluster.Object) bool { return was.UID == lease.UID && was.Version == lease.Version }
+		return lease.OfNode && lease.For == r.Plan.Node.Name && !lease.Renewed.IsZero() &&
+			!slices.ContainsFunc(r.Plan.Objects, asPlanned)
+	})
 }
 
 func (r Removal) alive(sign string) *cluster.Refusal {

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/unseat/unseat/internal/claim"
 	"github.com/unseat/unseat/internal/cluster"
-	"github.com/unseat/unseat/internal/fence"
 	"github.com/unseat/unseat/internal/machine"
 )
 
@@ -47,15 +47,16 @@ func (r Removal) CheckMachine(ctx context.Context, machines Machines) error {
 // deleted, and waits until it is gone. A refusal is reported as left, beside what was changed.
 func (r Removal) DeleteMachine(ctx context.Context, machines Machines, tell func(string)) (cluster.Report, error) {
 	var report cluster.Report
-	api, err := r.Cluster.API(ctx, r.Plan.Others)
+	api, epoch, err := r.beginCleanup(ctx)
 	if err == nil {
-		err = r.retireBefore(ctx, api, machines, &report)
+		err = r.retireBefore(ctx, epoch, machines, &report)
 	}
 	if err == nil {
 		err = r.seeOff(ctx, api, machines, tell, &report)
 	}
 	if err == nil && r.Plan.Node != nil && r.Plan.KubeletDead {
-		err = api.ReleasePods(ctx, r.Plan.Node.Object) // its controller has deleted the Node
+		// Its controller has destroyed the instance, and deleted the Node.
+		err = api.ReleasePods(ctx, r.Plan.Node.Object, r.permit(ctx, api, claim.CheckCleanup))
 	}
 	if refusal, final := errors.AsType[*cluster.Refusal](err); final {
 		report.Left, err = r.Unfinished(refusal), nil
@@ -72,22 +73,20 @@ func pinned(ctx context.Context, machines Machines, ref cluster.MachineRef, uid 
 	return m, err
 }
 
-func (r Removal) retireBefore(ctx context.Context, api API, machines Machines, report *cluster.Report) error {
-	host, action := r.Plan.Host, fence.Retire
+func (r Removal) retireBefore(ctx context.Context, epoch int64, machines Machines, report *cluster.Report) error {
+	host, action := r.Plan.Host, "retire"
 	if host == nil {
 		return nil
 	}
 	if r.Plan.Wipe {
-		action = fence.Wipe
+		action = "wipe"
 	}
-	held, err := api.Claim(ctx)
-	if err == nil {
-		_, err = r.confirmGone(ctx)
-	}
+	_, err := r.confirmGone(ctx)
 	if err != nil {
 		return err
 	}
-	if report.Changes, err = r.command(ctx, action, *host, held.Epoch); err == nil {
+	if report.Changes, err = r.retire(ctx, epoch); err == nil {
+		r.record(report.Changes)
 		return nil
 	}
 	m, readErr := pinned(ctx, machines, r.Plan.Machine.Ref(), r.Plan.Machine.UID)
@@ -105,22 +104,28 @@ func (r Removal) seeOff(ctx context.Context, api API, machines Machines, tell fu
 		if err != nil {
 			return err
 		}
+		if r.Retry && !r.Plan.Machine.Deleting && (m == nil || m.Deleting) {
+			report.Changes = cluster.AppendNew(report.Changes, []string{markedDeleted(r.Plan.Machine.Object)})
+		}
 		if m == nil {
 			report.Changes = append(report.Changes, fmt.Sprintf("%s is gone", r.Plan.Machine.Object))
 			return nil
 		}
-		now, err := r.snapshot(ctx, api)
+		now, err := r.aftermath(ctx, api)
 		if err != nil {
 			return err
 		}
-		move, refusal := machine.Next(r.Plan, *m, now)
+		// A kubelet that nothing has stopped, and that shows life, unmounts its volumes itself.
+		plan := r.Plan
+		plan.KubeletDead = plan.KubeletDead && (plan.Host != nil || !r.kubeletRenewed(now.Objects))
+		move, refusal := machine.Next(plan, *m, now.Snapshot)
 		switch {
 		case refusal != nil:
 			return refusal
 		case time.Now().After(deadline) && !move.Changes():
 			return machine.Overdue(*m, move.Waiting)
 		case move.Changes():
-			gap, err = firstMachinePoll/2, r.move(ctx, machines, *m, move, report)
+			gap, err = firstMachinePoll/2, r.move(ctx, machines, *m, move, now, report)
 		default:
 			tell(fmt.Sprintf("%s: %s", m.Object, move.Waiting))
 			err = pause(ctx, gap)
@@ -131,16 +136,19 @@ func (r Removal) seeOff(ctx context.Context, api API, machines Machines, tell fu
 	}
 }
 
-func (r Removal) move(ctx context.Context, machines Machines, m cluster.Machine, move machine.Move, report *cluster.Report) error {
+func (r Removal) move(ctx context.Context, machines Machines, m cluster.Machine, move machine.Move, now aftermath, report *cluster.Report) error {
 	tenants, err := machines.Tenants(ctx)
 	if err == nil {
 		_, err = orRefused(m, machine.Vacated(m.Node, tenants))
+	}
+	if err == nil && m.Stage != cluster.StageInfrastructure {
+		err = r.vacated(ctx, now.pods)
 	}
 	if err != nil {
 		return err
 	}
 	var moved bool
-	change := fmt.Sprintf("marked %s deleted", m.Object)
+	change := markedDeleted(m.Object)
 	if move.Delete {
 		moved, err = machines.Delete(ctx, m)
 	} else {
@@ -149,6 +157,7 @@ func (r Removal) move(ctx context.Context, machines Machines, m cluster.Machine,
 	}
 	if moved {
 		report.Changes = append(report.Changes, change)
+		r.record([]string{change})
 	}
 	return err
 }

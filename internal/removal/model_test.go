@@ -28,7 +28,9 @@ type weather struct {
 	loss, rejection, lateness float64
 	// crashes strike workers, meddling is by operators, and failures and changes strike members.
 	crashes, meddling, failures, changes float64
-	force                                bool
+	// lockouts take the API from a run that has been superseded.
+	lockouts float64
+	force    bool
 }
 
 var weathers = []weather{
@@ -36,6 +38,7 @@ var weathers = []weather{
 	{name: "rivals", runs: 3, rejection: 0.3, loss: 0.01, lateness: 0.02, crashes: 0.03, meddling: 0.015},
 	{name: "failures", runs: 3, rejection: 0.3, loss: 0.005, lateness: 0.05, crashes: 0.02, meddling: 0.003, failures: 0.02, changes: 0.006},
 	{name: "storm", runs: 3, rejection: 0.3, loss: 0.04, lateness: 0.02, crashes: 0.03, meddling: 0.015, failures: 0.01, changes: 0.004},
+	{name: "takeovers", runs: 3, rejection: 0.3, lateness: 0.02, crashes: 0.03, meddling: 0.01, lockouts: 0.05},
 	{name: "force", runs: 3, rejection: 0.3, loss: 0.03, lateness: 0.02, crashes: 0.03, meddling: 0.03, failures: 0.01, changes: 0.004, force: true},
 }
 
@@ -76,7 +79,7 @@ func TestModel(t *testing.T) {
 
 func newWorld(random *rand.Rand, weather weather, members int) *world {
 	w := &world{random: random, weather: weather}
-	w.removedBy = map[cluster.ID]*run{}
+	w.removedBy, w.cordonEpoch = map[cluster.ID]*run{}, map[string]int64{}
 	for range members {
 		w.addMachine()
 	}
@@ -98,6 +101,8 @@ func (w *world) play(endings map[string]int) {
 			w.wake()
 		case w.chance(w.weather.meddling):
 			w.meddle(favourite)
+		case w.weather.lockouts > 0 && w.chance(w.weather.lockouts):
+			w.lockOut()
 		case w.chance(w.weather.failures):
 			w.fail()
 		case w.chance(w.weather.changes):
@@ -192,6 +197,14 @@ func (w *world) meddle(favourite *machine) {
 		w.restore(favourite.name)
 	default:
 		w.unlock(w.weather.force)
+	}
+}
+
+// lockOut spoils the kubeconfig of a run that has been superseded, in a way that says so or does not.
+func (w *world) lockOut() {
+	if r := pick(w, w.runs); w.superseded(r.job.Holder) {
+		r.lockedOut = pick(w, []error{errLost, cluster.Refuse(cluster.AccessDenied, "its credentials have expired")})
+		w.log("%s is locked out: %v", r.job.Holder.Run, r.lockedOut)
 	}
 }
 
@@ -326,6 +339,10 @@ func (w *world) end() {
 		}
 		time.Sleep(time.Minute)
 	}
+	for _, m := range w.messages {
+		w.answer(m, errLost)
+	}
+	time.Sleep(silence)
 }
 
 // story tells what happened up to the first broken promise, less the reads that went well.

@@ -21,6 +21,8 @@ type process struct {
 	began  int // the world's era when it started
 	run    *run
 	job    cluster.Job
+	// late means that its run had been superseded before it began.
+	late bool
 
 	// A paused process hears nothing. A dead one says nothing more, but what it has said still arrives.
 	paused, dead, done bool
@@ -150,6 +152,7 @@ func (w *world) interrupt(p *process) {
 // spawn starts a process, and returns where its end is told.
 func (w *world) spawn(name string, r *run, work func(*process) error) (*process, <-chan error) {
 	p := &process{name: name, world: w, began: len(w.eras) - 1, run: r, lost: make(chan struct{})}
+	p.late = r != nil && w.superseded(r.job.Holder)
 	p.ctx, p.cancel = context.WithCancel(context.Background())
 	w.mu.Lock()
 	at, _ := slices.BinarySearchFunc(w.processes, name, func(other *process, name string) int { return cmp.Compare(other.name, name) })
@@ -158,8 +161,10 @@ func (w *world) spawn(name string, r *run, work func(*process) error) (*process,
 	ended := make(chan error, 1)
 	go func() {
 		err := work(p)
-		p.done = true
-		ended <- cmp.Or(p.ctx.Err(), err)
+		// A read that it has not waited for ends with its context.
+		p.done, p.paused, err = true, false, cmp.Or(p.ctx.Err(), err)
+		p.cancel()
+		ended <- err
 	}()
 	return p, ended
 }

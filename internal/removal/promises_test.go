@@ -23,6 +23,8 @@ type ledger struct {
 	// forced means that an operator has accepted the risks of `unlock --force`.
 	forced    bool
 	removedBy map[cluster.ID]*run
+	// cordonEpoch is, for each Node, the epoch of the run that last changed its cordon.
+	cordonEpoch map[string]int64
 	// mended means that the operator has had every chance to clean up.
 	mended   bool
 	commands int
@@ -129,6 +131,39 @@ func (w *world) checkCommand(p *process, command fence.Command, m *machine, befo
 		w.broke(7, "%s ran %s on %s", p.name, command.Action, m.name)
 	case !before.Active && m.Active && before.Fence.State == cluster.FenceLeft:
 		w.broke(5, "%s started %s after its cleanup", p.name, m.name)
+	case !before.Active && m.Active && p.job.Epoch != 0 && p.job.Epoch < before.Fence.Epoch:
+		w.broke(4, "%s started %s, which a later run had stopped", p.name, m.name)
+	case command.Epoch > p.job.Epoch && p.job.Epoch != 0:
+		w.broke(4, "%s used epoch %d, and its own is %d", p.name, command.Epoch, p.job.Epoch)
+	case wiped || stopped:
+		w.checkNotLate(p, fmt.Sprintf("ran %s on %s", command.Action, m.name))
+	}
+}
+
+func (w *world) superseded(holder cluster.Holder) bool {
+	return slices.ContainsFunc(w.claim.Retired, func(retired cluster.Retired) bool {
+		return retired.Holder.Is(holder) && retired.Fate == cluster.Superseded
+	})
+}
+
+// checkNotLate holds that a superseded run begins no change.
+func (w *world) checkNotLate(p *process, did string) {
+	if p.late {
+		w.broke(4, "%s %s after its run was superseded", p.name, did)
+	}
+}
+
+// checkCordon holds that no run changes the cordon of a later one, however long its request was on its way.
+func (w *world) checkCordon(p *process, m *machine) {
+	w.checkNotLate(p, "changed the cordon of "+m.name)
+	if p.run != nil && m.node.Cordoned && p.job.Epoch != 0 && p.job.Epoch < w.cordonEpoch[m.name] {
+		w.broke(4, "%s changed the cordon that a later run had set on %s", p.name, m.name)
+	}
+}
+
+func (w *world) checkVacated(p *process, m *machine) {
+	if m.stateful && !m.off {
+		w.broke(7, "%s let a pod start elsewhere that still runs on %s", p.name, m.name)
 	}
 }
 

@@ -32,7 +32,9 @@ type Recovery struct {
 func (r Recovery) Revive(ctx context.Context, findings cluster.Findings) (cluster.Report, error) {
 	var report cluster.Report
 	for _, host := range findings.Stranded() {
-		changes, err := revive(ctx, r.Cluster, host, host.Fence.Identity, findings.Snapshot.Etcd)
+		// The epoch keeps a late command from undoing the stop of a later run.
+		command := fence.Command{Action: fence.Revive, Host: host, Identity: host.Fence.Identity, Epoch: host.Fence.Epoch}
+		changes, err := revive(ctx, r.Cluster, command, findings.Snapshot.Etcd)
 		if report.Changes = append(report.Changes, changes...); err != nil {
 			return report, err
 		}
@@ -87,9 +89,16 @@ func (r Recovery) restoreUnclaimed(ctx context.Context, findings cluster.Finding
 	if err != nil {
 		return report, err
 	}
-	changed, err := server.Uncordon(ctx, row.Node.Object)
+	changed, err := server.Uncordon(ctx, row.Node.Object, func() error {
+		current, err := server.Claim(ctx)
+		if hold := current.Hold; err == nil && current.Epoch != findings.Snapshot.Claim.Epoch && hold != nil {
+			err = cluster.Refuse(cluster.Busy, "%s has just begun to remove %s", hold.Holder, hold.Subject).
+				Then("Run the same command again.")
+		}
+		return err
+	})
 	if changed {
-		report.Changes = append(report.Changes, "uncordoned node "+row.Node.Name)
+		report.Changes = append(report.Changes, uncordoned(row.Node.Object))
 	}
 	return report, err
 }

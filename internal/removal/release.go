@@ -19,20 +19,20 @@ const releasers = 16
 // Release drops the finalizers of a plan, each after a fresh diagnosis, and waits until their
 // Machines are gone. One that is refused holds up no other, and is reported as left.
 // It tells of the first Machine to wait at each stage.
-func Release(ctx context.Context, job cluster.Job, machines Machines, tell func(string)) (cluster.Report, error) {
+func (r Removal) Release(ctx context.Context, machines Machines, tell func(string)) (cluster.Report, error) {
 	var told sync.Map
 	waits := func(m cluster.Machine) {
 		if _, known := told.LoadOrStore(m.Stage, true); !known {
 			tell(fmt.Sprintf("%s: %s", m.Object, m.Stage))
 		}
 	}
-	deadline := time.Now().Add(job.Request.DrainWait())
-	reports := make([]cluster.Report, len(job.Plan.Releases))
+	deadline := time.Now().Add(r.Request.DrainWait())
+	reports := make([]cluster.Report, len(r.Plan.Releases))
 	var releasing errgroup.Group
 	releasing.SetLimit(releasers)
-	for i, planned := range job.Plan.Releases {
+	for i, planned := range r.Plan.Releases {
 		releasing.Go(func() error {
-			err := release(ctx, job, machines, planned, deadline, waits, &reports[i])
+			err := r.release(ctx, machines, planned, deadline, waits, &reports[i])
 			if refusal, final := errors.AsType[*cluster.Refusal](err); final {
 				reports[i].Left, err = refusal, nil
 			}
@@ -53,7 +53,7 @@ func Release(ctx context.Context, job cluster.Job, machines Machines, tell func(
 	return all, err
 }
 
-func release(ctx context.Context, job cluster.Job, machines Machines, planned cluster.Release, deadline time.Time, waits func(cluster.Machine), report *cluster.Report) error {
+func (r Removal) release(ctx context.Context, machines Machines, planned cluster.Release, deadline time.Time, waits func(cluster.Machine), report *cluster.Report) error {
 	dropped := false
 	for gap := firstMachinePoll; ; gap = min(2*gap, rarestMachinePoll) {
 		m, err := pinned(ctx, machines, planned.Machine, planned.UID)
@@ -73,13 +73,13 @@ func release(ctx context.Context, job cluster.Job, machines Machines, planned cl
 		case refusal != nil:
 			return refusal
 		case move.Delete:
-			change = fmt.Sprintf("marked %s deleted", m.Object)
+			change = markedDeleted(m.Object)
 			moved, err = machines.Delete(ctx, *m)
 		case move.Drop != nil:
 			change = fmt.Sprintf("removed finalizer %s from %s", planned.Finalizer, planned.Holder)
 			if moved, err = machines.Drop(ctx, *m, *move.Drop, planned.Finalizer); moved {
 				dropped = true
-				if err := machines.Record(ctx, job, planned, change); err != nil {
+				if err := machines.Record(ctx, r.Job, planned, change); err != nil {
 					report.Notes = append(report.Notes, err.Error())
 				}
 			}
@@ -90,6 +90,7 @@ func release(ctx context.Context, job cluster.Job, machines Machines, planned cl
 		}
 		if moved {
 			report.Changes, gap = append(report.Changes, change), firstMachinePoll/2
+			r.record([]string{change})
 		} else if err == nil {
 			err = pause(ctx, gap)
 		}

@@ -31,6 +31,12 @@ type Cluster interface {
 	AwaitHolder(ctx context.Context, hosts []cluster.Host, address string, within time.Duration) (*cluster.Host, error)
 	// API returns the API server of whichever of these hosts answers first.
 	API(ctx context.Context, hosts []cluster.Host) (API, error)
+	// Vacated refuses while the host of the job's node has a process or a mount of one of these pods.
+	Vacated(ctx context.Context, job cluster.Job, pods []cluster.Object) error
+	// Backup saves a snapshot of a host's member.
+	Backup(ctx context.Context, host cluster.Host, before cluster.Identity) (cluster.BackupFile, error)
+	// Backups returns the place that has a backup, which may be on one of these hosts.
+	Backups(ctx context.Context, file cluster.BackupFile, hosts []cluster.Host) (Backups, error)
 }
 
 // API is one Kubernetes API server.
@@ -41,16 +47,23 @@ type API interface {
 	Delete(ctx context.Context, object cluster.Object) (bool, error)
 	// Cordon reads the Node, asks permit, and writes only if the Node is still as it was read.
 	Cordon(ctx context.Context, node cluster.Object, by string, permit func() error) error
-	// Uncordon takes our cordon back. It always changes the Node, so that no cordon on its way can land.
-	Uncordon(ctx context.Context, node cluster.Object) (bool, error)
-	// ReleasePods lets the pods and volumes of a dead kubelet go elsewhere.
-	ReleasePods(ctx context.Context, node cluster.Object) error
+	// Uncordon takes our cordon back in the same way. It always changes the Node, so that no cordon
+	// on its way can land.
+	Uncordon(ctx context.Context, node cluster.Object, permit func() error) (bool, error)
+	// Remainder says what is on the node after the drain that has seen these pods.
+	Remainder(ctx context.Context, node cluster.Object, seen []byte) (cluster.DrainForecast, error)
+	// ReleasePods reads the pods of a dead kubelet, asks permit, and lets them and their volumes go elsewhere.
+	ReleasePods(ctx context.Context, node cluster.Object, permit func() error) error
 }
 
 // Removal is one job on one cluster.
 type Removal struct {
 	Cluster Cluster
 	cluster.Job
+	// Retry means that an earlier attempt at this step may have made changes, and lost its report.
+	Retry bool
+	// Record, if set, puts changes on the run's record at once.
+	Record func(changes []string)
 }
 
 // Claim takes the cluster's claim.
@@ -59,20 +72,21 @@ func (r Removal) Claim(ctx context.Context) (cluster.Report, error) {
 	if err != nil {
 		return cluster.Report{}, r.explain(ctx, err)
 	}
-	var report cluster.Report
-	_, err = api.ChangeClaim(ctx, func(current cluster.Claim) (cluster.Claim, error) {
-		report.Notes = nil
+	held, err := api.ChangeClaim(ctx, func(current cluster.Claim) (cluster.Claim, error) {
 		etcd, err := r.Unchanged(ctx)
 		if err != nil {
 			return current, err
 		}
-		taken, refusal := claim.Take(current, r.Job, etcd.Membership, time.Now().UTC().Truncate(time.Second))
-		if hold := current.Hold; refusal == nil && hold != nil && hold.Subject.Is(r.Plan.Subject) && !hold.Holder.Is(r.Holder) {
-			report.Notes = []string{"took the claim over from " + hold.Holder.String()}
-		}
-		return orRefused(taken, refusal)
+		return orRefused(claim.Take(current, r.Job, etcd.Membership, time.Now().UTC().Truncate(time.Second)))
 	})
-	return report, err
+	if err != nil {
+		return cluster.Report{}, err
+	}
+	report := cluster.Report{Epoch: held.Epoch}
+	if predecessor := held.Hold.Predecessor; predecessor != nil {
+		report.Notes = []string{"took the claim over from " + predecessor.String()}
+	}
+	return report, nil
 }
 
 // Unchanged reads the membership, and refuses unless it is the pinned one.
@@ -121,6 +135,14 @@ func (r Removal) judge(etcd cluster.Etcd) (cluster.Order, error) {
 
 func (r Removal) target() cluster.ID { return r.Plan.Subject.MemberID }
 
+func (r Removal) identity() cluster.Identity {
+	return cluster.Identity{ClusterID: r.Plan.Membership.ClusterID, MemberID: r.target()}
+}
+
+func (r Removal) isNode(object cluster.Object) bool {
+	return r.Plan.Node != nil && object.String() == r.Plan.Node.String()
+}
+
 // withTarget returns all hosts that the plan could reach.
 func (r Removal) withTarget() []cluster.Host {
 	if r.Plan.Host == nil {
@@ -143,9 +165,8 @@ func (r Removal) Survivor(etcd cluster.Etcd) (cluster.Host, error) {
 }
 
 func (r Removal) command(ctx context.Context, action fence.Action, host cluster.Host, epoch int64) ([]string, error) {
-	identity := cluster.Identity{ClusterID: r.Plan.Membership.ClusterID, MemberID: r.target()}
 	return r.Cluster.Command(ctx, fence.Command{
-		Action: action, Host: host, Identity: identity, Epoch: epoch, Addresses: host.SharedAddresses(r.Plan.Others),
+		Action: action, Host: host, Identity: r.identity(), Epoch: epoch, Addresses: host.SharedAddresses(r.Plan.Others),
 	})
 }
 

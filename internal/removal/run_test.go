@@ -19,6 +19,8 @@ type run struct {
 	current               *process
 	cancelled, terminated bool
 	steps                 int
+	// lockedOut is what it gets in the place of an API server, as with a bad kubeconfig.
+	lockedOut error
 
 	// ended is the outcome, the standing that an undo found, or one of the endings below.
 	ended string
@@ -62,7 +64,7 @@ func (r *run) remove() string {
 		return string(cluster.AlreadyRemoved)
 	}
 	cordon := func(r removal.Removal, ctx context.Context) (cluster.Report, error) {
-		return cluster.Report{}, r.Cordon(ctx)
+		return cluster.Report{}, r.Drain(ctx, func(bool, func() error) error { return nil })
 	}
 	for _, step := range []struct {
 		name   cluster.Step
@@ -72,7 +74,7 @@ func (r *run) remove() string {
 		{cluster.TakeClaim, true, removal.Removal.Claim},
 		{cluster.Drain, plan.Node != nil, cordon},
 		{cluster.HandOver, plan.Leads, removal.Removal.HandOver},
-		{cluster.StopHost, plan.Host != nil && plan.Order != cluster.LeaveFirst, removal.Removal.StopHost},
+		{cluster.StopHost, plan.Host != nil && plan.Order != cluster.LeaveFirst, removal.Removal.StopAndCheck},
 		{cluster.EtcdLeave, plan.Goal == cluster.RemoveMember, removal.Removal.Leave},
 	} {
 		if r.cancelled {
@@ -114,7 +116,7 @@ func (r *run) plan() *cluster.Refusal {
 		return cluster.Report{}, nil
 	})
 	if refusal == nil {
-		r.job.Plan = plan
+		r.job.Plan, r.job.Done = plan, cluster.Done{}
 	}
 	return refusal
 }
@@ -155,6 +157,9 @@ func (r *run) cleanUp() string {
 	if r.cause = failed; failed == nil {
 		r.cause = report.Left
 	}
+	if failed != nil && failed.Code == cluster.Busy && r.job.Plan.Goal != cluster.RemoveMember {
+		return string(cluster.TakenOver)
+	}
 	if r.cause != nil {
 		return string(cluster.WorkLeft)
 	}
@@ -181,7 +186,7 @@ func (r *run) execute(step cluster.Step, do activity) (cluster.Report, *cluster.
 		job := r.job
 		p, ended := r.world.spawn(fmt.Sprintf("%s/%d %s", job.Holder.Run, r.steps, step), r, func(p *process) (err error) {
 			p.job = job
-			report, err = do(removal.Removal{Cluster: p, Job: job}, p.ctx)
+			report, err = do(removal.Removal{Cluster: p, Job: job, Retry: attempt > 0}, p.ctx)
 			return err
 		})
 		if !steady {
@@ -194,6 +199,7 @@ func (r *run) execute(step cluster.Step, do activity) (cluster.Report, *cluster.
 		}
 		r.current = nil
 		if err == nil {
+			r.job.Done = r.job.Done.With(step, report)
 			return report, nil
 		}
 		r.world.log("%s failed: %v", p.name, err)

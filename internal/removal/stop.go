@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/unseat/unseat/internal/background"
 	"github.com/unseat/unseat/internal/claim"
 	"github.com/unseat/unseat/internal/cluster"
 	"github.com/unseat/unseat/internal/fence"
@@ -13,15 +14,19 @@ import (
 // HandOver moves the leadership away from the target, if it leads. Removing a leader stalls every
 // write for an election; handing over takes one heartbeat.
 func (r Removal) HandOver(ctx context.Context) (cluster.Report, error) {
+	held := background.Start(func() (API, error) { return r.apiIfHeld(ctx) })
 	etcd, err := r.survey(ctx)
 	if err == nil {
 		_, err = r.judge(etcd)
+	}
+	if err == nil {
+		_, err = held()
 	}
 	if err != nil {
 		return cluster.Report{}, err
 	}
 	changes, err := r.handOver(ctx, etcd)
-	return cluster.Report{Changes: changes}, err
+	return cluster.Report{Changes: append(changes, r.handedOverEarlier(etcd)...)}, err
 }
 
 func (r Removal) handOver(ctx context.Context, etcd cluster.Etcd) ([]string, error) {
@@ -33,7 +38,7 @@ func (r Removal) handOver(ctx context.Context, etcd cluster.Etcd) ([]string, err
 	if err := r.Cluster.MoveLeader(ctx, *r.Plan.Host, heir.ID); err != nil {
 		return nil, fmt.Errorf("hand the leadership of %s to member %s: %w", r.Plan.Subject, heir, err)
 	}
-	return []string{fmt.Sprintf("moved the leadership to member %s", heir)}, nil
+	return []string{movedLeadership(heir)}, nil
 }
 
 func (r Removal) leads(etcd cluster.Etcd) bool {

@@ -26,6 +26,10 @@ const (
 func (r Removal) Undo(ctx context.Context, lastAttempt bool) (cluster.Report, error) {
 	var report cluster.Report
 	api, err := r.regainAPI(ctx, &report)
+	if refusal, final := errors.AsType[*cluster.Refusal](err); final && refusal.Code == cluster.Busy {
+		report.Standing = cluster.TakenOver // the host has seen a later epoch
+		return report, nil
+	}
 	if err != nil {
 		return report, err
 	}
@@ -43,8 +47,10 @@ func (r Removal) Undo(ctx context.Context, lastAttempt bool) (cluster.Report, er
 		return report, err
 	case report.Standing == cluster.HasLeft:
 		return r.left(report, etcd), nil
-	case report.Standing != cluster.Undone || hold == nil:
+	case report.Standing != cluster.Undone:
 		return report, nil
+	case hold == nil:
+		return r.undone(ctx, report, etcd), nil
 	}
 
 	if err = r.putBack(ctx, api, *hold, held.Epoch, etcd, &report); err == nil {
@@ -52,15 +58,29 @@ func (r Removal) Undo(ctx context.Context, lastAttempt bool) (cluster.Report, er
 	}
 	switch refusal, final := errors.AsType[*cluster.Refusal](err); {
 	case final && refusal.Code == cluster.Busy:
-		report.Standing = cluster.TakenOver // the host has seen a later epoch
+		report.Standing = cluster.TakenOver
 	case final:
 		report.Left = refusal
 	case err != nil && lastAttempt:
 		report.Left = cluster.Refuse(cluster.UndoFailed, "%v", err).Then("Mend that, then run the same command again.")
 	case err != nil:
 		return report, err
+	default:
+		report = r.undone(ctx, report, etcd)
 	}
 	return report, nil
+}
+
+// undone completes the report of an undo. If someone else has changed the membership, the host may have
+// stayed stopped, and the backup is the last one from before that change.
+func (r Removal) undone(ctx context.Context, report cluster.Report, etcd cluster.Etcd) cluster.Report {
+	if !r.lacksTarget(etcd) {
+		report.Changes = r.withRestoration(report.Changes)
+	}
+	if len(r.Plan.Membership.Diff(etcd.Membership)) == 0 {
+		r.dropBackup(ctx, &report)
+	}
+	return report
 }
 
 // regainAPI returns an API server. If the survivors have none to offer, the host that we stopped
@@ -71,15 +91,24 @@ func (r Removal) regainAPI(ctx context.Context, report *cluster.Report) (API, er
 		return nil, err
 	}
 	if etcd.Quorum {
-		if api, err := r.Cluster.API(ctx, r.Plan.Others); err == nil {
-			return api, nil
+		api, err := r.Cluster.API(ctx, r.Plan.Others)
+		// One more API server does not mend our own credentials, and the claim may be another run's by now.
+		refusal, final := errors.AsType[*cluster.Refusal](err)
+		if err == nil || final && refusal.Code != cluster.APIUnavailable {
+			return api, err
 		}
 	}
-	if r.Plan.Host != nil {
-		identity := cluster.Identity{ClusterID: r.Plan.Membership.ClusterID, MemberID: r.target()}
-		if report.Changes, err = revive(ctx, r.Cluster, *r.Plan.Host, identity, etcd); err != nil {
+	// The run's own epoch lets the host refuse if a later run has stopped it. A run that does not know its
+	// epoch does only what any new run would: it wins a lost quorum back.
+	if host := r.Plan.Host; host != nil && (r.Epoch != 0 || !etcd.Quorum) {
+		command := fence.Command{Action: fence.Restore, Host: *host, Identity: r.identity(), Epoch: r.Epoch}
+		if r.Epoch == 0 {
+			command.Action = fence.Revive
+		}
+		if report.Changes, err = revive(ctx, r.Cluster, command, etcd); err != nil {
 			return nil, err
 		}
+		r.record(report.Changes)
 	}
 	if _, err := r.quorumRead(ctx); err != nil {
 		return nil, err
@@ -112,6 +141,7 @@ func (r Removal) putBack(ctx context.Context, api API, hold cluster.Hold, epoch 
 	if hold.Host != nil {
 		changes, err := r.command(ctx, fence.Restore, *hold.Host, epoch)
 		report.Changes = append(report.Changes, changes...)
+		r.record(changes)
 		if err == nil && hold.WasHealthy {
 			err = awaitEtcd(ctx, r.Cluster, *hold.Host)
 		}
@@ -122,22 +152,22 @@ func (r Removal) putBack(ctx context.Context, api API, hold cluster.Hold, epoch 
 	if hold.Node == nil {
 		return nil
 	}
-	changed, err := api.Uncordon(ctx, *hold.Node)
+	changed, err := api.Uncordon(ctx, *hold.Node, r.permit(ctx, api, claim.CheckUndo))
 	if changed {
-		report.Changes = append(report.Changes, "uncordoned node "+hold.Node.Name)
+		report.Changes = append(report.Changes, uncordoned(*hold.Node))
 	}
 	return err
 }
 
 // revive starts a host that a run has stopped, over SSH alone, if a survivor's own member list
 // still has it. If no survivor answers, the fault may be with our link, and the member long gone.
-func revive(ctx context.Context, c Cluster, host cluster.Host, identity cluster.Identity, survivors cluster.Etcd) ([]string, error) {
-	if !survivors.Has(identity.MemberID) {
+func revive(ctx context.Context, c Cluster, command fence.Command, survivors cluster.Etcd) ([]string, error) {
+	if !survivors.Has(command.Identity.MemberID) {
 		return nil, nil
 	}
-	changes, err := c.Command(ctx, fence.Command{Action: fence.Revive, Host: host, Identity: identity})
+	changes, err := c.Command(ctx, command)
 	if err == nil && len(changes) > 0 {
-		err = awaitEtcd(ctx, c, host)
+		err = awaitEtcd(ctx, c, command.Host)
 	}
 	return changes, err
 }

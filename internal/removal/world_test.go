@@ -53,6 +53,9 @@ type machine struct {
 	// A machine that is off answers nothing. One that hangs answers SSH, and its etcd does not.
 	off, hung, booting bool
 	node               *cluster.Node
+	cordonedBy         string
+	// stateful means that a StatefulSet's pod runs on it, and is bound to its Node.
+	stateful bool
 }
 
 func (w *world) addMachine() {
@@ -68,6 +71,7 @@ func (w *world) join(m *machine) {
 	m.Host, m.off, m.hung, m.booting = fencetest.Host{Data: w.lastID, Active: true, Enabled: true}, false, false, false
 	w.members = append(slices.Clone(w.members), cluster.Member{ID: m.Data, Name: m.name, PeerURLs: []string{"https://" + m.address + ":2380"}})
 	if m.node == nil {
+		m.cordonedBy = ""
 		m.node = &cluster.Node{Object: cluster.Object{Kind: "Node", Name: m.name, UID: m.Data.String()}, InternalIPs: cluster.NamesOf(m.address), Ready: "True"}
 	}
 	m.node.Version += "+"
@@ -221,6 +225,7 @@ func (p *process) MoveLeader(ctx context.Context, through cluster.Host, to clust
 		if w.machine(through.Key).Data != w.elect() || !w.quorum() || !slices.Contains(w.serving(), to) {
 			return errors.New("the transfer failed")
 		}
+		w.checkNotLate(p, "moved the leader")
 		w.leader = to
 		return nil
 	})
@@ -270,6 +275,9 @@ func (p *process) Command(ctx context.Context, command fence.Command) ([]string,
 
 func (p *process) API(ctx context.Context, hosts []cluster.Host) (removal.API, error) {
 	return read(ctx, p, "find an API server", func() (removal.API, error) {
+		if p.run != nil && p.run.lockedOut != nil {
+			return nil, p.run.lockedOut
+		}
 		for _, i := range p.world.random.Perm(len(hosts)) {
 			if m := p.world.machine(hosts[i].Key); p.world.serves(m) && p.world.quorum() {
 				return server{p, m}, nil
@@ -344,18 +352,20 @@ func (s server) Delete(ctx context.Context, object cluster.Object) (bool, error)
 		if w.isMember(m) {
 			w.broke(1, "%s deleted the Node of a member", s.name)
 		}
+		w.checkNotLate(s.process, "deleted "+object.String())
+		w.checkVacated(s.process, m)
 		m.node = nil
 		return true
 	})
 }
 
-func (s server) Cordon(ctx context.Context, node cluster.Object, _ string, permit func() error) error {
+func (s server) Cordon(ctx context.Context, node cluster.Object, by string, permit func() error) error {
 	s.checkReread(ctx, "cordons")
-	_, err := s.setCordon(ctx, node, true, permit)
+	_, err := s.setCordon(ctx, node, by, permit)
 	return err
 }
 
-func (s server) Uncordon(ctx context.Context, node cluster.Object) (bool, error) {
+func (s server) Uncordon(ctx context.Context, node cluster.Object, permit func() error) (bool, error) {
 	_, err := ask(ctx, s, "touch "+node.String(), func(w *world) bool {
 		if current := w.machine(node.Name).node; current != nil {
 			current.Version += "+"
@@ -365,30 +375,33 @@ func (s server) Uncordon(ctx context.Context, node cluster.Object) (bool, error)
 	if err != nil {
 		return false, err
 	}
-	return s.setCordon(ctx, node, false, func() error { return nil })
+	return s.setCordon(ctx, node, "", permit)
 }
 
-// setCordon reads the Node, and patches it if it is still the same.
-func (s server) setCordon(ctx context.Context, object cluster.Object, cordoned bool, permit func() error) (bool, error) {
-	m := s.world.machine(object.Name)
+// setCordon reads the Node, and patches it if it is still the same. With no mark, it uncordons.
+func (s server) setCordon(ctx context.Context, object cluster.Object, mark string, permit func() error) (bool, error) {
+	m, cordoned := s.world.machine(object.Name), mark != ""
 	for {
+		var marked string
 		seen, err := ask(ctx, s, "read "+object.String(), func(*world) (node cluster.Node) {
 			if m.node != nil {
-				node = *m.node
+				node, marked = *m.node, m.cordonedBy
 			}
 			return node
 		})
 		if err == nil {
 			err = permit()
 		}
-		if err != nil || seen.UID != object.UID || seen.Cordoned == cordoned {
+		if err != nil || seen.UID != object.UID || marked == mark {
 			return false, err
 		}
-		patched, err := ask(ctx, s, fmt.Sprintf("set cordoned=%t on %s", cordoned, object), func(*world) bool {
+		patched, err := ask(ctx, s, fmt.Sprintf("set cordoned=%t on %s", cordoned, object), func(w *world) bool {
 			if m.node == nil || m.node.UID != seen.UID || m.node.Version != seen.Version {
 				return false
 			}
-			m.node.Cordoned, m.node.Version = cordoned, seen.Version+"+"
+			w.checkCordon(s.process, m)
+			m.node.Cordoned, m.node.Version, m.cordonedBy = cordoned, seen.Version+"+", mark
+			w.cordonEpoch[m.name] = s.job.Epoch
 			return true
 		})
 		if patched || err != nil {
@@ -397,7 +410,41 @@ func (s server) setCordon(ctx context.Context, object cluster.Object, cordoned b
 	}
 }
 
-func (s server) ReleasePods(ctx context.Context, node cluster.Object) error {
-	_, err := ask(ctx, s, "release the pods of "+node.Name, func(*world) bool { return true })
+func (s server) Remainder(ctx context.Context, node cluster.Object, _ []byte) (cluster.DrainForecast, error) {
+	return ask(ctx, s, "read the pods of "+node.Name, func(w *world) (left cluster.DrainForecast) {
+		if w.machine(node.Name).stateful {
+			left.Singletons = []cluster.Object{{Kind: "Pod", Name: "db-0"}}
+		}
+		return left
+	})
+}
+
+func (s server) ReleasePods(ctx context.Context, node cluster.Object, permit func() error) error {
+	if err := permit(); err != nil {
+		return err
+	}
+	_, err := ask(ctx, s, "release the pods of "+node.Name, func(w *world) bool {
+		w.checkNotLate(s.process, "released the pods of "+node.Name)
+		w.checkVacated(s.process, w.machine(node.Name))
+		return true
+	})
 	return err
+}
+
+func (p *process) Vacated(ctx context.Context, job cluster.Job, _ []cluster.Object) error {
+	return p.call(ctx, "look for pods on "+job.Plan.Node.Name, func() error {
+		if m := p.world.machine(job.Plan.Node.Name); m.stateful && !m.off {
+			return cluster.Refuse(cluster.HostAlive, "%s still runs db-0", m.name)
+		}
+		return nil
+	})
+}
+
+// The model's runs take no backups.
+func (p *process) Backup(context.Context, cluster.Host, cluster.Identity) (cluster.BackupFile, error) {
+	return cluster.BackupFile{}, errors.ErrUnsupported
+}
+
+func (p *process) Backups(context.Context, cluster.BackupFile, []cluster.Host) (removal.Backups, error) {
+	return nil, errors.ErrUnsupported
 }

@@ -1,0 +1,47 @@
+package access
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/unseat/unseat/internal/backup"
+	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/removal"
+)
+
+// Backup saves a snapshot of the given host's member: on that host, unless the inventory names a folder here.
+func (c *Cluster) Backup(ctx context.Context, host cluster.Host, before cluster.Identity) (cluster.BackupFile, error) {
+	client, err := c.etcd(ctx, host)
+	if err != nil {
+		return cluster.BackupFile{}, err
+	}
+	store, err := c.backupStore(ctx, host)
+	if err != nil {
+		return cluster.BackupFile{}, err
+	}
+	return backup.Take(ctx, client, store, before, time.Now())
+}
+
+// Backups returns the store that holds a backup, which is on one of these hosts or on this machine.
+func (c *Cluster) Backups(ctx context.Context, file cluster.BackupFile, hosts []cluster.Host) (removal.Backups, error) {
+	if i := slices.IndexFunc(hosts, func(host cluster.Host) bool { return host.String() == file.Host }); i >= 0 {
+		return c.backupStore(ctx, hosts[i])
+	}
+	if c.inventory.BackupDir != "" {
+		return backup.Here(c.inventory.BackupDir), nil
+	}
+	return nil, fmt.Errorf("the backups on %s cannot be reached from this worker", file.Host)
+}
+
+func (c *Cluster) backupStore(ctx context.Context, host cluster.Host) (backup.Store, error) {
+	if c.inventory.BackupDir != "" {
+		return backup.Here(c.inventory.BackupDir), nil
+	}
+	l, err := c.link(ctx, host)
+	if err != nil {
+		return backup.Store{}, err
+	}
+	return backup.OnHost(host, l.conn), nil
+}

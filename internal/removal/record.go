@@ -1,0 +1,100 @@
+package removal
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/unseat/unseat/internal/cluster"
+)
+
+// An attempt that is killed takes its report with it. So a change that a long wait follows is recorded
+// at once, and a retry reports whatever its step was to change and it finds changed already.
+
+// record puts changes on the run's record before the step has ended.
+func (r Removal) record(changes []string) {
+	if r.Record != nil && len(changes) > 0 {
+		r.Record(changes)
+	}
+}
+
+// handedOverEarlier words, in a retry, a hand-over that the plan foresaw and that is no longer needed.
+func (r Removal) handedOverEarlier(etcd cluster.Etcd) []string {
+	leader, known := etcd.Member(etcd.Leader)
+	if !r.Retry || r.Plan.Host == nil || etcd.SelfBalancing || !known || leader.ID == r.target() {
+		return nil
+	}
+	return []string{movedLeadership(leader)}
+}
+
+// withRetirement completes, in a retry, the changes of a retire or a wipe that has succeeded.
+func (r Removal) withRetirement(changes []string) []string {
+	host := r.Plan.Host
+	if !r.Retry {
+		return changes
+	}
+	if !r.stopped() {
+		changes = cluster.AppendNew(serviceChanges(*host, "disabled", "stopped"), changes)
+	}
+	wiped := slices.ContainsFunc(changes, func(change string) bool { return strings.HasPrefix(change, "wiped ") })
+	if r.Plan.Wipe && !wiped && host.Stamp != (cluster.Stamp{}) {
+		changes = append(changes, fmt.Sprintf("wiped %s on %s", host.DataDir, host))
+	}
+	return changes
+}
+
+// withRestoration completes, in a retry, the changes of an undo that has succeeded.
+func (r Removal) withRestoration(changes []string) []string {
+	if !r.Retry {
+		return changes
+	}
+	if host := r.Plan.Host; host != nil && r.stopped() {
+		changes = cluster.AppendNew(serviceChanges(*host, "enabled", "started"), changes)
+	}
+	if node := r.Plan.Node; node != nil && !node.Cordoned && r.HasChanged(cluster.Drain) {
+		changes = cluster.AppendNew(changes, []string{uncordoned(node.Object)})
+	}
+	return changes
+}
+
+// stopped reports whether StopHost has stopped the service. Before a leave that needs its vote, it does not.
+func (r Removal) stopped() bool {
+	return r.HasChanged(cluster.StopHost) && r.Plan.Order != cluster.LeaveFirst
+}
+
+// serviceChanges words a change to each of the two states that the plan found the service in.
+func serviceChanges(host cluster.Host, ifEnabled, ifActive string) (changes []string) {
+	if host.Service != nil && host.Service.Enabled {
+		changes = append(changes, fmt.Sprintf("%s %s on %s", ifEnabled, host.Service.Name, host))
+	}
+	if host.Service != nil && host.Service.Active {
+		changes = append(changes, fmt.Sprintf("%s %s on %s", ifActive, host.Service.Name, host))
+	}
+	return changes
+}
+
+// deletedEarlier words, in a retry, the deletion of each of the plan's objects that is gone.
+func (r Removal) deletedEarlier(now cluster.Objects) (changes []string) {
+	if !r.Retry {
+		return nil
+	}
+	for _, object := range r.Plan.Objects {
+		stands := slices.ContainsFunc(now.All(), func(other cluster.Object) bool {
+			return other.String() == object.String() && other.UID == object.UID && other.Deleting == object.Deleting
+		})
+		if byController := r.Plan.Machine != nil && r.isNode(object); !stands && !byController {
+			changes = append(changes, deleted(object))
+		}
+	}
+	return changes
+}
+
+func movedLeadership(to cluster.Member) string {
+	return "moved the leadership to member " + to.String()
+}
+
+func deleted(object cluster.Object) string { return "deleted " + object.String() }
+
+func uncordoned(node cluster.Object) string { return "uncordoned node " + node.Name }
+
+func markedDeleted(machine cluster.Object) string { return fmt.Sprintf("marked %s deleted", machine) }
