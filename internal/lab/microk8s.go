@@ -97,7 +97,8 @@ func installMicroK8sStore(i *installation, keys guest.Keys) {
 	server := append([]string{"/usr/bin/" + dqliteServer, "--api=" + dqliteReady, "--db=" + i.host.dqliteAddress(), "--dir=" + path.Dir(dir)}, i.etcdFlags...)
 	i.unit(microK8sDaemon+"k8s-dqlite.service", unitRunning(strings.Join(server, " ")))
 	i.write("/snap/microk8s/current/bin/dqlite", 0o755, dqliteWithoutTLS)
-	i.program("/snap/bin/microk8s", guest.StandIn{Script: `[ "$1 $2 $3" = "dbctl backup -o" ] && tar -czf "$4.tar.gz" -C ` + dir + " info.yaml cluster.yaml"})
+	i.program("/snap/bin/microk8s", guest.StandIn{Script: `[ "$1 $2 $3" = "dbctl backup -o" ] && mkdir "$4" &&
+printf /registry/namespaces/default >"$4/0.key" && printf k8s >"$4/0.data" && tar -czf "$4.tar.gz" "$4" && rm -r "$4"`})
 }
 
 const dqliteWithoutTLS = `#!/bin/sh
