@@ -37,24 +37,40 @@ func (r Removal) Cleanup(ctx context.Context, lastAttempt bool) (cluster.Report,
 		return report, err
 	}
 	etcd, objectsErr := gone()
-	var hostErr error
+	var hostErr, unwell error
 	if objectsErr == nil {
+		well := r.verifyWell(ctx)
 		var pruned cluster.Report
 		var pruning sync.WaitGroup
 		pruning.Go(func() { pruned = r.pruneBackups(ctx, api, etcd.Membership) })
 		hostErr, objectsErr = r.clear(ctx, api, epoch, &report)
+		unwell = well()
 		pruning.Wait()
 		report.Changes, report.Notes = append(report.Changes, pruned.Changes...), append(report.Notes, pruned.Notes...)
 	}
 	rejoined := r.rejoined(*cmp.Or(report.Membership, &etcd.Membership), &report)
-	for _, problem := range []error{hostErr, objectsErr} {
+	for _, problem := range []error{hostErr, objectsErr, unwell} {
 		if _, final := errors.AsType[*cluster.Refusal](problem); problem != nil && !final && !lastAttempt {
 			return report, problem
 		}
 	}
-	report.Left = r.workLeft(rejoined, hostErr, objectsErr)
+	if refusal, final := errors.AsType[*cluster.Refusal](unwell); final && cmp.Or(rejoined, hostErr, objectsErr) == nil {
+		report.Left = refusal // it already says that the removal stands
+	} else {
+		report.Left = r.workLeft(rejoined, hostErr, objectsErr, unwell)
+	}
 	_, err = api.ChangeClaim(ctx, func(current cluster.Claim) (cluster.Claim, error) { return claim.Finish(current, r.Holder), nil })
 	return report, err
+}
+
+// verifyWell returns what checks that the cluster does well without the host. If the host is stopped
+// already, the check begins at once. Otherwise it begins when it is asked for.
+func (r Removal) verifyWell(ctx context.Context) func() error {
+	verify := func() error { return r.Cluster.VerifyWell(ctx, r.Job) }
+	if r.Plan.Order == cluster.LeaveFirst {
+		return verify
+	}
+	return background.Check(verify)
 }
 
 // beginCleanup returns an API server and the job's own epoch, unless the cleanup has passed to another run.

@@ -1,6 +1,7 @@
 package removal
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -27,6 +28,11 @@ func (r Removal) Leave(ctx context.Context) (cluster.Report, error) {
 	if err != nil {
 		return report, r.explain(ctx, err)
 	}
+	// Where the host was stopped first, the stop has checked this. It matters only while the member is there.
+	var dependants error
+	if r.Plan.Host == nil || r.Plan.Order == cluster.LeaveFirst {
+		dependants = r.Cluster.CheckDependants(ctx, r.Job)
+	}
 	for deadline := time.Now().Add(settleTime); ; {
 		drained := background.Check(func() error { return r.stillDrained(ctx, api) })
 		proved, err := r.prove(ctx)
@@ -48,7 +54,7 @@ func (r Removal) Leave(ctx context.Context) (cluster.Report, error) {
 			err = r.lifeless(ctx, api, etcd)
 		}
 		if err == nil {
-			err = drained()
+			err = cmp.Or(drained(), dependants)
 		}
 		if err != nil {
 			return report, err

@@ -33,6 +33,10 @@ type Cluster interface {
 	API(ctx context.Context, hosts []cluster.Host) (API, error)
 	// Vacated refuses while the host of the job's node has a process or a mount of one of these pods.
 	Vacated(ctx context.Context, job cluster.Job, pods []cluster.Object) error
+	// CheckDependants refuses if something that stays now depends on the job's host.
+	CheckDependants(ctx context.Context, job cluster.Job) error
+	// VerifyWell refuses, with WorkLeft, unless the cluster does well without the job's host.
+	VerifyWell(ctx context.Context, job cluster.Job) error
 	// Backup saves a snapshot of a host's member.
 	Backup(ctx context.Context, host cluster.Host, before cluster.Identity) (cluster.BackupFile, error)
 	// Backups returns the place that has a backup, which may be on one of these hosts.

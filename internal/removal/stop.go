@@ -48,6 +48,7 @@ func (r Removal) leads(etcd cluster.Etcd) bool {
 // StopHost stops and disables the target's service, right after the survivors have proved that
 // they can commit without it. If its member must leave first, only its floating addresses move.
 func (r Removal) StopHost(ctx context.Context) (cluster.Report, error) {
+	dependants := background.Check(func() error { return r.Cluster.CheckDependants(ctx, r.Job) })
 	api, err := r.Cluster.API(ctx, r.Plan.Others)
 	if err != nil {
 		return cluster.Report{}, r.explain(ctx, err)
@@ -57,7 +58,10 @@ func (r Removal) StopHost(ctx context.Context) (cluster.Report, error) {
 		return cluster.Report{}, err
 	}
 
-	// This takes time, so it comes before the proof.
+	// These two can take longer than a proof lasts, so they come before it.
+	if err := dependants(); err != nil {
+		return cluster.Report{}, r.explain(ctx, err)
+	}
 	changes, err := r.moveFloatingAddresses(ctx, held.Epoch)
 	if err != nil || r.Plan.Order == cluster.LeaveFirst {
 		return cluster.Report{Changes: changes}, err
