@@ -133,7 +133,7 @@ func (s search) edit(setting Setting) (commands []string) {
 		switch {
 		case !setting.Whole:
 			commands = append(commands, kubectl(object.Namespace, "get", name, "-o", "json")+
-				" | sed -E "+cluster.Quote(substitution(old.Text, text))+" | kubectl replace -f -")
+				" | sed -E "+cluster.Quote(substitution(old, text))+" | kubectl replace -f -")
 		case object.Kind == "ConfigMap":
 			patch, _ := json.Marshal(map[string]map[string]string{"data": values}) // strings always encode
 			commands = append(commands, kubectl(object.Namespace, "patch", name, "--type", "merge", "-p", string(patch)))
@@ -165,12 +165,11 @@ func portKey(key string) string {
 	return ""
 }
 
-// substitution is for sed. It leaves alone a longer address that begins or ends with the old one.
-func substitution(old, replacement string) string {
-	if strings.Contains(old, "://") {
-		return "s#" + regexp.QuoteMeta(old) + `([^0-9a-z.-])#` + replacement + `\1#g`
-	}
-	return `s#([^0-9a-z./-])` + regexp.QuoteMeta(old) + `([^0-9a-z.:-])#\1` + replacement + `\2#g`
+// substitution is for sed, on an object as JSON. It leaves alone a longer address that begins with the old one.
+func substitution(old Mention, replacement string) string {
+	lead := strings.NewReplacer(`"`, `\"`, "\t", `\t`).Replace(old.Lead)
+	pattern := regexp.QuoteMeta(lead+old.Text) + `([^0-9a-z.:-])`
+	return "s#" + pattern + "#" + strings.ReplaceAll(lead, `\`, `\\`) + replacement + `\1#g`
 }
 
 // restarts returns the commands after which the pods that read a setting have read it again.

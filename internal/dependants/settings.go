@@ -28,7 +28,8 @@ type Setting struct {
 // Mention is an address in a setting, and how it is written there.
 type Mention struct {
 	Endpoint
-	Text string
+	// Text is the address as it is written, and Lead the key before it in a longer value, if any.
+	Lead, Text string
 }
 
 const (
@@ -40,7 +41,7 @@ const (
 
 var (
 	apiKey       = regexp.MustCompile(`(?i)^(?:` + apiKeys + `)$`)
-	afterAPIKey  = regexp.MustCompile(`(?i)(?:` + apiKeys + `)["']?[ \t]*[:=][ \t]*["']?(` + addressPattern + `)`)
+	afterAPIKey  = regexp.MustCompile(`(?i)((?:` + apiKeys + `)["']?[ \t]*[:=][ \t]*["']?)(` + addressPattern + `)`)
 	afterServer  = regexp.MustCompile(`(?i)\bserver"?:[ \t]*["']?(` + addressPattern + `)`)
 	anyURL       = regexp.MustCompile(`(?i)https://` + addressPattern)
 	wholeAddress = regexp.MustCompile(`(?i)^` + addressPattern + `/?$`)
@@ -51,26 +52,29 @@ var (
 func ReadSetting(key, value, apiPort string) (Setting, bool) {
 	value = strings.TrimSpace(value)
 	setting := Setting{Key: key, Whole: key != "" && wholeAddress.MatchString(value)}
-	add := func(text string) {
-		mention := Mention{ParseEndpoint(text), text}
+	add := func(lead, text string) {
+		if strings.Contains(text, "://") {
+			lead = "" // a URL is the API's wherever it stands
+		}
+		mention := Mention{ParseEndpoint(text), lead, text}
 		if mention.Host != "" && !slices.Contains(setting.Mentions, mention) {
 			setting.Mentions = append(setting.Mentions, mention)
 		}
 	}
 	if apiKey.MatchString(key) && setting.Whole {
-		add(strings.TrimSuffix(value, "/"))
+		add("", strings.TrimSuffix(value, "/"))
 	}
 	for _, match := range afterAPIKey.FindAllStringSubmatch(value, -1) {
-		add(match[1])
+		add(match[1], match[2])
 	}
 	if strings.Contains(value, "clusters") {
 		for _, match := range afterServer.FindAllStringSubmatch(value, -1) {
-			add(match[1])
+			add("", match[1])
 		}
 	}
 	for _, text := range anyURL.FindAllString(value, -1) {
 		if apiKey.MatchString(key) || ParseEndpoint(text).Port == apiPort {
-			add(text)
+			add("", text)
 		}
 	}
 	return setting, len(setting.Mentions) > 0
