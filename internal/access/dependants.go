@@ -32,15 +32,15 @@ func (c *Cluster) CheckDependants(ctx context.Context, job cluster.Job) error {
 			target.Host = &now
 		}
 	}
-	_, err = c.admitDependants(ctx, client, target, nil, again)
+	_, err = c.admitDependants(ctx, client, target, dependants.Seen{}, again)
 	return err
 }
 
 // admitDependants returns what was seen if nothing in it keeps the target from going.
 func (c *Cluster) admitDependants(
-	ctx context.Context, client *kube.Client, target dependants.Target, fresh, again []cluster.Host,
+	ctx context.Context, client *kube.Client, target dependants.Target, seen dependants.Seen, again []cluster.Host,
 ) (dependants.Seen, error) {
-	seen, err := c.seeDependants(ctx, client, target, fresh, again)
+	seen, err := c.seeDependants(ctx, client, target, seen, again)
 	if err != nil {
 		return seen, err
 	}
@@ -51,12 +51,12 @@ func (c *Cluster) admitDependants(
 	return seen, dependants.Refuse(target, seen)
 }
 
-// seeDependants reads all that may depend on the target. The fresh hosts have just been read, and the
-// others are read again.
+// seeDependants completes what has just been seen with all else that may depend on the target. It
+// reads some hosts again.
 func (c *Cluster) seeDependants(
-	ctx context.Context, client *kube.Client, target dependants.Target, fresh, again []cluster.Host,
+	ctx context.Context, client *kube.Client, target dependants.Target, seen dependants.Seen, again []cluster.Host,
 ) (dependants.Seen, error) {
-	seen := dependants.Seen{Published: c.inventory.ExternalAddress, APIPort: client.Port(), Hosts: fresh}
+	seen.Published, seen.APIPort = c.inventory.ExternalAddress, client.Port()
 	nodes := sync.OnceValues(func() ([]cluster.Node, error) { return client.Nodes(ctx) })
 	var (
 		reading   errgroup.Group
@@ -75,9 +75,11 @@ func (c *Cluster) seeDependants(
 	})
 	if target.HasAPI {
 		reading.Go(func() (err error) { inCluster, err = client.InCluster(ctx); return err })
-		reading.Go(func() (err error) { seen.APIEndpoints, err = client.APIEndpoints(ctx); return err })
+		if seen.APIEndpoints == nil {
+			reading.Go(func() (err error) { seen.APIEndpoints, err = client.APIEndpoints(ctx); return err })
+		}
 		reading.Go(func() error {
-			seen.Hosts = c.readStaying(ctx, target, fresh, again, background.Start(nodes))
+			seen.Hosts = c.readStaying(ctx, target, seen.Hosts, again, background.Start(nodes))
 			return nil
 		})
 	}

@@ -58,7 +58,8 @@ func (c *Cluster) DiagnoseDependants(ctx context.Context, findings cluster.Findi
 	client, err := c.apiOf(ctx, findings)
 	var seen dependants.Seen
 	if client != nil {
-		seen, err = c.seeDependants(ctx, client, dependants.Target{HasAPI: true, Authority: etcd.Authority}, hosts, nil)
+		anyone := dependants.Target{HasAPI: true, Authority: etcd.Authority}
+		seen, err = c.seeDependants(ctx, client, anyone, dependants.SeenIn(findings), nil)
 	}
 	if err != nil {
 		found.Unseen = []string{"what depends on each controller: " + err.Error()}

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/unseat/unseat/internal/cluster"
-	"github.com/unseat/unseat/internal/dependants"
 	"github.com/unseat/unseat/internal/distro"
 	"github.com/unseat/unseat/internal/fence"
 	"github.com/unseat/unseat/internal/identify"
@@ -40,7 +39,7 @@ func (c *Cluster) Facts(ctx context.Context, request cluster.Request) (cluster.F
 	hosts := c.visit(ctx, needed, sample, request.Gone)
 	return cluster.Facts{
 		Cluster: c.name, Selector: c.selector, Hosts: hosts,
-		APIAddress: dependants.ParseEndpoint(c.inventory.ExternalAddress).Host, MustApprove: c.inventory.Policy.RequireApproval,
+		APIAddress: c.inventory.ExternalAddress, MustApprove: c.inventory.Policy.RequireApproval,
 	}, ctx.Err()
 }
 

@@ -64,7 +64,7 @@ func (c *Cluster) forecast(ctx context.Context, findings cluster.Findings, plan 
 	foreseen := background.Start(func() (cluster.Plan, error) {
 		return c.foresee(ctx, client, cluster.Job{Request: findings.Request, Plan: plan}, known)
 	})
-	seen, err := c.admitDependants(ctx, client, target, known, nil)
+	seen, err := c.admitDependants(ctx, client, target, dependants.SeenIn(findings), nil)
 	advised, drainErr := foreseen()
 	if err = cmp.Or(err, drainErr); err != nil {
 		return cluster.Plan{}, err

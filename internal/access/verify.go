@@ -32,7 +32,7 @@ func (c *Cluster) VerifyWell(ctx context.Context, job cluster.Job) error {
 	silent := background.Start(func() ([]string, error) { return awaitRenewals(ctx, client, plan.Unconfirmed, deadline) })
 
 	target := dependants.TargetOf(plan).Removed()
-	seen, err := c.seeDependants(ctx, client, target, nil, plan.Others)
+	seen, err := c.seeDependants(ctx, client, target, dependants.Seen{}, plan.Others)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package dependants
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/unseat/unseat/internal/cluster"
@@ -56,19 +57,28 @@ func (s search) unaskedKubelets() (found []Dependant) {
 	return found
 }
 
-// connected reports whether the target's API server has a client on a Node, other than at a floating address.
+// connected reports whether the target's API server has a client on a Node.
 func (s search) connected(node cluster.Node) bool {
-	return slices.ContainsFunc(s.Clients, func(c Connection) bool { return node.InternalIPs.Has(c.From) && s.own.Has(c.To) })
+	return slices.ContainsFunc(node.InternalIPs, func(address string) bool { return s.clients[address] })
 }
 
 // hasUnknownClients reports whether the target has a client at no address that we know. That may be a
 // balancer or a pod, but also a kubelet behind NAT.
 func (s search) hasUnknownClients() bool {
-	return slices.ContainsFunc(s.Clients, func(c Connection) bool {
-		return s.own.Has(c.To) &&
-			!slices.ContainsFunc(s.Nodes, func(node cluster.Node) bool { return node.InternalIPs.Has(c.From) }) &&
-			!slices.ContainsFunc(s.Hosts, func(host cluster.Host) bool { return host.Addresses.Has(c.From) })
-	})
+	unknown := maps.Clone(s.clients)
+	forget := func(addresses cluster.Names) {
+		for _, address := range addresses {
+			delete(unknown, address)
+		}
+	}
+	for _, node := range s.Nodes {
+		forget(node.InternalIPs)
+	}
+	for _, host := range s.Hosts {
+		forget(host.Addresses)
+	}
+	forget(s.own)
+	return len(unknown) > 0
 }
 
 // Unconfirmed returns the Ready Nodes whose kubelets may use the target, for all that was seen.

@@ -16,6 +16,8 @@ type search struct {
 	stayingNodes []cluster.Node
 	// own leads to the target and to no host that stays. leaving adds what led to the hosts before it in a batch.
 	own, leaving cluster.Names
+	// clients holds the addresses that are connected to one of its own. A floating address takes its clients along.
+	clients map[string]bool
 }
 
 func newSearch(target Target, seen Seen) search {
@@ -44,6 +46,10 @@ func newSearch(target Target, seen Seen) search {
 	s.leaving = s.own
 	for _, earlier := range target.Earlier {
 		s.leaving = s.leaving.With(earlier.ways()...)
+	}
+	s.clients = map[string]bool{}
+	for _, connection := range filter(seen.Clients, func(c Connection) bool { return s.own.Has(c.To) }) {
+		s.clients[connection.From] = true
 	}
 	return s
 }

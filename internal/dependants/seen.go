@@ -45,6 +45,12 @@ type Seen struct {
 	Replacement Endpoint
 }
 
+// SeenIn returns the part that findings already have.
+func SeenIn(findings cluster.Findings) Seen {
+	snapshot := findings.Snapshot
+	return Seen{Published: findings.Facts.APIAddress, APIEndpoints: snapshot.APIEndpoints, Hosts: snapshot.Hosts(findings.Facts)}
+}
+
 // Resolution is what a name for the cluster's API resolves to on one host.
 type Resolution struct {
 	Host      cluster.Host

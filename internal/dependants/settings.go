@@ -40,6 +40,9 @@ const (
 )
 
 var (
+	// telltales holds a part of whatever the patterns can match.
+	telltales = []string{"https://", "server", "service", "master", "api_root", "api-root", "controlplaneendpoint"}
+
 	apiKey       = regexp.MustCompile(`(?i)^(?:` + apiKeys + `)$`)
 	afterAPIKey  = regexp.MustCompile(`(?i)((?:` + apiKeys + `)["']?[ \t]*[:=][ \t]*["']?)(` + addressPattern + `)`)
 	afterServer  = regexp.MustCompile(`(?i)\bserver"?:[ \t]*["']?(` + addressPattern + `)`)
@@ -51,6 +54,11 @@ var (
 // server, or in any URL with the API servers' port. It reports false if there is none.
 func ReadSetting(key, value, apiPort string) (Setting, bool) {
 	value = strings.TrimSpace(value)
+	// Most values are ruled out far faster than the patterns could.
+	lower := strings.ToLower(key + " " + value)
+	if !slices.ContainsFunc(telltales, func(text string) bool { return strings.Contains(lower, text) }) {
+		return Setting{}, false
+	}
 	setting := Setting{Key: key, Whole: key != "" && wholeAddress.MatchString(value)}
 	add := func(lead, text string) {
 		if strings.Contains(text, "://") {

@@ -22,10 +22,8 @@ func withDependants(findings cluster.Findings, plan cluster.Plan, earlier []clus
 	for _, part := range earlier {
 		target.Earlier = append(target.Earlier, dependants.TargetOf(part))
 	}
-	seen := dependants.Seen{
-		Published: findings.Facts.APIAddress, APIPort: "6443", APIEndpoints: findings.Snapshot.APIEndpoints,
-		Hosts: findings.Snapshot.Hosts(findings.Facts),
-	}
+	seen := dependants.SeenIn(findings)
+	seen.APIPort = "6443"
 	balanced, controllers := dependants.Replacements(target, seen)
 	if places := slices.Concat(balanced, controllers); len(places) > 0 {
 		seen.Replacement = places[0]

@@ -41,7 +41,7 @@ type InCluster struct {
 // It keeps only the addresses, since the rest can hold secrets.
 func (c *Client) InCluster(ctx context.Context) (InCluster, error) {
 	r := &settingsReader{
-		ctx: ctx, client: c, configMaps: map[types.NamespacedName]bool{},
+		ctx: ctx, client: c, apiPort: c.Port(), configMaps: map[types.NamespacedName]bool{},
 		readers: map[types.NamespacedName][]cluster.Object{}, wanted: map[types.NamespacedName]bool{},
 	}
 	apps, core := c.Typed.AppsV1(), c.Typed.CoreV1()
@@ -72,9 +72,10 @@ func (c *Client) InCluster(ctx context.Context) (InCluster, error) {
 
 // settingsReader is reads that run side by side. Its lock is held while an object is looked at.
 type settingsReader struct {
-	ctx    context.Context
-	client *Client
-	group  errgroup.Group
+	ctx     context.Context
+	client  *Client
+	apiPort string
+	group   errgroup.Group
 
 	mu    sync.Mutex
 	found InCluster

@@ -23,7 +23,7 @@ var k0sOwnStacks = []string{"kubeproxy", "konnectivity", "calico", "kuberouter"}
 
 // value keeps one value of an object, if it has an address of the API.
 func (r *settingsReader) value(kind string, meta metav1.ObjectMeta, key, value string) {
-	setting, found := dependants.ReadSetting(key, value, r.client.Port())
+	setting, found := dependants.ReadSetting(key, value, r.apiPort)
 	if !found {
 		return
 	}
