@@ -97,7 +97,12 @@ func (c *Cluster) seeDependants(
 }
 
 // replacement returns the first place, of those that stay, at which the API answers.
-func replacement(ctx context.Context, client *kube.Client, target dependants.Target, seen dependants.Seen) dependants.Endpoint {
+func replacement(
+	ctx context.Context,
+	client *kube.Client,
+	target dependants.Target,
+	seen dependants.Seen,
+) dependants.Endpoint {
 	balanced, controllers := dependants.Replacements(target, seen)
 	candidates := slices.Concat(balanced, controllers)
 	ctx, cancel := context.WithTimeout(ctx, probeTime)

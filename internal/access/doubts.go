@@ -38,7 +38,8 @@ func (c *Cluster) settleDoubts(
 	})
 	asking.Go(func() (err error) {
 		known := first
-		if target.Serving && len(dependants.Unconfirmed(target, known))+len(dependants.ProxiesToAsk(target, known)) > 0 {
+		inDoubt := len(dependants.Unconfirmed(target, known)) > 0 || len(dependants.ProxiesToAsk(target, known)) > 0
+		if target.Serving && inDoubt {
 			if known.Clients, err = c.clientsOf(ctx, *target.Host, known.APIPort); err != nil {
 				return err
 			}
@@ -92,7 +93,8 @@ func (c *Cluster) clientsOf(ctx context.Context, host cluster.Host, port string)
 	}
 	clients, listed := []dependants.Connection{}, map[dependants.Connection]bool{}
 	for _, socket := range distro.ReadSockets(output) {
-		if client := (dependants.Connection{From: socket.Remote.Addr().String(), To: socket.Local.Addr().String()}); !listed[client] {
+		client := dependants.Connection{From: socket.Remote.Addr().String(), To: socket.Local.Addr().String()}
+		if !listed[client] {
 			clients, listed[client] = append(clients, client), true
 		}
 	}
@@ -118,7 +120,11 @@ func askKubelets(ctx context.Context, client *kube.Client, nodes []string) map[s
 }
 
 // askProxies reads whom kube-proxy is connected to, wherever it is older than its ConfigMap.
-func (c *Cluster) askProxies(ctx context.Context, target dependants.Target, seen dependants.Seen) map[string]cluster.Names {
+func (c *Cluster) askProxies(
+	ctx context.Context,
+	target dependants.Target,
+	seen dependants.Seen,
+) map[string]cluster.Names {
 	var mu sync.Mutex
 	peers := map[string]cluster.Names{}
 	sideBySide(dependants.ProxiesToAsk(target, seen), func(_ int, node cluster.Node) {

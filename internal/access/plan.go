@@ -39,7 +39,9 @@ func (c *Cluster) Plan(ctx context.Context, findings cluster.Findings) (cluster.
 
 // forecast adds to a plan what only further reads can tell: the host's Machine, what depends on the
 // host, and what its drain will meet. In a batch, the earlier plans come before it and the later ones after.
-func (c *Cluster) forecast(ctx context.Context, findings cluster.Findings, plan cluster.Plan, earlier, later []cluster.Plan) (cluster.Plan, error) {
+func (c *Cluster) forecast(
+	ctx context.Context, findings cluster.Findings, plan cluster.Plan, earlier, later []cluster.Plan,
+) (cluster.Plan, error) {
 	plan, err := c.withMachine(ctx, findings.Request, findings.Snapshot, plan, earlier)
 	if err != nil {
 		return plan, err
@@ -75,7 +77,7 @@ func (c *Cluster) forecast(ctx context.Context, findings cluster.Findings, plan 
 		advised.FollowUps = append(advised.FollowUps, dependants.AddOnObjects(target.NodeName(), objects))
 	}
 	if err != nil {
-		advised.Warnings = append(advised.Warnings, fmt.Sprintf("add-ons may have objects for the node that are not listed: %v", err))
+		advised.Warnings = append(advised.Warnings, "add-ons may have more objects for the node: "+err.Error())
 	}
 	return advised, ctx.Err()
 }

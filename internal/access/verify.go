@@ -29,7 +29,9 @@ func (c *Cluster) VerifyWell(ctx context.Context, job cluster.Job) error {
 	deadline := time.Now().Add(settleTime)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	silent := background.Start(func() ([]string, error) { return awaitRenewals(ctx, client, plan.Unconfirmed, deadline) })
+	silent := background.Start(
+		func() ([]string, error) { return awaitRenewals(ctx, client, plan.Unconfirmed, deadline) },
+	)
 
 	target := dependants.TargetOf(plan).Removed()
 	seen, err := c.seeDependants(ctx, client, target, dependants.Seen{}, plan.Others)
@@ -63,7 +65,10 @@ func (c *Cluster) awaitFloating(
 	addresses := dependants.Unsettled(target, seen)
 	for _, host := range plan.Others {
 		for _, address := range host.Held() {
-			if !slices.ContainsFunc(seen.Hosts, func(now cluster.Host) bool { return now.Key == host.Key && now.Addresses.Has(address) }) {
+			if !slices.ContainsFunc(
+				seen.Hosts,
+				func(now cluster.Host) bool { return now.Key == host.Key && now.Addresses.Has(address) },
+			) {
 				addresses = addresses.With(address)
 			}
 		}
@@ -126,7 +131,10 @@ func awaitRenewals(ctx context.Context, client *kube.Client, nodes []string, dea
 			first = now
 		}
 		// A Node with no Lease has been deleted since.
-		nodes = slices.DeleteFunc(nodes, func(node string) bool { return now[node].IsZero() || !now[node].Equal(first[node]) })
+		nodes = slices.DeleteFunc(
+			nodes,
+			func(node string) bool { return now[node].IsZero() || !now[node].Equal(first[node]) },
+		)
 		if len(nodes) > 0 && !pauseBefore(ctx, deadline) {
 			break
 		}

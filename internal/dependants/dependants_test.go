@@ -21,16 +21,31 @@ type world struct {
 var configured = time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)
 
 func newWorld() *world {
-	w := &world{Seen: dependants.Seen{APIPort: "6443", Replacement: dependants.Endpoint{Host: "10.0.0.1", Port: "6443"}}}
+	w := &world{
+		Seen: dependants.Seen{APIPort: "6443", Replacement: dependants.Endpoint{Host: "10.0.0.1", Port: "6443"}},
+	}
 	for i, name := range []string{"cp1", "cp2", "cp3", "w1"} {
 		address, worker := []string{"10.0.0.1", "10.0.0.2", "10.0.0.3", "10.0.0.11"}[i], name == "w1"
 		w.Hosts = append(w.Hosts, cluster.Host{
-			Key: name, Hostname: name, NodeName: name, Listing: cluster.Listing{Address: address}, Addresses: cluster.NamesOf(address, "172.17.0.1"),
-			Distribution: "k0s", DataDir: "/var/lib/k0s", Service: &cluster.Service{Name: "k0s", Active: true}, Worker: worker,
+			Key:           name,
+			Hostname:      name,
+			NodeName:      name,
+			Listing:       cluster.Listing{Address: address},
+			Addresses:     cluster.NamesOf(address, "172.17.0.1"),
+			Distribution:  "k0s",
+			DataDir:       "/var/lib/k0s",
+			Service:       &cluster.Service{Name: "k0s", Active: true},
+			Worker:        worker,
 			KubeletServer: "https://10.0.0.1:6443",
 		})
 		w.Nodes = append(w.Nodes, cluster.Node{
-			Object: cluster.Object{Name: name, UID: name}, InternalIPs: cluster.NamesOf(address), Ready: "True", Worker: worker,
+			Object: cluster.Object{
+				Name: name,
+				UID:  name,
+			},
+			InternalIPs: cluster.NamesOf(address),
+			Ready:       "True",
+			Worker:      worker,
 		})
 	}
 	w.plan = w.planFor(2)
@@ -43,7 +58,11 @@ func (w *world) planFor(i int) cluster.Plan {
 		Subject: cluster.Subject{Name: w.Hosts[i].Hostname, MemberID: cluster.ID(i + 1)},
 	}
 	for n := 1; n <= 3; n++ {
-		member := cluster.Member{ID: cluster.ID(n), Name: fmt.Sprint("cp", n), PeerURLs: []string{fmt.Sprintf("https://10.0.0.%d:2380", n)}}
+		member := cluster.Member{
+			ID:       cluster.ID(n),
+			Name:     fmt.Sprint("cp", n),
+			PeerURLs: []string{fmt.Sprintf("https://10.0.0.%d:2380", n)},
+		}
 		plan.Membership.Members = append(plan.Membership.Members, member)
 	}
 	return plan
@@ -59,7 +78,11 @@ func (w *world) target() dependants.Target {
 
 func (w *world) set(name, key, value string) *dependants.Setting {
 	setting, _ := dependants.ReadSetting(key, value, w.APIPort)
-	setting.Object, setting.Changed = cluster.Object{Kind: "ConfigMap", Namespace: "kube-system", Name: name}, configured
+	setting.Object, setting.Changed = cluster.Object{
+		Kind:      "ConfigMap",
+		Namespace: "kube-system",
+		Name:      name,
+	}, configured
 	w.Settings = append(w.Settings, setting)
 	return &w.Settings[len(w.Settings)-1]
 }
@@ -83,7 +106,10 @@ func (w *world) float(address string) {
 }
 
 func (w *world) resolve(name string, addresses ...string) {
-	w.Names = append(w.Names, dependants.Resolution{Host: w.Hosts[3], Name: name, Addresses: cluster.NamesOf(addresses...)})
+	w.Names = append(
+		w.Names,
+		dependants.Resolution{Host: w.Hosts[3], Name: name, Addresses: cluster.NamesOf(addresses...)},
+	)
 }
 
 func replicas(nodes ...string) (all []cluster.Replica) {
@@ -101,51 +127,101 @@ func TestFind(t *testing.T) {
 	}{
 		"nothing": {func(*world) {}, none},
 
-		"an external address with a port":    {func(w *world) { w.Published = "10.0.0.3:6443" }, dependants.PublishedAddress},
-		"the same on a survivor":             {func(w *world) { w.Hosts[0].APIAddress = "CP3:8443" }, dependants.PublishedAddress},
-		"the target's own setting":           {func(w *world) { w.Hosts[2].APIAddress = "10.0.0.3" }, none},
-		"an address that every host has":     {func(w *world) { w.Published = "172.17.0.1" }, none},
-		"a name for the target":              {func(w *world) { w.resolve("api", "10.0.0.3") }, dependants.ResolvedName},
-		"a name for the target and another":  {func(w *world) { w.resolve("api", "10.0.0.2", "10.0.0.3") }, none},
-		"a name for it and one that is gone": {func(w *world) { w.resolve("api", "10.0.0.2", "10.0.0.3"); w.earlier = append(w.earlier, w.planFor(1)) }, dependants.ResolvedName},
+		"an external address with a port": {func(w *world) {
+			w.Published = "10.0.0.3:6443"
+		}, dependants.PublishedAddress},
+		"the same on a survivor": {func(w *world) {
+			w.Hosts[0].APIAddress = "CP3:8443"
+		}, dependants.PublishedAddress},
+		"the target's own setting":       {func(w *world) { w.Hosts[2].APIAddress = "10.0.0.3" }, none},
+		"an address that every host has": {func(w *world) { w.Published = "172.17.0.1" }, none},
+		"a name for the target":          {func(w *world) { w.resolve("api", "10.0.0.3") }, dependants.ResolvedName},
+		"a name for the target and another": {func(w *world) {
+			w.resolve("api", "10.0.0.2", "10.0.0.3")
+		}, none},
+		"a name for it and one that is gone": {func(w *world) {
+			w.resolve("api", "10.0.0.2", "10.0.0.3")
+			w.earlier = append(w.earlier, w.planFor(1))
+		}, dependants.ResolvedName},
 
-		"a kubelet, despite a balancer": {func(w *world) { w.Published, w.Hosts[3].KubeletServer = "lb", "https://10.0.0.3:6443" }, dependants.Kubelet},
-		"a kubelet at its next start":   {func(w *world) { w.Hosts[3].KubeletNextServer = "https://cp3:6443" }, dependants.Kubelet},
-		"a retired kubelet":             {func(w *world) { w.Hosts[3].KubeletServer, w.Hosts[3].Service.Active = "https://cp3", false }, none},
+		"a kubelet, despite a balancer": {func(w *world) {
+			w.Published, w.Hosts[3].KubeletServer = "lb", "https://10.0.0.3:6443"
+		}, dependants.Kubelet},
+		"a kubelet at its next start": {func(w *world) {
+			w.Hosts[3].KubeletNextServer = "https://cp3:6443"
+		}, dependants.Kubelet},
+		"a retired kubelet": {func(w *world) {
+			w.Hosts[3].KubeletServer, w.Hosts[3].Service.Active = "https://cp3", false
+		}, none},
 
 		"an unlisted worker with no connection": {func(w *world) { w.unlistWorker("10.0.0.1") }, none},
-		"an unlisted worker with one":           {func(w *world) { w.unlistWorker("10.0.0.11") }, dependants.UnaskedKubelet},
+		"an unlisted worker with one": {func(w *world) {
+			w.unlistWorker("10.0.0.11")
+		}, dependants.UnaskedKubelet},
 		"the same, whose kubelet names another": {func(w *world) {
 			w.unlistWorker("10.0.0.11")
 			w.KubeletServers = map[string]dependants.Endpoint{"w1": {Host: "10.0.0.1"}}
 		}, none},
 		"a kubelet's word outranks the annotation": {func(w *world) {
 			w.unlistWorker("10.0.0.11")
-			w.KubeletServers, w.Nodes[3].KubeletServer = map[string]dependants.Endpoint{"w1": {Host: "10.0.0.3"}}, "https://lb"
+			w.KubeletServers = map[string]dependants.Endpoint{"w1": {Host: "10.0.0.3"}}
+			w.Nodes[3].KubeletServer = "https://lb"
 		}, dependants.Kubelet},
 		"an unlisted agent of k3s": {func(w *world) {
 			w.unlistWorker("10.0.0.11")
 			w.Hosts[0].Distribution, w.Hosts[1].Distribution, w.Hosts[2].Distribution = "k3s", "k3s", "k3s"
 		}, none},
 
-		"a setting":                      {func(w *world) { w.set("cni", "KUBERNETES_SERVICE_HOST", "10.0.0.3") }, dependants.ClusterSetting},
-		"a list with one that stays":     {func(w *world) { w.set("cni", "k8s-api-server-urls", "https://cp2:6443 https://cp3:6443") }, none},
-		"what k0s rewrites":              {func(w *world) { w.set("cni", "KUBERNETES_SERVICE_HOST", "10.0.0.3").Rewritten = true }, none},
-		"a proxy that read the target":   {func(w *world) { w.proxy("10.0.0.3", 0) }, dependants.RunningProxy},
-		"the same, which k0s restarts":   {func(w *world) { w.proxy("10.0.0.3", 0); w.Proxies[0].FollowsConfig = true }, none},
-		"an old proxy that uses another": {func(w *world) { w.proxy("10.0.0.3", time.Hour); w.ProxyPeers = peers("10.0.0.1") }, none},
-		"an old proxy that uses it":      {func(w *world) { w.proxy("10.0.0.1", time.Hour); w.ProxyPeers = peers("10.0.0.3") }, dependants.RunningProxy},
-		"an old proxy that is not seen":  {func(w *world) { w.proxy("10.0.0.1", time.Hour) }, dependants.UnaskedProxy},
-		"the same, with no connection":   {func(w *world) { w.proxy("10.0.0.1", time.Hour); w.unlistWorker() }, none},
+		"a setting": {func(w *world) {
+			w.set("cni", "KUBERNETES_SERVICE_HOST", "10.0.0.3")
+		}, dependants.ClusterSetting},
+		"a list with one that stays": {func(w *world) {
+			w.set("cni", "k8s-api-server-urls", "https://cp2:6443 https://cp3:6443")
+		}, none},
+		"what k0s rewrites": {func(w *world) {
+			w.set("cni", "KUBERNETES_SERVICE_HOST", "10.0.0.3").Rewritten = true
+		}, none},
+		"a proxy that read the target": {func(w *world) {
+			w.proxy("10.0.0.3", 0)
+		}, dependants.RunningProxy},
+		"the same, which k0s restarts": {func(w *world) {
+			w.proxy("10.0.0.3", 0)
+			w.Proxies[0].FollowsConfig = true
+		}, none},
+		"an old proxy that uses another": {func(w *world) {
+			w.proxy("10.0.0.3", time.Hour)
+			w.ProxyPeers = peers("10.0.0.1")
+		}, none},
+		"an old proxy that uses it": {func(w *world) {
+			w.proxy("10.0.0.1", time.Hour)
+			w.ProxyPeers = peers("10.0.0.3")
+		}, dependants.RunningProxy},
+		"an old proxy that is not seen": {func(w *world) {
+			w.proxy("10.0.0.1", time.Hour)
+		}, dependants.UnaskedProxy},
+		"the same, with no connection": {func(w *world) {
+			w.proxy("10.0.0.1", time.Hour)
+			w.unlistWorker()
+		}, none},
 		"an old proxy of a dead host": {func(w *world) {
 			w.proxy("10.0.0.1", time.Hour)
 			w.ProxyPeers, w.plan.Health = peers(), cluster.Dead
 		}, dependants.RunningProxy},
 
 		"a floating address of something else": {func(w *world) { w.float("10.0.0.50") }, none},
-		"the API's, with nowhere to go":        {func(w *world) { w.float("10.0.0.50"); w.Published = "10.0.0.50" }, dependants.StrandedAddress},
-		"the same by a name":                   {func(w *world) { w.float("10.0.0.50"); w.Published = "api"; w.resolve("api", "10.0.0.50") }, dependants.StrandedAddress},
-		"the same by its certificate":          {func(w *world) { w.float("10.0.0.50"); w.Certified = cluster.NamesOf("10.0.0.50") }, dependants.StrandedAddress},
+		"the API's, with nowhere to go": {func(w *world) {
+			w.float("10.0.0.50")
+			w.Published = "10.0.0.50"
+		}, dependants.StrandedAddress},
+		"the same by a name": {func(w *world) {
+			w.float("10.0.0.50")
+			w.Published = "api"
+			w.resolve("api", "10.0.0.50")
+		}, dependants.StrandedAddress},
+		"the same by its certificate": {func(w *world) {
+			w.float("10.0.0.50")
+			w.Certified = cluster.NamesOf("10.0.0.50")
+		}, dependants.StrandedAddress},
 		"a survivor keeps it": {func(w *world) {
 			w.float("10.0.0.50")
 			w.Published, w.Hosts[0].Keeps = "10.0.0.50", cluster.NamesOf("10.0.0.50")
@@ -155,10 +231,14 @@ func TestFind(t *testing.T) {
 			w.Published, w.Hosts[0].Keeps, w.NoFailover = "10.0.0.50", cluster.NamesOf("10.0.0.51"), []string{"cp2"}
 		}, dependants.StrandedAddress},
 
-		"the last replica":        {func(w *world) { w.Replicas = replicas("cp3") }, dependants.LastReplica},
-		"a copy elsewhere":        {func(w *world) { w.Replicas = replicas("cp3", "w1") }, none},
-		"a copy on a dead node":   {func(w *world) { w.Replicas, w.Nodes[3].Ready = replicas("cp3", "w1"), "Unknown" }, dependants.LastReplica},
-		"a copy that goes before": {func(w *world) { w.Replicas, w.earlier = replicas("cp3", "cp2"), append(w.earlier, w.planFor(1)) }, dependants.LastReplica},
+		"the last replica": {func(w *world) { w.Replicas = replicas("cp3") }, dependants.LastReplica},
+		"a copy elsewhere": {func(w *world) { w.Replicas = replicas("cp3", "w1") }, none},
+		"a copy on a dead node": {func(w *world) {
+			w.Replicas, w.Nodes[3].Ready = replicas("cp3", "w1"), "Unknown"
+		}, dependants.LastReplica},
+		"a copy that goes before": {func(w *world) {
+			w.Replicas, w.earlier = replicas("cp3", "cp2"), append(w.earlier, w.planFor(1))
+		}, dependants.LastReplica},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld()
@@ -199,7 +279,11 @@ func TestADeadHostIsHeldOnlyByItsVolumes(t *testing.T) {
 		t.Errorf("with a kubelet that it has cut off: %v", refusal)
 	}
 	left := dependants.Remaining(w.target().Removed(), w.Seen)
-	if left == nil || !strings.Contains(left.Next, "server: https://10.0.0.1:6443#' /var/lib/k0s/kubelet.conf && systemctl restart k0s") {
+	if left == nil ||
+		!strings.Contains(
+			left.Next,
+			"server: https://10.0.0.1:6443#' /var/lib/k0s/kubelet.conf && systemctl restart k0s",
+		) {
 		t.Errorf("afterwards: %+v", left)
 	}
 	w.Replicas = replicas("cp3")

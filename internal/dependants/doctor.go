@@ -67,7 +67,10 @@ func Unseen(seen Seen) (lines []string) {
 	}
 	anyone := Target{HasAPI: true}
 	if nodes := Unconfirmed(anyone, seen); len(nodes) > 0 {
-		lines = append(lines, "the API server that the kubelets of "+cluster.Few(nodes, 5)+" use, since they could not be asked")
+		lines = append(
+			lines,
+			"the API server that the kubelets of "+cluster.Few(nodes, 5)+" use, since they could not be asked",
+		)
 	}
 	var proxies []string
 	for _, d := range newSearch(anyone, seen).proxies() {
@@ -76,7 +79,10 @@ func Unseen(seen Seen) (lines []string) {
 		}
 	}
 	if len(proxies) > 0 {
-		lines = append(lines, "the API server that kube-proxy on "+cluster.Few(proxies, 5)+" uses, since it is older than its ConfigMap")
+		lines = append(
+			lines,
+			"the API server that kube-proxy on "+cluster.Few(proxies, 5)+" uses, since it is older than its ConfigMap",
+		)
 	}
 	return lines
 }

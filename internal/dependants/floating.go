@@ -33,7 +33,10 @@ func Unsettled(target Target, seen Seen) cluster.Names {
 	s, addresses := newSearch(target, seen), target.Floating()
 	for _, host := range s.staying {
 		addresses = addresses.With(filter(host.Keeps, func(address string) bool {
-			return !slices.ContainsFunc(s.staying, func(other cluster.Host) bool { return other.Addresses.Has(address) })
+			return !slices.ContainsFunc(
+				s.staying,
+				func(other cluster.Host) bool { return other.Addresses.Has(address) },
+			)
 		})...)
 	}
 	return filter(addresses, func(address string) bool { return len(APIAt(address, target, seen)) > 0 })

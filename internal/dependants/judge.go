@@ -16,11 +16,13 @@ func Refuse(target Target, seen Seen) *cluster.Refusal {
 	}
 	switch {
 	case target.Serving && len(found) > 0:
-		return cluster.Refuse(cluster.EndpointIsTarget, "removing %s would cut the cluster off from its API: %s", target.Subject, found[0]).
+		return cluster.Refuse(cluster.EndpointIsTarget, "removing %s would cut the cluster off from its API: %s",
+			target.Subject, found[0]).
 			Because(evidence(found)...).
 			Then("%s\nThen run the same command again.", newSearch(target, seen).repair(found))
 	case len(seen.Denied) > 0 && (target.Serving || seen.ReplicasDenied):
-		return cluster.Refuse(cluster.AccessDenied, "the kubeconfig may not read all that could depend on %s", target.Subject).
+		return cluster.Refuse(cluster.AccessDenied, "the kubeconfig may not read all that could depend on %s",
+			target.Subject).
 			Because(seen.Denied...).Then("%s", GrantReads)
 	}
 	return nil
@@ -38,9 +40,11 @@ func Advise(plan *cluster.Plan, target Target, seen Seen) {
 
 	for _, address := range target.Floating() {
 		if target.HasAPI && len(APIAt(address, target, seen)) > 0 {
-			warn("%s holds the API's floating address %s, which will move; the run ends only when the API answers there again", name, address)
+			warn("%s holds the API's floating address %s, which will move; "+
+				"the run ends only when the API answers there again", name, address)
 		} else {
-			warn("%s holds the floating address %s, which will move if another host is set up to take it", name, address)
+			warn("%s holds the floating address %s, which will move if another host is set up to take it",
+				name, address)
 		}
 	}
 	if !target.HasAPI {
@@ -59,7 +63,8 @@ func Advise(plan *cluster.Plan, target Target, seen Seen) {
 	}
 	if certain := filter(found, Dependant.certain); len(certain) > 0 {
 		plan.Idle = false
-		warn("the cluster still depends on %s, so the run will end with WorkLeft and say how to repair it: %s", name, certain[0])
+		warn("the cluster still depends on %s, so the run will end with WorkLeft and say how to repair it: %s",
+			name, certain[0])
 	}
 }
 
@@ -79,11 +84,12 @@ func (s search) adviseOnHosts(plan *cluster.Plan, warn, todo func(format string,
 		warn("the kubelets of %s could not be asked; the run ends only when each has renewed its Lease without %s",
 			cluster.Few(plan.Unconfirmed, 5), name)
 	case len(unasked) > 0:
-		warn("the kubelets of %s could not be asked, but none of those nodes is connected to the API server of %s", cluster.Few(unasked, 5), name)
+		warn("the kubelets of %s could not be asked, but none of those nodes is connected to the API server of %s",
+			cluster.Few(unasked, 5), name)
 	}
 	if len(notReady) > 0 {
-		todo("Check the server in the kubelet's kubeconfig on %s, which is not Ready and could not be asked. It must not be %s.",
-			cluster.Few(notReady, 5), name)
+		todo("Check the server in the kubelet's kubeconfig on %s, which is not Ready and could not be asked. "+
+			"It must not be %s.", cluster.Few(notReady, 5), name)
 	}
 
 	for _, address := range s.publishedAddresses() {
@@ -97,8 +103,8 @@ func (s search) adviseOnHosts(plan *cluster.Plan, warn, todo func(format string,
 		}
 	}
 	if len(joiners) > 0 {
-		todo("Change the `server` setting of %s, and of any other host on which it names %s. Such a host still restarts, but cannot join afresh.",
-			cluster.Few(joiners, 5), name)
+		todo("Change the `server` setting of %s, and of any other host on which it names %s. "+
+			"Such a host still restarts, but cannot join afresh.", cluster.Few(joiners, 5), name)
 	}
 }
 
@@ -123,9 +129,11 @@ func Remaining(target Target, seen Seen) *cluster.Refusal {
 
 // Silenced words the kubelets that have not been heard from since the target went.
 func Silenced(nodes []string, replacement Endpoint) *cluster.Refusal {
-	return cluster.Refuse(cluster.WorkLeft, "the kubelets of %s have not renewed their Leases since", cluster.Few(nodes, 5)).
+	return cluster.Refuse(cluster.WorkLeft, "the kubelets of %s have not renewed their Leases since",
+		cluster.Few(nodes, 5)).
 		Because("they could not be asked which API server they use").
-		Then("On each, see that the server in the kubelet's kubeconfig is one that stays, such as %s, and restart the kubelet.", replacement.URL())
+		Then("On each, see that the server in the kubelet's kubeconfig is one that stays, such as %s, "+
+			"and restart the kubelet.", replacement.URL())
 }
 
 // WorkLeft joins all that is not well after a removal.

@@ -50,57 +50,67 @@ func (s search) steps(found []Dependant) (steps []step) {
 }
 
 func (s search) stepFor(d Dependant) step {
-	to, here := s.Replacement, []string{cmp.Or(d.Host.String(), d.Node)}
+	to := s.Replacement
 	switch d.Kind {
 	case PublishedAddress:
 		return s.republish(d)
 	case ResolvedName:
-		return step{places: here, text: fmt.Sprintf("On %%s, make %s resolve to a balancer or to %s, in DNS or in /etc/hosts.", d.Address, to.Host)}
+		return d.onHost("On %s, make " + d.Address + " resolve to a balancer or to " + to.Host +
+			", in DNS or in /etc/hosts.")
 	case Kubelet:
 		if file := kubeletConfig(d.Host); file != "" && d.Host.Service != nil {
-			restart := "systemctl restart " + cluster.Quote(d.Host.Service.Name)
-			return step{"On %s, as root, point the kubelet at " + to.String() + ":", here, []string{setServer(file, to) + " && " + restart}}
+			return d.onHost("On %s, as root, point the kubelet at "+to.String()+":",
+				setServer(file, to)+" && systemctl restart "+cluster.Quote(d.Host.Service.Name))
 		}
-		return step{places: here, text: "On %s, set the server in the kubelet's kubeconfig to " + to.URL() + ", and restart the kubelet. " +
-			"If the Node has the annotation " + ServerAnnotation + ", correct that too."}
+		return d.onHost("On %s, set the server in the kubelet's kubeconfig to " + to.URL() +
+			", and restart the kubelet. If the Node has the annotation " + ServerAnnotation + ", correct that too.")
 	case UnaskedKubelet:
-		return step{
-			"List %s in the inventory, with a login that works. Or read the server in each kubelet's kubeconfig yourself, " +
-				"change it to " + to.URL() + " if it is this host, restart that kubelet, and note the server on its Node:",
-			here, []string{kubectl("", "annotate", "--overwrite", "node", "NODE", ServerAnnotation+"="+to.URL())},
-		}
+		return d.onHost("List %s in the inventory, with a login that works. Or read the server in each kubelet's "+
+			"kubeconfig yourself, change it to "+to.URL()+" if it is this host, restart that kubelet, "+
+			"and note the server on its Node:",
+			kubectl("", "annotate", "--overwrite", "node", "NODE", ServerAnnotation+"="+to.URL()))
 	case JoinSetting:
-		if members := filter(s.staying, func(host cluster.Host) bool { return servesAPI(host) && !host.Worker }); len(members) > 0 {
+		members := filter(s.staying, func(host cluster.Host) bool { return servesAPI(host) && !host.Worker })
+		if len(members) > 0 {
 			to.Host = s.addressOf(members[0])
 		}
-		return step{places: here, text: "On %s, change the host in the `server` setting to a balancer or to " + to.Host + "."}
+		return d.onHost("On %s, change the host in the `server` setting to a balancer or to " + to.Host + ".")
 	case ClusterSetting:
 		return step{
-			text:     fmt.Sprintf("Point %s at %s. If Helm or an operator writes it, change it there too:", d.Setting.Object, to),
+			text: fmt.Sprintf("Point %s at %s. If Helm or an operator writes it, change it there too:",
+				d.Setting.Object, to),
 			commands: append(s.edit(d.Setting), restarts(d.Setting)...),
 		}
 	case RunningProxy, UnaskedProxy:
-		if edit := s.edit(d.Setting); len(edit) > 0 {
-			return step{text: "Point kube-proxy at " + to.String() + ", and restart it:", commands: append(edit, restartProxies)}
+		text, edit := "Restart kube-proxy, so that it reads its ConfigMap again:", s.edit(d.Setting)
+		if len(edit) > 0 {
+			text = "Point kube-proxy at " + to.String() + ", and restart it:"
 		}
-		return step{text: "Restart kube-proxy, so that it reads its ConfigMap again:", commands: []string{restartProxies}}
+		return step{text: text, commands: append(edit, restartProxies)}
 	case StrandedAddress:
-		return step{text: fmt.Sprintf("Start keepalived or kube-vip for %s on a controller that stays, or move the address to one by hand.", d.Address)}
+		return step{text: "Start keepalived or kube-vip for " + d.Address +
+			" on a controller that stays, or move the address to one by hand."}
 	default:
 		return step{text: evictReplicas}
 	}
 }
 
+// onHost returns a step to take where the dependant is.
+func (d Dependant) onHost(text string, commands ...string) step {
+	return step{text, []string{cmp.Or(d.Host.String(), d.Node)}, commands}
+}
+
 func (s search) republish(d Dependant) step {
-	to, here := s.Replacement, []string{d.Host.String()}
+	to := s.Replacement
 	switch d.Host.Distribution {
 	case "":
 		return step{text: "In the inventory, set externalAddress to a balancer or to " + to.Host + ", and apply it."}
 	case "k0s":
-		return step{places: here, text: "On %s, set spec.api.externalAddress in k0s's configuration to a balancer or to " + to.Host +
-			". Restart k0s on one host at a time."}
+		return d.onHost("On %s, set spec.api.externalAddress in k0s's configuration to a balancer or to " + to.Host +
+			". Restart k0s on one host at a time.")
 	case "kubeadm":
-		return step{"On %s, as root, point admin.conf at " + to.String() + ":", here, []string{setServer("/etc/kubernetes/admin.conf", to)}}
+		return d.onHost("On %s, as root, point admin.conf at "+to.String()+":",
+			setServer("/etc/kubernetes/admin.conf", to))
 	}
 	return step{text: "Make " + d.Address + " lead to a balancer or to " + to.Host + "."}
 }
@@ -136,9 +146,15 @@ func (s search) edit(setting Setting) (commands []string) {
 				" | sed -E "+cluster.Quote(substitution(old, text))+" | kubectl replace -f -")
 		case object.Kind == "ConfigMap":
 			patch, _ := json.Marshal(map[string]map[string]string{"data": values}) // strings always encode
-			commands = append(commands, kubectl(object.Namespace, "patch", name, "--type", "merge", "-p", string(patch)))
+			commands = append(
+				commands,
+				kubectl(object.Namespace, "patch", name, "--type", "merge", "-p", string(patch)),
+			)
 		default:
-			commands = append(commands, kubectl(object.Namespace, append([]string{"set", "env", name}, assignments...)...))
+			commands = append(
+				commands,
+				kubectl(object.Namespace, append([]string{"set", "env", name}, assignments...)...),
+			)
 		}
 	}
 	return commands
@@ -178,7 +194,10 @@ func restarts(setting Setting) (commands []string) {
 		return []string{restartProxies}
 	}
 	for _, reader := range setting.Readers {
-		commands = append(commands, kubectl(reader.Namespace, "rollout", "restart", strings.ToLower(reader.Kind)+"/"+reader.Name))
+		commands = append(
+			commands,
+			kubectl(reader.Namespace, "rollout", "restart", strings.ToLower(reader.Kind)+"/"+reader.Name),
+		)
 	}
 	return commands
 }

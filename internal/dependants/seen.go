@@ -48,7 +48,11 @@ type Seen struct {
 // SeenIn returns the part that findings already have.
 func SeenIn(findings cluster.Findings) Seen {
 	snapshot := findings.Snapshot
-	return Seen{Published: findings.Facts.APIAddress, APIEndpoints: snapshot.APIEndpoints, Hosts: snapshot.Hosts(findings.Facts)}
+	return Seen{
+		Published:    findings.Facts.APIAddress,
+		APIEndpoints: snapshot.APIEndpoints,
+		Hosts:        snapshot.Hosts(findings.Facts),
+	}
 }
 
 // Resolution is what a name for the cluster's API resolves to on one host.

@@ -34,8 +34,9 @@ type Mention struct {
 
 const (
 	// apiKeys are the names under which programs are told where the API is.
-	apiKeys = `kubernetes_service_host|kubernetes_master|k8s[-_]?service[-_]?host|k8s[-_]api[-_](?:root|server|server-urls)|` +
-		`kube[-_]?api[-_]?server(?:override)?|apiserver[-_]host|controlPlaneEndpoint|--master|--proxy-server-host`
+	apiKeys = `kubernetes_service_host|kubernetes_master|k8s[-_]?service[-_]?host|` +
+		`k8s[-_]api[-_](?:root|server|server-urls)|kube[-_]?api[-_]?server(?:override)?|` +
+		`apiserver[-_]host|controlPlaneEndpoint|--master|--proxy-server-host`
 	addressPattern = `(?:https://)?(?:\[[0-9a-f:.]+\]|[0-9a-f]*:[0-9a-f]*:[0-9a-f:.]*|[0-9a-z][0-9a-z.-]*)(?::\d+)?`
 )
 

@@ -41,10 +41,22 @@ func TestReadSetting(t *testing.T) {
 
 func TestTheRepairOfATextChangesJustTheTargetsAddress(t *testing.T) {
 	for _, c := range []struct{ key, before, after string }{
-		{"kubeconfig", "clusters: [{server: https://10.0.0.3:6443}, https://10.0.0.30:6443]", "clusters: [{server: https://lb:8443}, https://10.0.0.30:6443]"},
-		{"ClusterConfiguration", "controlPlaneEndpoint: 10.0.0.3:6443\nx: 110.0.0.3:6443", "controlPlaneEndpoint: lb:8443\nx: 110.0.0.3:6443"},
-		{"ClusterConfiguration", "controlPlaneEndpoint: 10.0.0.3\nx: https://10.0.0.3:2379", "controlPlaneEndpoint: lb:8443\nx: https://10.0.0.3:2379"},
-		{"ClusterConfiguration", "controlPlaneEndpoint: cp3\nnode: cp3\n", "controlPlaneEndpoint: lb:8443\nnode: cp3\n"},
+		{
+			"kubeconfig", "clusters: [{server: https://10.0.0.3:6443}, https://10.0.0.30:6443]",
+			"clusters: [{server: https://lb:8443}, https://10.0.0.30:6443]",
+		},
+		{
+			"ClusterConfiguration", "controlPlaneEndpoint: 10.0.0.3:6443\nx: 110.0.0.3:6443",
+			"controlPlaneEndpoint: lb:8443\nx: 110.0.0.3:6443",
+		},
+		{
+			"ClusterConfiguration", "controlPlaneEndpoint: 10.0.0.3\nx: https://10.0.0.3:2379",
+			"controlPlaneEndpoint: lb:8443\nx: https://10.0.0.3:2379",
+		},
+		{
+			"ClusterConfiguration", "controlPlaneEndpoint: cp3\nnode: cp3\n",
+			"controlPlaneEndpoint: lb:8443\nnode: cp3\n",
+		},
 		{"values", "k8sServiceHost: \"10.0.0.3\"\nntp: 10.0.0.3\n", "k8sServiceHost: \"lb\"\nntp: 10.0.0.3\n"},
 	} {
 		w := newWorld()
@@ -63,7 +75,8 @@ func TestTheRepairOfAHostSetsThePortBesideIt(t *testing.T) {
 	w := newWorld()
 	w.Replacement = dependants.Endpoint{Host: "lb", Port: "8443"}
 	w.set("cilium-config", "k8s-service-host", "10.0.0.3")
-	const want = `patch configmap/cilium-config --type merge -p '{"data":{"k8s-service-host":"lb","k8s-service-port":"8443"}}'`
+	const want = `patch configmap/cilium-config --type merge ` +
+		`-p '{"data":{"k8s-service-host":"lb","k8s-service-port":"8443"}}'`
 	if next := dependants.Refuse(w.target(), w.Seen).Next; !strings.Contains(next, want) {
 		t.Errorf("got %s", next)
 	}

@@ -17,24 +17,33 @@ func (d Dependant) String() string {
 		if d.Host.Key == "" {
 			return fmt.Sprintf("the cluster's API address %s leads to this host alone", d.Address)
 		}
-		return fmt.Sprintf("the cluster's API address %s, as configured on %s, leads to this host alone", d.Address, d.Host)
+		return fmt.Sprintf("the cluster's API address %s, as configured on %s, leads to this host alone",
+			d.Address, d.Host)
 	case ResolvedName:
 		return fmt.Sprintf("on %s, the API's name %s resolves to %s alone", d.Host, d.Address, d.Resolved)
 	case Kubelet:
 		return fmt.Sprintf("the kubelet on %s reaches the API at %s alone", cmp.Or(d.Host.String(), d.Node), d.Address)
 	case UnaskedKubelet:
-		return fmt.Sprintf("the kubelet on %s could not be asked, and that node is connected to this host's API server", d.Node)
+		return fmt.Sprintf("the kubelet on %s could not be asked, and that node is connected to this host's API server",
+			d.Node)
 	case JoinSetting:
-		return fmt.Sprintf("the API server on %s has %s as its `server` setting, and may not start without it", d.Host, d.Address)
+		return fmt.Sprintf("the API server on %s has %s as its `server` setting, and may not start without it",
+			d.Host, d.Address)
 	case ClusterSetting:
-		return fmt.Sprintf("%s has %s as the API's address, in %s", d.Setting.Object, d.Address, cmp.Or(d.Setting.Key, "its arguments"))
+		return fmt.Sprintf("%s has %s as the API's address, in %s",
+			d.Setting.Object, d.Address, cmp.Or(d.Setting.Key, "its arguments"))
 	case RunningProxy:
 		if d.Address == "" {
-			return fmt.Sprintf("kube-proxy on %s is older than its ConfigMap, and is connected to no API server", d.Node)
+			return fmt.Sprintf("kube-proxy on %s is older than its ConfigMap, and is connected to no API server",
+				d.Node)
 		}
-		return fmt.Sprintf("kube-proxy on %s started with the address %s, and keeps it until it restarts", d.Node, d.Address)
+		return fmt.Sprintf("kube-proxy on %s started with the address %s, and keeps it until it restarts",
+			d.Node, d.Address)
 	case UnaskedProxy:
-		return fmt.Sprintf("kube-proxy on %s is older than its ConfigMap and could not be asked, so it may use this host", d.Node)
+		return fmt.Sprintf(
+			"kube-proxy on %s is older than its ConfigMap and could not be asked, so it may use this host",
+			d.Node,
+		)
 	case StrandedAddress:
 		return fmt.Sprintf("the API is at the floating address %s, and no controller that stays runs "+
 			"keepalived, kube-vip or the like for that address", d.Address)
@@ -66,8 +75,10 @@ func wouldLoseVolumes(found []Dependant) *cluster.Refusal {
 		volumes = append(volumes, d.Volume)
 	}
 	node := found[0].Node
-	return cluster.Refuse(cluster.LastReplica, "node %s holds the last good replica of Longhorn volume %s", node, cluster.Few(volumes, 5)).
-		Because(fmt.Sprintf("a replica on node %s has the data, and no other node that is Ready has a healthy one", node)).
+	return cluster.Refuse(cluster.LastReplica, "node %s holds the last good replica of Longhorn volume %s",
+		node, cluster.Few(volumes, 5)).
+		Because(fmt.Sprintf("a replica on node %s has the data, and no other node that is Ready has a healthy one",
+			node)).
 		Then("%s Then run the same command again.", evictReplicas)
 }
 
@@ -77,13 +88,17 @@ const GrantReads = "Apply this release's role, which reads more than earlier one
 
 // AddOnObjects words the objects that add-ons keep for a node, which a removal leaves to them.
 func AddOnObjects(node string, objects []string) string {
-	return fmt.Sprintf("Add-ons have these objects for node %s: %s. Delete any that is still there after a few minutes.",
-		node, cluster.Few(objects, 10))
+	return fmt.Sprintf(
+		"Add-ons have these objects for node %s: %s. Delete any that is still there after a few minutes.",
+		node,
+		cluster.Few(objects, 10),
+	)
 }
 
 // AddressDown words a floating address that has not come back on another host.
 func AddressDown(address, problem string) *cluster.Refusal {
-	return cluster.Refuse(cluster.WorkLeft, "the API's floating address %s is not served by a host that stays", address).
+	return cluster.Refuse(cluster.WorkLeft, "the API's floating address %s is not served by a host that stays",
+		address).
 		Because(problem).
 		Then("Stop whatever holds %s on the removed host, or power that host off. "+
 			"Then see that keepalived or kube-vip on another controller takes the address.", address)

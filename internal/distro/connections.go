@@ -24,7 +24,8 @@ done)
 grep -hF "$inodes" /proc/net/tcp /proc/net/tcp6 2>/dev/null || :`
 
 // FailoverScript prints the names of the running programs that can take over a floating address.
-const FailoverScript = `grep -hxE 'keepalived|kube-vip|pacemakerd|corosync|ucarp|vip-manager|vrrpd' /proc/[0-9]*/comm 2>/dev/null || :`
+const FailoverScript = `grep -hxE 'keepalived|kube-vip|pacemakerd|corosync|ucarp|vip-manager|vrrpd' \
+	/proc/[0-9]*/comm 2>/dev/null || :`
 
 // Socket is one end of a TCP connection that is open, or being opened.
 type Socket struct {
@@ -47,7 +48,8 @@ func ReadSockets(output []byte) (sockets []Socket) {
 		if len(fields) < 4 {
 			continue
 		}
-		switch socket := (Socket{Local: readSocketAddress(fields[1], order), Remote: readSocketAddress(fields[2], order)}); {
+		socket := Socket{Local: readSocketAddress(fields[1], order), Remote: readSocketAddress(fields[2], order)}
+		switch {
 		case !socket.Local.IsValid() || !socket.Remote.IsValid():
 		case fields[3] == listening:
 			listeners = append(listeners, socket.Local.Port())

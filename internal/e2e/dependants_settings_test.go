@@ -20,14 +20,21 @@ import (
 )
 
 func kubeconfigFor(address string) string {
-	return "apiVersion: v1\nkind: Config\nclusters:\n- cluster:\n    server: https://" + address + ":6443\n  name: default\n"
+	return "apiVersion: v1\nkind: Config\nclusters:\n- cluster:\n" +
+		"    server: https://" + address + ":6443\n  name: default\n"
 }
 
 func (s scene) createWorkload(kind, namespace, name, container string) {
 	s.t.Helper()
-	s.createObject(`{apiVersion: apps/v1, kind: %s, metadata: {namespace: %s, name: %s}, spec: {selector: {matchLabels: {app: a}},
-		template: {metadata: {labels: {app: a}}, spec: {hostNetwork: true, containers: [{name: main, image: none, %s}]}}}}`,
-		kind, namespace, name, container)
+	s.createObject(
+		`{apiVersion: apps/v1, kind: %s, metadata: {namespace: %s, name: %s}, spec: {selector: {matchLabels: {app: a}},
+		template: {metadata: {labels: {app: a}},
+		spec: {hostNetwork: true, containers: [{name: main, image: none, %s}]}}}}`,
+		kind,
+		namespace,
+		name,
+		container,
+	)
 }
 
 func TestEachSettingThatNamesTheTargetIsFoundAndItsRepairWorks(t *testing.T) {
@@ -45,14 +52,30 @@ func TestEachSettingThatNamesTheTargetIsFoundAndItsRepairWorks(t *testing.T) {
 	s.createObject(configMap, "network", "agent", "kubeconfig", kubeconfigFor(target))
 	s.createObject(configMap, "kube-system", "other-cluster", "kubeconfig", kubeconfigFor(lookalike))
 	s.createWorkload("DaemonSet", "kube-system", "cilium", "env: [{name: KUBERNETES_SERVICE_HOST, value: "+target+"}]")
-	s.createWorkload("Deployment", "tigera-operator", "operator", "envFrom: [{configMapRef: {name: kubernetes-services-endpoint}}]")
-	s.createWorkload("Deployment", "network", "router", `args: ["--master=https://`+target+`:6443"], envFrom: [{configMapRef: {name: agent}}]`)
+	s.createWorkload(
+		"Deployment",
+		"tigera-operator",
+		"operator",
+		"envFrom: [{configMapRef: {name: kubernetes-services-endpoint}}]",
+	)
+	s.createWorkload(
+		"Deployment",
+		"network",
+		"router",
+		`args: ["--master=https://`+target+`:6443"], envFrom: [{configMapRef: {name: agent}}]`,
+	)
 	found := []string{
-		"kube-system/kube-proxy", "kube-public/cluster-info", "kube-system/kubeadm-config", "tigera-operator/kubernetes-services-endpoint",
-		"ConfigMap network/agent", "DaemonSet kube-system/cilium", "Deployment network/router",
+		"kube-system/kube-proxy",
+		"kube-public/cluster-info",
+		"kube-system/kubeadm-config",
+		"tigera-operator/kubernetes-services-endpoint",
+		"ConfigMap network/agent",
+		"DaemonSet kube-system/cilium",
+		"Deployment network/router",
 	}
 
-	refusal := s.remove("cp3").refused(cluster.EndpointIsTarget, append(found, "rollout restart deployment/operator")...)
+	refusal := s.remove("cp3").
+		refused(cluster.EndpointIsTarget, append(found, "rollout restart deployment/operator")...)
 	if len(refusal.Evidence) != len(found) {
 		t.Errorf("want just %q, got %q", found, refusal.Evidence)
 	}
@@ -63,7 +86,11 @@ func TestEachSettingThatNamesTheTargetIsFoundAndItsRepairWorks(t *testing.T) {
 
 	s.repair(refusal.Next)
 	s.remove("cp3").is(cluster.Removed, s.id("cp3"))
-	s.wantText(s.operator("kubectl -n kube-system get configmap kubeadm-config -o yaml"), "["+lookalike+"]", "Endpoint: "+s.at("cp1")+":6443")
+	s.wantText(
+		s.operator("kubectl -n kube-system get configmap kubeadm-config -o yaml"),
+		"["+lookalike+"]",
+		"Endpoint: "+s.at("cp1")+":6443",
+	)
 }
 
 // runProxy runs a process named kube-proxy on a controller, which watches through another's API server.
@@ -74,7 +101,12 @@ func (s scene) runProxy(host, server string) {
 	program, err := os.ReadFile(kubectl)
 	s.must(err)
 	s.must(os.WriteFile(s.Host(host).Path("/usr/local/bin/kube-proxy"), program, 0o755))
-	s.sh(host, "kube-proxy --kubeconfig /var/lib/k0s/pki/admin.conf --server https://"+s.at(server)+":6443 get nodes --watch >/var/tmp/watch 2>&1 &")
+	s.sh(
+		host,
+		"kube-proxy --kubeconfig /var/lib/k0s/pki/admin.conf --server https://"+s.at(
+			server,
+		)+":6443 get nodes --watch >/var/tmp/watch 2>&1 &",
+	)
 	s.must(lab.Await("kube-proxy's watch", func(context.Context) error {
 		_, err := s.Host(host).Run("grep -q Ready /var/tmp/watch")
 		return err
@@ -84,7 +116,8 @@ func (s scene) runProxy(host, server string) {
 func TestKubeProxyOnK0sIsJudgedByTheAddressThatItStartedWith(t *testing.T) {
 	s := newScene(t, lab.Spec{Hosts: lab.WithAPIServers(lab.Hosts(3))})
 	s.createObject(`{apiVersion: v1, kind: ConfigMap, data: {kubeconfig.conf: %q},
-		metadata: {namespace: kube-system, name: kube-proxy, labels: {k0s.k0sproject.io/stack: kubeproxy}}}`, kubeconfigFor(s.at("cp3")))
+		metadata: {namespace: kube-system, name: kube-proxy,
+		labels: {k0s.k0sproject.io/stack: kubeproxy}}}`, kubeconfigFor(s.at("cp3")))
 	proxy := `{apiVersion: v1, kind: Pod, spec: {nodeName: cp2, containers: [{name: main, image: none}]},
 		metadata: {namespace: kube-system, name: %s, labels: {k8s-app: kube-proxy}, annotations: {%s}}}`
 
@@ -95,7 +128,8 @@ func TestKubeProxyOnK0sIsJudgedByTheAddressThatItStartedWith(t *testing.T) {
 	started := s.createObject(proxy, "keeps", "").GetCreationTimestamp().Time
 	s.runProxy("cp2", "cp3")
 	s.run("before that, a pod keeps the address", func(s scene) {
-		s.remove("cp3").refused(cluster.EndpointIsTarget, "kube-proxy on cp2 started with the address "+s.at("cp3"), "kubectl replace")
+		s.remove("cp3").
+			refused(cluster.EndpointIsTarget, "on cp2 started with the address "+s.at("cp3"), "kubectl replace")
 	})
 	s.run("even once another controller has written its own", func(s scene) {
 		s.must(lab.Await("the next second", func(context.Context) error {
@@ -104,8 +138,15 @@ func TestKubeProxyOnK0sIsJudgedByTheAddressThatItStartedWith(t *testing.T) {
 			}
 			return nil
 		}))
-		s.operator(fmt.Sprintf("kubectl -n kube-system get cm kube-proxy -o json | sed s/%s/%s/ | kubectl replace -f -", s.at("cp3"), s.at("cp1")))
-		refusal := s.remove("cp3").refused(cluster.EndpointIsTarget, "kube-proxy on cp2 started with the address "+s.at("cp3"))
+		s.operator(
+			fmt.Sprintf(
+				"kubectl -n kube-system get cm kube-proxy -o json | sed s/%s/%s/ | kubectl replace -f -",
+				s.at("cp3"),
+				s.at("cp1"),
+			),
+		)
+		refusal := s.remove("cp3").
+			refused(cluster.EndpointIsTarget, "kube-proxy on cp2 started with the address "+s.at("cp3"))
 		s.unseat("plan", "cp1").is(cluster.Planned, s.id("cp1"))
 
 		s.repair(refusal.Next)
@@ -124,9 +165,12 @@ func TestARoleThatCannotReadTheSettingsIsToldHowToGetThere(t *testing.T) {
 	repository, err := filepath.Abs("../..")
 	s.must(err)
 	inRepository := "cd " + cluster.Quote(repository) + " && "
-	s.operator(inRepository + "grep -v 'deployments\\|configmaps., verbs: .get, list' deploy/rbac.yaml | kubectl apply -f -")
+	s.operator(
+		inRepository + "grep -v 'deployments\\|configmaps., verbs: .get, list' deploy/rbac.yaml | kubectl apply -f -",
+	)
 
-	refusal := s.remove("cp3", "--kubeconfig", limited).refused(cluster.AccessDenied, "list ConfigMaps", "list DaemonSets")
+	refusal := s.remove("cp3", "--kubeconfig", limited).
+		refused(cluster.AccessDenied, "list ConfigMaps", "list DaemonSets")
 	s.unseat("doctor", "--kubeconfig", limited).succeeded().says(`"unseen"`, "list ConfigMaps")
 	s.operator(inRepository + refusal.Next[strings.LastIndex(refusal.Next, "\n")+1:])
 	s.remove("cp3", "--kubeconfig", limited).is(cluster.Removed, s.id("cp3"))

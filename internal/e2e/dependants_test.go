@@ -114,15 +114,24 @@ func TestAWorkerThatCannotBeAskedIsJudgedByItsConnections(t *testing.T) {
 	s := newScene(t, lab.Spec{Hosts: withWorkers("w1")})
 	controllers := s.inventoryOf("cp1", "cp2", "cp3")
 
-	s.unseat("plan", "cp3", "-c", controllers).is(cluster.Planned, s.id("cp3")).says("the kubelets of w1 could not be asked")
-	refusal := s.remove("cp1", "-c", controllers).refused(cluster.EndpointIsTarget, "the kubelet on w1 could not be asked")
+	s.unseat("plan", "cp3", "-c", controllers).
+		is(cluster.Planned, s.id("cp3")).
+		says("the kubelets of w1 could not be asked")
+	refusal := s.remove("cp1", "-c", controllers).
+		refused(cluster.EndpointIsTarget, "the kubelet on w1 could not be asked")
 	s.wantUntouched("cp1")
 
 	// The operator notes a server that the kubelet does not use, and the end of the run finds that out.
 	s.repair(strings.Replace(refusal.Next, " NODE ", " w1 ", 1))
-	left := s.remove("cp1", "-c", controllers).refused(cluster.WorkLeft, "cp1", "is removed", "w1", "have not renewed their Leases")
+	left := s.remove("cp1", "-c", controllers).
+		refused(cluster.WorkLeft, "cp1", "is removed", "w1", "have not renewed their Leases")
 	s.wantMembers("cp2", "cp3")
-	s.sh("w1", "sed -i 's#server: .*#server: https://"+s.at("cp2")+":6443#' /var/lib/k0s/kubelet.conf && systemctl restart k0sworker")
+	s.sh(
+		"w1",
+		"sed -i 's#server: .*#server: https://"+s.at(
+			"cp2",
+		)+":6443#' /var/lib/k0s/kubelet.conf && systemctl restart k0sworker",
+	)
 	s.awaitHeartbeat("w1")
 	s.follow(left).is(cluster.AlreadyRemoved, s.id("cp1"))
 }
@@ -131,13 +140,27 @@ func TestKubeadmsWorkersAreAskedToo(t *testing.T) {
 	s := newScene(t, lab.Spec{Flavour: lab.Kubeadm, Hosts: withWorkers("w1", "w2", "w3", "w4")})
 	var entries []string
 	for _, host := range s.Hosts() {
-		entries = append(entries, fmt.Sprintf("{role: %s, ssh: {address: %s, user: root, keyPath: %s}}", host.Spec().Role, host.Address(), s.KeyPath()))
+		entries = append(
+			entries,
+			fmt.Sprintf(
+				"{role: %s, ssh: {address: %s, user: root, keyPath: %s}}",
+				host.Spec().Role,
+				host.Address(),
+				s.KeyPath(),
+			),
+		)
 	}
 	inventory := s.t.TempDir() + "/hosts.yaml"
 	s.must(os.WriteFile(inventory, []byte("hosts: ["+strings.Join(entries, ", ")+"]\n"), 0o600))
-	s.sh("w4", "sed -i 's#server: .*#server: https://"+s.at("cp3")+":6443#' /etc/kubernetes/kubelet.conf && systemctl restart kubelet")
+	s.sh(
+		"w4",
+		"sed -i 's#server: .*#server: https://"+s.at(
+			"cp3",
+		)+":6443#' /etc/kubernetes/kubelet.conf && systemctl restart kubelet",
+	)
 
-	refusal := s.remove("cp3", "-c", inventory).refused(cluster.EndpointIsTarget, "kubelet on w4", "/etc/kubernetes/kubelet.conf")
+	refusal := s.remove("cp3", "-c", inventory).
+		refused(cluster.EndpointIsTarget, "kubelet on w4", "/etc/kubernetes/kubelet.conf")
 	s.repair(refusal.Next, "w4")
 	s.unseat("plan", "cp3", "-c", inventory).is(cluster.Planned, s.id("cp3"))
 }
@@ -162,7 +185,11 @@ func TestADependantThatComesDuringTheDrainStopsTheRun(t *testing.T) {
 	s := newScene(t, lab.Spec{})
 	letGo := s.stickyPod("cp3")
 	run := s.start("remove", "cp3", "--yes").until("the cordon", func() bool { return s.cordoned("cp3") })
-	s.createObject(`{apiVersion: v1, kind: ConfigMap, metadata: {namespace: kube-system, name: cilium-config}, data: {k8s-service-host: %s}}`, s.at("cp3"))
+	s.createObject(
+		`{apiVersion: v1, kind: ConfigMap, metadata: {namespace: kube-system, name: cilium-config},
+		data: {k8s-service-host: %s}}`,
+		s.at("cp3"),
+	)
 	letGo()
 	run.wait().refused(cluster.EndpointIsTarget, "cilium-config")
 	s.wantIntact("cp3")
@@ -175,13 +202,17 @@ func TestTheAPIsFloatingAddressMustHaveSomewhereToGo(t *testing.T) {
 	inventory := s.inventoryPublishing(floating.String(), "cp1", "cp2", "cp3")
 
 	s.unseat("plan", "cp3").is(cluster.Planned, s.id("cp3")).says("cp3 holds the floating address " + floating.String())
-	s.remove("cp3", "-c", inventory).refused(cluster.EndpointIsTarget, "floating address "+floating.String(), "keepalived")
+	s.remove("cp3", "-c", inventory).
+		refused(cluster.EndpointIsTarget, "floating address "+floating.String(), "keepalived")
 	s.wantUntouched("cp3")
 
 	// A cluster manager runs on cp2, and fails to take the address.
 	s.sh("cp2", "cp /bin/sleep /usr/local/bin/pacemakerd; pacemakerd 600 >/dev/null 2>&1 &")
-	s.unseat("plan", "cp3", "-c", inventory).is(cluster.Planned, s.id("cp3")).says("the API's floating address " + floating.String() + ", which will move")
-	left := s.remove("cp3", "-c", inventory).refused(cluster.WorkLeft, "is removed", "floating address "+floating.String())
+	s.unseat("plan", "cp3", "-c", inventory).
+		is(cluster.Planned, s.id("cp3")).
+		says("the API's floating address " + floating.String() + ", which will move")
+	left := s.remove("cp3", "-c", inventory).
+		refused(cluster.WorkLeft, "is removed", "floating address "+floating.String())
 	s.follow(left).refused(cluster.WorkLeft, "floating address "+floating.String())
 
 	s.must(s.Host("cp3").Reboot())
@@ -190,19 +221,26 @@ func TestTheAPIsFloatingAddressMustHaveSomewhereToGo(t *testing.T) {
 }
 
 func TestTheLastReplicaOfAVolumeHoldsItsNodeOnAnyCluster(t *testing.T) {
-	s := newScene(t, lab.Spec{Flavour: lab.K3s, Hosts: append(lab.Hosts(3), lab.HostSpec{Name: "w1", Role: lab.Worker})})
+	s := newScene(
+		t,
+		lab.Spec{Flavour: lab.K3s, Hosts: append(lab.Hosts(3), lab.HostSpec{Name: "w1", Role: lab.Worker})},
+	)
 	s.defineKinds("longhorn.io", "v1beta2", "Replica", "Node")
 	s.defineKinds("cilium.io", "v2", "CiliumNode")
 	s.defineKinds("crd.projectcalico.org", "v1", "HostEndpoint")
 	s.createNamespace("longhorn-system")
-	replica := `{apiVersion: longhorn.io/v1beta2, kind: Replica, metadata: {namespace: longhorn-system, name: %[1]s-%[2]s},
+	replica := `{apiVersion: longhorn.io/v1beta2, kind: Replica,
+		metadata: {namespace: longhorn-system, name: %[1]s-%[2]s},
 		spec: {volumeName: %[1]s, nodeID: %[2]s, healthyAt: "2026-01-01T00:00:00Z"}}`
 	s.createObject(replica, "pvc-1", "cp3")
 	s.createObject(replica, "pvc-1", "a-node-that-is-gone")
 	s.createObject(replica, "pvc-2", "w1")
 	s.createObject(`{apiVersion: longhorn.io/v1beta2, kind: Node, metadata: {namespace: longhorn-system, name: cp3}}`)
 	s.createObject(`{apiVersion: cilium.io/v2, kind: CiliumNode, metadata: {namespace: default, name: cp3}}`)
-	s.createObject(`{apiVersion: crd.projectcalico.org/v1, kind: HostEndpoint, metadata: {namespace: default, name: cp3-auto}, spec: {node: cp3}}`)
+	s.createObject(
+		`{apiVersion: crd.projectcalico.org/v1, kind: HostEndpoint,
+		metadata: {namespace: default, name: cp3-auto}, spec: {node: cp3}}`,
+	)
 
 	s.remove("cp3", "--reset").refused(cluster.LastReplica, "pvc-1", "cp3")
 	s.remove("w1").refused(cluster.LastReplica, "pvc-2", "w1")
@@ -212,5 +250,6 @@ func TestTheLastReplicaOfAVolumeHoldsItsNodeOnAnyCluster(t *testing.T) {
 	s.createObject(replica, "pvc-2", "cp1")
 	s.unseat("plan", "w1", "cp3").refused(cluster.LastReplica, "pvc-1", "cp3")
 	s.remove("cp3", "--reset").is(cluster.Removed, s.id("cp3")).
-		says("Node.longhorn.io longhorn-system/cp3", "CiliumNode.cilium.io", "HostEndpoint.crd.projectcalico.org default/cp3-auto")
+		says("Node.longhorn.io longhorn-system/cp3", "CiliumNode.cilium.io",
+			"HostEndpoint.crd.projectcalico.org default/cp3-auto")
 }

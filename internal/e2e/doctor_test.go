@@ -51,8 +51,15 @@ func TestTheDoctorFindsAStaleLeaseAndARemovedHostWithItsKeys(t *testing.T) {
 	s.must(s.Host("cp4").PowerOff())
 
 	s.run("a controller with no Node has only its Lease to show", func(s scene) {
-		patch := fmt.Appendf(nil, `{"spec":{"renewTime":%q}}`, time.Now().Add(-75*time.Second).Format(metav1.RFC3339Micro))
-		_, err := s.Kube().CoordinationV1().Leases("kube-node-lease").Patch(t.Context(), "k0s-ctrl-cp4", types.MergePatchType, patch, metav1.PatchOptions{})
+		patch := fmt.Appendf(
+			nil,
+			`{"spec":{"renewTime":%q}}`,
+			time.Now().Add(-75*time.Second).Format(metav1.RFC3339Micro),
+		)
+		_, err := s.Kube().
+			CoordinationV1().
+			Leases("kube-node-lease").
+			Patch(t.Context(), "k0s-ctrl-cp4", types.MergePatchType, patch, metav1.PatchOptions{})
 		s.must(err)
 		s.byKubeconfig("doctor").wait().onlyFinding(cluster.FindingStaleLease, "k0s-ctrl-cp4 was last renewed")
 	})
@@ -64,7 +71,8 @@ func TestTheDoctorFindsAStaleLeaseAndARemovedHostWithItsKeys(t *testing.T) {
 		listed := s.inventoryOf("cp1", "cp2", "cp3", "w1")
 		for _, host := range []string{"w1", "cp3"} {
 			s.remove(host, "-c", listed).succeeded()
-			removed := s.unseat("doctor", "-c", listed).onlyFinding(cluster.FindingRemovedHost, host, "holds the cluster's keys")
+			removed := s.unseat("doctor", "-c", listed).
+				onlyFinding(cluster.FindingRemovedHost, host, "holds the cluster's keys")
 			s.follow(&cluster.Refusal{Next: removed.Repair}).succeeded()
 		}
 		s.unseat("doctor", "-c", listed).says(`"findings": []`)

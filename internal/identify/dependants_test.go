@@ -17,7 +17,11 @@ func planWithDependants(findings cluster.Findings) (cluster.Plan, *cluster.Refus
 	return withDependants(findings, plan, nil)
 }
 
-func withDependants(findings cluster.Findings, plan cluster.Plan, earlier []cluster.Plan) (cluster.Plan, *cluster.Refusal) {
+func withDependants(
+	findings cluster.Findings,
+	plan cluster.Plan,
+	earlier []cluster.Plan,
+) (cluster.Plan, *cluster.Refusal) {
 	target := dependants.TargetOf(plan)
 	for _, part := range earlier {
 		target.Earlier = append(target.Earlier, dependants.TargetOf(part))

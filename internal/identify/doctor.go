@@ -45,37 +45,6 @@ type diagnosis struct {
 	causes []cause
 }
 
-type cause struct {
-	finding int
-	hosts   cluster.Names
-}
-
-// accountsFor notes that the latest finding is the one about the hosts of these names.
-func (d *diagnosis) accountsFor(names ...string) {
-	d.causes = append(d.causes, cause{len(d.found) - 1, cluster.NamesOf(names...)})
-}
-
-// addToCause adds evidence to the finding that accounts for a host, and reports false if none does.
-func (d *diagnosis) addToCause(names cluster.Names, evidence ...string) bool {
-	i := slices.IndexFunc(d.causes, func(c cause) bool { return c.hosts.Meets(names) })
-	if i >= 0 {
-		finding := &d.found[d.causes[i].finding]
-		finding.Evidence = cluster.AppendNew(finding.Evidence, evidence)
-	}
-	return i >= 0
-}
-
-func namesOfHost(host cluster.Host) cluster.Names {
-	return host.Names().With(host.Listing.Addresses()...).With(host.Listing.Hostname)
-}
-
-// accountsForUnreached makes the latest finding the one about those of these hosts that did not answer.
-func (d *diagnosis) accountsForUnreached(hosts []cluster.Host) {
-	for _, host := range filter(hosts, func(host cluster.Host) bool { return !host.Reached() && !host.Listing.Worker }) {
-		d.accountsFor(host.Key)
-	}
-}
-
 func (d *diagnosis) report(kind cluster.FindingKind, subject, message, repair string, evidence ...string) {
 	d.found = append(d.found, cluster.Finding{Kind: kind, Subject: subject, Message: message, Evidence: append([]string{}, evidence...), Repair: repair})
 }
@@ -120,7 +89,7 @@ func (d *diagnosis) checkFences() {
 	for _, host := range filter(d.hosts, d.stoppedByUs) {
 		name := host.Listing.Address
 		if hold := d.Snapshot.Claim.Hold; hold != nil && hold.Subject.MemberID == host.Fence.MemberID &&
-			d.addToCause(hold.Subject.Names.With(hold.Subject.Name), fmt.Sprintf("that removal has stopped host %s", host)) {
+			d.addToCause(hold.Subject.Names.With(hold.Subject.Name), "that removal has stopped host "+host.String()) {
 			continue
 		}
 		repair := "If that removal was abandoned, put the host back:\n" + cluster.RestoreCommand(name, host.Fence.MemberID, d.Facts.Selector)
@@ -188,11 +157,6 @@ func (d *diagnosis) checkMembers() {
 	}
 }
 
-// listedAs returns the inventory's entries that have one of a row's names or addresses.
-func (d *diagnosis) listedAs(row cluster.Row) []cluster.Host {
-	return filter(d.hosts, func(host cluster.Host) bool { return namesOfHost(host).Meets(row.Addresses().With(row.Names()...)) })
-}
-
 func (d *diagnosis) checkAgreement() {
 	for _, row := range filter(d.rows, hasMember) {
 		evidence := d.describeRows(row)
@@ -247,7 +211,8 @@ func (d *diagnosis) checkLeftovers() {
 		// A spent claim's repair deletes them too.
 		spent := claim.Spent(d.Snapshot.Claim, d.etcd.Membership)
 		if !spent || d.inDoubt(row) || !d.addToCause(row.Names(), evidence...) {
-			d.report(cluster.FindingLeftover, row.Name(), row.Name()+" has objects in Kubernetes and no member in "+d.etcd.Store(), repair, evidence...)
+			message := row.Name() + " has objects in Kubernetes and no member in " + d.etcd.Store()
+			d.report(cluster.FindingLeftover, row.Name(), message, repair, evidence...)
 			d.accountsFor(row.Names()...)
 			d.accountsForUnreached(d.listedAs(row))
 		}
@@ -295,9 +260,11 @@ func (d *diagnosis) checkLeases(repair string) {
 		if !ofController || lease.Expires.IsZero() || !d.Snapshot.ReadAt.After(lease.Expires) {
 			continue
 		}
-		age := fmt.Sprintf("%s was last renewed %s ago", lease.Object, d.Snapshot.ReadAt.Sub(lease.Renewed).Round(time.Second))
+		elapsed := d.Snapshot.ReadAt.Sub(lease.Renewed).Round(time.Second)
+		age := fmt.Sprintf("%s was last renewed %s ago", lease.Object, elapsed)
 		if !d.addToCause(cluster.NamesOf(lease.For), age) {
-			d.report(cluster.FindingStaleLease, lease.For, "controller "+lease.For+" has stopped renewing its Lease, so it may be down", repair, age)
+			message := "controller " + lease.For + " has stopped renewing its Lease, so it may be down"
+			d.report(cluster.FindingStaleLease, lease.For, message, repair, age)
 			d.accountsFor(lease.For)
 		}
 	}
@@ -316,16 +283,19 @@ func (d *diagnosis) checkHosts() {
 			d.report(cluster.FindingForeignHost, subject, fmt.Sprintf("%s is not part of this cluster: %s", subject, why),
 				"Drop it from the inventory, or correct its address there.", d.describeHost(host))
 		case left && host.Service != nil && !host.Retired():
-			message := fmt.Sprintf("member %s has left, and service %s is still on at its %s", id, host.Service.Name, subject)
+			message := fmt.Sprintf("member %s has left, and service %s is still on at its %s",
+				id, host.Service.Name, subject)
 			if !d.addToCause(namesOfHost(host), message) {
 				stop := cluster.Request{Host: host.Listing.Address, MemberID: id}.Command(d.Facts.Selector)
 				d.report(cluster.FindingLeftover, subject, message, "Stop and disable it:\n"+stop, d.describeHost(host))
 			}
 		case left, removedWorker(host):
-			message := fmt.Sprintf("%s was removed, is still in the inventory, and holds the cluster's keys in %s", subject, host.Folders())
+			message := fmt.Sprintf("%s was removed, is still in the inventory, and holds the cluster's keys in %s",
+				subject, host.Folders())
 			if !d.addToCause(namesOfHost(host), message) {
 				wipe := cluster.Request{Host: host.Listing.Address, MemberID: id, Reset: true}.Command(d.Facts.Selector)
-				d.report(cluster.FindingRemovedHost, subject, message, "Wipe it, and then drop it from the inventory:\n"+wipe, d.describeHost(host))
+				d.report(cluster.FindingRemovedHost, subject, message,
+					"Wipe it, and then drop it from the inventory:\n"+wipe, d.describeHost(host))
 			}
 		case host.Misnamed() != "":
 			d.report(cluster.FindingMisnamedNode, subject, host.Misnamed(), host.NodeNameCure, d.describeHost(host))
@@ -342,7 +312,8 @@ func removedWorker(host cluster.Host) bool {
 // Unseen says what the findings cannot show, so that a lack of findings on it means nothing.
 func Unseen(findings cluster.Findings) []string {
 	if problem := findings.Snapshot.APIProblem; problem != "" {
-		return []string{"Nodes, CRs, the claim and what depends on each controller, since the Kubernetes API was not read: " + problem}
+		return []string{"Nodes, CRs, the claim and what depends on each controller, " +
+			"since the Kubernetes API was not read: " + problem}
 	}
 	return nil
 }

@@ -17,6 +17,7 @@ func addresses(t target, own cluster.Row) cluster.Names {
 // kubeletLooksOut reports whether the target's kubelet reaches the API at another host, or through a balancer.
 func kubeletLooksOut(t target) bool {
 	host, server := t.host, cluster.URLHost(t.host.KubeletServer)
-	own := t.row.Addresses().With(provenNames(t.row)...).With(host.Addresses...).With(host.Names()...).With(host.Listing.Addresses()...)
+	own := t.row.Addresses().With(provenNames(t.row)...).With(host.Addresses...).
+		With(host.Names()...).With(host.Listing.Addresses()...)
 	return server != "" && !cluster.IsLoopback(server) && (!own.Has(server) || host.Floating.Has(server))
 }

@@ -47,7 +47,9 @@ func (q inquiry) quorumUnseen() *cluster.Refusal {
 	unreached := filter(controllers, func(host cluster.Host) bool { return !host.Reached() })
 	denied := filter(unreached, func(host cluster.Host) bool { return host.Denied })
 	majority := cmp.Or(len(q.etcd.Voters()), len(controllers))/2 + 1
-	leaderless := slices.ContainsFunc(q.etcd.Members, func(member cluster.Member) bool { return q.etcd.Condition(member.ID).Alive })
+	leaderless := slices.ContainsFunc(q.etcd.Members, func(member cluster.Member) bool {
+		return q.etcd.Condition(member.ID).Alive
+	})
 	if q.etcd.Quorum || len(unreached) < majority || leaderless && len(denied) < majority {
 		return nil
 	}
@@ -56,7 +58,8 @@ func (q inquiry) quorumUnseen() *cluster.Refusal {
 		names = append(names, host.String())
 	}
 	refusal := hostProblem(append(denied, unreached...)[0]).Because(q.unreachedHosts()...)
-	refusal.Message = fmt.Sprintf("the controllers %s cannot be asked, so it is unknown whether %s has a quorum", cluster.Few(names, 5), q.etcd.Store())
+	refusal.Message = fmt.Sprintf("the controllers %s cannot be asked, so it is unknown whether %s has a quorum",
+		cluster.Few(names, 5), q.etcd.Store())
 	for _, host := range filter(controllers, cluster.Host.Reached) {
 		refusal.Because(q.describeHost(host))
 	}

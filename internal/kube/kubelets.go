@@ -18,8 +18,16 @@ var requestsToHost = regexp.MustCompile(`^rest_client_requests_total\{.*\bhost="
 // KubeletServer asks a kubelet through the API server where it renews its Lease, which its metrics show.
 // It reports false if the kubelet does not answer, or has used more than one server.
 func (c *Client) KubeletServer(ctx context.Context, node string) (dependants.Endpoint, bool) {
-	metrics, err := c.Typed.CoreV1().RESTClient().Get().Resource("nodes").Name(node).SubResource("proxy").Suffix("metrics").
-		SetHeader("Accept", "text/plain").MaxRetries(0).Stream(ctx)
+	metrics, err := c.Typed.CoreV1().
+		RESTClient().
+		Get().
+		Resource("nodes").
+		Name(node).
+		SubResource("proxy").
+		Suffix("metrics").
+		SetHeader("Accept", "text/plain").
+		MaxRetries(0).
+		Stream(ctx)
 	if err != nil {
 		return dependants.Endpoint{}, false
 	}

@@ -26,7 +26,12 @@ type Greeting struct {
 func (c *Client) Greet(ctx context.Context) (Greeting, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, strings.TrimSuffix(c.config.Host, "/")+"/version", nil)
+	request, err := http.NewRequestWithContext(
+		ctx,
+		http.MethodGet,
+		strings.TrimSuffix(c.config.Host, "/")+"/version",
+		nil,
+	)
 	if err != nil {
 		return Greeting{}, err
 	}

@@ -58,9 +58,21 @@ func (c *Client) InCluster(ctx context.Context) (InCluster, error) {
 		list(r, "ConfigMaps", core.ConfigMaps(namespace).List, metav1.ListOptions{}, r.configMap)
 	}
 	for _, name := range networkConfigMaps {
-		list(r, "ConfigMaps", core.ConfigMaps("").List, metav1.ListOptions{FieldSelector: "metadata.name=" + name}, r.configMap)
+		list(
+			r,
+			"ConfigMaps",
+			core.ConfigMaps("").List,
+			metav1.ListOptions{FieldSelector: "metadata.name=" + name},
+			r.configMap,
+		)
 	}
-	list(r, "pods", core.Pods(metav1.NamespaceSystem).List, metav1.ListOptions{LabelSelector: "k8s-app=kube-proxy"}, r.proxy)
+	list(
+		r,
+		"pods",
+		core.Pods(metav1.NamespaceSystem).List,
+		metav1.ListOptions{LabelSelector: "k8s-app=kube-proxy"},
+		r.proxy,
+	)
 	if err := r.group.Wait(); err != nil {
 		return InCluster{}, err
 	}
@@ -85,7 +97,11 @@ type settingsReader struct {
 }
 
 func list[List, Item runtime.Object](
-	r *settingsReader, kinds string, page func(context.Context, metav1.ListOptions) (List, error), options metav1.ListOptions, look func(Item),
+	r *settingsReader,
+	kinds string,
+	page func(context.Context, metav1.ListOptions) (List, error),
+	options metav1.ListOptions,
+	look func(Item),
 ) {
 	r.group.Go(func() error {
 		pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
@@ -128,7 +144,9 @@ func (r *settingsReader) getWanted() error {
 		getting.Go(func() error {
 			ctx, cancel := context.WithTimeout(r.ctx, requestTimeout)
 			defer cancel()
-			configMap, err := r.client.Typed.CoreV1().ConfigMaps(object.Namespace).Get(ctx, object.Name, metav1.GetOptions{})
+			configMap, err := r.client.Typed.CoreV1().
+				ConfigMaps(object.Namespace).
+				Get(ctx, object.Name, metav1.GetOptions{})
 			if err != nil {
 				return r.settle("get ConfigMaps", err)
 			}
@@ -146,9 +164,14 @@ func (r *settingsReader) result() InCluster {
 		if setting.Object.Kind != "ConfigMap" {
 			continue
 		}
-		readers := slices.Clone(r.readers[types.NamespacedName{Namespace: setting.Object.Namespace, Name: setting.Object.Name}])
+		readers := slices.Clone(
+			r.readers[types.NamespacedName{Namespace: setting.Object.Namespace, Name: setting.Object.Name}],
+		)
 		slices.SortFunc(readers, func(a, b cluster.Object) int { return strings.Compare(a.String(), b.String()) })
-		r.found.Settings[i].Readers = slices.CompactFunc(readers, func(a, b cluster.Object) bool { return a.String() == b.String() })
+		r.found.Settings[i].Readers = slices.CompactFunc(
+			readers,
+			func(a, b cluster.Object) bool { return a.String() == b.String() },
+		)
 	}
 	slices.SortStableFunc(r.found.Settings, func(a, b dependants.Setting) int {
 		return cmp.Or(strings.Compare(a.Object.String(), b.Object.String()), strings.Compare(a.Key, b.Key))

@@ -36,7 +36,8 @@ func (r *settingsReader) value(kind string, meta metav1.ObjectMeta, key, value s
 		}
 	}
 	repeats := func(other dependants.Setting) bool {
-		return other.Object.String() == setting.Object.String() && other.Key == key && slices.Equal(other.Mentions, setting.Mentions)
+		return other.Object.String() == setting.Object.String() && other.Key == key &&
+			slices.Equal(other.Mentions, setting.Mentions)
 	}
 	if !slices.ContainsFunc(r.found.Settings, repeats) {
 		r.found.Settings = append(r.found.Settings, setting)
@@ -58,7 +59,10 @@ func (r *settingsReader) configMap(configMap *corev1.ConfigMap) {
 func (r *settingsReader) workload(kind string, meta metav1.ObjectMeta, pod corev1.PodSpec) {
 	reads := func(configMap string, wanted bool) {
 		name := types.NamespacedName{Namespace: meta.Namespace, Name: configMap}
-		r.readers[name] = append(r.readers[name], cluster.Object{Kind: kind, Namespace: meta.Namespace, Name: meta.Name})
+		r.readers[name] = append(
+			r.readers[name],
+			cluster.Object{Kind: kind, Namespace: meta.Namespace, Name: meta.Name},
+		)
 		if configMap != "" && (wanted || pod.HostNetwork) {
 			r.wanted[name] = true
 		}
@@ -88,7 +92,9 @@ func (r *settingsReader) proxy(pod *corev1.Pod) {
 	ended := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 	if pod.Spec.NodeName != "" && pod.DeletionTimestamp == nil && !ended {
 		r.found.Proxies = append(r.found.Proxies, dependants.Proxy{
-			Node: pod.Spec.NodeName, Created: pod.CreationTimestamp.Time, FollowsConfig: pod.Annotations[k0sConfigHash] != "",
+			Node:          pod.Spec.NodeName,
+			Created:       pod.CreationTimestamp.Time,
+			FollowsConfig: pod.Annotations[k0sConfigHash] != "",
 		})
 	}
 }

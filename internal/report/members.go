@@ -178,7 +178,8 @@ func (m Members) uncertainHealth(unknown int) string {
 		return "its voters and their health are unknown"
 	}
 	t := m.Tolerance
-	return fmt.Sprintf("%d of %d voters known to be healthy, %d unknown, quorum %d", t.Healthy, t.Voters, unknown, t.Quorum)
+	return fmt.Sprintf("%d of %d voters known to be healthy, %d unknown, quorum %d",
+		t.Healthy, t.Voters, unknown, t.Quorum)
 }
 
 func memberCells(row cluster.Row) []span {
