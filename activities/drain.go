@@ -28,8 +28,8 @@ func (a *Activities) Drain(ctx context.Context, job cluster.Job) (cluster.Report
 		defer blocked.Close()
 		node, request := job.Plan.Node, job.Request
 		var progress *cluster.DrainProgress
-		// A drain that was killed before its first heartbeat has evicted pods that no retry sees.
-		unseen := try.info.Attempt > 1 && try.resume == nil && job.Plan.Drain != nil
+		// An attempt that was killed may have evicted pods since its last heartbeat, which no retry sees.
+		unseen := try.info.Attempt > 1 && job.Plan.Drain != nil
 		err := try.removal(ctx, job).Drain(ctx, func(kubeletDead bool, permit func() error) error {
 			client, err := server()
 			if err != nil {
