@@ -33,10 +33,11 @@ type attempt struct {
 
 func (try *attempt) removal(ctx context.Context, job cluster.Job) removal.Removal {
 	job.Holder.Worker, _ = os.Hostname()
-	return removal.Removal{
-		Cluster: try.Cluster, Job: job, Retry: try.info.Attempt > 1,
-		Record: func(changes []string) { try.effects(ctx, cluster.Report{Changes: changes}) },
-	}
+	return removal.Removal{Cluster: try.Cluster, Job: job, Retry: try.info.Attempt > 1, Recorder: try.recorder(ctx)}
+}
+
+func (try *attempt) recorder(ctx context.Context) removal.Recorder {
+	return func(changes []string) { try.effects(ctx, cluster.Report{Changes: changes}) }
 }
 
 // effects tells the workflow what the attempt has done, even if it has been cancelled.

@@ -52,7 +52,8 @@ func (a *Activities) Drain(ctx context.Context, job cluster.Job) (cluster.Report
 			return cluster.Report{Changes: []string{"cordoned and began to drain " + progress.Summary()}}, drainRefusal(job, err)
 		}
 		return cluster.Report{
-			Changes: []string{"cordoned and drained " + progress.Summary()}, Notes: progress.Lines(), Drained: progress.Seen,
+			Changes: []string{"cordoned and drained " + progress.Summary()},
+			Notes:   progress.Lines(), Drained: progress.Seen,
 		}, nil
 	})
 }

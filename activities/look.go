@@ -48,7 +48,11 @@ func (a *Activities) Snapshot(ctx context.Context, in cluster.Findings) (cluster
 
 // Revive starts a host that an earlier run stopped, in a cluster that now lacks quorum.
 func (a *Activities) Revive(ctx context.Context, in cluster.Findings) (cluster.Report, error) {
-	return a.change(ctx, in.Request, func(ctx context.Context, try *attempt) (cluster.Report, error) { return try.Recovery().Revive(ctx, in) })
+	return a.change(ctx, in.Request, func(ctx context.Context, try *attempt) (cluster.Report, error) {
+		recovery := try.Recovery()
+		recovery.Recorder = try.recorder(ctx)
+		return recovery.Revive(ctx, in)
+	})
 }
 
 // Identify ties the request to one member, judges quorum, and returns the plan.

@@ -22,7 +22,9 @@ func (a *Activities) DeleteMachine(ctx context.Context, job cluster.Job) (cluste
 }
 
 // DiagnoseMachine finds out whether the request's Machines ever had an instance, and returns the plan.
-func (a *Activities) DiagnoseMachine(ctx context.Context, request cluster.Request, parent *cluster.Execution) (cluster.Diagnosed, error) {
+func (a *Activities) DiagnoseMachine(
+	ctx context.Context, request cluster.Request, parent *cluster.Execution,
+) (cluster.Diagnosed, error) {
 	return run(ctx, a, request, func(ctx context.Context, try *attempt) (cluster.Diagnosed, error) {
 		if err := checkAncestors(ctx, request, parent); err != nil {
 			return cluster.Diagnosed{}, err

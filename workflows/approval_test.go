@@ -95,7 +95,8 @@ func TestAnApprovedPlanRunsOnlyIfFreshFactsStillGiveIt(t *testing.T) {
 		s.edit = func(*cluster.Plan) {}
 		s.update(workflows.ApproveName, s.answer(), "")
 	})
-	wantRefusal(t, s.run(workflows.RemoveControllerType, needsApproval), workflows.PlanChanged, "was approved", "Nothing was changed.")
+	result := s.run(workflows.RemoveControllerType, needsApproval)
+	wantRefusal(t, result, workflows.PlanChanged, "was approved", "Nothing was changed.")
 	s.wantSteps()
 }
 

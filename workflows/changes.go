@@ -16,7 +16,8 @@ func (r *run) change(ctx workflow.Context, step cluster.Step, input any) (cluste
 	refusal := r.execute(ctx, step, &report, input)
 
 	result, earlier := &r.status.Result, r.takeEffects(ctx, step)
-	report.Changes, report.Backup = cluster.AppendNew(earlier.Changes, report.Changes), cmp.Or(report.Backup, earlier.Backup)
+	report.Changes = cluster.AppendNew(earlier.Changes, report.Changes)
+	report.Backup = cmp.Or(report.Backup, earlier.Backup)
 	r.job.Done = r.job.Done.With(step, report)
 	result.Changes = append(result.Changes, report.Changes...)
 	result.Notes = append(result.Notes, cluster.AppendNew(earlier.Notes, report.Notes)...)

@@ -79,7 +79,8 @@ func (r *run) adopt(ctx workflow.Context, plan Plan, mustApprove bool) *Refusal 
 
 // planChanged refuses a fresh plan in the place of one that a person has confirmed or approved.
 func (r *run) planChanged(seen, fresh, how string) *Refusal {
-	return cluster.Refuse(cluster.PlanChanged, "the plan for %s is no longer the one that was %s", r.job.Plan.Subject, how).
+	return cluster.Refuse(cluster.PlanChanged, "the plan for %s is no longer the one that was %s",
+		r.job.Plan.Subject, how).
 		Because(fmt.Sprintf("plan %s was %s, and fresh facts give plan %s", seen, how, fresh)).
 		Then("Look at the new plan:\n%s", r.job.Again())
 }

@@ -39,7 +39,7 @@ func (r *run) hearProgress(ctx workflow.Context) {
 	steady, _ := workflow.NewDisconnectedContext(ctx)
 	for {
 		// A blocking receive would take a signal out of the reach of endStep.
-		_ = workflow.Await(steady, func() bool { return signals.Len()+len(r.news) > 0 }) // a disconnected wait cannot fail
+		_ = workflow.Await(steady, func() bool { return signals.Len()+len(r.news) > 0 }) // it cannot fail
 		r.receiveNews(ctx)
 		for _, news := range r.news {
 			for i := range r.status.Steps {

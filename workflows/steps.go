@@ -52,7 +52,8 @@ func (r *run) options(step cluster.Step) workflow.ActivityOptions {
 // execute runs one activity, and keeps the status current.
 func (r *run) execute(ctx workflow.Context, step cluster.Step, output any, input ...any) *Refusal {
 	index := r.beginStep(ctx, step)
-	err := workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, r.options(step)), string(step), input...).Get(ctx, output)
+	configured := workflow.WithActivityOptions(ctx, r.options(step))
+	err := workflow.ExecuteActivity(configured, string(step), input...).Get(ctx, output)
 	refusal := r.refusalOf(ctx, step, err)
 	r.endStep(ctx, index, refusal)
 	return refusal

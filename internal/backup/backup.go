@@ -83,7 +83,8 @@ func repack(ctx context.Context, archive Archive, w io.Writer, name string) erro
 		func(w io.Writer) error { return archive.Snapshot(ctx, w) },
 		func(r io.Reader) error { return archive.Repack(w, r, name) })
 	// Either side's failure makes the other fail too. An archive that ends early is the sender's.
-	if cutShort := errors.Is(repackErr, io.EOF) || errors.Is(repackErr, io.ErrUnexpectedEOF); cutShort || repackErr == nil {
+	cutShort := errors.Is(repackErr, io.EOF) || errors.Is(repackErr, io.ErrUnexpectedEOF)
+	if cutShort || repackErr == nil {
 		return cmp.Or(sendErr, repackErr)
 	}
 	return repackErr

@@ -43,7 +43,8 @@ receive() {
 	# Their writers were killed, or will fail to keep them.
 	rm -f "$dir/$series"-*.partial
 	free=$(df -Pk "$dir" | awk 'NR == 2 { print $4 }')
-	[ "$free" -ge "$needed" ] || { echo "it has $((free / 1024)) MiB free, and needs $((needed / 1024)) MiB" >&2; exit 1; }
+	[ "$free" -ge "$needed" ] ||
+		{ echo "it has $((free / 1024)) MiB free, and needs $((needed / 1024)) MiB" >&2; exit 1; }
 	partial=$dir/$name.partial
 	cat >"$partial"
 	trap '[ -e "$partial" ] || exit 75' EXIT

@@ -72,7 +72,8 @@ func TestADamagedArchiveIsAnError(t *testing.T) {
 	whole := dbctlArchive(t, oneKey)
 	flipped := bytes.Clone(whole)
 	flipped[len(flipped)-6] ^= 1 // in gzip's checksum
-	for name, damaged := range map[string][]byte{"nothing": nil, "cut short": whole[:len(whole)-4], "a flipped bit": flipped} {
+	cases := map[string][]byte{"nothing": nil, "cut short": whole[:len(whole)-4], "a flipped bit": flipped}
+	for name, damaged := range cases {
 		err := new(dqlite.Client).Repack(io.Discard, bytes.NewReader(damaged), "dqlite-c1")
 		if err == nil || !strings.Contains(err.Error(), "read the archive") {
 			t.Errorf("%s: got %v", name, err)

@@ -14,7 +14,9 @@ import (
 
 // Remainder reads a node after its drain, and forecasts what its pods would lose if the kubelet
 // never ran again. seen is that of the drain's last progress. It changes nothing.
-func Remainder(ctx context.Context, client kubernetes.Interface, node string, seen []byte) (cluster.DrainForecast, error) {
+func Remainder(
+	ctx context.Context, client kubernetes.Interface, node string, seen []byte,
+) (cluster.DrainForecast, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	read := reader{client}

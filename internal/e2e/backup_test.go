@@ -61,7 +61,8 @@ func TestABackupIsNotKeptInMemory(t *testing.T) {
 	clusterID := s.unseat("plan", "cp3").succeeded().Plan.Membership.ClusterID
 	var earlier []string
 	for n := range 3 {
-		earlier = append(earlier, s.plantBackup("cp1", cluster.Identity{ClusterID: clusterID, MemberID: cluster.ID(n + 1)}, 2001+n))
+		removed := cluster.Identity{ClusterID: clusterID, MemberID: cluster.ID(n + 1)}
+		earlier = append(earlier, s.plantBackup("cp1", removed, 2001+n))
 	}
 
 	backup := s.remove("cp3").is(cluster.Removed, s.id("cp3")).Backup

@@ -64,16 +64,16 @@ func TestFleetRecurringRunsMustPinTheirMembers(t *testing.T) {
 	t.Cleanup(callers.Stop)
 
 	one := cluster.Request{Cluster: "prod", Host: "cp3"}
+	machines := cluster.Request{Cluster: "prod", Machines: []string{"default/m1"}, Release: true}
 	batch := cluster.Request{Cluster: "prod", Hosts: []string{"cp4", "cp5"}, MemberIDs: []cluster.ID{f.id("cp4")}}
 	f.run("a Schedule starts each type with no pin", func(f fleet) {
-		for _, request := range []cluster.Request{one, batch, {Cluster: "prod", Machines: []string{"default/m1"}, Release: true}} {
-			f.scheduled(workflows.TypeFor(request), workflows.TaskQueue, request).refused(cluster.BadRequest, "Temporal Schedule")
+		for _, request := range []cluster.Request{one, batch, machines} {
+			f.scheduled(workflows.TypeFor(request), workflows.TaskQueue, request).refused(cluster.BadRequest, "Schedule")
 		}
 	})
 	f.run("a Schedule starts a caller", func(f fleet) {
 		f.scheduled(callingParent, callersQueue, one).refused(cluster.BadRequest, "its caller", "Temporal Schedule")
-		f.scheduled(callingGrandparent, callersQueue, one).refused(cluster.BadRequest, "its caller", "Temporal Schedule")
-		machines := cluster.Request{Cluster: "prod", Machines: []string{"default/m1"}, Release: true}
+		f.scheduled(callingGrandparent, callersQueue, one).refused(cluster.BadRequest, "its caller", "Schedule")
 		f.scheduled(callingParent, callersQueue, machines).refused(cluster.BadRequest, "its caller")
 	})
 	f.run("a caller is retried", func(f fleet) {
@@ -91,7 +91,8 @@ func TestFleetRecurringRunsMustPinTheirMembers(t *testing.T) {
 	})
 	f.run("a batch that pins all its members may recur", func(f fleet) {
 		options := client.StartWorkflowOptions{ID: "cron", TaskQueue: workflows.TaskQueue, CronSchedule: "@every 1s"}
-		run, err := f.client.ExecuteWorkflow(f.t.Context(), options, workflows.RemoveControllersType, batch.Pinning(f.id("cp5")))
+		pinned := batch.Pinning(f.id("cp5"))
+		run, err := f.client.ExecuteWorkflow(f.t.Context(), options, workflows.RemoveControllersType, pinned)
 		f.must(err)
 		err = run.GetWithOptions(f.t.Context(), nil, client.WorkflowRunGetOptions{DisableFollowingRuns: true})
 		if !workflow.IsContinueAsNewError(err) { // that is how each run of a cron workflow ends

@@ -18,8 +18,7 @@ import (
 func (s scene) wantChanges(result cluster.Result, beginnings ...string) {
 	s.t.Helper()
 	for _, beginning := range beginnings {
-		others := slices.DeleteFunc(slices.Clone(result.Changes), func(change string) bool { return strings.HasPrefix(change, beginning) })
-		if n := len(result.Changes) - len(others); n != 1 {
+		if n := strings.Count("\n"+strings.Join(result.Changes, "\n"), "\n"+beginning); n != 1 {
 			s.t.Errorf("%d changes begin with %q, want 1:\n%s", n, beginning, strings.Join(result.Changes, "\n"))
 		}
 	}
@@ -43,7 +42,8 @@ func TestTheAuditRecordIsWholeAfterAKillInTheCleanup(t *testing.T) {
 	s.remove("cp3", "--reset").is(cluster.Removed, s.id("cp3"))
 
 	record := cliDocument[cluster.Status](s.start("status", "cp3").exits(0))
-	s.wantChanges(record.Result, append(deletionsOf(record.Result.Plan), "deleted Node cp3", "removed member", "wiped ")...)
+	s.wantChanges(record.Result, deletionsOf(record.Result.Plan)...)
+	s.wantChanges(record.Result, "deleted Node cp3", "removed member", "wiped ")
 	if last := record.Steps[len(record.Steps)-1]; last.Step != cluster.Cleanup || last.Attempt < 2 {
 		t.Errorf("the last step is %+v, want a later attempt at the cleanup", last.Progress)
 	}
@@ -80,7 +80,7 @@ func TestTheRecordIsWholeAfterAKillAtEachStep(t *testing.T) {
 		run.cancel()
 		run.killAtEach(cluster.Undo)
 		result := run.finish()
-		r.wantChanges(result, "stopped k0s", "enabled k0s", "started k0s", "uncordoned node cp3", "deleted this run's own backup")
+		r.wantChanges(result, "stopped k0s", "enabled k0s", "started k0s", "uncordoned node cp3", "deleted this run's")
 		// The killed attempt's backup is the one that is left.
 		r.wantChanges(result, "saved a snapshot of etcd as "+r.sh("cp1", "ls /var/backups/unseat/*"))
 		if run.wantRetried(cluster.Backup, cluster.Undo); result.Backup != nil {
@@ -91,7 +91,9 @@ func TestTheRecordIsWholeAfterAKillAtEachStep(t *testing.T) {
 		r.awaitOthers()
 		r.must(r.MoveLeader(r.Host("cp3")))
 		r.placePod("web", "cp3", func(*corev1.Pod) {})
-		steps := []cluster.Step{cluster.TakeClaim, cluster.Drain, cluster.HandOver, cluster.StopHost, cluster.EtcdLeave, cluster.Cleanup}
+		steps := []cluster.Step{
+			cluster.TakeClaim, cluster.Drain, cluster.HandOver, cluster.StopHost, cluster.EtcdLeave, cluster.Cleanup,
+		}
 		run := r.begin(cluster.Request{Host: "cp3", Reset: true})
 		run.killAtEach(steps...)
 		result := run.finish()

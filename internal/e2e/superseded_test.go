@@ -77,7 +77,8 @@ func TestASupersededCleanupChangesNothing(t *testing.T) {
 	s := newScene(t, lab.Spec{})
 	setFinalizers := func(list string) {
 		patch := []byte(`{"metadata":{"finalizers":` + list + `}}`)
-		_, err := s.Kube().CoreV1().Nodes().Patch(t.Context(), "cp3", types.MergePatchType, patch, metav1.PatchOptions{})
+		nodes := s.Kube().CoreV1().Nodes()
+		_, err := nodes.Patch(t.Context(), "cp3", types.MergePatchType, patch, metav1.PatchOptions{})
 		s.must(err)
 	}
 	setFinalizers(`["example.org/hold"]`)

@@ -38,13 +38,15 @@ func (r Removal) SaveBackup(ctx context.Context, began time.Time) (report cluste
 		return report, err
 	}
 	saved := func(path string) {
-		report.Changes = append(report.Changes, fmt.Sprintf("saved a snapshot of %s as %s on %s", etcd.Store(), path, file.Host))
+		report.Changes = append(report.Changes,
+			fmt.Sprintf("saved a snapshot of %s as %s on %s", etcd.Store(), path, file.Host))
 	}
 	if r.Retry {
 		// An earlier attempt may have been killed with its file in place. The backup stands without this.
 		_, stored, _ := r.listBackups(ctx, file)
 		for _, other := range stored {
-			if other.Before == r.target() && other.Path != file.Path && !other.Taken.Before(began.Truncate(time.Millisecond)) {
+			ofThisStep := other.Before == r.target() && !other.Taken.Before(began.Truncate(time.Millisecond))
+			if ofThisStep && other.Path != file.Path {
 				saved(other.Path)
 			}
 		}
@@ -52,7 +54,8 @@ func (r Removal) SaveBackup(ctx context.Context, began time.Time) (report cluste
 	saved(file.Path)
 	if report.Backup = &file; file.Volatile {
 		report.Notes = []string{fmt.Sprintf(
-			"backup %s on %s is in memory or on an overlay, so a restart may lose it: copy it to a disk", file.Path, file.Host)}
+			"backup %s on %s is in memory or on an overlay, so a restart may lose it: copy it to a disk",
+			file.Path, file.Host)}
 	}
 	return report, nil
 }

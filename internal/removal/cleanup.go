@@ -217,7 +217,9 @@ func (r Removal) confirmGone(ctx context.Context) (cluster.Etcd, error) {
 	return etcd, err
 }
 
-func (r Removal) delete(ctx context.Context, api API, objects []cluster.Object, now aftermath, report *cluster.Report) error {
+func (r Removal) delete(
+	ctx context.Context, api API, objects []cluster.Object, now aftermath, report *cluster.Report,
+) error {
 	// Without its Node, a host's pods start elsewhere, and their volumes go with them.
 	if slices.ContainsFunc(objects, r.isNode) {
 		if err := r.unrenewedIn(now.Objects); err != nil {

@@ -136,7 +136,9 @@ func (r Removal) seeOff(ctx context.Context, api API, machines Machines, tell fu
 	}
 }
 
-func (r Removal) move(ctx context.Context, machines Machines, m cluster.Machine, move machine.Move, now aftermath, report *cluster.Report) error {
+func (r Removal) move(
+	ctx context.Context, machines Machines, m cluster.Machine, move machine.Move, now aftermath, report *cluster.Report,
+) error {
 	tenants, err := machines.Tenants(ctx)
 	if err == nil {
 		_, err = orRefused(m, machine.Vacated(m.Node, tenants))

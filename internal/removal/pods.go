@@ -26,7 +26,8 @@ func (r Removal) stillDrained(ctx context.Context, api API) error {
 		return r.ConsentNeeded(flags, losses)
 	}
 	if budgets := left.Blocking(); len(budgets) > 0 {
-		return cluster.Refuse(cluster.DrainBlocked, "node %s has got pods since its drain, and a budget protects them", left.Node).
+		return cluster.Refuse(cluster.DrainBlocked,
+			"a budget protects pods that came to node %s after its drain", left.Node).
 			Because(budgets...).Then("To drain the node again:\n%s", r.Again())
 	}
 	return r.vacated(ctx, left)

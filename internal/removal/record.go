@@ -11,10 +11,12 @@ import (
 // An attempt that is killed takes its report with it. So a change that a long wait follows is recorded
 // at once, and a retry reports whatever its step was to change and it finds changed already.
 
-// record puts changes on the run's record before the step has ended.
-func (r Removal) record(changes []string) {
-	if r.Record != nil && len(changes) > 0 {
-		r.Record(changes)
+// Recorder puts changes on a run's record before their step has ended. It is nil outside a run.
+type Recorder func(changes []string)
+
+func (tell Recorder) record(changes []string) {
+	if tell != nil && len(changes) > 0 {
+		tell(changes)
 	}
 }
 

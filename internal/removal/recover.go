@@ -25,6 +25,7 @@ type Recovery struct {
 	// Name and Selector name the cluster in messages and in commands.
 	Name     string
 	Selector []string
+	Recorder
 }
 
 // Revive starts each host that a run has stopped, in a cluster that has since lost its quorum, and
@@ -33,8 +34,10 @@ func (r Recovery) Revive(ctx context.Context, findings cluster.Findings) (cluste
 	var report cluster.Report
 	for _, host := range findings.Stranded() {
 		// The epoch keeps a late command from undoing the stop of a later run.
-		command := fence.Command{Action: fence.Revive, Host: host, Identity: host.Fence.Identity, Epoch: host.Fence.Epoch}
-		changes, err := revive(ctx, r.Cluster, command, findings.Snapshot.Etcd)
+		command := fence.Command{
+			Action: fence.Revive, Host: host, Identity: host.Fence.Identity, Epoch: host.Fence.Epoch,
+		}
+		changes, err := revive(ctx, r.Cluster, command, findings.Snapshot.Etcd, r.Recorder)
 		if report.Changes = append(report.Changes, changes...); err != nil {
 			return report, err
 		}

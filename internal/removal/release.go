@@ -53,7 +53,10 @@ func (r Removal) Release(ctx context.Context, machines Machines, tell func(strin
 	return all, err
 }
 
-func (r Removal) release(ctx context.Context, machines Machines, planned cluster.Release, deadline time.Time, waits func(cluster.Machine), report *cluster.Report) error {
+func (r Removal) release(
+	ctx context.Context, machines Machines, planned cluster.Release, deadline time.Time,
+	waits func(cluster.Machine), report *cluster.Report,
+) error {
 	dropped := false
 	for gap := firstMachinePoll; ; gap = min(2*gap, rarestMachinePoll) {
 		m, err := pinned(ctx, machines, planned.Machine, planned.UID)

@@ -66,8 +66,7 @@ type Removal struct {
 	cluster.Job
 	// Retry means that an earlier attempt at this step may have made changes, and lost its report.
 	Retry bool
-	// Record, if set, puts changes on the run's record at once.
-	Record func(changes []string)
+	Recorder
 }
 
 // Claim takes the cluster's claim.
@@ -170,7 +169,8 @@ func (r Removal) Survivor(etcd cluster.Etcd) (cluster.Host, error) {
 
 func (r Removal) command(ctx context.Context, action fence.Action, host cluster.Host, epoch int64) ([]string, error) {
 	return r.Cluster.Command(ctx, fence.Command{
-		Action: action, Host: host, Identity: r.identity(), Epoch: epoch, Addresses: host.SharedAddresses(r.Plan.Others),
+		Action: action, Host: host, Identity: r.identity(), Epoch: epoch,
+		Addresses: host.SharedAddresses(r.Plan.Others),
 	})
 }
 

@@ -105,10 +105,9 @@ func (r Removal) regainAPI(ctx context.Context, report *cluster.Report) (API, er
 		if r.Epoch == 0 {
 			command.Action = fence.Revive
 		}
-		if report.Changes, err = revive(ctx, r.Cluster, command, etcd); err != nil {
+		if report.Changes, err = revive(ctx, r.Cluster, command, etcd, r.Recorder); err != nil {
 			return nil, err
 		}
-		r.record(report.Changes)
 	}
 	if _, err := r.quorumRead(ctx); err != nil {
 		return nil, err
@@ -161,12 +160,12 @@ func (r Removal) putBack(ctx context.Context, api API, hold cluster.Hold, epoch 
 
 // revive starts a host that a run has stopped, over SSH alone, if a survivor's own member list
 // still has it. If no survivor answers, the fault may be with our link, and the member long gone.
-func revive(ctx context.Context, c Cluster, command fence.Command, survivors cluster.Etcd) ([]string, error) {
+func revive(ctx context.Context, c Cluster, command fence.Command, survivors cluster.Etcd, to Recorder) ([]string, error) {
 	if !survivors.Has(command.Identity.MemberID) {
 		return nil, nil
 	}
 	changes, err := c.Command(ctx, command)
-	if err == nil && len(changes) > 0 {
+	if to.record(changes); err == nil && len(changes) > 0 {
 		err = awaitEtcd(ctx, c, command.Host)
 	}
 	return changes, err
