@@ -4,6 +4,7 @@ package realhost_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -52,17 +53,17 @@ func TestAConfigMapThatNamesTheTargetRefusesTheRemoval(t *testing.T) {
 			}
 			c := newCluster(t)
 			target := c.follower()
-			c.repointConfigMap(setting.namespace, setting.name, realhost.FloatingAddress, target.Address())
+			c.pointConfigMapAt(target, setting.namespace, setting.name)
 
-			c.refusesBecauseOf(setting.name, target)
+			c.refusesUntilRepaired(target, setting.name)
 
-			c.repointConfigMap(setting.namespace, setting.name, target.Address(), realhost.FloatingAddress)
+			c.must(c.AwaitReady())
 			c.handOn()
 		})
 	}
 }
 
-func (c cluster) repointConfigMap(namespace, name, from, to string) {
+func (c cluster) pointConfigMapAt(target *realhost.Host, namespace, name string) {
 	c.t.Helper()
 	configMaps := c.Kube.CoreV1().ConfigMaps(namespace)
 	c.await("the edit of "+name, func(ctx context.Context) error {
@@ -71,21 +72,35 @@ func (c cluster) repointConfigMap(namespace, name, from, to string) {
 			return err
 		}
 		for key, value := range configMap.Data {
-			configMap.Data[key] = strings.ReplaceAll(value, from+":", to+":")
+			configMap.Data[key] = strings.ReplaceAll(value, realhost.FloatingAddress+":", target.Address()+":")
 		}
 		_, err = configMaps.Update(ctx, configMap, metav1.UpdateOptions{})
 		return err
 	})
 }
 
-// refusesBecauseOf checks that a removal and doctor both name the object that depends on the target.
-func (c cluster) refusesBecauseOf(object string, target *realhost.Host) {
+// refusesUntilRepaired checks that a removal and doctor both name the object that depends on the
+// target, and that the refusal's commands clear the way.
+func (c cluster) refusesUntilRepaired(target *realhost.Host, object string) {
 	c.t.Helper()
-	c.remove(target).refused("EndpointIsTarget", object, "kubectl")
+	refusal := c.remove(target).refused("EndpointIsTarget", object)
 	c.isUntouched(target)
 	if doctor := c.unseat("doctor").succeeded(); !strings.Contains(string(doctor.Findings), object) {
 		c.t.Errorf("doctor does not find %s\n%s", object, doctor.process)
 	}
+	c.repair(refusal)
+	c.awaitPlan(target)
+}
+
+// awaitPlan waits until nothing refuses the target's removal. Pods that a repair replaces take a moment to go.
+func (c cluster) awaitPlan(target *realhost.Host) {
+	c.t.Helper()
+	c.await("a plan for "+target.Name, func(context.Context) error {
+		if plan := c.unseat("plan", target.Address()); plan.Refusal != nil {
+			return errors.New(plan.Refusal.Message)
+		}
+		return nil
+	})
 }
 
 func TestANetworkPluginThatNamesTheTargetRefusesTheRemoval(t *testing.T) {
@@ -109,7 +124,7 @@ func TestANetworkPluginThatNamesTheTargetRefusesTheRemoval(t *testing.T) {
 	}, metav1.CreateOptions{})
 	c.must(err)
 
-	c.refusesBecauseOf("network-plugin", target)
+	c.refusesUntilRepaired(target, "network-plugin")
 
 	c.must(daemonSets.Delete(t.Context(), "network-plugin", metav1.DeleteOptions{}))
 	c.awaitNoPods("app=network-plugin")

@@ -145,15 +145,6 @@ func (c cluster) awaitOn(h *realhost.Host, text string, args ...string) {
 	})
 }
 
-// dropIn adds settings to the distribution's service on a host, and returns what takes them away.
-func (c cluster) dropIn(h *realhost.Host, settings string) (remove func()) {
-	c.t.Helper()
-	path := "/run/systemd/system/" + h.Service() + ".service.d/test.conf"
-	c.must(h.WriteFile(path, "[Service]\n"+settings+"\n"))
-	c.on(h, "systemctl daemon-reload")
-	return func() { c.on(h, `rm "$1" && systemctl daemon-reload`, path) }
-}
-
 // holder returns the controller that has the floating address.
 func (c cluster) holder() *realhost.Host {
 	c.t.Helper()

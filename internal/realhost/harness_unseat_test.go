@@ -5,7 +5,6 @@ package realhost_test
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"encoding/json"
 	"fmt"
 	"os/exec"
@@ -42,6 +41,15 @@ func (c cluster) startBinary(binary string, args ...string) *process {
 	}()
 	c.t.Cleanup(p.kill)
 	return p
+}
+
+func (p *process) ended() bool {
+	select {
+	case <-p.done:
+		return true
+	default:
+		return false
+	}
 }
 
 // kill is kill -9.
@@ -131,34 +139,19 @@ func (r result) refused(code string, mentions ...string) result {
 	return r
 }
 
-// killDuringStop starts a removal, and kills unseat while systemd stops the target's service.
-// The stop then runs to its end on the host.
-func (c cluster) killDuringStop(target *realhost.Host) {
+// repair runs the kubectl commands of a refusal's next step, as the operator.
+func (c cluster) repair(r result) {
 	c.t.Helper()
-	c.on(target, "touch /run/hold")
-	removeHold := c.dropIn(target, `ExecStopPost=/bin/sh -c 'touch /run/held; while [ -e /run/hold ]; do sleep 0.1; done'`)
-	p := c.start(removal(target)...)
-	c.must(lab.Await("the stop to begin", p.orEnded(func() error {
-		_, err := target.Run("rm /run/held")
-		return err
-	})))
-	p.kill()
-	if p.cmd.ProcessState.Exited() {
-		c.t.Fatalf("unseat ended before it had stopped the host\n%s", p)
-	}
-	c.on(target, "rm /run/hold")
-	c.awaitOn(target, "! pgrep -x etcd")
-	removeHold()
-}
-
-// orEnded makes a check that also passes once the process has ended.
-func (p *process) orEnded(check func() error) func(context.Context) error {
-	return func(context.Context) error {
-		select {
-		case <-p.done:
-			return nil
-		default:
-			return check()
+	var commands []string
+	for line := range strings.Lines(r.Refusal.Next) {
+		if strings.HasPrefix(line, "kubectl ") {
+			commands = append(commands, line)
 		}
+	}
+	if len(commands) == 0 {
+		c.t.Fatalf("the refusal gives no kubectl command\n%s", r.process)
+	}
+	if printed, err := c.Command("bash", "-eo", "pipefail", "-c", strings.Join(commands, "")).CombinedOutput(); err != nil {
+		c.t.Fatalf("the repair fails: %v: %s\n%s", err, printed, r.process)
 	}
 }

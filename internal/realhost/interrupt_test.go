@@ -3,10 +3,33 @@
 package realhost_test
 
 import (
+	"context"
 	"testing"
 
 	"github.com/unseat/unseat/internal/realhost"
 )
+
+// killDuringStop starts a removal, and kills unseat while systemd stops the target's service.
+// The stop then runs to its end on the host.
+func (c cluster) killDuringStop(target *realhost.Host) {
+	c.t.Helper()
+	// systemd stops this unit before the service, and waits for it.
+	c.on(target, `touch /run/hold && systemd-run --unit hold --remain-after-exit -p PartOf="$1" -p After="$1" \
+		-p ExecStop="sh -c 'touch /run/held; while [ -e /run/hold ]; do sleep 0.1; done'" true`, target.Service()+".service")
+	p := c.start(removal(target)...)
+	c.await("the stop to begin", func(context.Context) (err error) {
+		if !p.ended() {
+			_, err = target.Run("rm /run/held")
+		}
+		return err
+	})
+	p.kill()
+	if p.cmd.ProcessState.Exited() {
+		c.t.Fatalf("unseat ended before it had stopped the host\n%s", p)
+	}
+	c.on(target, "rm /run/hold")
+	c.awaitOn(target, "! pgrep -x etcd")
+}
 
 func TestAnUndoPutsTheHolderBack(t *testing.T) {
 	c := newCluster(t)

@@ -91,8 +91,9 @@ func TestRemoveTheHolderAfterK0sCrashed(t *testing.T) {
 	target := c.holder()
 	w := c.deploy(c.otherThan(target))
 	keptServing := w.watch(target)
-	c.dropIn(target, "RestartSec=1h")
-	c.on(target, `systemctl kill --kill-whom main --signal KILL "$1"`, target.Service())
+	// k0s stays down for the whole run, as it does for the first ten seconds.
+	c.must(target.WriteFile("/run/systemd/system/k0scontroller.service.d/late.conf", "[Service]\nRestartSec=1h\n"))
+	c.on(target, `systemctl daemon-reload && systemctl kill --kill-whom main --signal KILL "$1"`, target.Service())
 	c.awaitOn(target, `[ "$(systemctl show --value --property MainPID "$1")" = 0 ] && pgrep -x keepalived`, target.Service())
 
 	c.remove(target).removed()

@@ -13,6 +13,7 @@ func TestWipeAWorkerThatWasStoppedByHand(t *testing.T) {
 	c := newCluster(t)
 	worker := c.Worker()
 	c.on(worker, "k0s stop")
+	c.awaitOn(c.Host("cp1"), `k0s kubectl wait --for condition=Ready=Unknown node "$1"`, worker.Name)
 
 	c.remove(worker, "--reset").removed()
 

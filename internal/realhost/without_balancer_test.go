@@ -42,10 +42,11 @@ func TestKubeProxyPodsThatStartedWithTheTargetRefuseTheRemoval(t *testing.T) {
 	c.repointWorker(c.APIAddress(), successor.Address())
 	c.must(c.AwaitReady())
 
-	c.remove(target).refused("EndpointIsTarget", "kube-proxy", "kubectl")
+	refusal := c.remove(target).refused("EndpointIsTarget", "kube-proxy")
 	c.isUntouched(target)
 
-	c.restartKubeProxy()
+	c.repair(refusal)
+	c.awaitPlan(target)
 	c.removeInService(target)
 }
 
