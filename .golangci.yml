@@ -19,9 +19,9 @@ linters:
     errcheck:
       # These return their receiver, or a refusal to read further, and cannot fail.
       exclude-functions:
-        - (*github.com/unseat/unseat/internal/cluster.Refusal).Because
-        - (*github.com/unseat/unseat/internal/cluster.Refusal).Then
-        - (github.com/unseat/unseat/internal/e2e.ending).refused
+        - (*github.com/unseat/unseat/internal/model/op.Refusal).Because
+        - (*github.com/unseat/unseat/internal/model/op.Refusal).Then
+        - (github.com/unseat/unseat/internal/testing/e2e.ending).refused
     nolintlint:
       require-explanation: true
       require-specific: true

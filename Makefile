@@ -42,8 +42,8 @@ test: namespaces build tools
 
 # These need programs that no Go module builds, such as OpenSSH and the Temporal CLI. .ci/run installs them.
 test-tools: namespaces build tools $(addprefix $(TOOLS)/bin/,temporal docker-compose) $(TOOLS)/openrc
-	go test -tags lab,tools $(TEST_FLAGS) ./deploy ./internal/remote ./internal/fence
-	go test -tags lab,tools -run '^Test(Fleet|Dqlite|OpenRC)' $(TEST_FLAGS) ./internal/e2e
+	go test -tags lab,tools $(TEST_FLAGS) ./deploy ./internal/host/remote ./internal/host/fence
+	go test -tags lab,tools -run '^Test(Fleet|Dqlite|OpenRC)' $(TEST_FLAGS) ./internal/testing/e2e
 
 test-full: export UNSEAT_TEST_FULL := 1
 test-full: TEST_FLAGS += -timeout 3h
@@ -52,7 +52,7 @@ test-full: machine-tools test test-tools
 # Real hosts. K0S, KUBE_VIP, UNSEAT and BASELINE are paths of binaries: see docs/real-hosts.md.
 REAL_ENV = UNSEAT_REAL_ROOT=$(TOOLS)/debian UNSEAT_REAL_K0S=$(abspath $(K0S)) UNSEAT_REAL_KUBE_VIP=$(abspath $(KUBE_VIP)) \
 	UNSEAT_REAL_UNSEAT=$(abspath $(UNSEAT)) UNSEAT_REAL_BASELINE=$(abspath $(BASELINE))
-REAL_TEST = $(REAL_ENV) go test -tags real -count 1 -vet=off -v -timeout 90m ./internal/realhost
+REAL_TEST = $(REAL_ENV) go test -tags real -count 1 -vet=off -v -timeout 90m ./internal/testing/realhost
 REAL_CLUSTER = $(REAL_ENV) $(TOOLS)/bin/realhost $(if $(K0S),-k0s $(K0S)) $(if $(KUBE_VIP),-kube-vip $(KUBE_VIP))
 RUN ?= .
 
@@ -69,7 +69,7 @@ bench-real: real-tools build
 	$(REAL_TEST) -run '^$$' -bench '$(BENCH)' -benchtime $(BENCHTIME)
 
 record-real: real-tools
-	$(REAL_CLUSTER) record internal/realhost/testdata/recorded
+	$(REAL_CLUSTER) record internal/testing/realhost/testdata/recorded
 
 real-lab: real-tools build
 	@$(REAL_CLUSTER) shell
@@ -77,15 +77,15 @@ real-lab: real-tools build
 SEED ?= 1
 ROUNDS ?= 20
 chaos: namespaces build lab-tools
-	UNSEAT_CHAOS_SEED=$(SEED) UNSEAT_CHAOS_ROUNDS=$(ROUNDS) go test -tags lab -count 1 -vet=off -v -parallel 4 -timeout 6h -run '^TestChaos$$' ./internal/e2e
+	UNSEAT_CHAOS_SEED=$(SEED) UNSEAT_CHAOS_ROUNDS=$(ROUNDS) go test -tags lab -count 1 -vet=off -v -parallel 4 -timeout 6h -run '^TestChaos$$' ./internal/testing/e2e
 
 BENCH ?= .
 BENCHTIME ?= 3x
 bench: namespaces build tools $(TOOLS)/bin/temporal
-	go test -tags lab,tools -run '^$$' -bench '$(BENCH)' -benchtime $(BENCHTIME) -timeout 2h ./internal/e2e
+	go test -tags lab,tools -run '^$$' -bench '$(BENCH)' -benchtime $(BENCHTIME) -timeout 2h ./internal/testing/e2e
 
 record: namespaces build lab-tools
-	go run -ldflags '-s -w' ./internal/stored/record $(CURDIR)/internal/stored/testdata/$(or $(NAME),$(error give the new folder's NAME))
+	go run -ldflags '-s -w' ./internal/testing/stored/record $(CURDIR)/internal/testing/stored/testdata/$(or $(NAME),$(error give the new folder's NAME))
 
 test-unit:
 	go test $(PACKAGES)
@@ -104,18 +104,18 @@ clean:
 
 # Compiles one small package, so a machine without namespaces hears of it at once.
 namespaces:
-	@go run ./internal/lab/cmd/check
+	@go run ./internal/testing/lab/cmd/check
 
 tools: lab-tools $(addprefix $(TOOLS)/bin/,kube-controller-manager kube-scheduler kubectl)
 
 lab-tools: $(TOOLS)/bin/kube-apiserver
-	go build -ldflags '-s -w' -o $(TOOLS)/bin/ $(addprefix ./internal/lab/cmd/,etcd lab lab-host lab-distro)
+	go build -ldflags '-s -w' -o $(TOOLS)/bin/ $(addprefix ./internal/testing/lab/cmd/,etcd lab lab-host lab-distro)
 
 REAL_PROGRAMS := kube-apiserver kube-controller-manager kube-scheduler kube-proxy kubeadm kubelet kubectl
 real-tools:
 	.ci/tools/real-hosts $(TOOLS)/debian
 	@$(MAKE) --silent $(addprefix $(TOOLS)/bin/,$(REAL_PROGRAMS))
-	go build -ldflags '-s -w' -o $(TOOLS)/bin/ ./internal/lab/cmd/etcd ./internal/realhost/cmd/realhost
+	go build -ldflags '-s -w' -o $(TOOLS)/bin/ ./internal/testing/lab/cmd/etcd ./internal/testing/realhost/cmd/realhost
 
 # Minutes to compile, so `make test` has stand-ins for them.
 machine-tools:

@@ -11,9 +11,9 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/unseat/unseat/internal/access"
-	"github.com/unseat/unseat/internal/cluster"
-	"github.com/unseat/unseat/internal/failure"
-	"github.com/unseat/unseat/internal/removal"
+	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/protocol/removal"
+	"github.com/unseat/unseat/internal/temporal/failure"
 )
 
 // Activities holds the steps. Each method is registered under its own name.
@@ -27,7 +27,7 @@ type Activities struct {
 }
 
 // run makes one attempt at a step, and heartbeats while it lasts.
-func run[T any](ctx context.Context, a *Activities, request cluster.Request, step func(context.Context, *attempt) (T, error)) (result T, err error) {
+func run[T any](ctx context.Context, a *Activities, request op.Request, step func(context.Context, *attempt) (T, error)) (result T, err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	try := &attempt{info: activity.GetInfo(ctx)}
@@ -39,7 +39,7 @@ func run[T any](ctx context.Context, a *Activities, request cluster.Request, ste
 		zap.String("step", try.info.ActivityType.Name), zap.Int32("attempt", try.info.Attempt))
 	go try.heartbeat(ctx)
 	if try.info.Attempt > 1 {
-		try.tell(ctx, cluster.Progress{})
+		try.tell(ctx, op.Progress{})
 	}
 
 	began := time.Now()
@@ -51,12 +51,12 @@ func run[T any](ctx context.Context, a *Activities, request cluster.Request, ste
 	}
 	if err == nil {
 		result, err = step(ctx, try)
-	} else if refusal, ok := errors.AsType[*cluster.Refusal](err); ok && try.step() != cluster.CollectFacts {
+	} else if refusal, ok := errors.AsType[*op.Refusal](err); ok && try.step() != op.CollectFacts {
 		// The inventory was good when the run began. It may be again in a moment, or on another worker.
 		err = errors.New(refusal.Message)
 	}
 	logger = logger.With(zap.Duration("took", time.Since(began)))
-	refusal, refused := errors.AsType[*cluster.Refusal](access.Forbidden(err))
+	refusal, refused := errors.AsType[*op.Refusal](access.Forbidden(err))
 	switch {
 	case err == nil:
 		logger.Info("step done")
@@ -66,10 +66,10 @@ func run[T any](ctx context.Context, a *Activities, request cluster.Request, ste
 		err = ctx.Err()
 	case refused:
 		logger.Warn("step refused", zap.String("code", string(refusal.Code)), zap.String("reason", refusal.Message))
-		err = failure.Of(cluster.Result{Refusal: refusal})
+		err = failure.Of(op.Result{Refusal: refusal})
 	default:
 		logger.Warn("step failed", zap.Error(err))
-		try.tell(ctx, cluster.Progress{LastError: err.Error()})
+		try.tell(ctx, op.Progress{LastError: err.Error()})
 		err = errors.New(err.Error()) // its causes would only repeat it in the history
 	}
 	return result, err
@@ -77,8 +77,8 @@ func run[T any](ctx context.Context, a *Activities, request cluster.Request, ste
 
 // change makes one attempt at a step that changes something. The report of an attempt that fails,
 // or has been given up on, reaches no one, so what it did is told to the workflow apart.
-func (a *Activities) change(ctx context.Context, request cluster.Request, step func(context.Context, *attempt) (cluster.Report, error)) (cluster.Report, error) {
-	return run(ctx, a, request, func(ctx context.Context, try *attempt) (cluster.Report, error) {
+func (a *Activities) change(ctx context.Context, request op.Request, step func(context.Context, *attempt) (op.Report, error)) (op.Report, error) {
+	return run(ctx, a, request, func(ctx context.Context, try *attempt) (op.Report, error) {
 		report, err := step(ctx, try)
 		if (err != nil || ctx.Err() != nil) && len(report.Changes)+len(report.Notes) > 0 {
 			try.effects(ctx, report)
@@ -88,8 +88,8 @@ func (a *Activities) change(ctx context.Context, request cluster.Request, step f
 }
 
 // carryOut makes one attempt at a step of a plan.
-func (a *Activities) carryOut(ctx context.Context, job cluster.Job, step func(removal.Removal, context.Context) (cluster.Report, error)) (cluster.Report, error) {
-	return a.change(ctx, job.Request, func(ctx context.Context, try *attempt) (cluster.Report, error) {
+func (a *Activities) carryOut(ctx context.Context, job op.Job, step func(removal.Removal, context.Context) (op.Report, error)) (op.Report, error) {
+	return a.change(ctx, job.Request, func(ctx context.Context, try *attempt) (op.Report, error) {
 		return step(try.removal(ctx, job), ctx)
 	})
 }

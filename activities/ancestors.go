@@ -10,12 +10,12 @@ import (
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/activity"
 
-	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/model/op"
 )
 
 // checkAncestors refuses an unpinned request if its parent workflow recurs, or any workflow above that.
 // It stops at one whose history has expired, or that the worker may not read.
-func checkAncestors(ctx context.Context, request cluster.Request, ancestor *cluster.Execution) error {
+func checkAncestors(ctx context.Context, request op.Request, ancestor *op.Execution) error {
 	for ancestor != nil {
 		head, err := activity.GetClient(ctx).WorkflowService().GetWorkflowExecutionHistory(ctx,
 			&workflowservice.GetWorkflowExecutionHistoryRequest{
@@ -33,15 +33,15 @@ func checkAncestors(ctx context.Context, request cluster.Request, ancestor *clus
 			return nil
 		}
 		start := events[0].GetWorkflowExecutionStartedEventAttributes()
-		_, scheduled := start.GetSearchAttributes().GetIndexedFields()[cluster.ScheduledByAttribute]
-		if how := cluster.RecurrenceOf(start.GetAttempt(), start.GetCronSchedule(), scheduled); how != "" {
+		_, scheduled := start.GetSearchAttributes().GetIndexedFields()[op.ScheduledByAttribute]
+		if how := op.RecurrenceOf(start.GetAttempt(), start.GetCronSchedule(), scheduled); how != "" {
 			return request.Unpinned(how, ancestor.Workflow)
 		}
 		parent := start.GetParentWorkflowExecution()
 		if parent == nil {
 			return nil
 		}
-		ancestor = &cluster.Execution{
+		ancestor = &op.Execution{
 			Namespace: start.GetParentWorkflowNamespace(), Workflow: parent.GetWorkflowId(), Run: parent.GetRunId(),
 		}
 	}

@@ -9,8 +9,9 @@ import (
 	"go.temporal.io/sdk/activity"
 
 	"github.com/unseat/unseat/internal/access"
-	"github.com/unseat/unseat/internal/cluster"
-	"github.com/unseat/unseat/internal/removal"
+	"github.com/unseat/unseat/internal/model/nodedrain"
+	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/protocol/removal"
 )
 
 const (
@@ -25,25 +26,25 @@ type attempt struct {
 	info activity.Info
 
 	mu     sync.Mutex
-	resume *cluster.DrainProgress // what the next attempt starts from
+	resume *nodedrain.Progress // what the next attempt starts from
 
 	telling sync.Mutex
 	told    string // the latest detail
 }
 
-func (try *attempt) removal(ctx context.Context, job cluster.Job) removal.Removal {
+func (try *attempt) removal(ctx context.Context, job op.Job) removal.Removal {
 	job.Holder.Worker, _ = os.Hostname()
 	return removal.Removal{Cluster: try.Cluster, Job: job, Retry: try.info.Attempt > 1, Recorder: try.recorder(ctx)}
 }
 
 func (try *attempt) recorder(ctx context.Context) removal.Recorder {
-	return func(changes []string) { try.effects(ctx, cluster.Report{Changes: changes}) }
+	return func(changes []string) { try.effects(ctx, op.Report{Changes: changes}) }
 }
 
 // effects tells the workflow what the attempt has done, even if it has been cancelled.
-func (try *attempt) effects(ctx context.Context, report cluster.Report) {
-	effects := cluster.Effects{Step: try.step(), Changes: report.Changes, Notes: report.Notes, Backup: report.Backup}
-	try.signal(context.WithoutCancel(ctx), cluster.EffectsSignal, effects)
+func (try *attempt) effects(ctx context.Context, report op.Report) {
+	effects := op.Effects{Step: try.step(), Changes: report.Changes, Notes: report.Notes, Backup: report.Backup}
+	try.signal(context.WithoutCancel(ctx), op.EffectsSignal, effects)
 }
 
 func (try *attempt) last() bool {
@@ -75,19 +76,19 @@ func (try *attempt) record(ctx context.Context) {
 	activity.RecordHeartbeat(ctx, resume)
 }
 
-func (try *attempt) step() cluster.Step { return cluster.Step(try.info.ActivityType.Name) }
+func (try *attempt) step() op.Step { return op.Step(try.info.ActivityType.Name) }
 
 // tell passes news to the workflow, which sees neither retries nor heartbeats.
-func (try *attempt) tell(ctx context.Context, progress cluster.Progress) (heard bool) {
+func (try *attempt) tell(ctx context.Context, progress op.Progress) (heard bool) {
 	progress.Step, progress.Attempt = try.step(), int(try.info.Attempt)
-	return try.signal(ctx, cluster.ProgressSignal, progress)
+	return try.signal(ctx, op.ProgressSignal, progress)
 }
 
 // detail tells what the step waits for, unless the workflow has heard just that.
 func (try *attempt) detail(ctx context.Context, text string) (news bool) {
 	try.telling.Lock()
 	defer try.telling.Unlock()
-	if news = text != try.told; news && try.tell(ctx, cluster.Progress{Detail: text}) {
+	if news = text != try.told; news && try.tell(ctx, op.Progress{Detail: text}) {
 		try.told = text
 	}
 	return news

@@ -7,11 +7,13 @@ import (
 
 	"go.temporal.io/sdk/activity"
 
-	"github.com/unseat/unseat/internal/background"
-	"github.com/unseat/unseat/internal/cluster"
-	"github.com/unseat/unseat/internal/drain"
 	"github.com/unseat/unseat/internal/kube"
-	"github.com/unseat/unseat/internal/measure"
+	"github.com/unseat/unseat/internal/kube/drain"
+	"github.com/unseat/unseat/internal/model/codes"
+	"github.com/unseat/unseat/internal/model/nodedrain"
+	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/plumbing/background"
+	"github.com/unseat/unseat/internal/temporal/measure"
 )
 
 // Each piece of news is an event in the history, so news comes ever more rarely.
@@ -21,13 +23,13 @@ const (
 )
 
 // Drain cordons the target's node and evicts its pods.
-func (a *Activities) Drain(ctx context.Context, job cluster.Job) (cluster.Report, error) {
-	return a.change(ctx, job.Request, func(ctx context.Context, try *attempt) (cluster.Report, error) {
+func (a *Activities) Drain(ctx context.Context, job op.Job) (op.Report, error) {
+	return a.change(ctx, job.Request, func(ctx context.Context, try *attempt) (op.Report, error) {
 		server := background.Start(func() (*kube.Client, error) { return try.Kube(ctx, job.Plan.Others) })
 		blocked := measure.NewDrain(activity.GetMetricsHandler(ctx), job)
 		defer blocked.Close()
 		node, request := job.Plan.Node, job.Request
-		var progress *cluster.DrainProgress
+		var progress *nodedrain.Progress
 		// An attempt that was killed may have evicted pods since its last heartbeat, which no retry sees.
 		unseen := try.info.Attempt > 1 && job.Plan.Drain != nil
 		err := try.removal(ctx, job).Drain(ctx, func(kubeletDead bool, permit func() error) error {
@@ -47,11 +49,11 @@ func (a *Activities) Drain(ctx context.Context, job cluster.Job) (cluster.Report
 		})
 		switch {
 		case progress == nil:
-			return cluster.Report{}, drainRefusal(job, err)
+			return op.Report{}, drainRefusal(job, err)
 		case err != nil:
-			return cluster.Report{Changes: []string{"cordoned and began to drain " + progress.Summary()}}, drainRefusal(job, err)
+			return op.Report{Changes: []string{"cordoned and began to drain " + progress.Summary()}}, drainRefusal(job, err)
 		}
-		return cluster.Report{
+		return op.Report{
 			Changes: []string{"cordoned and drained " + progress.Summary()},
 			Notes:   progress.Lines(), Drained: progress.Seen,
 		}, nil
@@ -59,9 +61,9 @@ func (a *Activities) Drain(ctx context.Context, job cluster.Job) (cluster.Report
 }
 
 // drainReporter keeps each progress for the next attempt, and tells the workflow of what is new.
-func (try *attempt) drainReporter(ctx context.Context, blocked *measure.Drain) func(cluster.DrainProgress) {
+func (try *attempt) drainReporter(ctx context.Context, blocked *measure.Drain) func(nodedrain.Progress) {
 	gap, last := firstNews, time.Now()
-	return func(progress cluster.DrainProgress) {
+	return func(progress nodedrain.Progress) {
 		try.mu.Lock()
 		try.resume = &progress
 		try.mu.Unlock()
@@ -72,17 +74,17 @@ func (try *attempt) drainReporter(ctx context.Context, blocked *measure.Drain) f
 	}
 }
 
-func drainRefusal(job cluster.Job, err error) error {
+func drainRefusal(job op.Job, err error) error {
 	node := job.Plan.Node.Name
 	if blocked, ok := errors.AsType[*drain.BlockedError](err); ok {
-		return cluster.Refuse(cluster.DrainBlocked, "the drain is blocked on %s", blocked.Progress.Summary()).Because(blocked.Progress.Lines()...).
+		return op.Refuse(codes.DrainBlocked, "the drain is blocked on %s", blocked.Progress.Summary()).Because(blocked.Progress.Lines()...).
 			Then("Clear what holds node %s, or give it more time with --drain-timeout:\n%s", node, job.Again())
 	}
 	if consent, ok := errors.AsType[*drain.ConsentError](err); ok {
 		return job.ConsentNeeded(consent.Flags, consent.Evidence)
 	}
 	if errors.Is(err, drain.ErrNodeReplaced) {
-		return cluster.Refuse(cluster.PlanChanged, "node %s is no longer the one that the plan pinned", node).Then("Start again from fresh facts:\n%s", job.Again())
+		return op.Refuse(codes.PlanChanged, "node %s is no longer the one that the plan pinned", node).Then("Start again from fresh facts:\n%s", job.Again())
 	}
 	return err
 }

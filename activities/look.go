@@ -6,15 +6,17 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/unseat/unseat/internal/background"
-	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/model/hostinfo"
+	"github.com/unseat/unseat/internal/model/observed"
+	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/plumbing/background"
 )
 
 // CollectFacts reads all controllers over SSH. A host that does not answer is a fact too.
-func (a *Activities) CollectFacts(ctx context.Context, in cluster.Findings) (cluster.Facts, error) {
-	return run(ctx, a, in.Request, func(ctx context.Context, try *attempt) (cluster.Facts, error) {
+func (a *Activities) CollectFacts(ctx context.Context, in observed.Findings) (observed.Facts, error) {
+	return run(ctx, a, in.Request, func(ctx context.Context, try *attempt) (observed.Facts, error) {
 		if err := try.Permit(in.Request); err != nil {
-			return cluster.Facts{}, err
+			return observed.Facts{}, err
 		}
 		searchable := background.Start(func() (bool, error) { return a.search.searchable(ctx), nil })
 		ancestors := background.Check(func() error { return checkAncestors(ctx, in.Request, in.Parent) })
@@ -22,7 +24,7 @@ func (a *Activities) CollectFacts(ctx context.Context, in cluster.Findings) (clu
 		err = cmp.Or(ancestors(), err)
 		facts.Searchable, _ = searchable()
 		// If no host answers, the fault is likely ours, and may pass.
-		heard := slices.ContainsFunc(facts.Hosts, func(host cluster.Host) bool { return host.Reached() || host.Denied })
+		heard := slices.ContainsFunc(facts.Hosts, func(host hostinfo.Host) bool { return host.Reached() || host.Denied })
 		if err == nil && !heard && len(facts.Hosts) > 0 && !try.last() {
 			err = errors.New(facts.Hosts[0].Problem)
 		}
@@ -31,10 +33,10 @@ func (a *Activities) CollectFacts(ctx context.Context, in cluster.Findings) (clu
 }
 
 // Snapshot reads etcd's members and their health, and the Kubernetes objects.
-func (a *Activities) Snapshot(ctx context.Context, in cluster.Findings) (cluster.Snapshot, error) {
-	return run(ctx, a, in.Request, func(ctx context.Context, try *attempt) (cluster.Snapshot, error) {
+func (a *Activities) Snapshot(ctx context.Context, in observed.Findings) (observed.Snapshot, error) {
+	return run(ctx, a, in.Request, func(ctx context.Context, try *attempt) (observed.Snapshot, error) {
 		snapshot, err := try.Snapshot(ctx, in.Request, in.Facts)
-		running := slices.ContainsFunc(in.Facts.Hosts, func(host cluster.Host) bool { return host.EtcdRunning })
+		running := slices.ContainsFunc(in.Facts.Hosts, func(host hostinfo.Host) bool { return host.EtcdRunning })
 		switch etcd := snapshot.Etcd; {
 		case err != nil || try.last():
 		case running && len(etcd.Identities) == 0:
@@ -47,8 +49,8 @@ func (a *Activities) Snapshot(ctx context.Context, in cluster.Findings) (cluster
 }
 
 // Revive starts a host that an earlier run stopped, in a cluster that now lacks quorum.
-func (a *Activities) Revive(ctx context.Context, in cluster.Findings) (cluster.Report, error) {
-	return a.change(ctx, in.Request, func(ctx context.Context, try *attempt) (cluster.Report, error) {
+func (a *Activities) Revive(ctx context.Context, in observed.Findings) (op.Report, error) {
+	return a.change(ctx, in.Request, func(ctx context.Context, try *attempt) (op.Report, error) {
 		recovery := try.Recovery()
 		recovery.Recorder = try.recorder(ctx)
 		return recovery.Revive(ctx, in)
@@ -56,6 +58,6 @@ func (a *Activities) Revive(ctx context.Context, in cluster.Findings) (cluster.R
 }
 
 // Identify ties the request to one member, judges quorum, and returns the plan.
-func (a *Activities) Identify(ctx context.Context, in cluster.Findings) (cluster.Plan, error) {
-	return run(ctx, a, in.Request, func(ctx context.Context, try *attempt) (cluster.Plan, error) { return try.Plan(ctx, in) })
+func (a *Activities) Identify(ctx context.Context, in observed.Findings) (op.Plan, error) {
+	return run(ctx, a, in.Request, func(ctx context.Context, try *attempt) (op.Plan, error) { return try.Plan(ctx, in) })
 }

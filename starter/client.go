@@ -17,7 +17,8 @@ import (
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 
-	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/model/codes"
+	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/workflows"
 )
 
@@ -97,7 +98,7 @@ func (c *Client) Start(ctx context.Context, request workflows.Request) (Ref, err
 func (c *Client) whyTaken(ctx context.Context, holder Ref) error {
 	_, err := c.Describe(ctx, holder)
 	if errors.Is(err, ErrNotFound) {
-		return cluster.Refuse(cluster.Busy, "workflow %s is running and is no removal, but has the ID that this removal needs", holder.Workflow).
+		return op.Refuse(codes.Busy, "workflow %s is running and is no removal, but has the ID that this removal needs", holder.Workflow).
 			Then("See what it is, and end it with Temporal's own tools.")
 	}
 	return cmp.Or(err, ErrRunning)

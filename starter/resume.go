@@ -5,18 +5,22 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/model/codes"
+	"github.com/unseat/unseat/internal/model/hostinfo"
+	"github.com/unseat/unseat/internal/model/netname"
+	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/raft"
 	"github.com/unseat/unseat/workflows"
 )
 
 // Conflict returns nil if request asks for just what this run is doing, so that it may resume it.
 // The selector is the flags that name the cluster in the commands that the refusal suggests.
 func (r Run) Conflict(request workflows.Request, selector []string) *workflows.Refusal {
-	var refusal *cluster.Refusal
+	var refusal *op.Refusal
 	if !r.removes(request) {
-		refusal = cluster.Refuse(cluster.Busy, "%s must wait: the removal of %s from cluster %s has not ended", request.Subject(), r.Subject(), request.Cluster)
+		refusal = op.Refuse(codes.Busy, "%s must wait: the removal of %s from cluster %s has not ended", request.Subject(), r.Subject(), request.Cluster)
 	} else if changes := difference(r.Status.Request, request); len(changes) > 0 {
-		refusal = cluster.Refuse(cluster.Busy, "the removal of %s from cluster %s was started with other flags, and has not ended", r.Subject(), request.Cluster).Because(changes...)
+		refusal = op.Refuse(codes.Busy, "the removal of %s from cluster %s was started with other flags, and has not ended", r.Subject(), request.Cluster).Because(changes...)
 	} else {
 		return nil
 	}
@@ -37,7 +41,7 @@ func (r Run) String() string {
 
 // Choices says how to carry on with a run that has not ended, and how to give it up.
 func (r Run) Choices(selector []string) string {
-	cancel := cluster.Command("cancel", r.Run, selector...)
+	cancel := op.Command("cancel", r.Run, selector...)
 	switch {
 	case r.Cancelling:
 		return "It was cancelled. To see that through:\n" + cancel
@@ -53,7 +57,7 @@ func (r Run) Choices(selector []string) string {
 }
 
 // pins returns the members of a batch, as far as they are known.
-func (r Run) pins() []cluster.ID {
+func (r Run) pins() []raft.ID {
 	if len(r.Status.MemberIDs) > 0 {
 		return r.Status.MemberIDs
 	}
@@ -65,7 +69,7 @@ func (r Run) removes(request workflows.Request) bool {
 	// To resume a batch is to consent to all of it.
 	if own := r.Status.Request; own.Batch() || request.Batch() {
 		samePins := len(request.MemberIDs) == 0 || slices.Equal(slices.Sorted(slices.Values(request.MemberIDs)), slices.Sorted(slices.Values(r.pins())))
-		return samePins && slices.Equal(cluster.NamesOf(own.Hosts...), cluster.NamesOf(request.Hosts...))
+		return samePins && slices.Equal(netname.NamesOf(own.Hosts...), netname.NamesOf(request.Hosts...))
 	}
 	if request.MemberID != 0 && request.MemberID != r.Subject().MemberID {
 		return false
@@ -75,7 +79,7 @@ func (r Run) removes(request workflows.Request) bool {
 
 // concerns reports whether name is a name or an address of the run's subject, and of nothing that stays.
 func (r Run) concerns(name string) bool {
-	if cluster.NamesOf(r.Status.Request.Hosts...).With(r.Status.Request.Host).Has(name) {
+	if netname.NamesOf(r.Status.Request.Hosts...).With(r.Status.Request.Host).Has(name) {
 		return true
 	}
 	plan := r.Status.Result.Plan
@@ -90,11 +94,11 @@ func (r Run) concerns(name string) bool {
 	if plan.Host != nil {
 		names = names.With(namesOf(*plan.Host)...)
 	}
-	ofOther := func(other cluster.Host) bool { return namesOf(other).Has(name) }
+	ofOther := func(other hostinfo.Host) bool { return namesOf(other).Has(name) }
 	return names.Has(name) && !slices.ContainsFunc(plan.Others, ofOther) && (plan.Host == nil || !plan.Host.Floating.Has(name))
 }
 
-func namesOf(host cluster.Host) cluster.Names {
+func namesOf(host hostinfo.Host) netname.Names {
 	return host.Names().With(host.Key, host.Listing.Hostname).With(host.Listing.Addresses()...).With(host.Addresses...)
 }
 
@@ -102,10 +106,10 @@ func namesOf(host cluster.Host) cluster.Names {
 func difference(was, now workflows.Request) []string {
 	flags := func(request workflows.Request) []string {
 		request.MemberID, request.MemberIDs = 0, nil
-		if request.ApprovalWait() == cluster.DefaultApprovalTimeout {
+		if request.ApprovalWait() == op.DefaultApprovalTimeout {
 			request.ApprovalTimeout = 0
 		}
-		if request.DrainWait() == cluster.DefaultDrainTimeout {
+		if request.DrainWait() == op.DefaultDrainTimeout {
 			request.DrainTimeout = 0
 		}
 		var set []string

@@ -5,19 +5,34 @@ import (
 	"testing"
 	"time"
 
-	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/model/claims"
+	"github.com/unseat/unseat/internal/model/codes"
+	"github.com/unseat/unseat/internal/model/hostinfo"
+	"github.com/unseat/unseat/internal/model/netname"
+	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/raft"
 	"github.com/unseat/unseat/workflows"
 )
 
 // removingCP3 is a run that was confirmed at a terminal. Its host shares a bridge's address with cp2, and holds a floating one.
 func removingCP3() Run {
-	plan := &cluster.Plan{
-		Subject:    cluster.Subject{Name: "cp3", MemberID: 0xc3, Names: cluster.NamesOf("cp3", "node-3")},
-		Membership: cluster.Membership{Members: []cluster.Member{{ID: 0xc3, PeerURLs: []string{"https://10.0.0.3:2380"}}}},
-		Host: &cluster.Host{
-			Listing: cluster.Listing{Address: "192.0.2.3"}, Addresses: cluster.NamesOf("172.17.0.1", "192.0.2.100"), Floating: cluster.NamesOf("192.0.2.100"),
+	plan := &op.Plan{
+		Subject: claims.Subject{Name: "cp3", MemberID: 0xc3, Names: netname.NamesOf("cp3", "node-3")},
+		Voting: op.Voting{
+			Membership: raft.Membership{Members: []raft.Member{{ID: 0xc3, PeerURLs: []string{"https://10.0.0.3:2380"}}}},
 		},
-		Others: []cluster.Host{{Hostname: "cp2", Addresses: cluster.NamesOf("172.17.0.1")}},
+		Hosts: op.Hosts{
+			Host: &hostinfo.Host{
+				Listing: hostinfo.Listing{Address: "192.0.2.3"},
+				System: hostinfo.System{
+					Addresses: netname.NamesOf("172.17.0.1", "192.0.2.100"),
+					Floating:  netname.NamesOf("192.0.2.100"),
+				},
+			},
+			Others: []hostinfo.Host{{
+				System: hostinfo.System{Hostname: "cp2", Addresses: netname.NamesOf("172.17.0.1")},
+			}},
+		},
 	}
 	return Run{Ref: Ref{WorkflowID("prod"), "r1"}, Status: workflows.Status{
 		Request: workflows.Request{Cluster: "prod", Host: "cp3", MemberID: 0xc3, Reset: true, PlanDigest: "d1"},
@@ -36,14 +51,14 @@ func TestOnlyTheSameRequestResumes(t *testing.T) {
 		"by its node's name":        {workflows.Request{Host: "Node-3", Reset: true}, ""},
 		"by its SSH address":        {workflows.Request{Host: "192.0.2.3", Reset: true}, ""},
 		"by its peer address":       {workflows.Request{Host: "10.0.0.3", Reset: true}, ""},
-		"with a default spelt out":  {workflows.Request{Host: "cp3", Reset: true, DrainTimeout: cluster.Duration(cluster.DefaultDrainTimeout)}, ""},
+		"with a default spelt out":  {workflows.Request{Host: "cp3", Reset: true, DrainTimeout: op.Duration(op.DefaultDrainTimeout)}, ""},
 		"another host":              {workflows.Request{Host: "cp2", Reset: true}, "cp2 must wait"},
 		"another host, the same ID": {workflows.Request{Host: "cp2", MemberID: 0xc3, Reset: true}, "must wait"},
 		"the same name, another ID": {workflows.Request{Host: "cp3", MemberID: 0xc4, Reset: true}, "must wait"},
 		"an address that all have":  {workflows.Request{Host: "172.17.0.1", Reset: true}, "must wait"},
 		"a floating address":        {workflows.Request{Host: "192.0.2.100", Reset: true}, "must wait"},
 		"a flag less":               {workflows.Request{Host: "cp3"}, "the run has --reset, and this command does not"},
-		"another time-out":          {workflows.Request{Host: "cp3", Reset: true, DrainTimeout: cluster.Duration(time.Minute)}, "this command has --drain-timeout 1m0s"},
+		"another time-out":          {workflows.Request{Host: "cp3", Reset: true, DrainTimeout: op.Duration(time.Minute)}, "this command has --drain-timeout 1m0s"},
 	} {
 		c.request.Cluster = "prod"
 		refusal := removingCP3().Conflict(c.request, []string{"-c", "my file"})
@@ -53,7 +68,7 @@ func TestOnlyTheSameRequestResumes(t *testing.T) {
 			}
 			continue
 		}
-		if text := refusal.Message + strings.Join(refusal.Evidence, "\n"); c.refusal == "" || refusal.Code != cluster.Busy || !strings.Contains(text, c.refusal) {
+		if text := refusal.Message + strings.Join(refusal.Evidence, "\n"); c.refusal == "" || refusal.Code != codes.Busy || !strings.Contains(text, c.refusal) {
 			t.Errorf("%s: got %+v, want %q", name, refusal, c.refusal)
 		}
 		if want := "To resume it:\nunseat remove cp3 -c 'my file' --member-id c3 --reset\nTo cancel it:\nunseat cancel r1 -c 'my file'"; refusal.Next != want {
@@ -63,11 +78,11 @@ func TestOnlyTheSameRequestResumes(t *testing.T) {
 }
 
 func TestABatchResumesWithItsOwnPinsOrNone(t *testing.T) {
-	batch := func(pins ...cluster.ID) workflows.Request {
+	batch := func(pins ...raft.ID) workflows.Request {
 		return workflows.Request{Cluster: "prod", Hosts: []string{"cp4", "cp5"}, MemberIDs: pins}
 	}
 	for _, started := range []workflows.Request{batch(), batch(0xd4, 0xe5)} {
-		run := Run{Ref: Ref{WorkflowID("prod"), "r1"}, Status: workflows.Status{Request: started, MemberIDs: []cluster.ID{0xd4, 0xe5}}}
+		run := Run{Ref: Ref{WorkflowID("prod"), "r1"}, Status: workflows.Status{Request: started, MemberIDs: []raft.ID{0xd4, 0xe5}}}
 		for _, again := range []workflows.Request{batch(), batch(0xe5, 0xd4)} {
 			if refusal := run.Conflict(again, nil); refusal != nil {
 				t.Errorf("%v after %v: %v", again.MemberIDs, started.MemberIDs, refusal)

@@ -15,7 +15,9 @@ import (
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/converter"
 
-	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/model/claims"
+	"github.com/unseat/unseat/internal/model/codes"
+	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/workflows"
 )
 
@@ -49,7 +51,7 @@ var ErrNotFound = errors.New("no such removal")
 func (r Run) Open() bool { return r.Ended.IsZero() }
 
 // Subject returns what the run removes, as far as it knows yet.
-func (r Run) Subject() cluster.Subject {
+func (r Run) Subject() claims.Subject {
 	if plan := r.Status.Result.Plan; plan != nil && !r.Status.Request.Batch() {
 		return plan.Subject
 	}
@@ -66,7 +68,7 @@ func AwaitsApproval(status workflows.Status) bool {
 		return false
 	}
 	latest := status.Steps[len(status.Steps)-1]
-	return latest.Step == cluster.Approve && latest.Ended.IsZero()
+	return latest.Step == op.Approve && latest.Ended.IsZero()
 }
 
 // Describe returns a run as it stands, or ErrNotFound.
@@ -158,13 +160,13 @@ func absorb(status *workflows.Status, memo *common.Memo) error {
 func (r Run) cutShort(how string) workflows.Result {
 	result, request := r.Status.Result, r.Status.Request
 	result.Outcome, result.Cluster, result.Host = "", request.Cluster, r.Subject().Name
-	result.Refusal = cluster.Refuse(cluster.Failed, "the removal of %s ended without a result: %s", r.Subject(), how)
+	result.Refusal = op.Refuse(codes.Failed, "the removal of %s ended without a result: %s", r.Subject(), how)
 	if result.Plan == nil || request.DryRun || len(result.Plan.Parts) > 0 {
 		result.State = "Nothing was changed."
 		result.Refusal.Then("Start it again.")
 		return result
 	}
-	job := cluster.Job{Request: request, Plan: *result.Plan}
+	job := op.Job{Request: request, Plan: *result.Plan}
 	if request.Batch() {
 		job.Request = request.Part(job.Plan)
 	}

@@ -8,7 +8,8 @@ import (
 
 	"go.temporal.io/api/enums/v1"
 
-	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/model/codes"
+	"github.com/unseat/unseat/internal/model/op"
 )
 
 const (
@@ -19,8 +20,8 @@ const (
 	pollInterval   = 25 * time.Millisecond
 )
 
-func (c *Client) noWorker(taskQueue string) *cluster.Refusal {
-	return cluster.Refuse(cluster.NoWorker, "no worker polls task queue %q in namespace %q", taskQueue, c.options.Namespace).
+func (c *Client) noWorker(taskQueue string) *op.Refusal {
+	return op.Refuse(codes.NoWorker, "no worker polls task queue %q in namespace %q", taskQueue, c.options.Namespace).
 		Then("Start unseat-worker on that queue, or name another with --task-queue.")
 }
 

@@ -13,9 +13,10 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/unseat/unseat/internal/access"
-	"github.com/unseat/unseat/internal/cluster"
-	"github.com/unseat/unseat/internal/inventory"
-	"github.com/unseat/unseat/internal/remote"
+	"github.com/unseat/unseat/internal/host/inventory"
+	"github.com/unseat/unseat/internal/host/remote"
+	"github.com/unseat/unseat/internal/model/codes"
+	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/workflows"
 )
 
@@ -85,7 +86,7 @@ func (d *Directory) Find(name string) (*Cluster, error) {
 		inv, err = inventory.Load(own, nil)
 	}
 	if err != nil {
-		return nil, cluster.Refuse(cluster.BadInventory, "the inventory of cluster %s cannot be used: %v", name, err).
+		return nil, op.Refuse(codes.BadInventory, "the inventory of cluster %s cannot be used: %v", name, err).
 			Then("Correct it on the workers, which need no restart, and start the run again.")
 	}
 	selector := []string{"--cluster", name}
@@ -118,7 +119,7 @@ func (d *Directory) unknown(name string, known []string) error {
 	if more := len(known) - mostNamed; more > 0 {
 		known = append(known[:mostNamed], fmt.Sprintf("and %d more", more))
 	}
-	return cluster.Refuse(cluster.UnknownCluster, "the workers of task queue %q have no cluster %q", d.taskQueue, name).
+	return op.Refuse(codes.UnknownCluster, "the workers of task queue %q have no cluster %q", d.taskQueue, name).
 		Because("they have " + cmp.Or(strings.Join(known, ", "), "none")).
 		Then("Correct the name or the task queue, or give those workers the cluster's inventory.")
 }

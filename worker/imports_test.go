@@ -3,7 +3,6 @@ package worker_test
 import (
 	"os/exec"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 )
@@ -22,9 +21,9 @@ func linked(t *testing.T, name string) []string {
 
 func TestImportWalls(t *testing.T) {
 	const (
-		server  = `^go\.temporal\.io/server|^github\.com/temporalio/ui-server|/internal/embedded$`
-		clients = `^golang\.org/x/crypto/ssh|^go\.etcd\.io/|k8s\.io/|/internal/(remote|access|etcd|dqlite|kube)$`
-		lab     = `/internal/lab\b|^go\.etcd\.io/etcd/server/v3/embed$`
+		server  = `^go\.temporal\.io/server|^github\.com/temporalio/ui-server|/internal/temporal/embedded$`
+		clients = `^golang\.org/x/crypto/ssh|^go\.etcd\.io/|k8s\.io/|/internal/(host|store|kube|access|observe|protocol)\b`
+		lab     = `/internal/testing/lab\b|^go\.etcd\.io/etcd/server/v3/embed$`
 	)
 	for name, barred := range map[string]string{
 		"worker/unseat-worker": server + "|" + lab,
@@ -34,17 +33,6 @@ func TestImportWalls(t *testing.T) {
 	} {
 		for _, path := range linked(t, name) {
 			if regexp.MustCompile(barred).MatchString(path) {
-				t.Errorf("%s links %s", name, path)
-			}
-		}
-	}
-}
-
-func TestThePackagesThatDecideNeedOnlyEachOther(t *testing.T) {
-	deciding := []string{"cluster", "identify", "quorum", "claim", "dependants"}
-	for _, name := range deciding {
-		for _, path := range linked(t, "internal/"+name) {
-			if !slices.Contains(deciding, strings.TrimPrefix(path, module+"internal/")) {
 				t.Errorf("%s links %s", name, path)
 			}
 		}

@@ -23,8 +23,9 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/unseat/unseat/activities"
-	"github.com/unseat/unseat/internal/cluster"
-	"github.com/unseat/unseat/internal/failure"
+	"github.com/unseat/unseat/internal/model/codes"
+	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/temporal/failure"
 	"github.com/unseat/unseat/workflows"
 )
 
@@ -106,8 +107,8 @@ func strictly[In, Out any](run func(workflow.Context, In) (Out, error)) func(wor
 			err = json.Unmarshal(input, &in)
 		}
 		if err != nil {
-			refusal := cluster.Refuse(cluster.BadRequest, "%v", err).Then("Correct the input and start it again.")
-			return out, failure.Of(cluster.Result{Refusal: refusal, State: "Nothing was changed."})
+			refusal := op.Refuse(codes.BadRequest, "%v", err).Then("Correct the input and start it again.")
+			return out, failure.Of(op.Result{Refusal: refusal, State: "Nothing was changed."})
 		}
 		return run(ctx, in)
 	}

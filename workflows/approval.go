@@ -9,7 +9,8 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/model/codes"
+	"github.com/unseat/unseat/internal/model/op"
 )
 
 // mostAnswerBytes bounds what a person adds to each later copy of the status.
@@ -91,7 +92,7 @@ func (r *run) lookAgain(ctx workflow.Context) *Refusal {
 		return nil // the claim comes next, and says what has changed
 	}
 	var fresh Plan
-	if refusal := r.execute(ctx, cluster.Identify, &fresh, findings); refusal != nil {
+	if refusal := r.execute(ctx, op.Identify, &fresh, findings); refusal != nil {
 		return refusal
 	}
 	if fresh.Digest != approved.Digest {
@@ -107,7 +108,7 @@ func (r *run) awaitApproval(ctx workflow.Context) (refusal *Refusal) {
 		return nil
 	}
 	r.gate.waiting, r.gate.answer = true, nil
-	index := r.beginStep(ctx, cluster.Approve)
+	index := r.beginStep(ctx, op.Approve)
 	defer func() { r.endStep(ctx, index, refusal) }()
 
 	plan, wait := r.job.Plan, r.job.Request.ApprovalWait()
@@ -121,9 +122,9 @@ func (r *run) awaitApproval(ctx workflow.Context) (refusal *Refusal) {
 	case err != nil:
 		return r.cancelled()
 	case !answered:
-		refusal = cluster.Refuse(cluster.NotApproved, "nobody approved the removal of %s within %s", plan.Subject, wait)
+		refusal = op.Refuse(codes.NotApproved, "nobody approved the removal of %s within %s", plan.Subject, wait)
 	case !r.gate.approved:
-		refusal = cluster.Refuse(cluster.NotApproved, "%s rejected the removal of %s", answer.Approver, plan.Subject)
+		refusal = op.Refuse(codes.NotApproved, "%s rejected the removal of %s", answer.Approver, plan.Subject)
 		if answer.Reason != "" {
 			refusal.Because(answer.Reason)
 		}

@@ -6,7 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/model/codes"
+	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/workflows"
 )
 
@@ -15,7 +16,7 @@ const needsApproval = `{"cluster":"prod","host":"cp3","requireApproval":true}`
 func TestOnlyAGoodUpdateApproves(t *testing.T) {
 	s := newStage(t)
 	s.at(0, func() {
-		early := workflows.Approval{Digest: s.plan(cluster.Request{Host: "cp3"}).Digest, Approver: "early"}
+		early := workflows.Approval{Digest: s.plan(op.Request{Host: "cp3"}).Digest, Approver: "early"}
 		s.update(workflows.ApproveName, early, "not waiting")
 	})
 	s.at(1, func() {
@@ -25,7 +26,7 @@ func TestOnlyAGoodUpdateApproves(t *testing.T) {
 		s.update(workflows.ApproveName, workflows.Approval{Digest: digest, Approver: "wordy", Reason: strings.Repeat("x", 5000)}, "longer than")
 	})
 	s.at(2, func() {
-		if status := s.status(); status.Step != cluster.Approve || status.Done {
+		if status := s.status(); status.Step != op.Approve || status.Done {
 			t.Errorf("the status is %+v", status.Progress)
 		}
 		s.wantSteps()
@@ -80,7 +81,7 @@ func TestAReplanNeedsANewApproval(t *testing.T) {
 	s := newStage(t)
 	var first workflows.Approval
 	s.at(1, func() {
-		first, s.edit = s.answer(), func(plan *cluster.Plan) { plan.After.Spare++ }
+		first, s.edit = s.answer(), func(plan *op.Plan) { plan.After.Spare++ }
 		s.update(workflows.ApproveName, first, "")
 	})
 	s.at(2, func() { s.update(workflows.ApproveName, first, "read the plan again") })
@@ -90,9 +91,9 @@ func TestAReplanNeedsANewApproval(t *testing.T) {
 
 func TestAnApprovedPlanRunsOnlyIfFreshFactsStillGiveIt(t *testing.T) {
 	s := newStage(t)
-	s.edit = func(plan *cluster.Plan) { plan.KubeletDead = true }
+	s.edit = func(plan *op.Plan) { plan.KubeletDead = true }
 	s.at(1, func() {
-		s.edit = func(*cluster.Plan) {}
+		s.edit = func(*op.Plan) {}
 		s.update(workflows.ApproveName, s.answer(), "")
 	})
 	result := s.run(workflows.RemoveControllerType, needsApproval)
@@ -108,7 +109,7 @@ func TestAReplanNeverPicksAnotherSubject(t *testing.T) {
 	})
 	t.Run("a worker, which has no ID to pin", func(t *testing.T) {
 		s := newStage(t)
-		s.refusals["Claim worker"] = cluster.MembershipChanged
+		s.refusals["Claim worker"] = codes.MembershipChanged
 		wantRefusal(t, s.run(workflows.RemoveControllerType, `{"cluster":"prod","host":"worker","replan":true}`), workflows.MembershipChanged)
 		s.wantSteps("Claim worker", "Undo worker")
 	})

@@ -7,7 +7,8 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/plumbing/english"
 )
 
 // RemoveControllers takes the request's Hosts out of their cluster.
@@ -65,7 +66,7 @@ func including(whole, part Result) Result {
 		whole.Outcome = Removed
 	}
 	whole.Changes, whole.Notes = append(whole.Changes, part.Changes...), append(whole.Notes, part.Notes...)
-	whole.FollowUps = cluster.AppendNew(whole.FollowUps, part.FollowUps)
+	whole.FollowUps = english.AppendNew(whole.FollowUps, part.FollowUps)
 	whole.Backup, whole.Membership = cmp.Or(part.Backup, whole.Backup), cmp.Or(part.Membership, whole.Membership)
 	part.Plan, part.Removals = nil, nil
 	whole.Removals = append(whole.Removals, part)
@@ -94,12 +95,12 @@ func namesOf(parts []Plan) string {
 }
 
 // withRest adds to a refusal the commands for the parts that were not begun.
-func withRest(refusal Refusal, batch cluster.Job, rest []Plan) *Refusal {
+func withRest(refusal Refusal, batch op.Job, rest []Plan) *Refusal {
 	if len(rest) > 0 {
 		refusal.Next += "\nAfter that, in this order:"
 	}
 	for _, part := range rest {
-		refusal.Next += "\n" + cluster.Job{Request: batch.Request.Part(part), Plan: part}.Again()
+		refusal.Next += "\n" + op.Job{Request: batch.Request.Part(part), Plan: part}.Again()
 	}
 	return &refusal
 }

@@ -4,7 +4,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/model/codes"
+	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/workflows"
 )
 
@@ -24,7 +25,7 @@ func TestOneApprovalCoversABatch(t *testing.T) {
 
 func TestABatchStopsAtTheFirstRefusal(t *testing.T) {
 	s := newStage(t)
-	s.refusals["StopHost cp5"] = cluster.OtherVoterDown
+	s.refusals["StopHost cp5"] = codes.OtherVoterDown
 	result := s.run(workflows.RemoveControllersType, `{"cluster":"prod","hosts":["cp4","cp5","cp6"],"reset":true}`)
 	wantRefusal(t, result, workflows.OtherVoterDown,
 		"Removed: cp4. Stopped at cp5 (member 5): This run did not remove cp5", "Not begun: cp6.", "unseat remove cp6 --member-id 6 --reset")
@@ -37,7 +38,7 @@ func TestABatchStopsAtTheFirstRefusal(t *testing.T) {
 func TestABatchLeavesAloneWhoeverHasTakenAName(t *testing.T) {
 	s := newStage(t)
 	s.at(1, func() {
-		s.edit = func(plan *cluster.Plan) {
+		s.edit = func(plan *op.Plan) {
 			if plan.Subject.Name == "cp5" {
 				plan.Subject.MemberID = 0x55
 			}
@@ -51,7 +52,7 @@ func TestABatchLeavesAloneWhoeverHasTakenAName(t *testing.T) {
 func TestAPartThatIsPlannedAgainNeedsItsOwnApproval(t *testing.T) {
 	s := newStage(t)
 	s.at(1, func() {
-		s.edit = func(plan *cluster.Plan) { plan.After.Spare++ }
+		s.edit = func(plan *op.Plan) { plan.After.Spare++ }
 		s.update(workflows.ApproveName, s.answer(), "")
 	})
 	wantRefusal(t, s.run(workflows.RemoveControllersType, `{"cluster":"prod","hosts":["cp4","cp5"],"requireApproval":true,"replan":true}`), workflows.NotApproved, "cp4")

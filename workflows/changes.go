@@ -6,21 +6,22 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/plumbing/english"
 )
 
 // change runs a step that changes something, and records what all its attempts did.
-func (r *run) change(ctx workflow.Context, step cluster.Step, input any) (cluster.Report, *Refusal) {
+func (r *run) change(ctx workflow.Context, step op.Step, input any) (op.Report, *Refusal) {
 	r.takeEffects(ctx, step) // these came too late for an earlier round
-	var report cluster.Report
+	var report op.Report
 	refusal := r.execute(ctx, step, &report, input)
 
 	result, earlier := &r.status.Result, r.takeEffects(ctx, step)
-	report.Changes = cluster.AppendNew(earlier.Changes, report.Changes)
+	report.Changes = english.AppendNew(earlier.Changes, report.Changes)
 	report.Backup = cmp.Or(report.Backup, earlier.Backup)
 	r.job.Done = r.job.Done.With(step, report)
 	result.Changes = append(result.Changes, report.Changes...)
-	result.Notes = append(result.Notes, cluster.AppendNew(earlier.Notes, report.Notes)...)
+	result.Notes = append(result.Notes, english.AppendNew(earlier.Notes, report.Notes)...)
 	result.Backup, result.Membership = cmp.Or(report.Backup, result.Backup), cmp.Or(report.Membership, result.Membership)
 	if report.BackupDropped {
 		result.Backup = nil
@@ -32,14 +33,14 @@ func (r *run) change(ctx workflow.Context, step cluster.Step, input any) (cluste
 }
 
 // takeEffects returns what the attempts at one step have told so far, and forgets it.
-func (r *run) takeEffects(ctx workflow.Context, step cluster.Step) (all cluster.Effects) {
-	signals := workflow.GetSignalChannel(ctx, cluster.EffectsSignal)
-	for told := (cluster.Effects{}); signals.ReceiveAsync(&told); told = (cluster.Effects{}) {
+func (r *run) takeEffects(ctx workflow.Context, step op.Step) (all op.Effects) {
+	signals := workflow.GetSignalChannel(ctx, op.EffectsSignal)
+	for told := (op.Effects{}); signals.ReceiveAsync(&told); told = (op.Effects{}) {
 		r.effects = append(r.effects, told)
 	}
-	r.effects = slices.DeleteFunc(r.effects, func(told cluster.Effects) bool {
+	r.effects = slices.DeleteFunc(r.effects, func(told op.Effects) bool {
 		if told.Step == step {
-			all.Changes, all.Notes = cluster.AppendNew(all.Changes, told.Changes), cluster.AppendNew(all.Notes, told.Notes)
+			all.Changes, all.Notes = english.AppendNew(all.Changes, told.Changes), english.AppendNew(all.Notes, told.Notes)
 			all.Backup = cmp.Or(told.Backup, all.Backup)
 		}
 		return told.Step == step

@@ -7,19 +7,19 @@ import (
 
 	"go.temporal.io/sdk/activity"
 
-	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/workflows"
 )
 
 func TestWhatAFailedAttemptDidIsRecordedOnce(t *testing.T) {
 	s, attempts := newStage(t), 0
-	s.RegisterActivityWithOptions(func(cluster.Job) (cluster.Report, error) {
+	s.RegisterActivityWithOptions(func(op.Job) (op.Report, error) {
 		if attempts++; attempts > 1 {
-			return cluster.Report{Changes: []string{"disabled it", "deleted its Node"}}, nil
+			return op.Report{Changes: []string{"disabled it", "deleted its Node"}}, nil
 		}
-		s.SignalWorkflow(cluster.EffectsSignal, cluster.Effects{Step: cluster.Cleanup, Changes: []string{"disabled it", "wiped it"}})
-		return cluster.Report{}, errors.New("the API is away")
-	}, activity.RegisterOptions{Name: string(cluster.Cleanup), DisableAlreadyRegisteredCheck: true})
+		s.SignalWorkflow(op.EffectsSignal, op.Effects{Step: op.Cleanup, Changes: []string{"disabled it", "wiped it"}})
+		return op.Report{}, errors.New("the API is away")
+	}, activity.RegisterOptions{Name: string(op.Cleanup), DisableAlreadyRegisteredCheck: true})
 
 	got := s.run(workflows.RemoveControllerType, `{"cluster":"prod","host":"cp3"}`).Changes
 	if want := []string{"Claim cp3", "StopHost cp3", "EtcdLeave cp3", "disabled it", "wiped it", "deleted its Node"}; !slices.Equal(got, want) {

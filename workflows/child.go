@@ -9,8 +9,8 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/unseat/unseat/internal/cluster"
-	"github.com/unseat/unseat/internal/failure"
+	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/temporal/failure"
 )
 
 // PingActivity does nothing. That it runs shows that a task queue has one of unseat's workers.
@@ -62,7 +62,7 @@ func awaitWorker(ctx workflow.Context, request Request, queue string, patience t
 		return err
 	}
 	result := untouched(request)
-	result.Refusal = cluster.Refuse(NoWorker, "no unseat worker polls task queue %q in namespace %q", queue, workflow.GetInfo(ctx).Namespace).
+	result.Refusal = op.Refuse(NoWorker, "no unseat worker polls task queue %q in namespace %q", queue, workflow.GetInfo(ctx).Namespace).
 		Because(failed.Unwrap().Error()).Then("Start unseat-worker on that queue, or name another.")
 	return failure.Of(result)
 }

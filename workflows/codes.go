@@ -1,63 +1,63 @@
 package workflows
 
-import "github.com/unseat/unseat/internal/cluster"
+import "github.com/unseat/unseat/internal/model/codes"
 
 // Bad input.
 const (
-	BadRequest     = cluster.BadRequest
-	BadInventory   = cluster.BadInventory
-	UnknownCluster = cluster.UnknownCluster
-	UnknownHost    = cluster.UnknownHost
-	UnknownMachine = cluster.UnknownMachine
-	AccessDenied   = cluster.AccessDenied
+	BadRequest     = codes.BadRequest
+	BadInventory   = codes.BadInventory
+	UnknownCluster = codes.UnknownCluster
+	UnknownHost    = codes.UnknownHost
+	UnknownMachine = codes.UnknownMachine
+	AccessDenied   = codes.AccessDenied
 )
 
 // Refusals: this run did not remove the member.
 const (
-	Cancelled         = cluster.Cancelled
-	NotApproved       = cluster.NotApproved
-	Forbidden         = cluster.Forbidden
-	ConsentNeeded     = cluster.ConsentNeeded
-	NotInInventory    = cluster.NotInInventory
-	HostUnreachable   = cluster.HostUnreachable
-	APIUnavailable    = cluster.APIUnavailable
-	NoIdentity        = cluster.NoIdentity
-	NoMatch           = cluster.NoMatch
-	Ambiguous         = cluster.Ambiguous
-	AddressChanged    = cluster.AddressChanged
-	ForeignCluster    = cluster.ForeignCluster
-	HostAlive         = cluster.HostAlive
-	HostChanged       = cluster.HostChanged
-	MembershipChanged = cluster.MembershipChanged
-	PlanChanged       = cluster.PlanChanged
-	LastVoter         = cluster.LastVoter
-	SingleVoterLeft   = cluster.SingleVoterLeft
-	OtherVoterDown    = cluster.OtherVoterDown
-	WouldLoseQuorum   = cluster.WouldLoseQuorum
-	NoQuorum          = cluster.NoQuorum
-	AlarmActive       = cluster.AlarmActive
-	Busy              = cluster.Busy
-	EndpointIsTarget  = cluster.EndpointIsTarget
-	DrainBlocked      = cluster.DrainBlocked
-	BackupFailed      = cluster.BackupFailed
-	HasInstance       = cluster.HasInstance
-	InstanceUnknown   = cluster.InstanceUnknown
-	LastReplica       = cluster.LastReplica
-	VMRunning         = cluster.VMRunning
-	ManagedElsewhere  = cluster.ManagedElsewhere
-	Unsupported       = cluster.Unsupported
+	Cancelled         = codes.Cancelled
+	NotApproved       = codes.NotApproved
+	Forbidden         = codes.Forbidden
+	ConsentNeeded     = codes.ConsentNeeded
+	NotInInventory    = codes.NotInInventory
+	HostUnreachable   = codes.HostUnreachable
+	APIUnavailable    = codes.APIUnavailable
+	NoIdentity        = codes.NoIdentity
+	NoMatch           = codes.NoMatch
+	Ambiguous         = codes.Ambiguous
+	AddressChanged    = codes.AddressChanged
+	ForeignCluster    = codes.ForeignCluster
+	HostAlive         = codes.HostAlive
+	HostChanged       = codes.HostChanged
+	MembershipChanged = codes.MembershipChanged
+	PlanChanged       = codes.PlanChanged
+	LastVoter         = codes.LastVoter
+	SingleVoterLeft   = codes.SingleVoterLeft
+	OtherVoterDown    = codes.OtherVoterDown
+	WouldLoseQuorum   = codes.WouldLoseQuorum
+	NoQuorum          = codes.NoQuorum
+	AlarmActive       = codes.AlarmActive
+	Busy              = codes.Busy
+	EndpointIsTarget  = codes.EndpointIsTarget
+	DrainBlocked      = codes.DrainBlocked
+	BackupFailed      = codes.BackupFailed
+	HasInstance       = codes.HasInstance
+	InstanceUnknown   = codes.InstanceUnknown
+	LastReplica       = codes.LastReplica
+	VMRunning         = codes.VMRunning
+	ManagedElsewhere  = codes.ManagedElsewhere
+	Unsupported       = codes.Unsupported
 )
 
 // Failures before the leave.
 const (
-	Failed     = cluster.Failed
-	UndoFailed = cluster.UndoFailed
-	NoWorker   = cluster.NoWorker
+	Failed     = codes.Failed
+	UndoFailed = codes.UndoFailed
+	NoWorker   = codes.NoWorker
 )
 
 // At or after the leave.
 const (
-	LeaveUnknown  = cluster.LeaveUnknown
-	WorkLeft      = cluster.WorkLeft
-	VolumeMounted = cluster.VolumeMounted
+	LeaveUnknown  = codes.LeaveUnknown
+	WorkLeft      = codes.WorkLeft
+	VolumeMounted = codes.VolumeMounted
 )

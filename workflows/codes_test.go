@@ -14,7 +14,7 @@ func TestEveryCodeIsExported(t *testing.T) {
 		}
 		return text
 	}
-	exported, codes := read("codes.go"), regexp.MustCompile(`(\w+) +Code = `).FindAllSubmatch(read("../internal/cluster/refusal.go"), -1)
+	exported, codes := read("codes.go"), regexp.MustCompile(`(\w+) +Code = `).FindAllSubmatch(read("../internal/model/codes/codes.go"), -1)
 	if len(codes) == 0 {
 		t.Fatal("found no codes")
 	}

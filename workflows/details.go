@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/model/op"
 )
 
 // Summary is a line of Markdown that labels a run in the Web UI.
@@ -16,38 +16,38 @@ func Summary(request Request) string {
 }
 
 // summary labels a step in the Web UI, which shows the step's name beside it.
-func (r *run) summary(step cluster.Step) string {
+func (r *run) summary(step op.Step) string {
 	subject, plan := r.subject(), r.job.Plan
 	switch step {
-	case cluster.CollectFacts:
+	case op.CollectFacts:
 		return prose("Read the hosts of %s", r.job.Request.Cluster)
-	case cluster.TakeSnapshot:
+	case op.TakeSnapshot:
 		return "Read the members and Kubernetes"
-	case cluster.CheckMachine:
+	case op.CheckMachine:
 		return prose("Check %s, and what lives on its node", plan.Machine.Object)
-	case cluster.DeleteMachine:
+	case op.DeleteMachine:
 		return prose("See %s deleted", plan.Machine.Object)
-	case cluster.DiagnoseMachine:
+	case op.DiagnoseMachine:
 		return prose("Look for an instance of %s", subject)
-	case cluster.ReleaseMachine:
+	case op.ReleaseMachine:
 		return prose("Release %s", subject)
-	case cluster.Identify:
+	case op.Identify:
 		return prose("Plan the removal of %s", subject)
-	case cluster.TakeClaim:
+	case op.TakeClaim:
 		return "Keep other removals out"
-	case cluster.HandOver:
+	case op.HandOver:
 		return prose("Move the leadership off %s", subject.Name)
-	case cluster.Undo:
+	case op.Undo:
 		return "Put back what was changed"
-	case cluster.Cleanup:
+	case op.Cleanup:
 		return prose("Delete what %s left behind", subject.Name)
-	case cluster.Backup:
+	case op.Backup:
 		return "Save a snapshot of " + plan.Membership.Store()
-	case cluster.Drain:
+	case op.Drain:
 		return prose("Evict the pods of node %s", plan.Node.Name)
-	case cluster.StopHost:
+	case op.StopHost:
 		return prose("Stop %s", plan.Host)
-	case cluster.EtcdLeave:
+	case op.EtcdLeave:
 		return prose("Remove %s for good", subject)
 	}
 	return prose("For %s", subject)
@@ -103,7 +103,7 @@ func (d *document) plan(plan Plan) {
 	}
 	d.list("Steps", steps...)
 	d.list("Evidence", plan.Evidence...)
-	if plan.Goal == cluster.RemoveMember {
+	if plan.Goal == op.RemoveMember {
 		d.list("Quorum", "before: "+plan.Before.String(), "after: "+plan.After.String())
 	}
 	d.list("Warnings", plan.Warnings...)

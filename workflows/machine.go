@@ -3,7 +3,8 @@ package workflows
 import (
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/model/codes"
+	"github.com/unseat/unseat/internal/model/op"
 )
 
 // RemoveMachineType is the workflow type for a [Request] that names Machines. Its output is a [Result].
@@ -26,8 +27,8 @@ func (r *run) release(ctx workflow.Context) *Refusal {
 	if refusal := r.validate(ctx, RemoveMachineType); refusal != nil {
 		return refusal
 	}
-	var diagnosed cluster.Diagnosed
-	if refusal := r.execute(ctx, cluster.DiagnoseMachine, &diagnosed, request, r.parentToCheck(ctx)); refusal != nil {
+	var diagnosed op.Diagnosed
+	if refusal := r.execute(ctx, op.DiagnoseMachine, &diagnosed, request, r.parentToCheck(ctx)); refusal != nil {
 		return refusal
 	}
 	if refusal := r.adopt(ctx, diagnosed.Plan, diagnosed.MustApprove); refusal != nil || request.DryRun || r.job.Plan.Idle {
@@ -40,7 +41,7 @@ func (r *run) release(ctx workflow.Context) *Refusal {
 	// A cancellation must not lose the record of a finalizer that was dropped.
 	steady, _ := workflow.NewDisconnectedContext(ctx)
 	return r.inOrder(ctx, func() *Refusal {
-		report, failed := r.change(steady, cluster.ReleaseMachine, r.job)
+		report, failed := r.change(steady, op.ReleaseMachine, r.job)
 		return r.released(failed, report.Left)
 	})
 }
@@ -51,10 +52,10 @@ func (r *run) released(failed, left *Refusal) *Refusal {
 	case failed != nil:
 		result.State = "Some finalizers may have been dropped. An Event of each Machine records it."
 		return failed
-	case left != nil && left.Code != cluster.WorkLeft && len(result.Changes) == 0:
+	case left != nil && left.Code != codes.WorkLeft && len(result.Changes) == 0:
 		return left
 	case left != nil:
-		result.State, left.Code = "Not all of the Machines are gone.", cluster.WorkLeft
+		result.State, left.Code = "Not all of the Machines are gone.", codes.WorkLeft
 		return left
 	}
 	result.Outcome, result.State, result.FollowUps = Removed, "", r.job.Plan.FollowUps
@@ -63,12 +64,12 @@ func (r *run) released(failed, left *Refusal) *Refusal {
 
 // deleteMachine follows the leave, if a Machine owns the host. It returns the job that remains for
 // Cleanup, and what is left if the Machine is not gone.
-func (r *run) deleteMachine(ctx workflow.Context) (rest cluster.Job, left *Refusal) {
+func (r *run) deleteMachine(ctx workflow.Context) (rest op.Job, left *Refusal) {
 	rest = r.job
 	if rest.Plan.Machine == nil {
 		return rest, nil
 	}
-	report, failed := r.change(ctx, cluster.DeleteMachine, r.job)
+	report, failed := r.change(ctx, op.DeleteMachine, r.job)
 	if failed != nil {
 		failed.Next = "Mend that."
 		report.Left = r.job.Unfinished(failed)

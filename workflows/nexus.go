@@ -3,7 +3,7 @@ package workflows
 import (
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/unseat/unseat/internal/failure"
+	"github.com/unseat/unseat/internal/temporal/failure"
 )
 
 // The names under which other namespaces call a removal. The operation takes a [Request], for one

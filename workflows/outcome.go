@@ -7,7 +7,8 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/model/codes"
+	"github.com/unseat/unseat/internal/model/op"
 )
 
 // mostLeaves bounds how often a leave whose fate is unknown is taken up again.
@@ -18,31 +19,31 @@ const mostLeaves = 3
 func (r *run) turnBack(ctx workflow.Context, cause *Refusal) *Refusal {
 	result, subject := &r.status.Result, r.job.Plan.Subject
 	for leaves := 1; ; leaves++ {
-		report, failed := r.change(ctx, cluster.Undo, r.job)
+		report, failed := r.change(ctx, op.Undo, r.job)
 		switch {
-		case report.Standing == cluster.HasLeft:
+		case report.Standing == op.HasLeft:
 			return nil
-		case report.Standing == cluster.TakenOver:
+		case report.Standing == op.TakenOver:
 			result.State = fmt.Sprintf("Another run has taken over the removal of %s, and with it the undo.", subject)
-			if cause.Code == cluster.Busy {
+			if cause.Code == codes.Busy {
 				return cause
 			}
-			return cluster.Refuse(cluster.Busy, "another run has taken over the removal of %s", subject).Because(cause.Message).
-				Then("See where the cluster stands:\n%s", cluster.Command("members", "", r.job.Plan.Selector...))
+			return op.Refuse(codes.Busy, "another run has taken over the removal of %s", subject).Because(cause.Message).
+				Then("See where the cluster stands:\n%s", op.Command("members", "", r.job.Plan.Selector...))
 		case report.Left != nil:
 			return r.undoFailed(cause, report.Left)
-		case report.Standing == cluster.Undone:
+		case report.Standing == op.Undone:
 			r.mayReplan = true
 			result.State = fmt.Sprintf("This run did not remove %s. It has undone its changes and freed the claim; evicted pods stay evicted.", subject)
 			return cause
-		case failed != nil && !r.began(cluster.EtcdLeave):
+		case failed != nil && !r.began(op.EtcdLeave):
 			return r.undoFailed(cause, failed)
 		case failed != nil:
 			return r.leaveUnknown(cause, "the undo could not find out: "+failed.Message)
 		case leaves == mostLeaves:
 			return r.leaveUnknown(cause, "a request was sent, and was neither confirmed nor rejected")
 		}
-		if cause = r.step(ctx, cluster.EtcdLeave, true)(); cause == nil {
+		if cause = r.step(ctx, op.EtcdLeave, true)(); cause == nil {
 			return nil
 		}
 	}
@@ -51,7 +52,7 @@ func (r *run) turnBack(ctx workflow.Context, cause *Refusal) *Refusal {
 func (r *run) undoFailed(cause, failed *Refusal) *Refusal {
 	subject := r.job.Plan.Subject
 	r.status.Result.State = fmt.Sprintf("This run did not remove %s. Its host may be stopped, its node cordoned, and the claim held.", subject)
-	return cluster.Refuse(cluster.UndoFailed, "the removal of %s stopped, and could not be undone: %s", subject, failed.Message).
+	return op.Refuse(codes.UndoFailed, "the removal of %s stopped, and could not be undone: %s", subject, failed.Message).
 		Because("it stopped because "+cause.Message).Because(cause.Evidence...).
 		Then("Mend that, then put the host back or finish the removal:\n%s\n%s", r.job.Restore(), r.job.Again())
 }
@@ -59,7 +60,7 @@ func (r *run) undoFailed(cause, failed *Refusal) *Refusal {
 func (r *run) leaveUnknown(cause *Refusal, why string) *Refusal {
 	subject := r.job.Plan.Subject
 	r.status.Result.State = fmt.Sprintf("%s may or may not be removed. The claim is kept, so that no other removal can begin.", subject)
-	return cluster.Refuse(cluster.LeaveUnknown, "it is not known whether %s has left %s: %s", subject, r.job.Plan.Membership.Store(), cause.Message).
+	return op.Refuse(codes.LeaveUnknown, "it is not known whether %s has left %s: %s", subject, r.job.Plan.Membership.Store(), cause.Message).
 		Because(why).Because(cause.Evidence...).
 		Then("Bring the other controllers back to health, then finish the removal:\n%s", r.job.Again())
 }
@@ -67,15 +68,15 @@ func (r *run) leaveUnknown(cause *Refusal, why string) *Refusal {
 // cleanUp runs once the member is gone. Whatever happens, the removal stands.
 func (r *run) cleanUp(ctx workflow.Context) *Refusal {
 	rest, machineLeft := r.deleteMachine(ctx)
-	report, failed := r.change(ctx, cluster.Cleanup, rest)
+	report, failed := r.change(ctx, op.Cleanup, rest)
 
 	result, plan := &r.status.Result, r.job.Plan
-	takenOver := failed != nil && failed.Code == cluster.Busy
-	if takenOver && plan.Goal != cluster.RemoveMember {
+	takenOver := failed != nil && failed.Code == codes.Busy
+	if takenOver && plan.Goal != op.RemoveMember {
 		return failed
 	}
 	result.Outcome, result.State, result.FollowUps = Removed, "", plan.FollowUps
-	if plan.Goal == cluster.CleanUp {
+	if plan.Goal == op.CleanUp {
 		result.Outcome = AlreadyRemoved
 	}
 	if failed != nil {
@@ -90,6 +91,6 @@ func (r *run) cleanUp(ctx workflow.Context) *Refusal {
 	return report.Left
 }
 
-func (r *run) began(step cluster.Step) bool {
-	return slices.ContainsFunc(r.status.Steps[r.firstStep:], func(begun cluster.StepStatus) bool { return begun.Step == step })
+func (r *run) began(step op.Step) bool {
+	return slices.ContainsFunc(r.status.Steps[r.firstStep:], func(begun op.StepStatus) bool { return begun.Step == step })
 }

@@ -4,17 +4,17 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/model/op"
 )
 
 // pinsChange is the version from which a Schedule's run needs a pin, and a batch's memberIDs count as one.
 const pinsChange = "recurring-runs-pin-members"
 
 // recurrence tells how the current workflow recurs, be it a removal or its caller.
-func recurrence(ctx workflow.Context) cluster.Recurrence {
-	info, scheduledBy := workflow.GetInfo(ctx), temporal.NewSearchAttributeKeyKeyword(cluster.ScheduledByAttribute)
+func recurrence(ctx workflow.Context) op.Recurrence {
+	info, scheduledBy := workflow.GetInfo(ctx), temporal.NewSearchAttributeKeyKeyword(op.ScheduledByAttribute)
 	scheduled := workflow.GetTypedSearchAttributes(ctx).ContainsKey(scheduledBy)
-	return cluster.RecurrenceOf(info.Attempt, info.CronSchedule, scheduled)
+	return op.RecurrenceOf(info.Attempt, info.CronSchedule, scheduled)
 }
 
 // checkPins refuses a run that recurs, if its names may have passed to the hosts' replacements since the last one.
@@ -33,13 +33,13 @@ func (r *run) checkPins(ctx workflow.Context) *Refusal {
 
 // parentToCheck returns the workflow whose recurrence the first step must look up, if any. Temporal
 // tells a child nothing of how its parent was started.
-func (r *run) parentToCheck(ctx workflow.Context) *cluster.Execution {
+func (r *run) parentToCheck(ctx workflow.Context) *op.Execution {
 	info := workflow.GetInfo(ctx)
 	parent := info.ParentWorkflowExecution
 	if parent == nil || r.job.Request.Repeatable() || len(r.status.Steps) > 0 {
 		return nil
 	}
-	return &cluster.Execution{Namespace: info.ParentWorkflowNamespace, Workflow: parent.ID, Run: parent.RunID}
+	return &op.Execution{Namespace: info.ParentWorkflowNamespace, Workflow: parent.ID, Run: parent.RunID}
 }
 
 // since reports whether the run has a change, which it lacks if it passed this point under an earlier release.

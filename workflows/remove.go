@@ -3,7 +3,8 @@ package workflows
 import (
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/model/observed"
+	"github.com/unseat/unseat/internal/model/op"
 )
 
 // mostRounds bounds how often a run with Replan starts over.
@@ -52,12 +53,12 @@ func (r *run) remove(ctx workflow.Context) *Refusal {
 	steady, _ := workflow.NewDisconnectedContext(ctx)
 	plan := r.job.Plan
 	refusal := r.inOrder(ctx,
-		r.step(ctx, cluster.TakeClaim, true),
-		r.together(ctx, when(plan.Backup, cluster.Backup), when(plan.Node != nil, cluster.Drain)),
-		r.step(ctx, cluster.CheckMachine, plan.Machine != nil),
-		r.step(ctx, cluster.HandOver, plan.Leads),
-		r.step(ctx, cluster.StopHost, plan.Host != nil && (plan.Order != cluster.LeaveFirst || len(plan.Host.SharedAddresses(plan.Others)) > 0)),
-		r.step(steady, cluster.EtcdLeave, plan.Goal == cluster.RemoveMember),
+		r.step(ctx, op.TakeClaim, true),
+		r.together(ctx, when(plan.Backup, op.Backup), when(plan.Node != nil, op.Drain)),
+		r.step(ctx, op.CheckMachine, plan.Machine != nil),
+		r.step(ctx, op.HandOver, plan.Leads),
+		r.step(ctx, op.StopHost, plan.Host != nil && (plan.Order != op.LeaveFirst || len(plan.Host.SharedAddresses(plan.Others)) > 0)),
+		r.step(steady, op.EtcdLeave, plan.Goal == op.RemoveMember),
 	)
 	if refusal != nil {
 		if refusal = r.turnBack(steady, refusal); refusal != nil {
@@ -72,7 +73,7 @@ func (r *run) remove(ctx workflow.Context) *Refusal {
 func (r *run) plan(ctx workflow.Context) *Refusal {
 	findings, refusal := r.look(ctx)
 	if refusal == nil && !r.job.Request.DryRun && len(findings.Stranded()) > 0 {
-		if _, refusal = r.change(ctx, cluster.Revive, findings); refusal == nil {
+		if _, refusal = r.change(ctx, op.Revive, findings); refusal == nil {
 			findings, refusal = r.look(ctx)
 		}
 	}
@@ -80,19 +81,19 @@ func (r *run) plan(ctx workflow.Context) *Refusal {
 		return refusal
 	}
 	var plan Plan
-	if refusal := r.execute(ctx, cluster.Identify, &plan, findings); refusal != nil {
+	if refusal := r.execute(ctx, op.Identify, &plan, findings); refusal != nil {
 		return refusal
 	}
 	return r.adopt(ctx, plan, findings.Facts.MustApprove)
 }
 
-func (r *run) look(ctx workflow.Context) (cluster.Findings, *Refusal) {
-	findings := cluster.Findings{Request: r.job.Request}
-	first := cluster.Findings{Request: r.job.Request, Parent: r.parentToCheck(ctx)}
-	if refusal := r.execute(ctx, cluster.CollectFacts, &findings.Facts, first); refusal != nil {
+func (r *run) look(ctx workflow.Context) (observed.Findings, *Refusal) {
+	findings := observed.Findings{Request: r.job.Request}
+	first := observed.Findings{Request: r.job.Request, Parent: r.parentToCheck(ctx)}
+	if refusal := r.execute(ctx, op.CollectFacts, &findings.Facts, first); refusal != nil {
 		return findings, refusal
 	}
 	r.searchable = findings.Facts.Searchable
-	refusal := r.execute(ctx, cluster.TakeSnapshot, &findings.Snapshot, findings)
+	refusal := r.execute(ctx, op.TakeSnapshot, &findings.Snapshot, findings)
 	return findings, refusal
 }

@@ -6,14 +6,16 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/unseat/unseat/internal/cluster"
-	"github.com/unseat/unseat/internal/failure"
-	"github.com/unseat/unseat/internal/measure"
+	"github.com/unseat/unseat/internal/model/claims"
+	"github.com/unseat/unseat/internal/model/codes"
+	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/temporal/failure"
+	"github.com/unseat/unseat/internal/temporal/measure"
 )
 
 // run is the state of one workflow. In a batch, the job and the result are those of the current part.
 type run struct {
-	job    cluster.Job
+	job    op.Job
 	status Status
 	gate   gate
 	// mayReplan means that this round ended with nothing left to undo.
@@ -22,16 +24,16 @@ type run struct {
 	firstStep  int
 	searchable bool
 	// effects holds what failed attempts have done, until their step ends.
-	effects []cluster.Effects
+	effects []op.Effects
 	// news holds the progress of attempts that the status does not show yet.
-	news []cluster.Progress
+	news []op.Progress
 }
 
 func begin(ctx workflow.Context, request Request) (*run, error) {
 	execution := workflow.GetInfo(ctx).WorkflowExecution
 	r := &run{
-		job:    cluster.Job{Request: request, Holder: cluster.Holder{Workflow: execution.ID, Run: execution.RunID}},
-		status: Status{Request: request, Steps: []cluster.StepStatus{}, Result: untouched(request)},
+		job:    op.Job{Request: request, Holder: claims.Holder{Workflow: execution.ID, Run: execution.RunID}},
+		status: Status{Request: request, Steps: []op.StepStatus{}, Result: untouched(request)},
 	}
 	workflow.Go(ctx, r.hearProgress)
 	if err := r.hearAnswers(ctx); err != nil {
@@ -51,7 +53,7 @@ func (r *run) validate(ctx workflow.Context, workflowType string) *Refusal {
 		return refusal
 	}
 	if TypeFor(request) != workflowType {
-		return cluster.Refuse(cluster.BadRequest, "%s takes host, %s hosts, and %s machines or machineSet", RemoveControllerType, RemoveControllersType, RemoveMachineType).
+		return op.Refuse(codes.BadRequest, "%s takes host, %s hosts, and %s machines or machineSet", RemoveControllerType, RemoveControllersType, RemoveMachineType).
 			Then("Start this request as %s.", TypeFor(request))
 	}
 	return r.checkPins(ctx)
@@ -60,7 +62,7 @@ func (r *run) validate(ctx workflow.Context, workflowType string) *Refusal {
 // adopt pins a plan, unless someone confirmed another.
 func (r *run) adopt(ctx workflow.Context, plan Plan, mustApprove bool) *Refusal {
 	confirmed := r.job.Request.PlanDigest
-	r.job.Done = cluster.Done{}
+	r.job.Done = op.Done{}
 	r.job.Plan, r.gate.required = plan, mustApprove || r.job.Request.RequireApproval
 	result := &r.status.Result
 	result.Plan, result.MemberID, result.Host = &plan, plan.Subject.MemberID, plan.Subject.Name
@@ -79,7 +81,7 @@ func (r *run) adopt(ctx workflow.Context, plan Plan, mustApprove bool) *Refusal 
 
 // planChanged refuses a fresh plan in the place of one that a person has confirmed or approved.
 func (r *run) planChanged(seen, fresh, how string) *Refusal {
-	return cluster.Refuse(cluster.PlanChanged, "the plan for %s is no longer the one that was %s",
+	return op.Refuse(codes.PlanChanged, "the plan for %s is no longer the one that was %s",
 		r.job.Plan.Subject, how).
 		Because(fmt.Sprintf("plan %s was %s, and fresh facts give plan %s", seen, how, fresh)).
 		Then("Look at the new plan:\n%s", r.job.Again())
@@ -87,7 +89,7 @@ func (r *run) planChanged(seen, fresh, how string) *Refusal {
 
 // replan prepares another round for the same member, if the request wants one and may have it.
 func (r *run) replan(ctx workflow.Context, refusal *Refusal) bool {
-	changed := refusal != nil && (refusal.Code == cluster.MembershipChanged || refusal.Code == cluster.PlanChanged)
+	changed := refusal != nil && (refusal.Code == codes.MembershipChanged || refusal.Code == codes.PlanChanged)
 	// Without an ID to pin, the name could come to mean a member that nobody has seen in a plan.
 	pinnable := r.job.Plan.Subject.MemberID != 0
 	if !changed || !pinnable || !r.mayReplan || !r.job.Request.Replan || (r.job.Holder.Round+1)%mostRounds == 0 || ctx.Err() != nil {
@@ -134,7 +136,7 @@ func (r *run) end(ctx workflow.Context, refusal *Refusal) (Result, error) {
 	switch {
 	case refusal == nil:
 		return *result, nil
-	case refusal.Code == cluster.Cancelled && ctx.Err() != nil:
+	case refusal.Code == codes.Cancelled && ctx.Err() != nil:
 		return Result{}, temporal.NewCanceledError(*result)
 	}
 	return Result{}, failure.Of(*result)

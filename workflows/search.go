@@ -7,7 +7,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/model/netname"
 )
 
 // The search attributes. A run sets them only in a namespace that has all three.
@@ -28,7 +28,7 @@ func (r *run) index(ctx workflow.Context, more ...temporal.SearchAttributeUpdate
 		return
 	}
 	request := r.status.Request
-	names := cluster.NamesOf(request.Hosts...).With(request.Host, request.MemberID.String())
+	names := netname.NamesOf(request.Hosts...).With(request.Host, request.MemberID.String())
 	for _, plan := range append([]Plan{r.job.Plan}, r.job.Plan.Parts...) {
 		names = names.With(plan.Subject.Names...).With(plan.Subject.MemberID.String())
 	}

@@ -15,9 +15,14 @@ import (
 	sdkworker "go.temporal.io/sdk/worker"
 	"go.uber.org/zap"
 
-	"github.com/unseat/unseat/internal/cluster"
-	"github.com/unseat/unseat/internal/failure"
-	"github.com/unseat/unseat/internal/logging"
+	"github.com/unseat/unseat/internal/model/claims"
+	"github.com/unseat/unseat/internal/model/codes"
+	"github.com/unseat/unseat/internal/model/hostinfo"
+	"github.com/unseat/unseat/internal/model/observed"
+	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/raft"
+	"github.com/unseat/unseat/internal/temporal/failure"
+	"github.com/unseat/unseat/internal/temporal/logging"
 	"github.com/unseat/unseat/worker"
 	"github.com/unseat/unseat/workflows"
 )
@@ -26,72 +31,75 @@ import (
 type stage struct {
 	*testsuite.TestWorkflowEnvironment
 	t     *testing.T
-	facts cluster.Facts
+	facts observed.Facts
 	// edit changes a plan before it is sealed.
-	edit func(*cluster.Plan)
+	edit func(*op.Plan)
 	// refusals holds what a step, such as "Claim cp3", refuses with, once.
-	refusals map[string]cluster.Code
+	refusals map[string]codes.Code
 
 	mu      sync.Mutex
 	ran     []string
-	holders []cluster.Holder
+	holders []claims.Holder
 }
 
 func newStage(t *testing.T) *stage {
 	var suite testsuite.WorkflowTestSuite
 	suite.SetLogger(logging.Temporal(zap.NewNop()))
-	s := &stage{TestWorkflowEnvironment: suite.NewTestWorkflowEnvironment(), t: t, edit: func(*cluster.Plan) {}, refusals: map[string]cluster.Code{}}
+	s := &stage{TestWorkflowEnvironment: suite.NewTestWorkflowEnvironment(), t: t, edit: func(*op.Plan) {}, refusals: map[string]codes.Code{}}
 	s.SetTestTimeout(time.Minute)
 	s.SetWorkerOptions(sdkworker.Options{DeadlockDetectionTimeout: time.Minute})
 	worker.RegisterWorkflows(s)
-	register := func(step cluster.Step, function any) {
+	register := func(step op.Step, function any) {
 		s.RegisterActivityWithOptions(function, activity.RegisterOptions{Name: string(step)})
 	}
-	register(cluster.CollectFacts, func(cluster.Findings) (cluster.Facts, error) { return s.facts, nil })
-	register(cluster.TakeSnapshot, func(cluster.Findings) (cluster.Snapshot, error) { return cluster.Snapshot{}, nil })
-	register(cluster.Identify, func(in cluster.Findings) (cluster.Plan, error) { return s.plan(in.Request), nil })
-	for _, step := range []cluster.Step{cluster.TakeClaim, cluster.StopHost, cluster.EtcdLeave, cluster.Cleanup, cluster.Undo} {
+	register(op.CollectFacts, func(observed.Findings) (observed.Facts, error) { return s.facts, nil })
+	register(op.TakeSnapshot, func(observed.Findings) (observed.Snapshot, error) { return observed.Snapshot{}, nil })
+	register(op.Identify, func(in observed.Findings) (op.Plan, error) { return s.plan(in.Request), nil })
+	for _, step := range []op.Step{op.TakeClaim, op.StopHost, op.EtcdLeave, op.Cleanup, op.Undo} {
 		register(step, s.change)
 	}
 	return s
 }
 
 // plan gives host cpN the member ID N.
-func (s *stage) plan(request cluster.Request) cluster.Plan {
+func (s *stage) plan(request op.Request) op.Plan {
 	if request.Batch() {
-		var parts []cluster.Plan
+		var parts []op.Plan
 		for _, host := range request.Hosts {
 			parts = append(parts, s.plan(request.Only(host, false)))
 		}
-		return cluster.Combine(parts)
+		return op.Combine(parts)
 	}
-	id, _ := cluster.ParseID(strings.TrimPrefix(request.Host, "cp")) // any other host has none
-	plan := cluster.Plan{
-		Cluster: request.Cluster, Goal: cluster.RemoveMember, Subject: cluster.Subject{Name: request.Host, MemberID: id},
-		Order: cluster.StopFirst, Host: &cluster.Host{Key: request.Host},
+	id, _ := raft.ParseID(strings.TrimPrefix(request.Host, "cp")) // any other host has none
+	plan := op.Plan{
+		Cluster: request.Cluster,
+		Goal:    op.RemoveMember,
+		Subject: claims.Subject{Name: request.Host, MemberID: id},
+		Voting:  op.Voting{Order: op.StopFirst},
+		Hosts:   op.Hosts{Host: &hostinfo.Host{Key: request.Host}},
 	}
 	s.edit(&plan)
 	plan.Seal()
 	return plan
 }
 
-func (s *stage) change(ctx context.Context, job cluster.Job) (cluster.Report, error) {
+func (s *stage) change(ctx context.Context, job op.Job) (op.Report, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	step := cluster.Step(activity.GetInfo(ctx).ActivityType.Name)
+	step := op.Step(activity.GetInfo(ctx).ActivityType.Name)
 	what := string(step) + " " + job.Plan.Subject.Name
 	s.ran = append(s.ran, what)
-	if step == cluster.TakeClaim {
+	if step == op.TakeClaim {
 		s.holders = append(s.holders, job.Holder)
 	}
 	if code, refuses := s.refusals[what]; refuses {
 		delete(s.refusals, what)
-		return cluster.Report{}, failure.Of(cluster.Result{Refusal: cluster.Refuse(code, "%s refused", what).Then("Mend it.")})
+		return op.Report{}, failure.Of(op.Result{Refusal: op.Refuse(code, "%s refused", what).Then("Mend it.")})
 	}
-	if step == cluster.Undo {
-		return cluster.Report{Standing: cluster.Undone}, nil
+	if step == op.Undo {
+		return op.Report{Standing: op.Undone}, nil
 	}
-	return cluster.Report{Changes: []string{what}}, nil
+	return op.Report{Changes: []string{what}}, nil
 }
 
 // run runs a workflow to its end, on input as a person would type it.

@@ -5,12 +5,12 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/model/op"
 )
 
-func (r *run) beginStep(ctx workflow.Context, step cluster.Step) (index int) {
-	r.status.Progress = cluster.Progress{Step: step, Attempt: 1}
-	r.status.Steps = append(r.status.Steps, cluster.StepStatus{Progress: r.status.Progress, Began: workflow.Now(ctx).UTC()})
+func (r *run) beginStep(ctx workflow.Context, step op.Step) (index int) {
+	r.status.Progress = op.Progress{Step: step, Attempt: 1}
+	r.status.Steps = append(r.status.Steps, op.StepStatus{Progress: r.status.Progress, Began: workflow.Now(ctx).UTC()})
 	r.publish(ctx)
 	return len(r.status.Steps) - 1
 }
@@ -35,7 +35,7 @@ func (r *run) endStep(ctx workflow.Context, index int, refusal *Refusal) {
 
 // hearProgress takes in what the activities say of their attempts.
 func (r *run) hearProgress(ctx workflow.Context) {
-	signals := workflow.GetSignalChannel(ctx, cluster.ProgressSignal)
+	signals := workflow.GetSignalChannel(ctx, op.ProgressSignal)
 	steady, _ := workflow.NewDisconnectedContext(ctx)
 	for {
 		// A blocking receive would take a signal out of the reach of endStep.
@@ -54,8 +54,8 @@ func (r *run) hearProgress(ctx workflow.Context) {
 }
 
 func (r *run) receiveNews(ctx workflow.Context) {
-	signals := workflow.GetSignalChannel(ctx, cluster.ProgressSignal)
-	for news := (cluster.Progress{}); signals.ReceiveAsync(&news); news = (cluster.Progress{}) {
+	signals := workflow.GetSignalChannel(ctx, op.ProgressSignal)
+	for news := (op.Progress{}); signals.ReceiveAsync(&news); news = (op.Progress{}) {
 		r.news = append(r.news, news)
 	}
 }

@@ -8,8 +8,10 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/unseat/unseat/internal/cluster"
-	"github.com/unseat/unseat/internal/failure"
+	"github.com/unseat/unseat/internal/model/claims"
+	"github.com/unseat/unseat/internal/model/codes"
+	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/temporal/failure"
 )
 
 // heartbeatTimeout is how soon a dead worker's step moves on. A slow worker may be taken for dead,
@@ -21,18 +23,18 @@ const dryRunHeartbeatTimeout = 30 * time.Second
 
 // options bounds a step by attempts, and not by a deadline: deadlines run on while an embedded
 // server is down.
-func (r *run) options(step cluster.Step) workflow.ActivityOptions {
+func (r *run) options(step op.Step) workflow.ActivityOptions {
 	attempts, longest := int32(8), 15*time.Minute
 	switch step {
-	case cluster.CollectFacts, cluster.DiagnoseMachine:
+	case op.CollectFacts, op.DiagnoseMachine:
 		attempts = 4
-	case cluster.TakeSnapshot, cluster.Identify:
+	case op.TakeSnapshot, op.Identify:
 		attempts = 6
-	case cluster.Backup:
+	case op.Backup:
 		longest = time.Hour
-	case cluster.Drain, cluster.DeleteMachine, cluster.ReleaseMachine:
+	case op.Drain, op.DeleteMachine, op.ReleaseMachine:
 		longest += r.job.Request.DrainWait()
-	case cluster.Undo, cluster.Cleanup:
+	case op.Undo, op.Cleanup:
 		attempts = 12
 	}
 	heartbeat := heartbeatTimeout
@@ -50,7 +52,7 @@ func (r *run) options(step cluster.Step) workflow.ActivityOptions {
 }
 
 // execute runs one activity, and keeps the status current.
-func (r *run) execute(ctx workflow.Context, step cluster.Step, output any, input ...any) *Refusal {
+func (r *run) execute(ctx workflow.Context, step op.Step, output any, input ...any) *Refusal {
 	index := r.beginStep(ctx, step)
 	configured := workflow.WithActivityOptions(ctx, r.options(step))
 	err := workflow.ExecuteActivity(configured, string(step), input...).Get(ctx, output)
@@ -59,7 +61,7 @@ func (r *run) execute(ctx workflow.Context, step cluster.Step, output any, input
 	return refusal
 }
 
-func (r *run) refusalOf(ctx workflow.Context, step cluster.Step, err error) *Refusal {
+func (r *run) refusalOf(ctx workflow.Context, step op.Step, err error) *Refusal {
 	if err == nil {
 		return nil
 	}
@@ -76,16 +78,16 @@ func (r *run) refusalOf(ctx workflow.Context, step cluster.Step, err error) *Ref
 	} else if temporal.IsTimeoutError(err) {
 		cause = "its worker stopped answering"
 	}
-	return cluster.Refuse(cluster.Failed, "%s failed for %s in cluster %s after %d attempts: %s",
+	return op.Refuse(codes.Failed, "%s failed for %s in cluster %s after %d attempts: %s",
 		step, r.subject(), r.job.Request.Cluster, r.options(step).RetryPolicy.MaximumAttempts, cause).
 		Then("Mend that, then run the same command again.")
 }
 
 func (r *run) cancelled() *Refusal {
-	return cluster.Refuse(cluster.Cancelled, "the removal of %s was cancelled", r.subject()).Then("To remove it after all, run the same command again.")
+	return op.Refuse(codes.Cancelled, "the removal of %s was cancelled", r.subject()).Then("To remove it after all, run the same command again.")
 }
 
-func (r *run) subject() cluster.Subject {
+func (r *run) subject() claims.Subject {
 	if r.status.Result.Plan == nil {
 		return r.job.Request.Subject()
 	}
@@ -109,7 +111,7 @@ func (r *run) inOrder(ctx workflow.Context, stages ...stage) *Refusal {
 }
 
 // step is the stage of one activity, if the plan needs it.
-func (r *run) step(ctx workflow.Context, step cluster.Step, needed bool) stage {
+func (r *run) step(ctx workflow.Context, step op.Step, needed bool) stage {
 	return func() *Refusal {
 		if !needed {
 			return nil
@@ -121,11 +123,11 @@ func (r *run) step(ctx workflow.Context, step cluster.Step, needed bool) stage {
 
 // optional is a step, and whether the plan needs it.
 type optional struct {
-	step   cluster.Step
+	step   op.Step
 	needed bool
 }
 
-func when(needed bool, step cluster.Step) optional { return optional{step, needed} }
+func when(needed bool, step op.Step) optional { return optional{step, needed} }
 
 // together is the stage of activities that run side by side. The first to refuse cancels the rest.
 func (r *run) together(ctx workflow.Context, steps ...optional) stage {

@@ -4,8 +4,10 @@
 package workflows
 
 import (
-	"github.com/unseat/unseat/internal/cluster"
-	"github.com/unseat/unseat/internal/failure"
+	"github.com/unseat/unseat/internal/model/codes"
+	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/raft"
+	"github.com/unseat/unseat/internal/temporal/failure"
 )
 
 // The names under which a removal is started and spoken to.
@@ -31,32 +33,32 @@ const (
 
 type (
 	// Request is the input of a removal.
-	Request = cluster.Request
+	Request = op.Request
 	// Result is the output of a removal.
-	Result = cluster.Result
+	Result = op.Result
 	// Status is where a run stands.
-	Status = cluster.Status
+	Status = op.Status
 	// Plan is what a removal will do.
-	Plan = cluster.Plan
+	Plan = op.Plan
 	// Approval is a person's answer to a plan.
-	Approval = cluster.Approval
+	Approval = op.Approval
 	// Refusal is why a run ended short of its goal, and the way on.
-	Refusal = cluster.Refusal
+	Refusal = op.Refusal
 	// Code is the kind of a refusal, and the type of the workflow's error.
-	Code = cluster.Code
+	Code = codes.Code
 	// Outcome is how a removal ended.
-	Outcome = cluster.Outcome
+	Outcome = op.Outcome
 	// ID identifies an etcd member or cluster. It is written in hex.
-	ID = cluster.ID
+	ID = raft.ID
 	// Duration is a time.Duration that is written as text.
-	Duration = cluster.Duration
+	Duration = op.Duration
 )
 
 // The outcomes of a removal.
 const (
-	Removed        = cluster.Removed
-	AlreadyRemoved = cluster.AlreadyRemoved
-	Planned        = cluster.Planned
+	Removed        = op.Removed
+	AlreadyRemoved = op.AlreadyRemoved
+	Planned        = op.Planned
 )
 
 // TypeFor returns the workflow type that takes a request.
@@ -71,7 +73,7 @@ func TypeFor(request Request) string {
 }
 
 // ParseID reads a member ID in hex.
-func ParseID(text string) (ID, error) { return cluster.ParseID(text) }
+func ParseID(text string) (ID, error) { return raft.ParseID(text) }
 
 // ResultOf returns the result of a run that was refused, failed or was cancelled, from its error.
 // The result's Refusal says why, and its State where that has left the cluster.

@@ -14,11 +14,14 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
 
-	"github.com/unseat/unseat/internal/background"
-	"github.com/unseat/unseat/internal/cluster"
-	"github.com/unseat/unseat/internal/identify"
+	"github.com/unseat/unseat/internal/decide/identify"
 	"github.com/unseat/unseat/internal/kube"
-	"github.com/unseat/unseat/internal/removal"
+	"github.com/unseat/unseat/internal/model/codes"
+	"github.com/unseat/unseat/internal/model/hostinfo"
+	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/reason"
+	"github.com/unseat/unseat/internal/plumbing/background"
+	"github.com/unseat/unseat/internal/protocol/removal"
 )
 
 const (
@@ -31,7 +34,7 @@ const (
 )
 
 // API returns the API server of whichever of these hosts answers first.
-func (c *Cluster) API(ctx context.Context, hosts []cluster.Host) (removal.API, error) {
+func (c *Cluster) API(ctx context.Context, hosts []hostinfo.Host) (removal.API, error) {
 	client, err := c.Kube(ctx, hosts)
 	if err != nil {
 		return nil, err
@@ -41,7 +44,7 @@ func (c *Cluster) API(ctx context.Context, hosts []cluster.Host) (removal.API, e
 
 // Kube returns a client of the first of these hosts' API servers to serve a quorum read. The first
 // host has a head start, so that a healthy cluster costs one connection, and a hung server little time.
-func (c *Cluster) Kube(ctx context.Context, hosts []cluster.Host) (*kube.Client, error) {
+func (c *Cluster) Kube(ctx context.Context, hosts []hostinfo.Host) (*kube.Client, error) {
 	own, err := c.ownConfig()
 	if err != nil {
 		return nil, err
@@ -54,7 +57,7 @@ func (c *Cluster) Kube(ctx context.Context, hosts []cluster.Host) (*kube.Client,
 		err    error
 	}
 	answers := make(chan answer, len(hosts))
-	ask := func(hosts []cluster.Host) {
+	ask := func(hosts []hostinfo.Host) {
 		for _, host := range hosts {
 			go func() {
 				client, err := c.askAPI(asking, host, own)
@@ -79,7 +82,7 @@ func (c *Cluster) Kube(ctx context.Context, hosts []cluster.Host) (*kube.Client,
 				return a.client, nil
 			}
 			askRest()
-			if _, final := errors.AsType[*cluster.Refusal](a.err); final {
+			if _, final := errors.AsType[*reason.Reason](a.err); final {
 				refusal = a.err
 			}
 			problems, anyServer = append(problems, a.err.Error()), anyServer || !errors.Is(a.err, errNoAPIServer)
@@ -90,7 +93,7 @@ func (c *Cluster) Kube(ctx context.Context, hosts []cluster.Host) (*kube.Client,
 	}
 	slices.Sort(problems)
 	if !anyServer && len(hosts) > 0 {
-		return nil, cluster.Refuse(cluster.APIUnavailable, "no host that stays in cluster %s is known to run an API server", c.name).Because(problems...).
+		return nil, op.Refuse(codes.APIUnavailable, "no host that stays in cluster %s is known to run an API server", c.name).Because(problems...).
 			Then("Add such a host to the inventory, or join one, then run the same command again.")
 	}
 	return nil, fmt.Errorf("no API server answers: %s", cmp.Or(strings.Join(problems, "; "), "no controller can be asked"))
@@ -98,16 +101,16 @@ func (c *Cluster) Kube(ctx context.Context, hosts []cluster.Host) (*kube.Client,
 
 // kubeEarly begins [Cluster.Kube] while etcd has yet to say which hosts are this cluster's controllers.
 // The function that it returns takes those, and uses the early answer if they are as presumed.
-func (c *Cluster) kubeEarly(ctx context.Context, hosts []cluster.Host, target string) func([]cluster.Host) (*kube.Client, error) {
-	find := func(hosts []cluster.Host) (*kube.Client, error) { return c.Kube(ctx, targetLast(hosts, target)) }
+func (c *Cluster) kubeEarly(ctx context.Context, hosts []hostinfo.Host, target string) func([]hostinfo.Host) (*kube.Client, error) {
+	find := func(hosts []hostinfo.Host) (*kube.Client, error) { return c.Kube(ctx, targetLast(hosts, target)) }
 	if c.hasOwnConfig() {
 		return find // the operator's credentials go to no host that may be a stranger
 	}
-	presumed := slices.DeleteFunc(slices.Clone(hosts), func(host cluster.Host) bool { return !hasMember(host) && !host.ServesAPI })
+	presumed := slices.DeleteFunc(slices.Clone(hosts), func(host hostinfo.Host) bool { return !hasMember(host) && !host.ServesAPI })
 	early := background.Start(func() (*kube.Client, error) { return find(presumed) })
 	began := time.Now()
-	return func(controllers []cluster.Host) (*kube.Client, error) {
-		if slices.EqualFunc(controllers, presumed, func(a, b cluster.Host) bool { return a.Key == b.Key }) {
+	return func(controllers []hostinfo.Host) (*kube.Client, error) {
+		if slices.EqualFunc(controllers, presumed, func(a, b hostinfo.Host) bool { return a.Key == b.Key }) {
 			// A slow survey may have waited out an election, which the early look did not.
 			prompt := time.Since(began) < failureLife
 			if client, err := early(); err == nil || prompt {
@@ -119,14 +122,14 @@ func (c *Cluster) kubeEarly(ctx context.Context, hosts []cluster.Host, target st
 }
 
 // targetLast keeps the head start for a host whose connection later steps can use again.
-func targetLast(hosts []cluster.Host, target string) []cluster.Host {
-	if i := slices.IndexFunc(hosts, func(host cluster.Host) bool { return identify.Lists(host, target) }); i >= 0 {
+func targetLast(hosts []hostinfo.Host, target string) []hostinfo.Host {
+	if i := slices.IndexFunc(hosts, func(host hostinfo.Host) bool { return identify.Lists(host, target) }); i >= 0 {
 		return slices.Concat(hosts[:i], hosts[i+1:], hosts[i:i+1])
 	}
 	return hosts
 }
 
-func (c *Cluster) askAPI(ctx context.Context, host cluster.Host, own *rest.Config) (*kube.Client, error) {
+func (c *Cluster) askAPI(ctx context.Context, host hostinfo.Host, own *rest.Config) (*kube.Client, error) {
 	l, err := c.controller(ctx, host)
 	if err != nil {
 		return nil, err
@@ -136,7 +139,7 @@ func (c *Cluster) askAPI(ctx context.Context, host cluster.Host, own *rest.Confi
 		_, err = client.Claim(ctx)
 	}
 	if _, stranger := errors.AsType[*tls.CertificateVerificationError](err); stranger && own != nil {
-		return nil, cluster.Refuse(cluster.AccessDenied, "kubeconfig %s is for another cluster: its CA did not sign the API server of %s", c.inventory.Kubeconfig, host).
+		return nil, op.Refuse(codes.AccessDenied, "kubeconfig %s is for another cluster: its CA did not sign the API server of %s", c.inventory.Kubeconfig, host).
 			Then("Give this cluster's kubeconfig and context, or none.")
 	}
 	if err != nil {
@@ -156,7 +159,7 @@ func (c *Cluster) ownConfig() (*rest.Config, error) {
 	}
 	config, err := kube.LoadConfig(c.inventory.Kubeconfig, c.inventory.Context)
 	if err != nil {
-		return nil, cluster.Refuse(cluster.BadInventory, "%v", err).Then("Correct the kubeconfig or the context.")
+		return nil, op.Refuse(codes.BadInventory, "%v", err).Then("Correct the kubeconfig or the context.")
 	}
 	return config, nil
 }
@@ -164,7 +167,7 @@ func (c *Cluster) ownConfig() (*rest.Config, error) {
 // Forbidden turns the API's denial into a refusal, so that it is not retried.
 func Forbidden(err error) error {
 	if apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) {
-		return cluster.Refuse(cluster.AccessDenied, "%v", err).Then("Grant the role in deploy/rbac.yaml, or leave out the kubeconfig.")
+		return op.Refuse(codes.AccessDenied, "%v", err).Then("Grant the role in deploy/rbac.yaml, or leave out the kubeconfig.")
 	}
 	return err
 }

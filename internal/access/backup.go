@@ -6,27 +6,29 @@ import (
 	"slices"
 	"time"
 
-	"github.com/unseat/unseat/internal/backup"
-	"github.com/unseat/unseat/internal/cluster"
-	"github.com/unseat/unseat/internal/removal"
+	"github.com/unseat/unseat/internal/model/hostinfo"
+	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/raft"
+	"github.com/unseat/unseat/internal/protocol/removal"
+	"github.com/unseat/unseat/internal/store/backup"
 )
 
 // Backup saves a snapshot of the given host's member: on that host, unless the inventory names a folder here.
-func (c *Cluster) Backup(ctx context.Context, host cluster.Host, before cluster.Identity) (cluster.BackupFile, error) {
+func (c *Cluster) Backup(ctx context.Context, host hostinfo.Host, before raft.Identity) (op.BackupFile, error) {
 	client, err := c.etcd(ctx, host)
 	if err != nil {
-		return cluster.BackupFile{}, err
+		return op.BackupFile{}, err
 	}
 	store, err := c.backupStore(ctx, host)
 	if err != nil {
-		return cluster.BackupFile{}, err
+		return op.BackupFile{}, err
 	}
 	return backup.Take(ctx, client, store, before, time.Now())
 }
 
 // Backups returns the store that holds a backup, which is on one of these hosts or on this machine.
-func (c *Cluster) Backups(ctx context.Context, file cluster.BackupFile, hosts []cluster.Host) (removal.Backups, error) {
-	if i := slices.IndexFunc(hosts, func(host cluster.Host) bool { return host.String() == file.Host }); i >= 0 {
+func (c *Cluster) Backups(ctx context.Context, file op.BackupFile, hosts []hostinfo.Host) (removal.Backups, error) {
+	if i := slices.IndexFunc(hosts, func(host hostinfo.Host) bool { return host.String() == file.Host }); i >= 0 {
 		return c.backupStore(ctx, hosts[i])
 	}
 	if c.inventory.BackupDir != "" {
@@ -35,7 +37,7 @@ func (c *Cluster) Backups(ctx context.Context, file cluster.BackupFile, hosts []
 	return nil, fmt.Errorf("the backups on %s cannot be reached from this worker", file.Host)
 }
 
-func (c *Cluster) backupStore(ctx context.Context, host cluster.Host) (backup.Store, error) {
+func (c *Cluster) backupStore(ctx context.Context, host hostinfo.Host) (backup.Store, error) {
 	if c.inventory.BackupDir != "" {
 		return backup.Here(c.inventory.BackupDir), nil
 	}

@@ -6,13 +6,14 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/unseat/unseat/internal/cluster"
-	"github.com/unseat/unseat/internal/identify"
+	"github.com/unseat/unseat/internal/decide/identify"
+	"github.com/unseat/unseat/internal/model/observed"
+	"github.com/unseat/unseat/internal/model/op"
 )
 
 // planBatch looks at each host as its own removal will, and plans them together.
-func (c *Cluster) planBatch(ctx context.Context, batch cluster.Request) (cluster.Plan, error) {
-	looks := make([]cluster.Findings, len(batch.Hosts))
+func (c *Cluster) planBatch(ctx context.Context, batch op.Request) (op.Plan, error) {
+	looks := make([]observed.Findings, len(batch.Hosts))
 	var looking errgroup.Group
 	for i, host := range batch.Hosts {
 		looking.Go(func() (err error) {
@@ -21,20 +22,20 @@ func (c *Cluster) planBatch(ctx context.Context, batch cluster.Request) (cluster
 		})
 	}
 	if err := looking.Wait(); err != nil {
-		return cluster.Plan{}, err
+		return op.Plan{}, err
 	}
 	parts, refusal := identify.PlanBatch(batch, looks)
 	if refusal != nil {
-		return cluster.Plan{}, refusal
+		return op.Plan{}, refusal
 	}
-	batch = batch.Pinned(cluster.Combine(parts))
+	batch = batch.Pinned(op.Combine(parts))
 	for i, part := range parts {
-		own := looks[slices.IndexFunc(looks, func(look cluster.Findings) bool { return look.Request.Host == part.Subject.Name })]
+		own := looks[slices.IndexFunc(looks, func(look observed.Findings) bool { return look.Request.Host == part.Subject.Name })]
 		own.Request = batch
 		var err error
 		if parts[i], err = c.forecast(ctx, own, part, parts[:i], parts[i+1:]); err != nil {
-			return cluster.Plan{}, err
+			return op.Plan{}, err
 		}
 	}
-	return cluster.Combine(parts), nil
+	return op.Combine(parts), nil
 }

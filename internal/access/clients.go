@@ -14,11 +14,11 @@ import (
 	"go.uber.org/zap"
 	"k8s.io/client-go/rest"
 
-	"github.com/unseat/unseat/internal/distro"
-	"github.com/unseat/unseat/internal/dqlite"
-	"github.com/unseat/unseat/internal/etcd"
+	"github.com/unseat/unseat/internal/host/distro"
+	"github.com/unseat/unseat/internal/host/remote"
 	"github.com/unseat/unseat/internal/kube"
-	"github.com/unseat/unseat/internal/remote"
+	"github.com/unseat/unseat/internal/store/dqlite"
+	"github.com/unseat/unseat/internal/store/etcd"
 )
 
 // Limits on the facts of one host.

@@ -9,11 +9,14 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/unseat/unseat/internal/cluster"
-	"github.com/unseat/unseat/internal/distro"
-	"github.com/unseat/unseat/internal/fence"
-	"github.com/unseat/unseat/internal/inventory"
-	"github.com/unseat/unseat/internal/remote"
+	"github.com/unseat/unseat/internal/host/distro"
+	"github.com/unseat/unseat/internal/host/fence"
+	"github.com/unseat/unseat/internal/host/inventory"
+	"github.com/unseat/unseat/internal/host/remote"
+	"github.com/unseat/unseat/internal/model/codes"
+	"github.com/unseat/unseat/internal/model/hostinfo"
+	"github.com/unseat/unseat/internal/model/netname"
+	"github.com/unseat/unseat/internal/model/op"
 )
 
 // commandTimeout outlasts systemd's 90 seconds before it kills a service, and a wipe after that.
@@ -33,11 +36,11 @@ func (c *Clients) Cluster(name string, inv *inventory.Inventory, selector []stri
 }
 
 // Permit refuses a request that the cluster's policy forbids.
-func (c *Cluster) Permit(request cluster.Request) error {
+func (c *Cluster) Permit(request op.Request) error {
 	for _, option := range request.Options() {
 		for _, forbidden := range c.inventory.Policy.Forbid {
 			if option.Field == forbidden {
-				return cluster.Refuse(cluster.Forbidden, "the policy of cluster %s forbids %s", c.name, option.Field).
+				return op.Refuse(codes.Forbidden, "the policy of cluster %s forbids %s", c.name, option.Field).
 					Then("Leave out %s, or have the policy in the cluster's inventory changed.", option.Flag)
 			}
 		}
@@ -49,7 +52,7 @@ func keyOf(endpoint remote.Endpoint) string {
 	if endpoint.Local {
 		return "localhost"
 	}
-	key := net.JoinHostPort(cluster.Canonical(endpoint.Address), strconv.Itoa(cmp.Or(endpoint.Port, 22)))
+	key := net.JoinHostPort(netname.Canonical(endpoint.Address), strconv.Itoa(cmp.Or(endpoint.Port, 22)))
 	if endpoint.Bastion != nil {
 		// Behind different bastions, one private address is different hosts.
 		key += " via " + keyOf(*endpoint.Bastion)
@@ -57,20 +60,24 @@ func keyOf(endpoint remote.Endpoint) string {
 	return key
 }
 
-func hostOf(entry inventory.Host) cluster.Host {
-	listing := cluster.Listing{
+func hostOf(entry inventory.Host) hostinfo.Host {
+	listing := hostinfo.Listing{
 		Address: cmp.Or(entry.Endpoint.Address, "localhost"), PrivateAddress: entry.PrivateAddress,
 		Hostname: entry.Hostname, Worker: entry.Role == inventory.Worker,
 	}
 	if entry.Alias != listing.Address {
 		listing.Alias = entry.Alias
 	}
-	return cluster.Host{Key: keyOf(entry.Endpoint), Listing: listing, DataDir: entry.DataDir}
+	return hostinfo.Host{
+		Key:          keyOf(entry.Endpoint),
+		Listing:      listing,
+		Installation: hostinfo.Installation{DataDir: entry.DataDir},
+	}
 }
 
 // endpoint finds how to log in to a host. Logins come from the inventory alone, never from a
 // workflow's history.
-func (c *Cluster) endpoint(host cluster.Host) (remote.Endpoint, error) {
+func (c *Cluster) endpoint(host hostinfo.Host) (remote.Endpoint, error) {
 	var sibling *remote.Endpoint
 	for _, entry := range c.inventory.Hosts {
 		switch {
@@ -89,7 +96,7 @@ func (c *Cluster) endpoint(host cluster.Host) (remote.Endpoint, error) {
 	return endpoint, endpoint.Validate()
 }
 
-func (c *Cluster) link(ctx context.Context, host cluster.Host) (*link, error) {
+func (c *Cluster) link(ctx context.Context, host hostinfo.Host) (*link, error) {
 	endpoint, err := c.endpoint(host)
 	if err != nil {
 		return nil, err
@@ -98,7 +105,7 @@ func (c *Cluster) link(ctx context.Context, host cluster.Host) (*link, error) {
 }
 
 // controller returns the link to a controller, with its credentials at hand.
-func (c *Cluster) controller(ctx context.Context, host cluster.Host) (*link, error) {
+func (c *Cluster) controller(ctx context.Context, host hostinfo.Host) (*link, error) {
 	l, err := c.link(ctx, host)
 	if err != nil {
 		return nil, err
@@ -136,7 +143,7 @@ func denied(err error) bool {
 // asRefusal keeps a denial from being retried.
 func asRefusal(err error) error {
 	if denied(err) {
-		return cluster.Refuse(cluster.AccessDenied, "%v", err).Then("Mend the access, then run the same command again.")
+		return op.Refuse(codes.AccessDenied, "%v", err).Then("Mend the access, then run the same command again.")
 	}
 	return err
 }

@@ -9,24 +9,26 @@ import (
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/unseat/unseat/internal/background"
-	"github.com/unseat/unseat/internal/cluster"
-	"github.com/unseat/unseat/internal/dependants"
+	"github.com/unseat/unseat/internal/decide/dependants"
 	"github.com/unseat/unseat/internal/kube"
-	"github.com/unseat/unseat/internal/machine/machineapi"
+	"github.com/unseat/unseat/internal/kube/machineapi"
+	"github.com/unseat/unseat/internal/model/hostinfo"
+	"github.com/unseat/unseat/internal/model/k8s"
+	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/plumbing/background"
 )
 
 // probeTime is how long an address has to show that the API answers there.
 const probeTime = 2 * time.Second
 
 // CheckDependants reads again what depends on the job's host, and refuses as its plan would now.
-func (c *Cluster) CheckDependants(ctx context.Context, job cluster.Job) error {
+func (c *Cluster) CheckDependants(ctx context.Context, job op.Job) error {
 	client, err := c.Kube(ctx, job.Plan.Others)
 	if err != nil {
 		return err
 	}
 	target, again := dependants.TargetOf(job.Plan), job.Plan.Others
-	if target.Serving && slices.ContainsFunc(again, func(host cluster.Host) bool { return len(host.Floating) > 0 }) {
+	if target.Serving && slices.ContainsFunc(again, func(host hostinfo.Host) bool { return len(host.Floating) > 0 }) {
 		// A floating address may have come to it since.
 		if now := c.read(ctx, *target.Host); now.Reached() && now.MachineID == target.Host.MachineID {
 			target.Host = &now
@@ -38,7 +40,7 @@ func (c *Cluster) CheckDependants(ctx context.Context, job cluster.Job) error {
 
 // admitDependants returns what was seen if nothing in it keeps the target from going.
 func (c *Cluster) admitDependants(
-	ctx context.Context, client *kube.Client, target dependants.Target, seen dependants.Seen, again []cluster.Host,
+	ctx context.Context, client *kube.Client, target dependants.Target, seen dependants.Seen, again []hostinfo.Host,
 ) (dependants.Seen, error) {
 	seen, err := c.seeDependants(ctx, client, target, seen, again)
 	if err != nil {
@@ -54,10 +56,10 @@ func (c *Cluster) admitDependants(
 // seeDependants completes what has just been seen with all else that may depend on the target. It
 // reads some hosts again.
 func (c *Cluster) seeDependants(
-	ctx context.Context, client *kube.Client, target dependants.Target, seen dependants.Seen, again []cluster.Host,
+	ctx context.Context, client *kube.Client, target dependants.Target, seen dependants.Seen, again []hostinfo.Host,
 ) (dependants.Seen, error) {
 	seen.Published, seen.APIPort = c.inventory.ExternalAddress, client.Port()
-	nodes := sync.OnceValues(func() ([]cluster.Node, error) { return client.Nodes(ctx) })
+	nodes := sync.OnceValues(func() ([]k8s.Node, error) { return client.Nodes(ctx) })
 	var (
 		reading   errgroup.Group
 		inCluster kube.InCluster

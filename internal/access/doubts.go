@@ -10,11 +10,13 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/unseat/unseat/internal/cluster"
-	"github.com/unseat/unseat/internal/dependants"
-	"github.com/unseat/unseat/internal/distro"
+	"github.com/unseat/unseat/internal/decide/dependants"
+	"github.com/unseat/unseat/internal/host/distro"
+	"github.com/unseat/unseat/internal/host/remote"
 	"github.com/unseat/unseat/internal/kube"
-	"github.com/unseat/unseat/internal/remote"
+	"github.com/unseat/unseat/internal/model/hostinfo"
+	"github.com/unseat/unseat/internal/model/k8s"
+	"github.com/unseat/unseat/internal/model/netname"
 )
 
 // questionTime is how long a host or a kubelet has for one small question.
@@ -28,7 +30,7 @@ func (c *Cluster) settleDoubts(
 	var asking errgroup.Group
 	asking.Go(func() error { seen.ProxyPeers = c.askProxies(ctx, target, first); return nil })
 	asking.Go(func() error {
-		floats := func(host cluster.Host) bool { return len(host.Floating) > 0 }
+		floats := func(host hostinfo.Host) bool { return len(host.Floating) > 0 }
 		if len(target.Floating()) == 0 && !slices.ContainsFunc(first.Hosts, floats) {
 			return nil
 		}
@@ -58,7 +60,7 @@ func (c *Cluster) settleDoubts(
 }
 
 // ask runs a script that only reads.
-func (c *Cluster) ask(ctx context.Context, host cluster.Host, script string, args ...string) ([]byte, error) {
+func (c *Cluster) ask(ctx context.Context, host hostinfo.Host, script string, args ...string) ([]byte, error) {
 	l, err := c.link(ctx, host)
 	if err != nil {
 		return nil, err
@@ -80,13 +82,13 @@ func sideBySide[T any](items []T, call func(int, T)) {
 func (c *Cluster) resolve(ctx context.Context, names []dependants.Resolution) []dependants.Resolution {
 	sideBySide(names, func(i int, r dependants.Resolution) {
 		output, _ := c.ask(ctx, r.Host, distro.ResolveScript, r.Name)
-		names[i].Addresses = cluster.NamesOf(strings.Fields(string(output))...)
+		names[i].Addresses = netname.NamesOf(strings.Fields(string(output))...)
 	})
 	return names
 }
 
 // clientsOf returns the connections that a host's API server has. The list is never nil.
-func (c *Cluster) clientsOf(ctx context.Context, host cluster.Host, port string) ([]dependants.Connection, error) {
+func (c *Cluster) clientsOf(ctx context.Context, host hostinfo.Host, port string) ([]dependants.Connection, error) {
 	output, err := c.ask(ctx, host, distro.ClientsScript, port)
 	if err != nil {
 		return nil, asRefusal(fmt.Errorf("list the clients of the API server on %s: %w", host, err))
@@ -124,11 +126,11 @@ func (c *Cluster) askProxies(
 	ctx context.Context,
 	target dependants.Target,
 	seen dependants.Seen,
-) map[string]cluster.Names {
+) map[string]netname.Names {
 	var mu sync.Mutex
-	peers := map[string]cluster.Names{}
-	sideBySide(dependants.ProxiesToAsk(target, seen), func(_ int, node cluster.Node) {
-		i := slices.IndexFunc(seen.Hosts, func(host cluster.Host) bool { return host.Reached() && host.Runs(node) })
+	peers := map[string]netname.Names{}
+	sideBySide(dependants.ProxiesToAsk(target, seen), func(_ int, node k8s.Node) {
+		i := slices.IndexFunc(seen.Hosts, func(host hostinfo.Host) bool { return host.Reached() && host.Runs(node) })
 		if i < 0 {
 			return
 		}
@@ -136,7 +138,7 @@ func (c *Cluster) askProxies(
 		if err != nil {
 			return
 		}
-		var servers cluster.Names
+		var servers netname.Names
 		for _, socket := range distro.ReadSockets(output) {
 			if !socket.Accepted {
 				servers = servers.With(socket.Remote.Addr().String())
@@ -150,9 +152,9 @@ func (c *Cluster) askProxies(
 }
 
 // withoutFailover returns the keys of the controllers that run nothing which moves addresses.
-func (c *Cluster) withoutFailover(ctx context.Context, hosts []cluster.Host) []string {
+func (c *Cluster) withoutFailover(ctx context.Context, hosts []hostinfo.Host) []string {
 	keys := make([]string, len(hosts))
-	sideBySide(hosts, func(i int, host cluster.Host) {
+	sideBySide(hosts, func(i int, host hostinfo.Host) {
 		if !hasMember(host) && !host.ServesAPI || len(host.Keeps) > 0 {
 			return
 		}

@@ -7,9 +7,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/unseat/unseat/internal/backup"
-	"github.com/unseat/unseat/internal/cluster"
-	"github.com/unseat/unseat/internal/quorum"
+	"github.com/unseat/unseat/internal/decide/quorum"
+	"github.com/unseat/unseat/internal/model/hostinfo"
+	"github.com/unseat/unseat/internal/model/observed"
+	"github.com/unseat/unseat/internal/model/raft"
+	"github.com/unseat/unseat/internal/store/backup"
 )
 
 // handOverTimeout spans the election time-out after which a leader gives a hand-over up.
@@ -17,20 +19,20 @@ const handOverTimeout = 10 * time.Second
 
 // member is the client of one host's member, be that etcd's or dqlite's.
 type member interface {
-	Probe(ctx context.Context, probe cluster.Probe) cluster.View
-	Followers(ctx context.Context, watched []cluster.Member) map[cluster.ID]cluster.Following
-	MoveLeader(ctx context.Context, to cluster.ID) error
-	Remove(ctx context.Context, id cluster.ID) error
+	Probe(ctx context.Context, probe raft.Probe) raft.View
+	Followers(ctx context.Context, watched []raft.Member) map[raft.ID]raft.Following
+	MoveLeader(ctx context.Context, to raft.ID) error
+	Remove(ctx context.Context, id raft.ID) error
 	backup.Source
 }
 
 // Survey has the etcd of each host prove its health. The leader says of each watched member
 // whether it follows.
-func (c *Cluster) Survey(ctx context.Context, hosts []cluster.Host, watch func(cluster.ID) bool) (cluster.Etcd, error) {
-	return c.survey(ctx, hosts, cluster.Probe{}, watch), ctx.Err()
+func (c *Cluster) Survey(ctx context.Context, hosts []hostinfo.Host, watch func(raft.ID) bool) (observed.Etcd, error) {
+	return c.survey(ctx, hosts, raft.Probe{}, watch), ctx.Err()
 }
 
-func (c *Cluster) survey(ctx context.Context, hosts []cluster.Host, probe cluster.Probe, watch func(cluster.ID) bool) cluster.Etcd {
+func (c *Cluster) survey(ctx context.Context, hosts []hostinfo.Host, probe raft.Probe, watch func(raft.ID) bool) observed.Etcd {
 	views := c.views(ctx, hosts, probe)
 	if !quorum.Settled(views) {
 		views = c.views(ctx, hosts, probe)
@@ -38,10 +40,10 @@ func (c *Cluster) survey(ctx context.Context, hosts []cluster.Host, probe cluste
 	etcd := quorum.Assess(hosts, views)
 
 	// The leader is asked only about a member that has not proved its own health.
-	doubted := slices.DeleteFunc(slices.Clone(etcd.Members), func(member cluster.Member) bool {
-		return watch == nil || !watch(member.ID) || etcd.Condition(member.ID).Health == cluster.Healthy
+	doubted := slices.DeleteFunc(slices.Clone(etcd.Members), func(member raft.Member) bool {
+		return watch == nil || !watch(member.ID) || etcd.Condition(member.ID).Health == raft.Healthy
 	})
-	leader := slices.IndexFunc(views, func(view cluster.View) bool {
+	leader := slices.IndexFunc(views, func(view raft.View) bool {
 		return view.Committed && view.Host == etcd.Condition(etcd.Leader).Host && view.Leader == etcd.Leader
 	})
 	if len(doubted) == 0 || leader < 0 {
@@ -53,8 +55,8 @@ func (c *Cluster) survey(ctx context.Context, hosts []cluster.Host, probe cluste
 	return quorum.Assess(hosts, views)
 }
 
-func (c *Cluster) views(ctx context.Context, hosts []cluster.Host, probe cluster.Probe) []cluster.View {
-	views := make([]cluster.View, len(hosts))
+func (c *Cluster) views(ctx context.Context, hosts []hostinfo.Host, probe raft.Probe) []raft.View {
+	views := make([]raft.View, len(hosts))
 	var probing sync.WaitGroup
 	for i, host := range hosts {
 		probing.Go(func() { views[i] = c.view(ctx, host, probe) })
@@ -63,7 +65,7 @@ func (c *Cluster) views(ctx context.Context, hosts []cluster.Host, probe cluster
 	return views
 }
 
-func (c *Cluster) view(ctx context.Context, host cluster.Host, probe cluster.Probe) (view cluster.View) {
+func (c *Cluster) view(ctx context.Context, host hostinfo.Host, probe raft.Probe) (view raft.View) {
 	if hasMember(host) {
 		if client, err := c.etcd(ctx, host); err != nil {
 			view.Problem = err.Error()
@@ -75,11 +77,11 @@ func (c *Cluster) view(ctx context.Context, host cluster.Host, probe cluster.Pro
 	return view
 }
 
-func hasMember(host cluster.Host) bool {
+func hasMember(host hostinfo.Host) bool {
 	return host.Reached() && host.Distribution != "" && !host.Worker
 }
 
-func (c *Cluster) etcd(ctx context.Context, host cluster.Host) (member, error) {
+func (c *Cluster) etcd(ctx context.Context, host hostinfo.Host) (member, error) {
 	l, err := c.controller(ctx, host)
 	if err != nil {
 		return nil, err
@@ -92,7 +94,7 @@ func (c *Cluster) etcd(ctx context.Context, host cluster.Host) (member, error) {
 }
 
 // MoveLeader has the leader, on the given host, hand over.
-func (c *Cluster) MoveLeader(ctx context.Context, through cluster.Host, to cluster.ID) error {
+func (c *Cluster) MoveLeader(ctx context.Context, through hostinfo.Host, to raft.ID) error {
 	ctx, cancel := context.WithTimeout(ctx, handOverTimeout)
 	defer cancel()
 	client, err := c.etcd(ctx, through)
@@ -103,10 +105,10 @@ func (c *Cluster) MoveLeader(ctx context.Context, through cluster.Host, to clust
 }
 
 // RemoveMember sends one removal request through the given host's member.
-func (c *Cluster) RemoveMember(ctx context.Context, through cluster.Host, id cluster.ID) error {
+func (c *Cluster) RemoveMember(ctx context.Context, through hostinfo.Host, id raft.ID) error {
 	client, err := c.etcd(ctx, through)
 	if err != nil {
-		return fmt.Errorf("%w: it was never sent: %w", cluster.ErrRejected, err)
+		return fmt.Errorf("%w: it was never sent: %w", raft.ErrRejected, err)
 	}
 	return client.Remove(ctx, id)
 }

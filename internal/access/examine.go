@@ -6,11 +6,18 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/unseat/unseat/internal/cluster"
-	"github.com/unseat/unseat/internal/dependants"
-	"github.com/unseat/unseat/internal/drain"
-	"github.com/unseat/unseat/internal/identify"
+	"github.com/unseat/unseat/internal/decide/dependants"
+	"github.com/unseat/unseat/internal/decide/identify"
 	"github.com/unseat/unseat/internal/kube"
+	"github.com/unseat/unseat/internal/kube/drain"
+	"github.com/unseat/unseat/internal/model/codes"
+	"github.com/unseat/unseat/internal/model/hostinfo"
+	"github.com/unseat/unseat/internal/model/k8s"
+	"github.com/unseat/unseat/internal/model/netname"
+	"github.com/unseat/unseat/internal/model/nodedrain"
+	"github.com/unseat/unseat/internal/model/observed"
+	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/reason"
 )
 
 // forecasters bounds how many cordoned nodes are looked at side by side.
@@ -18,7 +25,7 @@ const forecasters = 8
 
 // Examine looks at the whole cluster, and forecasts the drain of each cordoned node. It changes
 // nothing. With no hosts in the inventory, it goes by the kubeconfig alone.
-func (c *Cluster) Examine(ctx context.Context) (cluster.Findings, []cluster.DrainForecast, error) {
+func (c *Cluster) Examine(ctx context.Context) (observed.Findings, []nodedrain.Forecast, error) {
 	findings, client, err := c.anyAPI(ctx)
 	if err != nil || client == nil {
 		return findings, nil, err
@@ -28,8 +35,8 @@ func (c *Cluster) Examine(ctx context.Context) (cluster.Findings, []cluster.Drai
 	}
 	findings.Snapshot.Found = append(findings.Snapshot.Found, c.readNamedByAddress(ctx, findings)...)
 
-	cordoned := slices.DeleteFunc(slices.Clone(findings.Snapshot.Nodes), func(node cluster.Node) bool { return !node.Cordoned })
-	forecasts := make([]cluster.DrainForecast, len(cordoned))
+	cordoned := slices.DeleteFunc(slices.Clone(findings.Snapshot.Nodes), func(node k8s.Node) bool { return !node.Cordoned })
+	forecasts := make([]nodedrain.Forecast, len(cordoned))
 	var forecasting errgroup.Group
 	forecasting.SetLimit(forecasters)
 	for i, node := range cordoned {
@@ -43,14 +50,14 @@ func (c *Cluster) Examine(ctx context.Context) (cluster.Findings, []cluster.Drai
 
 // Dependencies is what the doctor finds when it takes each controller as a target.
 type Dependencies struct {
-	Findings []cluster.Finding
+	Findings []op.Finding
 	Unseen   []string
 	// Workers holds the hosts that were read for this, beyond those that Examine read.
-	Workers []cluster.Host
+	Workers []hostinfo.Host
 }
 
 // DiagnoseDependants finds the controllers on which things depend alone.
-func (c *Cluster) DiagnoseDependants(ctx context.Context, findings cluster.Findings) (found Dependencies) {
+func (c *Cluster) DiagnoseDependants(ctx context.Context, findings observed.Findings) (found Dependencies) {
 	if findings.Snapshot.APIProblem != "" {
 		return found
 	}
@@ -79,7 +86,7 @@ func (c *Cluster) DiagnoseDependants(ctx context.Context, findings cluster.Findi
 }
 
 // Nodes lists all Nodes.
-func (c *Cluster) Nodes(ctx context.Context) ([]cluster.Node, error) {
+func (c *Cluster) Nodes(ctx context.Context) ([]k8s.Node, error) {
 	findings, client, err := c.anyAPI(ctx)
 	if err != nil {
 		return nil, err
@@ -91,15 +98,15 @@ func (c *Cluster) Nodes(ctx context.Context) ([]cluster.Node, error) {
 	return nodes, Forbidden(err)
 }
 
-func (c *Cluster) apiUnavailable(findings cluster.Findings) *cluster.Refusal {
-	return cluster.Refuse(cluster.APIUnavailable, "the Kubernetes API of cluster %s cannot be read: %s", c.name, findings.Snapshot.APIProblem).
+func (c *Cluster) apiUnavailable(findings observed.Findings) *reason.Reason {
+	return op.Refuse(codes.APIUnavailable, "the Kubernetes API of cluster %s cannot be read: %s", c.name, findings.Snapshot.APIProblem).
 		Then("Give a kubeconfig.")
 }
 
 // anyAPI returns what the hosts have to say, if there are any, and an API server, if there is one.
-func (c *Cluster) anyAPI(ctx context.Context) (cluster.Findings, *kube.Client, error) {
-	request := cluster.Request{Cluster: c.name, DryRun: true}
-	findings := cluster.Findings{Request: request, Facts: cluster.Facts{Cluster: c.name, Selector: c.selector}}
+func (c *Cluster) anyAPI(ctx context.Context) (observed.Findings, *kube.Client, error) {
+	request := op.Request{Cluster: c.name, DryRun: true}
+	findings := observed.Findings{Request: request, Facts: observed.Facts{Cluster: c.name, Selector: c.selector}}
 	if len(c.inventory.Hosts) > 0 {
 		var err error
 		if findings, err = c.Look(ctx, request); err != nil || findings.Snapshot.APIProblem != "" {
@@ -111,7 +118,7 @@ func (c *Cluster) anyAPI(ctx context.Context) (cluster.Findings, *kube.Client, e
 }
 
 // apiOf returns a controller's API server or, with no hosts, the kubeconfig's. It is nil if there is neither.
-func (c *Cluster) apiOf(ctx context.Context, findings cluster.Findings) (*kube.Client, error) {
+func (c *Cluster) apiOf(ctx context.Context, findings observed.Findings) (*kube.Client, error) {
 	if len(c.inventory.Hosts) > 0 {
 		return c.Kube(ctx, findings.Controllers())
 	}
@@ -123,13 +130,13 @@ func (c *Cluster) apiOf(ctx context.Context, findings cluster.Findings) (*kube.C
 }
 
 // readNamedByAddress reads the workers whose Nodes go by an address, where only their hosts can say why.
-func (c *Cluster) readNamedByAddress(ctx context.Context, findings cluster.Findings) []cluster.Host {
+func (c *Cluster) readNamedByAddress(ctx context.Context, findings observed.Findings) []hostinfo.Host {
 	if !distributionOf(findings.Controllers()).Misnames {
 		return nil
 	}
-	var addresses cluster.Names
+	var addresses netname.Names
 	for _, node := range findings.Snapshot.Nodes {
-		if node.Worker && cluster.IsIP(node.Name) && len(addresses) < workerLogins {
+		if node.Worker && netname.IsIP(node.Name) && len(addresses) < workerLogins {
 			addresses = addresses.With(node.Name)
 		}
 	}

@@ -7,12 +7,15 @@ import (
 	"slices"
 	"time"
 
-	"github.com/unseat/unseat/internal/cluster"
-	"github.com/unseat/unseat/internal/distro"
-	"github.com/unseat/unseat/internal/fence"
-	"github.com/unseat/unseat/internal/identify"
-	"github.com/unseat/unseat/internal/inventory"
-	"github.com/unseat/unseat/internal/remote"
+	"github.com/unseat/unseat/internal/decide/identify"
+	"github.com/unseat/unseat/internal/host/distro"
+	"github.com/unseat/unseat/internal/host/fence"
+	"github.com/unseat/unseat/internal/host/inventory"
+	"github.com/unseat/unseat/internal/host/remote"
+	"github.com/unseat/unseat/internal/model/hostinfo"
+	"github.com/unseat/unseat/internal/model/netname"
+	"github.com/unseat/unseat/internal/model/observed"
+	"github.com/unseat/unseat/internal/model/op"
 )
 
 const (
@@ -25,8 +28,8 @@ const (
 )
 
 // Facts reads the controllers, the requested host and a few workers, all at once.
-func (c *Cluster) Facts(ctx context.Context, request cluster.Request) (cluster.Facts, error) {
-	var needed, sample []cluster.Host
+func (c *Cluster) Facts(ctx context.Context, request op.Request) (observed.Facts, error) {
+	var needed, sample []hostinfo.Host
 	for _, entry := range c.inventory.Hosts {
 		host := hostOf(entry)
 		switch {
@@ -37,7 +40,7 @@ func (c *Cluster) Facts(ctx context.Context, request cluster.Request) (cluster.F
 		}
 	}
 	hosts := c.visit(ctx, needed, sample, request.Gone)
-	return cluster.Facts{
+	return observed.Facts{
 		Cluster: c.name, Selector: c.selector, Hosts: hosts,
 		APIAddress: c.inventory.ExternalAddress, MustApprove: c.inventory.Policy.RequireApproval,
 	}, ctx.Err()
@@ -45,12 +48,12 @@ func (c *Cluster) Facts(ctx context.Context, request cluster.Request) (cluster.F
 
 // visit reads hosts side by side. Once only optional ones are outstanding, and with oneGone any one
 // other, they get a little longer and no more. An optional host that fails is left out.
-func (c *Cluster) visit(ctx context.Context, needed, optional []cluster.Host, oneGone bool) []cluster.Host {
+func (c *Cluster) visit(ctx context.Context, needed, optional []hostinfo.Host, oneGone bool) []hostinfo.Host {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	type answer struct {
 		index int
-		host  cluster.Host
+		host  hostinfo.Host
 	}
 	hosts, began := slices.Concat(needed, optional), time.Now()
 	answers := make(chan answer, len(hosts))
@@ -82,11 +85,11 @@ collect:
 			break collect
 		}
 	}
-	return append(hosts[:len(needed):len(needed)], slices.DeleteFunc(hosts[len(needed):], func(host cluster.Host) bool { return !host.Reached() })...)
+	return append(hosts[:len(needed):len(needed)], slices.DeleteFunc(hosts[len(needed):], func(host hostinfo.Host) bool { return !host.Reached() })...)
 }
 
 // read returns a host with its facts, or with why there are none.
-func (c *Cluster) read(ctx context.Context, listed cluster.Host) cluster.Host {
+func (c *Cluster) read(ctx context.Context, listed hostinfo.Host) hostinfo.Host {
 	var reading distro.Reading
 	l, err := c.link(ctx, listed)
 	if err == nil {
@@ -106,14 +109,19 @@ func (c *Cluster) read(ctx context.Context, listed cluster.Host) cluster.Host {
 
 // siblings returns hosts at addresses that the inventory lacks, to be tried with the login of a
 // controller that worked.
-func (c *Cluster) siblings(known []cluster.Host, addresses cluster.Names) []cluster.Host {
-	i := slices.IndexFunc(known, func(host cluster.Host) bool { return host.Reached() && !host.Listing.Worker && host.Key != "localhost" })
+func (c *Cluster) siblings(known []hostinfo.Host, addresses netname.Names) []hostinfo.Host {
+	i := slices.IndexFunc(known, func(host hostinfo.Host) bool {
+		return host.Reached() && !host.Listing.Worker && host.Key != "localhost"
+	})
 	if i < 0 {
 		return nil
 	}
-	var hosts []cluster.Host
+	var hosts []hostinfo.Host
 	for _, address := range addresses {
-		host := cluster.Host{Listing: cluster.Listing{Address: address, Sibling: known[i].Key}, DataDir: known[i].DataDir}
+		host := hostinfo.Host{
+			Listing:      hostinfo.Listing{Address: address, Sibling: known[i].Key},
+			Installation: hostinfo.Installation{DataDir: known[i].DataDir},
+		}
 		if endpoint, err := c.endpoint(host); err == nil {
 			host.Key = keyOf(endpoint)
 			hosts = append(hosts, host)
@@ -123,16 +131,16 @@ func (c *Cluster) siblings(known []cluster.Host, addresses cluster.Names) []clus
 }
 
 // listedAt returns the entries of the inventory at any of these addresses that have not been read.
-func (c *Cluster) listedAt(known []cluster.Host, addresses cluster.Names) []cluster.Host {
-	return c.unread(known, func(host cluster.Host) bool { return host.Listing.Addresses().Meets(addresses) })
+func (c *Cluster) listedAt(known []hostinfo.Host, addresses netname.Names) []hostinfo.Host {
+	return c.unread(known, func(host hostinfo.Host) bool { return host.Listing.Addresses().Meets(addresses) })
 }
 
 // unread returns the entries of the inventory that are wanted, and have not been read.
-func (c *Cluster) unread(known []cluster.Host, wanted func(cluster.Host) bool) []cluster.Host {
-	var hosts []cluster.Host
+func (c *Cluster) unread(known []hostinfo.Host, wanted func(hostinfo.Host) bool) []hostinfo.Host {
+	var hosts []hostinfo.Host
 	for _, entry := range c.inventory.Hosts {
 		host := hostOf(entry)
-		if !entry.Windows && wanted(host) && !slices.ContainsFunc(known, func(other cluster.Host) bool { return other.Key == host.Key }) {
+		if !entry.Windows && wanted(host) && !slices.ContainsFunc(known, func(other hostinfo.Host) bool { return other.Key == host.Key }) {
 			hosts = append(hosts, host)
 		}
 	}

@@ -6,21 +6,21 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/unseat/unseat/internal/cluster"
-	"github.com/unseat/unseat/internal/distro"
-	"github.com/unseat/unseat/internal/remote"
+	"github.com/unseat/unseat/internal/host/distro"
+	"github.com/unseat/unseat/internal/host/remote"
+	"github.com/unseat/unseat/internal/model/hostinfo"
 )
 
 // AwaitHolder returns the first of the hosts to have an address, or nil if none has it within the time.
 // It fails only if no host could be asked.
-func (c *Cluster) AwaitHolder(ctx context.Context, hosts []cluster.Host, address string, within time.Duration) (*cluster.Host, error) {
+func (c *Cluster) AwaitHolder(ctx context.Context, hosts []hostinfo.Host, address string, within time.Duration) (*hostinfo.Host, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	script := remote.Script{
 		Text: distro.HoldsScript, Args: []string{address, strconv.Itoa(int(within / distro.HoldsInterval))}, Timeout: within + factsTimeout,
 	}
 	type answer struct {
-		host  cluster.Host
+		host  hostinfo.Host
 		holds bool
 		err   error
 	}

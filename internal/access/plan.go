@@ -7,32 +7,38 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/unseat/unseat/internal/background"
-	"github.com/unseat/unseat/internal/cluster"
-	"github.com/unseat/unseat/internal/dependants"
-	"github.com/unseat/unseat/internal/distro"
-	"github.com/unseat/unseat/internal/drain"
-	"github.com/unseat/unseat/internal/identify"
+	"github.com/unseat/unseat/internal/decide/dependants"
+	"github.com/unseat/unseat/internal/decide/identify"
+	"github.com/unseat/unseat/internal/decide/machine"
+	"github.com/unseat/unseat/internal/host/distro"
+	"github.com/unseat/unseat/internal/host/remote"
 	"github.com/unseat/unseat/internal/kube"
-	"github.com/unseat/unseat/internal/machine"
-	"github.com/unseat/unseat/internal/remote"
+	"github.com/unseat/unseat/internal/kube/drain"
+	"github.com/unseat/unseat/internal/model/codes"
+	"github.com/unseat/unseat/internal/model/hostinfo"
+	"github.com/unseat/unseat/internal/model/k8s"
+	"github.com/unseat/unseat/internal/model/netname"
+	"github.com/unseat/unseat/internal/model/observed"
+	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/plumbing/background"
+	"github.com/unseat/unseat/internal/plumbing/english"
 )
 
 // Plan decides what the findings mean, and forecasts the drain.
-func (c *Cluster) Plan(ctx context.Context, findings cluster.Findings) (cluster.Plan, error) {
+func (c *Cluster) Plan(ctx context.Context, findings observed.Findings) (op.Plan, error) {
 	request := findings.Request
 	if err := c.Permit(request); err != nil {
-		return cluster.Plan{}, err
+		return op.Plan{}, err
 	}
 	if request.Batch() {
 		return c.planBatch(ctx, request)
 	}
 	if refusal := machine.Admit(findings); refusal != nil {
-		return cluster.Plan{}, refusal
+		return op.Plan{}, refusal
 	}
 	plan, refusal := identify.Plan(findings)
 	if refusal != nil {
-		return cluster.Plan{}, refusal
+		return op.Plan{}, refusal
 	}
 	return c.forecast(ctx, findings, plan, nil, nil)
 }
@@ -40,8 +46,8 @@ func (c *Cluster) Plan(ctx context.Context, findings cluster.Findings) (cluster.
 // forecast adds to a plan what only further reads can tell: the host's Machine, what depends on the
 // host, and what its drain will meet. In a batch, the earlier plans come before it and the later ones after.
 func (c *Cluster) forecast(
-	ctx context.Context, findings cluster.Findings, plan cluster.Plan, earlier, later []cluster.Plan,
-) (cluster.Plan, error) {
+	ctx context.Context, findings observed.Findings, plan op.Plan, earlier, later []op.Plan,
+) (op.Plan, error) {
 	plan, err := c.withMachine(ctx, findings.Request, findings.Snapshot, plan, earlier)
 	if err != nil {
 		return plan, err
@@ -63,13 +69,13 @@ func (c *Cluster) forecast(
 		target.Later = append(target.Later, dependants.TargetOf(part))
 	}
 	addOns := background.Start(func() ([]string, error) { return addOnObjects(ctx, client, target) })
-	foreseen := background.Start(func() (cluster.Plan, error) {
-		return c.foresee(ctx, client, cluster.Job{Request: findings.Request, Plan: plan}, known)
+	foreseen := background.Start(func() (op.Plan, error) {
+		return c.foresee(ctx, client, op.Job{Request: findings.Request, Plan: plan}, known)
 	})
 	seen, err := c.admitDependants(ctx, client, target, dependants.SeenIn(findings), nil)
 	advised, drainErr := foreseen()
 	if err = cmp.Or(err, drainErr); err != nil {
-		return cluster.Plan{}, err
+		return op.Plan{}, err
 	}
 	dependants.Advise(&advised, target, seen)
 	objects, err := addOns()
@@ -83,7 +89,7 @@ func (c *Cluster) forecast(
 }
 
 // foresee returns the job's plan with the forecast of its drain.
-func (c *Cluster) foresee(ctx context.Context, client *kube.Client, job cluster.Job, known []cluster.Host) (cluster.Plan, error) {
+func (c *Cluster) foresee(ctx context.Context, client *kube.Client, job op.Job, known []hostinfo.Host) (op.Plan, error) {
 	plan, request := job.Plan, job.Request
 	if plan.Node == nil {
 		return plan, nil
@@ -111,7 +117,7 @@ func (c *Cluster) foresee(ctx context.Context, client *kube.Client, job cluster.
 }
 
 // distributionOf returns the distribution of a cluster's controllers, or the zero one.
-func distributionOf(controllers []cluster.Host) (distribution distro.Distribution) {
+func distributionOf(controllers []hostinfo.Host) (distribution distro.Distribution) {
 	if len(controllers) > 0 {
 		distribution, _ = distro.Named(controllers[0].Distribution)
 	}
@@ -120,7 +126,7 @@ func distributionOf(controllers []cluster.Host) (distribution distro.Distributio
 
 // vacated refuses while a host whose kubelet cannot stop its pods still has one that must not exist twice.
 // Deleting the Node would start it elsewhere, and take its volume from under it.
-func (c *Cluster) vacated(ctx context.Context, host cluster.Host, singletons []cluster.Object) error {
+func (c *Cluster) vacated(ctx context.Context, host hostinfo.Host, singletons []k8s.Object) error {
 	l, err := c.link(ctx, host)
 	if err != nil {
 		return asRefusal(err)
@@ -129,7 +135,7 @@ func (c *Cluster) vacated(ctx context.Context, host cluster.Host, singletons []c
 	if err != nil {
 		return asRefusal(fmt.Errorf("look for pods on host %s: %w", host, err))
 	}
-	var running cluster.Names
+	var running netname.Names
 	for _, pod := range singletons {
 		if strings.Contains(string(present), pod.UID) {
 			running = running.With(pod.Namespace + "/" + pod.Name)
@@ -138,7 +144,7 @@ func (c *Cluster) vacated(ctx context.Context, host cluster.Host, singletons []c
 	if len(running) == 0 {
 		return nil
 	}
-	return cluster.Refuse(cluster.HostAlive, "host %s still has pods that its kubelet cannot stop: %s", host, cluster.Few(running, 5)).
+	return op.Refuse(codes.HostAlive, "host %s still has pods that its kubelet cannot stop: %s", host, english.Few(running, 5)).
 		Because("each is a StatefulSet's or has an attached volume, and would start elsewhere beside the one here").
 		Then("Get the kubelet working, so that the drain can stop them. Or reboot the host, or power it off and add --gone. Then run the same command again.")
 }

@@ -1,6 +1,6 @@
 package access
 
-import "github.com/unseat/unseat/internal/removal"
+import "github.com/unseat/unseat/internal/protocol/removal"
 
 // Recovery returns what mends this cluster after an abandoned run.
 func (c *Cluster) Recovery() removal.Recovery {

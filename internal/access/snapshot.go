@@ -6,27 +6,33 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/unseat/unseat/internal/cluster"
-	"github.com/unseat/unseat/internal/identify"
+	"github.com/unseat/unseat/internal/decide/identify"
 	"github.com/unseat/unseat/internal/kube"
+	"github.com/unseat/unseat/internal/model/hostinfo"
+	"github.com/unseat/unseat/internal/model/k8s"
+	"github.com/unseat/unseat/internal/model/netname"
+	"github.com/unseat/unseat/internal/model/observed"
+	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/raft"
+	"github.com/unseat/unseat/internal/model/reason"
 )
 
 // Look collects the facts and takes a snapshot.
-func (c *Cluster) Look(ctx context.Context, request cluster.Request) (cluster.Findings, error) {
+func (c *Cluster) Look(ctx context.Context, request op.Request) (observed.Findings, error) {
 	facts, err := c.Facts(ctx, request)
 	if err != nil {
-		return cluster.Findings{}, err
+		return observed.Findings{}, err
 	}
 	snapshot, err := c.Snapshot(ctx, request, facts)
-	return cluster.Findings{Request: request, Facts: facts, Snapshot: snapshot}, err
+	return observed.Findings{Request: request, Facts: facts, Snapshot: snapshot}, err
 }
 
 // Snapshot reads etcd and the API through the hosts that answered. It gives what it can when there
 // is no quorum or no API server, and says so.
-func (c *Cluster) Snapshot(ctx context.Context, request cluster.Request, facts cluster.Facts) (cluster.Snapshot, error) {
-	var snapshot cluster.Snapshot
+func (c *Cluster) Snapshot(ctx context.Context, request op.Request, facts observed.Facts) (observed.Snapshot, error) {
+	var snapshot observed.Snapshot
 	api := c.kubeEarly(ctx, facts.Hosts, request.Host)
-	probe, everyone := cluster.Probe{ReadOnly: request.DryRun}, func(cluster.ID) bool { return true }
+	probe, everyone := raft.Probe{ReadOnly: request.DryRun}, func(raft.ID) bool { return true }
 	snapshot.Etcd = c.survey(ctx, facts.Hosts, probe, everyone)
 	omitted := c.siblings(facts.Hosts, identify.Unvisited(facts.Hosts, snapshot.Etcd))
 	if unknown := append(omitted, identify.Torn(facts.Hosts, snapshot.Etcd)...); len(unknown) > 0 {
@@ -38,26 +44,26 @@ func (c *Cluster) Snapshot(ctx context.Context, request cluster.Request, facts c
 		return snapshot, ctx.Err()
 	}
 
-	client, err := api(cluster.Findings{Facts: facts, Snapshot: snapshot}.Controllers())
+	client, err := api(observed.Findings{Facts: facts, Snapshot: snapshot}.Controllers())
 	if err == nil {
 		err = c.readObjects(ctx, client, request, facts, &snapshot)
 	}
-	if refusal, final := errors.AsType[*cluster.Refusal](Forbidden(err)); final {
+	if refusal, final := errors.AsType[*reason.Reason](Forbidden(err)); final {
 		return snapshot, refusal
 	}
 	if err != nil {
-		snapshot.Objects, snapshot.APIProblem = cluster.Objects{}, err.Error()
+		snapshot.Objects, snapshot.APIProblem = observed.Objects{}, err.Error()
 	}
 	return snapshot, ctx.Err()
 }
 
-func (c *Cluster) readObjects(ctx context.Context, client *kube.Client, request cluster.Request, facts cluster.Facts, snapshot *cluster.Snapshot) (err error) {
+func (c *Cluster) readObjects(ctx context.Context, client *kube.Client, request op.Request, facts observed.Facts, snapshot *observed.Snapshot) (err error) {
 	hosts, name := snapshot.Hosts(facts), strings.TrimSpace(request.Host)
-	names := cluster.NamesOf(name)
+	names := netname.NamesOf(name)
 	for _, member := range snapshot.Etcd.Members {
 		names = names.With(member.Name)
 	}
-	var silent cluster.Names // addresses of a worker that cannot tell us its Node's name
+	var silent netname.Names // addresses of a worker that cannot tell us its Node's name
 	for _, host := range hosts {
 		asked := identify.Lists(host, name)
 		if asked || !host.Listing.Worker {
@@ -71,12 +77,12 @@ func (c *Cluster) readObjects(ctx context.Context, client *kube.Client, request 
 		return err
 	}
 
-	if cluster.IsIP(name) && !slices.ContainsFunc(hosts, func(host cluster.Host) bool { return identify.Lists(host, name) }) {
-		silent = cluster.NamesOf(name)
+	if netname.IsIP(name) && !slices.ContainsFunc(hosts, func(host hostinfo.Host) bool { return identify.Lists(host, name) }) {
+		silent = netname.NamesOf(name)
 	}
 	if len(silent) > 0 {
 		nodes, err := client.Nodes(ctx)
-		if i := slices.IndexFunc(nodes, func(node cluster.Node) bool { return node.Worker && node.InternalIPs.Meets(silent) }); i >= 0 {
+		if i := slices.IndexFunc(nodes, func(node k8s.Node) bool { return node.Worker && node.InternalIPs.Meets(silent) }); i >= 0 {
 			snapshot.Objects, err = client.Objects(ctx, names.With(nodes[i].Name))
 		}
 		if err != nil {

@@ -5,8 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/unseat/unseat/internal/cluster"
-	"github.com/unseat/unseat/internal/dependants"
+	"github.com/unseat/unseat/internal/decide/dependants"
+	"github.com/unseat/unseat/internal/model/hostinfo"
+	"github.com/unseat/unseat/internal/model/k8s"
 )
 
 const (
@@ -21,18 +22,18 @@ const (
 // Hosts that are down must not hold up each step. So once every Ready worker has answered, the rest
 // get only a little longer, and a host with no Node is not waited for at all.
 func (c *Cluster) readStaying(
-	ctx context.Context, target dependants.Target, fresh, again []cluster.Host, nodes func() ([]cluster.Node, error),
-) []cluster.Host {
+	ctx context.Context, target dependants.Target, fresh, again []hostinfo.Host, nodes func() ([]k8s.Node, error),
+) []hostinfo.Host {
 	hosts, wanted := slices.Concat(again, fresh), slices.Clone(again)
-	if slices.ContainsFunc(hosts, cluster.Host.FixesKubelets) {
-		wanted = append(wanted, c.unread(hosts, func(host cluster.Host) bool { return !target.Is(host) })...)
+	if slices.ContainsFunc(hosts, hostinfo.Host.FixesKubelets) {
+		wanted = append(wanted, c.unread(hosts, func(host hostinfo.Host) bool { return !target.Is(host) })...)
 	}
 	if len(wanted) == 0 {
 		return hosts
 	}
 	ctx, cancel := context.WithTimeout(ctx, workersTime)
 	defer cancel()
-	began, answers, logins := time.Now(), make(chan cluster.Host, len(wanted)), make(chan struct{}, workerLogins)
+	began, answers, logins := time.Now(), make(chan hostinfo.Host, len(wanted)), make(chan struct{}, workerLogins)
 	for _, host := range wanted {
 		go func() {
 			logins <- struct{}{}
@@ -42,8 +43,8 @@ func (c *Cluster) readStaying(
 	}
 
 	all, _ := nodes() // the caller reports that failure
-	awaited := slices.DeleteFunc(slices.Clone(all), func(node cluster.Node) bool {
-		return !node.Worker || slices.ContainsFunc(fresh, func(host cluster.Host) bool { return host.Runs(node) })
+	awaited := slices.DeleteFunc(slices.Clone(all), func(node k8s.Node) bool {
+		return !node.Worker || slices.ContainsFunc(fresh, func(host hostinfo.Host) bool { return host.Runs(node) })
 	})
 	everyHost := target.Subject.Name == "" // the doctor has no target, and also looks for hosts that have left
 	controllers, patience := len(again), stragglerWait
@@ -52,12 +53,12 @@ func (c *Cluster) readStaying(
 			break
 		}
 		var enough <-chan time.Time
-		if !slices.ContainsFunc(awaited, func(node cluster.Node) bool { return node.Ready == "True" }) {
+		if !slices.ContainsFunc(awaited, func(node k8s.Node) bool { return node.Ready == "True" }) {
 			enough = time.After(patience)
 		}
 		select {
 		case host := <-answers:
-			i := slices.IndexFunc(again, func(old cluster.Host) bool { return old.Key == host.Key })
+			i := slices.IndexFunc(again, func(old hostinfo.Host) bool { return old.Key == host.Key })
 			if i >= 0 {
 				controllers--
 			}

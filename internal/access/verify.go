@@ -6,10 +6,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/unseat/unseat/internal/background"
-	"github.com/unseat/unseat/internal/cluster"
-	"github.com/unseat/unseat/internal/dependants"
+	"github.com/unseat/unseat/internal/decide/dependants"
 	"github.com/unseat/unseat/internal/kube"
+	"github.com/unseat/unseat/internal/model/hostinfo"
+	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/reason"
+	"github.com/unseat/unseat/internal/plumbing/background"
 )
 
 const (
@@ -20,7 +22,7 @@ const (
 
 // VerifyWell checks, once the job's host is removed, that nothing which stays depends on it, and that the API
 // answers at each of its floating addresses. If not, it returns a WorkLeft refusal that is ready to show.
-func (c *Cluster) VerifyWell(ctx context.Context, job cluster.Job) error {
+func (c *Cluster) VerifyWell(ctx context.Context, job op.Job) error {
 	plan := job.Plan
 	client, err := c.Kube(ctx, plan.Others)
 	if err != nil {
@@ -59,15 +61,15 @@ func (c *Cluster) VerifyWell(ctx context.Context, job cluster.Job) error {
 // awaitFloating waits for the API's floating addresses, also for one that has left another host since the
 // plan: it may have gone to the removed one.
 func (c *Cluster) awaitFloating(
-	ctx context.Context, client *kube.Client, plan cluster.Plan, seen dependants.Seen, deadline time.Time,
-) (left []*cluster.Refusal) {
+	ctx context.Context, client *kube.Client, plan op.Plan, seen dependants.Seen, deadline time.Time,
+) (left []*reason.Reason) {
 	target := dependants.TargetOf(plan).Removed()
 	addresses := dependants.Unsettled(target, seen)
 	for _, host := range plan.Others {
 		for _, address := range host.Held() {
 			if !slices.ContainsFunc(
 				seen.Hosts,
-				func(now cluster.Host) bool { return now.Key == host.Key && now.Addresses.Has(address) },
+				func(now hostinfo.Host) bool { return now.Key == host.Key && now.Addresses.Has(address) },
 			) {
 				addresses = addresses.With(address)
 			}
@@ -96,12 +98,12 @@ func (c *Cluster) awaitFloating(
 
 // servedElsewhere says why the API is not served at a floating address by a host that stays.
 func (c *Cluster) servedElsewhere(
-	ctx context.Context, client *kube.Client, plan cluster.Plan, hosts []cluster.Host, endpoints []dependants.Endpoint,
+	ctx context.Context, client *kube.Client, plan op.Plan, hosts []hostinfo.Host, endpoints []dependants.Endpoint,
 ) (problem error) {
 	address, target := endpoints[0].Host, dependants.TargetOf(plan)
-	holds := func(host cluster.Host) bool { return host.Reached() && host.Addresses.Has(address) }
+	holds := func(host hostinfo.Host) bool { return host.Reached() && host.Addresses.Has(address) }
 	// A balancer on the removed host would answer too, so it matters who has the address.
-	moved := slices.ContainsFunc(hosts, func(host cluster.Host) bool { return holds(host) && !target.Is(host) })
+	moved := slices.ContainsFunc(hosts, func(host hostinfo.Host) bool { return holds(host) && !target.Is(host) })
 	if !moved && plan.Host != nil {
 		reading, cancel := context.WithTimeout(ctx, questionTime)
 		defer cancel()

@@ -10,8 +10,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/unseat/unseat/internal/claim"
-	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/decide/claim"
+	"github.com/unseat/unseat/internal/model/claims"
+	"github.com/unseat/unseat/internal/model/codes"
+	"github.com/unseat/unseat/internal/model/op"
 )
 
 // The claim is JSON under one key of one ConfigMap.
@@ -22,14 +24,14 @@ const (
 )
 
 // Claim reads the claim. A cluster that never had one has the zero claim.
-func (c *Client) Claim(ctx context.Context) (cluster.Claim, error) {
+func (c *Client) Claim(ctx context.Context) (claims.Claim, error) {
 	_, current, err := c.readClaim(ctx)
 	return current, err
 }
 
 // ChangeClaim applies change by compare-and-swap, again if someone else came first, and returns the
 // claim as it then stands. After an error the change may or may not have been made.
-func (c *Client) ChangeClaim(ctx context.Context, change func(cluster.Claim) (cluster.Claim, error)) (cluster.Claim, error) {
+func (c *Client) ChangeClaim(ctx context.Context, change func(claims.Claim) (claims.Claim, error)) (claims.Claim, error) {
 	for {
 		stored, current, err := c.readClaim(ctx)
 		if err != nil {
@@ -45,36 +47,36 @@ func (c *Client) ChangeClaim(ctx context.Context, change func(cluster.Claim) (cl
 	}
 }
 
-func (c *Client) readClaim(ctx context.Context) (*corev1.ConfigMap, cluster.Claim, error) {
+func (c *Client) readClaim(ctx context.Context) (*corev1.ConfigMap, claims.Claim, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	stored, err := c.Typed.CoreV1().ConfigMaps(claimNamespace).Get(ctx, claimName, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
-		return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: claimName}}, cluster.Claim{}, nil
+		return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: claimName}}, claims.Claim{}, nil
 	}
 	if err != nil {
-		return nil, cluster.Claim{}, fmt.Errorf("read the claim: %w", err)
+		return nil, claims.Claim{}, fmt.Errorf("read the claim: %w", err)
 	}
 	current, err := DecodeClaim(stored.Data[claimKey])
 	return stored, current, err
 }
 
 // DecodeClaim reads a stored claim, and refuses one that it might misread.
-func DecodeClaim(text string) (cluster.Claim, error) {
-	var current cluster.Claim
+func DecodeClaim(text string) (claims.Claim, error) {
+	var current claims.Claim
 	err := json.Unmarshal([]byte(text), &current)
 	switch {
 	case current.Format > claim.Format:
-		return cluster.Claim{}, cluster.Refuse(cluster.Unsupported, "the claim has format %d, and this unseat knows format %d", current.Format, claim.Format).
+		return claims.Claim{}, op.Refuse(codes.Unsupported, "the claim has format %d, and this unseat knows format %d", current.Format, claim.Format).
 			Then("Upgrade unseat.")
 	case err != nil:
-		return cluster.Claim{}, cluster.Refuse(cluster.Unsupported, "ConfigMap %s/%s is not a claim: %v", claimNamespace, claimName, err).
+		return claims.Claim{}, op.Refuse(codes.Unsupported, "ConfigMap %s/%s is not a claim: %v", claimNamespace, claimName, err).
 			Then("Make sure that no removal runs, then delete that ConfigMap.")
 	}
 	return current, nil
 }
 
-func (c *Client) writeClaim(ctx context.Context, stored *corev1.ConfigMap, changed cluster.Claim) error {
+func (c *Client) writeClaim(ctx context.Context, stored *corev1.ConfigMap, changed claims.Claim) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	text, err := json.MarshalIndent(changed, "", " ")

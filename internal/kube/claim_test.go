@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"testing"
 
-	"github.com/unseat/unseat/internal/claim"
+	"github.com/unseat/unseat/internal/decide/claim"
 )
 
 func FuzzDecodeClaim(f *testing.F) {

@@ -18,7 +18,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/unseat/unseat/internal/distro"
+	"github.com/unseat/unseat/internal/host/distro"
 )
 
 // requestTimeout bounds each request but a watch.

@@ -10,9 +10,12 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/unseat/unseat/internal/cluster"
-	"github.com/unseat/unseat/internal/dependants"
-	"github.com/unseat/unseat/internal/distro"
+	"github.com/unseat/unseat/internal/decide/dependants"
+	"github.com/unseat/unseat/internal/host/distro"
+	"github.com/unseat/unseat/internal/model/k8s"
+	"github.com/unseat/unseat/internal/model/netname"
+	"github.com/unseat/unseat/internal/model/observed"
+	"github.com/unseat/unseat/internal/model/raft"
 )
 
 // k0sOwnLeases begins the names of the Leases that k0s keeps beside the kubelets', for no one host.
@@ -23,10 +26,10 @@ const k0sOwnLeases = "k0s-"
 const shortestLease = 40 * time.Second
 
 // ObjectsOf turns Kubernetes objects into plain types, and skips those of other kinds.
-func ObjectsOf(items []unstructured.Unstructured) cluster.Objects {
-	var objects cluster.Objects
+func ObjectsOf(items []unstructured.Unstructured) observed.Objects {
+	var objects observed.Objects
 	for _, item := range items {
-		object := cluster.Object{
+		object := k8s.Object{
 			Kind: item.GetKind(), Namespace: item.GetNamespace(), Name: item.GetName(), UID: string(item.GetUID()),
 			Version: item.GetResourceVersion(), Deleting: item.GetDeletionTimestamp() != nil, Finalizers: item.GetFinalizers(),
 		}
@@ -47,7 +50,7 @@ func ObjectsOf(items []unstructured.Unstructured) cluster.Objects {
 	return objects
 }
 
-func companionOf(object cluster.Object, item unstructured.Unstructured) (cluster.Companion, bool) {
+func companionOf(object k8s.Object, item unstructured.Unstructured) (k8s.Companion, bool) {
 	kinds := companions(allMarks())
 	if ownedByNode(item) || !strings.HasPrefix(object.Name, k0sOwnLeases) {
 		kinds = append(kinds, distro.NodeLease)
@@ -55,7 +58,7 @@ func companionOf(object cluster.Object, item unstructured.Unstructured) (cluster
 	for _, kind := range kinds {
 		if host, is := kind.For(object.Kind, object.Namespace, object.Name); is {
 			renewed, _ := time.Parse(time.RFC3339, text(item, "spec", "renewTime"))
-			companion := cluster.Companion{Object: object, For: host, OfNode: kind.OfNode, Renewed: renewed}
+			companion := k8s.Companion{Object: object, For: host, OfNode: kind.OfNode, Renewed: renewed}
 			if !renewed.IsZero() {
 				seconds, _, _ := unstructured.NestedInt64(item.Object, "spec", "leaseDurationSeconds")
 				companion.Expires = renewed.Add(max(time.Duration(seconds)*time.Second, shortestLease))
@@ -63,17 +66,17 @@ func companionOf(object cluster.Object, item unstructured.Unstructured) (cluster
 			return companion, true
 		}
 	}
-	return cluster.Companion{}, false
+	return k8s.Companion{}, false
 }
 
 // recordsOn returns what a Node's annotations say of its member.
-func recordsOn(node cluster.Object, item unstructured.Unstructured) (records []cluster.Record) {
+func recordsOn(node k8s.Object, item unstructured.Unstructured) (records []k8s.Record) {
 	annotations := item.GetAnnotations()
 	for _, marks := range allMarks() {
 		if name := annotations[marks.Record+"node-name"]; marks.Record != "" && name != "" {
-			records = append(records, cluster.Record{
+			records = append(records, k8s.Record{
 				Object: node, Annotations: marks.Record, MemberName: name,
-				PeerAddress: cluster.Canonical(annotations[marks.Record+"node-address"]),
+				PeerAddress: netname.Canonical(annotations[marks.Record+"node-address"]),
 				Leave:       node.Deleting || strings.EqualFold(annotations[marks.Record+"remove"], "true"),
 			})
 		}
@@ -81,35 +84,35 @@ func recordsOn(node cluster.Object, item unstructured.Unstructured) (records []c
 	return records
 }
 
-func rosterOf(object cluster.Object, item unstructured.Unstructured) *cluster.Roster {
+func rosterOf(object k8s.Object, item unstructured.Unstructured) *k8s.Roster {
 	if !slices.Contains(rosters(allMarks()), distro.Roster{Namespace: object.Namespace, Name: object.Name}) {
 		return nil
 	}
-	roster := &cluster.Roster{Object: object, Voters: map[cluster.ID]string{}}
+	roster := &k8s.Roster{Object: object, Voters: map[raft.ID]string{}}
 	data, _, _ := unstructured.NestedStringMap(item.Object, "data")
 	for key, address := range data {
-		id, err := cluster.ParseID(key)
+		id, err := raft.ParseID(key)
 		if err != nil {
 			return nil // while it cannot reach etcd, the operator lists the Nodes by name instead
 		}
-		roster.Voters[id] = cluster.Canonical(address)
+		roster.Voters[id] = netname.Canonical(address)
 	}
 	return roster
 }
 
-func recordOf(object cluster.Object, item unstructured.Unstructured) cluster.Record {
-	id, _ := cluster.ParseID(text(item, "status", "memberID")) // a status that was never written has none
+func recordOf(object k8s.Object, item unstructured.Unstructured) k8s.Record {
+	id, _ := raft.ParseID(text(item, "status", "memberID")) // a status that was never written has none
 	leave, _, _ := unstructured.NestedBool(item.Object, "spec", "leave")
-	return cluster.Record{
+	return k8s.Record{
 		Object: object, MemberID: id, Leave: leave,
-		PeerAddress: cluster.Canonical(text(item, "status", "peerAddress")),
+		PeerAddress: netname.Canonical(text(item, "status", "peerAddress")),
 		Joined:      conditionOf(statusOf(item), "Joined"),
 	}
 }
 
-func nodeOf(object cluster.Object, item unstructured.Unstructured) cluster.Node {
+func nodeOf(object k8s.Object, item unstructured.Unstructured) k8s.Node {
 	status := statusOf(item)
-	node := cluster.Node{Object: object, Worker: !hasMember(item), Ready: conditionOf(status, "Ready"), MachineID: text(item, "status", "nodeInfo", "machineID")}
+	node := k8s.Node{Object: object, Worker: !hasMember(item), Ready: conditionOf(status, "Ready"), MachineID: text(item, "status", "nodeInfo", "machineID")}
 	node.Cordoned, _, _ = unstructured.NestedBool(item.Object, "spec", "unschedulable")
 	for _, address := range status.Addresses {
 		if address.Type == corev1.NodeInternalIP {

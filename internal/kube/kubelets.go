@@ -10,7 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/unseat/unseat/internal/dependants"
+	"github.com/unseat/unseat/internal/decide/dependants"
 )
 
 var requestsToHost = regexp.MustCompile(`^rest_client_requests_total\{.*\bhost="([^"]+)".*\bmethod="PUT"`)

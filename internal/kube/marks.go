@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/unseat/unseat/internal/distro"
+	"github.com/unseat/unseat/internal/host/distro"
 )
 
 func allMarks() (all []distro.Marks) {

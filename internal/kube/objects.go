@@ -15,18 +15,21 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/unseat/unseat/internal/cluster"
-	"github.com/unseat/unseat/internal/distro"
+	"github.com/unseat/unseat/internal/host/distro"
+	"github.com/unseat/unseat/internal/model/claims"
+	"github.com/unseat/unseat/internal/model/k8s"
+	"github.com/unseat/unseat/internal/model/netname"
+	"github.com/unseat/unseat/internal/model/observed"
 )
 
 // Objects reads what the API holds on the control plane, and on the hosts of the given names.
 // Nodes are selected by label and Leases fetched by name, so the cost does not grow with the cluster.
-func (c *Client) Objects(ctx context.Context, names cluster.Names) (cluster.Objects, error) {
+func (c *Client) Objects(ctx context.Context, names netname.Names) (observed.Objects, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	var (
-		held      cluster.Claim
-		endpoints cluster.Names
+		held      claims.Claim
+		endpoints netname.Names
 	)
 	read := c.newBatch(ctx)
 	read.group.Go(func() (err error) { held, err = c.Claim(ctx); return err })
@@ -38,11 +41,11 @@ func (c *Client) Objects(ctx context.Context, names cluster.Names) (cluster.Obje
 	read.byName(names)
 	objects, err := read.wait()
 	if err != nil {
-		return cluster.Objects{}, err
+		return observed.Objects{}, err
 	}
 
 	// The objects themselves can name hosts of which nothing else knows.
-	var more cluster.Names
+	var more netname.Names
 	for _, object := range objects.All() {
 		if object.Namespace == "" && !names.Has(object.Name) {
 			more = more.With(object.Name)
@@ -56,9 +59,9 @@ func (c *Client) Objects(ctx context.Context, names cluster.Names) (cluster.Obje
 }
 
 // Everything reads all Nodes and their Leases as well, at a cost that grows with the cluster.
-func (c *Client) Everything(ctx context.Context) (cluster.Objects, error) {
+func (c *Client) Everything(ctx context.Context) (observed.Objects, error) {
 	var (
-		held     cluster.Claim
+		held     claims.Claim
 		greeting Greeting
 	)
 	read := c.newBatch(ctx)
@@ -77,7 +80,7 @@ func (c *Client) Everything(ctx context.Context) (cluster.Objects, error) {
 }
 
 // Nodes reads all Nodes.
-func (c *Client) Nodes(ctx context.Context) ([]cluster.Node, error) {
+func (c *Client) Nodes(ctx context.Context) ([]k8s.Node, error) {
 	read := c.newBatch(ctx)
 	read.list(distro.Nodes, "", "")
 	objects, err := read.wait()
@@ -86,7 +89,7 @@ func (c *Client) Nodes(ctx context.Context) ([]cluster.Node, error) {
 
 // Delete deletes an object, but only if it has not changed in any way since it was read. It reports
 // false if it had, or was gone.
-func (c *Client) Delete(ctx context.Context, object cluster.Object) (bool, error) {
+func (c *Client) Delete(ctx context.Context, object k8s.Object) (bool, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	unchanged := metav1.Preconditions{UID: new(types.UID(object.UID)), ResourceVersion: &object.Version}
@@ -101,7 +104,7 @@ func (c *Client) Delete(ctx context.Context, object cluster.Object) (bool, error
 }
 
 // APIEndpoints returns the addresses behind the "kubernetes" Service.
-func (c *Client) APIEndpoints(ctx context.Context) (cluster.Names, error) {
+func (c *Client) APIEndpoints(ctx context.Context) (netname.Names, error) {
 	slice, err := c.Typed.DiscoveryV1().EndpointSlices(metav1.NamespaceDefault).Get(ctx, "kubernetes", metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return nil, nil
@@ -109,7 +112,7 @@ func (c *Client) APIEndpoints(ctx context.Context) (cluster.Names, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read the API's endpoints: %w", err)
 	}
-	var addresses cluster.Names
+	var addresses netname.Names
 	for _, endpoint := range slice.Endpoints {
 		addresses = addresses.With(endpoint.Addresses...)
 	}
@@ -161,7 +164,7 @@ func (b *batch) listRecords() {
 	}
 }
 
-func (b *batch) byName(names cluster.Names) {
+func (b *batch) byName(names netname.Names) {
 	for _, name := range names {
 		b.get(distro.Nodes, "", name)
 		for _, companion := range append(companions(unsignedMarks()), distro.NodeLease) {
@@ -174,7 +177,7 @@ func (b *batch) byName(names cluster.Names) {
 
 // signedCompanions fetches the roster and companions of the distribution whose sign is on the Nodes read so
 // far. No other cluster is asked for them, and so no other needs to grant access to Secrets.
-func (b *batch) signedCompanions(names cluster.Names) {
+func (b *batch) signedCompanions(names netname.Names) {
 	b.mu.Lock()
 	signed := signedMarks(slices.Collect(maps.Values(b.items))...)
 	b.mu.Unlock()
@@ -211,9 +214,9 @@ func (b *batch) keep(items ...unstructured.Unstructured) {
 }
 
 // wait returns all that has been read so far.
-func (b *batch) wait() (cluster.Objects, error) {
+func (b *batch) wait() (observed.Objects, error) {
 	if err := b.group.Wait(); err != nil {
-		return cluster.Objects{}, err
+		return observed.Objects{}, err
 	}
 	var items []unstructured.Unstructured
 	for _, key := range slices.Sorted(maps.Keys(b.items)) {

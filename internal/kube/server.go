@@ -11,15 +11,15 @@ import (
 
 	"k8s.io/client-go/rest"
 
-	"github.com/unseat/unseat/internal/cluster"
-	"github.com/unseat/unseat/internal/dependants"
+	"github.com/unseat/unseat/internal/decide/dependants"
+	"github.com/unseat/unseat/internal/model/netname"
 )
 
 // Greeting is what an API server tells any client.
 type Greeting struct {
 	Time time.Time
 	// Addresses holds the IP addresses that its certificate is for.
-	Addresses cluster.Names
+	Addresses netname.Names
 }
 
 // Greet asks the server for its version, for the sake of what comes with any answer.

@@ -16,8 +16,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/pager"
 
-	"github.com/unseat/unseat/internal/cluster"
-	"github.com/unseat/unseat/internal/dependants"
+	"github.com/unseat/unseat/internal/decide/dependants"
+	"github.com/unseat/unseat/internal/model/k8s"
+	"github.com/unseat/unseat/internal/plumbing/english"
 )
 
 // mostGets bounds the ConfigMaps that are fetched side by side.
@@ -42,7 +43,7 @@ type InCluster struct {
 func (c *Client) InCluster(ctx context.Context) (InCluster, error) {
 	r := &settingsReader{
 		ctx: ctx, client: c, apiPort: c.Port(), configMaps: map[types.NamespacedName]bool{},
-		readers: map[types.NamespacedName][]cluster.Object{}, wanted: map[types.NamespacedName]bool{},
+		readers: map[types.NamespacedName][]k8s.Object{}, wanted: map[types.NamespacedName]bool{},
 	}
 	apps, core := c.Typed.AppsV1(), c.Typed.CoreV1()
 	list(r, "DaemonSets", apps.DaemonSets("").List, metav1.ListOptions{}, func(w *appsv1.DaemonSet) {
@@ -93,7 +94,7 @@ type settingsReader struct {
 	found InCluster
 	// configMaps holds those that were read, wanted those that must be, and readers who uses each.
 	configMaps, wanted map[types.NamespacedName]bool
-	readers            map[types.NamespacedName][]cluster.Object
+	readers            map[types.NamespacedName][]k8s.Object
 }
 
 func list[List, Item runtime.Object](
@@ -130,7 +131,7 @@ func (r *settingsReader) settle(doing string, err error) error {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.found.Denied = cluster.AppendNew(r.found.Denied, []string{"the kubeconfig is forbidden to " + doing})
+	r.found.Denied = english.AppendNew(r.found.Denied, []string{"the kubeconfig is forbidden to " + doing})
 	return nil
 }
 
@@ -167,10 +168,10 @@ func (r *settingsReader) result() InCluster {
 		readers := slices.Clone(
 			r.readers[types.NamespacedName{Namespace: setting.Object.Namespace, Name: setting.Object.Name}],
 		)
-		slices.SortFunc(readers, func(a, b cluster.Object) int { return strings.Compare(a.String(), b.String()) })
+		slices.SortFunc(readers, func(a, b k8s.Object) int { return strings.Compare(a.String(), b.String()) })
 		r.found.Settings[i].Readers = slices.CompactFunc(
 			readers,
-			func(a, b cluster.Object) bool { return a.String() == b.String() },
+			func(a, b k8s.Object) bool { return a.String() == b.String() },
 		)
 	}
 	slices.SortStableFunc(r.found.Settings, func(a, b dependants.Setting) int {

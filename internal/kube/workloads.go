@@ -8,8 +8,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/unseat/unseat/internal/cluster"
-	"github.com/unseat/unseat/internal/dependants"
+	"github.com/unseat/unseat/internal/decide/dependants"
+	"github.com/unseat/unseat/internal/model/k8s"
 )
 
 const (
@@ -27,7 +27,7 @@ func (r *settingsReader) value(kind string, meta metav1.ObjectMeta, key, value s
 	if !found {
 		return
 	}
-	setting.Object = cluster.Object{Kind: kind, Namespace: meta.Namespace, Name: meta.Name}
+	setting.Object = k8s.Object{Kind: kind, Namespace: meta.Namespace, Name: meta.Name}
 	setting.Rewritten = slices.Contains(k0sOwnStacks, meta.Labels[k0sStackLabel])
 	setting.Changed = meta.CreationTimestamp.Time
 	for _, write := range meta.ManagedFields {
@@ -61,7 +61,7 @@ func (r *settingsReader) workload(kind string, meta metav1.ObjectMeta, pod corev
 		name := types.NamespacedName{Namespace: meta.Namespace, Name: configMap}
 		r.readers[name] = append(
 			r.readers[name],
-			cluster.Object{Kind: kind, Namespace: meta.Namespace, Name: meta.Name},
+			k8s.Object{Kind: kind, Namespace: meta.Namespace, Name: meta.Name},
 		)
 		if configMap != "" && (wanted || pod.HostNetwork) {
 			r.wanted[name] = true

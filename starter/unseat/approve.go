@@ -9,17 +9,18 @@ import (
 	"github.com/spf13/cobra"
 	"go.temporal.io/sdk/temporal"
 
-	"github.com/unseat/unseat/internal/cluster"
-	"github.com/unseat/unseat/internal/report"
+	"github.com/unseat/unseat/internal/explain/report"
+	"github.com/unseat/unseat/internal/model/codes"
+	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/starter"
 )
 
 // answer is one use of the approve command, and its document.
 type answer struct {
-	Workflow string           `json:"workflow"`
-	Run      string           `json:"run"`
-	Rejected bool             `json:"rejected"`
-	Approval cluster.Approval `json:"approval"`
+	Workflow string      `json:"workflow"`
+	Run      string      `json:"run"`
+	Rejected bool        `json:"rejected"`
+	Approval op.Approval `json:"approval"`
 	yes      bool
 }
 
@@ -71,7 +72,7 @@ func (a *app) approve(ctx context.Context, s *session, run starter.Run, given an
 		err = send(ctx, run.Ref, given.Approval)
 	}
 	if declined, ok := errors.AsType[*temporal.ApplicationError](err); ok {
-		return cluster.Refuse(cluster.NotApproved, "the removal of %s did not take the answer: %s", run.Subject(), declined.Message())
+		return op.Refuse(codes.NotApproved, "the removal of %s did not take the answer: %s", run.Subject(), declined.Message())
 	}
 	if err != nil {
 		return err
@@ -83,7 +84,7 @@ func (a *app) approve(ctx context.Context, s *session, run starter.Run, given an
 	a.console.notice(line, "No other process is driving the run, so this one does.")
 	a.console.endParagraph()
 	if err = a.follow(ctx, s, run, given.Approval.Digest); given.Rejected {
-		return expected(err, cluster.NotApproved)
+		return expected(err, codes.NotApproved)
 	}
 	return err
 }
@@ -91,14 +92,14 @@ func (a *app) approve(ctx context.Context, s *session, run starter.Run, given an
 // review makes sure that the approver has seen the plan which the run waits with.
 func (a *app) review(ctx context.Context, run starter.Run, given answer) error {
 	if !starter.AwaitsApproval(run.Status) || run.Cancelling {
-		return cluster.Refuse(cluster.NotApproved, "the removal of %s is not waiting for an approval", run.Subject()).
-			Because(run.String()).Then("See where it stands:\n%s", cluster.Command("status", run.Run, a.selector()...))
+		return op.Refuse(codes.NotApproved, "the removal of %s is not waiting for an approval", run.Subject()).
+			Because(run.String()).Then("See where it stands:\n%s", op.Command("status", run.Run, a.selector()...))
 	}
 	plan := *run.Status.Result.Plan
 	switch digest := given.Approval.Digest; {
 	case digest != "" && digest != plan.Digest:
-		return cluster.Refuse(cluster.PlanChanged, "the plan to remove %s has the digest %s, not %s", run.Subject(), plan.Digest, digest).
-			Then("Read the plan as it is now:\n%s", cluster.Command("approve", run.Run, a.selector()...))
+		return op.Refuse(codes.PlanChanged, "the plan to remove %s has the digest %s, not %s", run.Subject(), plan.Digest, digest).
+			Then("Read the plan as it is now:\n%s", op.Command("approve", run.Run, a.selector()...))
 	case digest != "" || given.Rejected:
 		return nil
 	}
@@ -107,11 +108,11 @@ func (a *app) review(ctx context.Context, run starter.Run, given answer) error {
 		return nil
 	}
 	if !a.console.keyboard.present() {
-		return cluster.Refuse(cluster.ConsentNeeded, "there is no terminal at which to ask whether to %s", report.Goal(plan)).
-			Then("To approve this plan:\n%s", cluster.Command("approve", run.Run, slices.Concat(a.selector(), []string{"--digest", plan.Digest})...))
+		return op.Refuse(codes.ConsentNeeded, "there is no terminal at which to ask whether to %s", report.Goal(plan)).
+			Then("To approve this plan:\n%s", op.Command("approve", run.Run, slices.Concat(a.selector(), []string{"--digest", plan.Digest})...))
 	}
 	if yes, err := a.console.confirm(ctx, report.Question(plan)); yes || err != nil {
 		return err
 	}
-	return cluster.Refuse(cluster.NotApproved, "no answer was sent, and the removal of %s still waits", run.Subject()).Then("To end it, add --reject.")
+	return op.Refuse(codes.NotApproved, "no answer was sent, and the removal of %s still waits", run.Subject()).Then("To end it, add --reject.")
 }

@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/unseat/unseat/internal/report"
+	"github.com/unseat/unseat/internal/explain/report"
 )
 
 // keyboard is where answers come from.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/starter"
 )
 
@@ -30,14 +30,14 @@ It exits 0 if the run ends undone. If it was too late, it reports as remove does
 				}
 				run.Cancelling = true
 				a.console.notice("Cancelling the removal of "+run.Subject().String()+": "+run.String()+".", prospect(run))
-				return expected(a.drive(ctx, s, run), cluster.Cancelled)
+				return expected(a.drive(ctx, s, run), codes.Cancelled)
 			})
 		},
 	}
 }
 
 // expected turns the refusal that a command set out to bring about into success.
-func expected(err error, code cluster.Code) error {
+func expected(err error, code codes.Code) error {
 	if shown, ok := errors.AsType[reported](err); ok && shown.Code == code {
 		return nil
 	}

@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/unseat/unseat/internal/cluster"
-	"github.com/unseat/unseat/internal/report"
+	"github.com/unseat/unseat/internal/explain/report"
+	"github.com/unseat/unseat/internal/model/op"
 )
 
 // console is all that the operator sees. Text and progress go to stdout, unless that is kept for a
@@ -69,7 +69,7 @@ func (c *console) say(text string) { c.paragraph(c.progress(), text) }
 func (c *console) notice(lines ...string) { c.say(report.Notice(c.style(), lines...)) }
 
 // draw brings the steps up to date.
-func (c *console) draw(steps []cluster.StepStatus) {
+func (c *console) draw(steps []op.StepStatus) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.asking {
@@ -93,7 +93,7 @@ type conclusion[T any] struct {
 	document T
 	text     func(report.Style) string
 	// refusal must be in the document too. state says where it has left the cluster.
-	refusal *cluster.Refusal
+	refusal *op.Refusal
 	state   string
 }
 
@@ -128,8 +128,8 @@ func (c *console) show(d document) error {
 	return conclusion[document]{document: d, text: d.Text}.to(c)
 }
 
-func (c *console) refuse(refusal *cluster.Refusal) {
-	_ = conclusion[map[string]*cluster.Refusal]{document: map[string]*cluster.Refusal{"refusal": refusal}, refusal: refusal}.to(c) // it only repeats the refusal
+func (c *console) refuse(refusal *op.Refusal) {
+	_ = conclusion[map[string]*op.Refusal]{document: map[string]*op.Refusal{"refusal": refusal}, refusal: refusal}.to(c) // it only repeats the refusal
 }
 
 func (c *console) close() {

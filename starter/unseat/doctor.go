@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/unseat/unseat/internal/cluster"
-	"github.com/unseat/unseat/internal/identify"
-	"github.com/unseat/unseat/internal/report"
+	"github.com/unseat/unseat/internal/decide/identify"
+	"github.com/unseat/unseat/internal/explain/report"
+	"github.com/unseat/unseat/internal/model/nodedrain"
 )
 
 func (a *app) doctorCommand() *cobra.Command {
@@ -42,7 +42,7 @@ With --kubeconfig alone it sees what Kubernetes knows, and not etcd.`,
 				KubernetesOnly: len(inv.Hosts) == 0,
 				Findings:       append(identify.Diagnose(findings), slices.Concat(dependencies.Findings, machines)...),
 				Unseen:         append(identify.Unseen(findings), dependencies.Unseen...),
-				Drains:         append([]cluster.DrainForecast{}, drains...),
+				Drains:         append([]nodedrain.Forecast{}, drains...),
 			})
 		},
 	}

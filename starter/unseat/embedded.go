@@ -13,7 +13,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/unseat/unseat/internal/access"
-	"github.com/unseat/unseat/internal/embedded"
+	"github.com/unseat/unseat/internal/temporal/embedded"
 	"github.com/unseat/unseat/starter"
 	"github.com/unseat/unseat/worker"
 	"github.com/unseat/unseat/workflows"

@@ -7,8 +7,9 @@ import (
 
 	"go.temporal.io/api/serviceerror"
 
-	"github.com/unseat/unseat/internal/cluster"
-	"github.com/unseat/unseat/internal/report"
+	"github.com/unseat/unseat/internal/explain/report"
+	"github.com/unseat/unseat/internal/model/codes"
+	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/starter"
 )
 
@@ -31,11 +32,11 @@ func (a *app) drive(ctx context.Context, s *session, run starter.Run) error {
 // follow shows a run until it ends, and reports its result. The end of ctx cancels the run, which is
 // then followed through its undo. seen is the digest of a plan that need not be shown.
 func (a *app) follow(ctx context.Context, s *session, run starter.Run, seen string) error {
-	var result cluster.Result
-	statuses, ended := make(chan cluster.Status), make(chan error, 1)
+	var result op.Result
+	statuses, ended := make(chan op.Status), make(chan error, 1)
 	go func() {
 		var err error
-		result, err = s.Follow(a.abandoned, run.Ref, func(status cluster.Status) { statuses <- status })
+		result, err = s.Follow(a.abandoned, run.Ref, func(status op.Status) { statuses <- status })
 		ended <- err
 	}()
 
@@ -74,20 +75,20 @@ func (a *app) interrupt(s *session, run starter.Run) bool {
 
 // prospect says what a cancellation can still do.
 func prospect(run starter.Run) string {
-	if step := run.Status.Step; step == cluster.EtcdLeave || step == cluster.Cleanup {
+	if step := run.Status.Step; step == op.EtcdLeave || step == op.Cleanup {
 		return "The run has reached the point of no return, so it may finish instead."
 	}
 	return "What the run has changed will be put back."
 }
 
 // unfollowed is the result of a run that had not ended when we stopped looking.
-func (a *app) unfollowed(run starter.Run, cause error) cluster.Result {
+func (a *app) unfollowed(run starter.Run, cause error) op.Result {
 	result := run.Status.Result
 	result.Outcome, result.Cluster, result.Host = "", run.Status.Request.Cluster, run.Subject().Name
 	// Exit status 3 would promise that the member stays, and that is not known.
-	result.Refusal = cluster.Refuse(cluster.Failed, "the removal of %s could not be followed to its end: %v", run.Subject(), cause)
+	result.Refusal = op.Refuse(codes.Failed, "the removal of %s could not be followed to its end: %v", run.Subject(), cause)
 	if a.abandoned.Err() != nil {
-		result.Refusal = cluster.Refuse(cluster.Failed, "left before the removal of %s had ended", run.Subject())
+		result.Refusal = op.Refuse(codes.Failed, "left before the removal of %s had ended", run.Subject())
 	}
 	result.Refusal.Then("%s", run.Choices(a.selector()))
 	result.State = "The run has not ended, and its host may be cordoned or stopped."
@@ -97,7 +98,7 @@ func (a *app) unfollowed(run starter.Run, cause error) cluster.Result {
 	return result
 }
 
-func (a *app) conclude(result cluster.Result) error {
+func (a *app) conclude(result op.Result) error {
 	text := func(style report.Style) string { return report.Result(style, result) }
-	return conclusion[cluster.Result]{result, text, result.Refusal, result.State}.to(a.console)
+	return conclusion[op.Result]{result, text, result.Refusal, result.State}.to(a.console)
 }

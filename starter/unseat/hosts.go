@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/unseat/unseat/internal/report"
+	"github.com/unseat/unseat/internal/explain/report"
 )
 
 func (a *app) hostsCommand() *cobra.Command {

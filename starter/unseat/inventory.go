@@ -13,9 +13,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/unseat/unseat/internal/access"
-	"github.com/unseat/unseat/internal/cluster"
-	"github.com/unseat/unseat/internal/inventory"
-	"github.com/unseat/unseat/internal/remote"
+	"github.com/unseat/unseat/internal/host/inventory"
+	"github.com/unseat/unseat/internal/host/remote"
+	"github.com/unseat/unseat/internal/model/codes"
+	"github.com/unseat/unseat/internal/model/netname"
+	"github.com/unseat/unseat/internal/model/op"
 )
 
 // connectTimeout is short, since a person waits, and the host to remove is often dead.
@@ -36,7 +38,7 @@ func (a *app) loadInventory() (*inventory.Inventory, error) {
 	inv, err := inventory.Load(f.configs, os.Stdin)
 	debug.SetGCPercent(usual)
 	if err != nil {
-		return nil, cluster.Refuse(cluster.BadInventory, "%v", err).Then("Correct the inventory and run the same command again.")
+		return nil, op.Refuse(codes.BadInventory, "%v", err).Then("Correct the inventory and run the same command again.")
 	}
 	if slices.Contains(f.configs, "-") {
 		a.console.keyboard.leaveStdin()
@@ -132,11 +134,11 @@ func (s *site) warmUp(ctx context.Context) {
 
 // completeHost offers the inventory's hosts to the shell.
 func (a *app) completeHost(_ *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
-	var names cluster.Names
+	var names netname.Names
 	if inv, err := inventory.Load(a.flags.configs, nil); err == nil && len(args) == 0 {
 		for _, host := range inv.Hosts {
 			names = append(names, host.Hostname, cmp.Or(host.Alias, host.Endpoint.Address))
 		}
 	}
-	return slices.DeleteFunc(cluster.NamesOf(names...), func(name string) bool { return !strings.HasPrefix(name, prefix) }), cobra.ShellCompDirectiveNoFileComp
+	return slices.DeleteFunc(netname.NamesOf(names...), func(name string) bool { return !strings.HasPrefix(name, prefix) }), cobra.ShellCompDirectiveNoFileComp
 }

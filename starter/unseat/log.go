@@ -7,7 +7,7 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
-	"github.com/unseat/unseat/internal/logging"
+	"github.com/unseat/unseat/internal/temporal/logging"
 )
 
 // newLogger returns the one logger, and sends to it what libraries would print by themselves.

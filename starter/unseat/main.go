@@ -12,7 +12,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/model/codes"
+	"github.com/unseat/unseat/internal/model/op"
 )
 
 func main() { os.Exit(run(os.Args[1:])) }
@@ -36,7 +37,7 @@ func run(args []string) int {
 		a.console.json = wantsJSON(args)
 		refusal = badRequest("%v; see %s --help", err, command.CommandPath())
 	case interrupted.Err() != nil:
-		refusal = cluster.Refuse(cluster.Cancelled, "%s was interrupted", command.CommandPath())
+		refusal = op.Refuse(codes.Cancelled, "%s was interrupted", command.CommandPath())
 	}
 	a.console.refuse(refusal)
 	return refusal.Code.ExitStatus()
@@ -61,19 +62,19 @@ func interrupts() (first, second context.Context) {
 }
 
 // reported is a refusal that has been shown, so that only its exit status remains.
-type reported struct{ *cluster.Refusal }
+type reported struct{ *op.Refusal }
 
 func (r reported) Unwrap() error { return r.Refusal }
 
-func refusalOf(err error) *cluster.Refusal {
-	if refusal, refused := errors.AsType[*cluster.Refusal](err); refused {
+func refusalOf(err error) *op.Refusal {
+	if refusal, refused := errors.AsType[*op.Refusal](err); refused {
 		return refusal
 	}
-	return cluster.Refuse(cluster.Failed, "%v", err)
+	return op.Refuse(codes.Failed, "%v", err)
 }
 
-func badRequest(format string, args ...any) *cluster.Refusal {
-	return cluster.Refuse(cluster.BadRequest, "%s", fmt.Sprintf(format, args...)).Then("Correct the command and run it again.")
+func badRequest(format string, args ...any) *op.Refusal {
+	return op.Refuse(codes.BadRequest, "%s", fmt.Sprintf(format, args...)).Then("Correct the command and run it again.")
 }
 
 // wantsJSON finds -o in a command line that does not parse.

@@ -6,10 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/unseat/unseat/internal/cluster"
-	"github.com/unseat/unseat/internal/identify"
-	"github.com/unseat/unseat/internal/report"
-	"github.com/unseat/unseat/internal/saved"
+	"github.com/unseat/unseat/internal/decide/identify"
+	"github.com/unseat/unseat/internal/explain/report"
+	"github.com/unseat/unseat/internal/model/observed"
+	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/observe/saved"
 )
 
 func (a *app) membersCommand() *cobra.Command {
@@ -31,7 +32,7 @@ With --from it reads saved output instead, and connects to nothing.`,
 		Args:              optional("HOST", &host),
 		ValidArgsFunction: a.completeHost,
 		RunE: func(command *cobra.Command, _ []string) error {
-			var findings cluster.Findings
+			var findings observed.Findings
 			var err error
 			if len(files) > 0 {
 				findings, err = a.savedFindings(files, host)
@@ -49,12 +50,12 @@ With --from it reads saved output instead, and connects to nothing.`,
 	return command
 }
 
-func (a *app) liveFindings(ctx context.Context, host string) (cluster.Findings, error) {
+func (a *app) liveFindings(ctx context.Context, host string) (observed.Findings, error) {
 	inv, err := a.loadInventory()
 	if err != nil {
-		return cluster.Findings{}, err
+		return observed.Findings{}, err
 	}
-	findings, err := a.reach(inv).Look(ctx, cluster.Request{Cluster: inv.Name, Host: host, DryRun: true})
+	findings, err := a.reach(inv).Look(ctx, op.Request{Cluster: inv.Name, Host: host, DryRun: true})
 	if err != nil {
 		return findings, err
 	}
@@ -64,14 +65,14 @@ func (a *app) liveFindings(ctx context.Context, host string) (cluster.Findings, 
 	return findings, nil
 }
 
-func (a *app) savedFindings(files []string, host string) (cluster.Findings, error) {
+func (a *app) savedFindings(files []string, host string) (observed.Findings, error) {
 	if len(a.flags.configs) > 0 || a.flags.kubeconfig != "" {
-		return cluster.Findings{}, badRequest("--from reads saved output alone, so it goes with neither -c nor --kubeconfig")
+		return observed.Findings{}, badRequest("--from reads saved output alone, so it goes with neither -c nor --kubeconfig")
 	}
 	snapshot, err := saved.Load(files, os.Stdin)
 	if err != nil {
-		return cluster.Findings{}, badRequest("%v", err)
+		return observed.Findings{}, badRequest("%v", err)
 	}
 	const name = "(saved)"
-	return cluster.Findings{Request: cluster.Request{Cluster: name, Host: host}, Facts: cluster.Facts{Cluster: name}, Snapshot: snapshot}, nil
+	return observed.Findings{Request: op.Request{Cluster: name, Host: host}, Facts: observed.Facts{Cluster: name}, Snapshot: snapshot}, nil
 }

@@ -5,12 +5,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/unseat/unseat/internal/cluster"
-	"github.com/unseat/unseat/internal/report"
+	"github.com/unseat/unseat/internal/explain/report"
+	"github.com/unseat/unseat/internal/model/codes"
+	"github.com/unseat/unseat/internal/model/op"
 )
 
 func (a *app) planCommand() *cobra.Command {
-	request := cluster.Request{DryRun: true}
+	request := op.Request{DryRun: true}
 	command := &cobra.Command{
 		Use:   "plan HOST...",
 		Short: "Show what a removal would do, and what would block it",
@@ -25,12 +26,12 @@ func (a *app) planCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) plan(ctx context.Context, request cluster.Request) error {
+func (a *app) plan(ctx context.Context, request op.Request) error {
 	v, err := a.venueFor(&request)
 	if err != nil {
 		return err
 	}
-	var plan cluster.Plan
+	var plan op.Plan
 	if v.fleet == nil {
 		plan, err = v.site.plan(ctx, request)
 	} else {
@@ -44,47 +45,47 @@ func (a *app) plan(ctx context.Context, request cluster.Request) error {
 	if err != nil {
 		return err
 	}
-	result := unchanged(cluster.Planned, plan)
-	return conclusion[cluster.Result]{document: result, text: func(style report.Style) string {
+	result := unchanged(op.Planned, plan)
+	return conclusion[op.Result]{document: result, text: func(style report.Style) string {
 		return report.Plan(style, plan) + "\n" + report.Result(style, result)
 	}}.to(a.console)
 }
 
 // plan makes the plan here, with no workflow.
-func (s *site) plan(ctx context.Context, request cluster.Request) (cluster.Plan, error) {
+func (s *site) plan(ctx context.Context, request op.Request) (op.Plan, error) {
 	if request.OfMachines() {
 		return s.PlanRelease(ctx, request)
 	}
 	findings, err := s.Look(ctx, request)
 	if err != nil {
-		return cluster.Plan{}, err
+		return op.Plan{}, err
 	}
 	return s.Plan(ctx, findings)
 }
 
 // plan has a worker make the plan, in a dry run.
-func (s *session) plan(ctx context.Context, request cluster.Request) (cluster.Plan, error) {
+func (s *session) plan(ctx context.Context, request op.Request) (op.Plan, error) {
 	request.DryRun = true
 	ref, err := s.Start(ctx, request)
 	if err != nil {
-		return cluster.Plan{}, err
+		return op.Plan{}, err
 	}
-	result, err := s.Follow(ctx, ref, func(cluster.Status) {})
+	result, err := s.Follow(ctx, ref, func(op.Status) {})
 	switch {
 	case err != nil:
-		return cluster.Plan{}, err
+		return op.Plan{}, err
 	case result.Refusal != nil:
-		return cluster.Plan{}, result.Refusal
+		return op.Plan{}, result.Refusal
 	case result.Plan == nil:
-		return cluster.Plan{}, cluster.Refuse(cluster.Failed, "workflow %s ended with no plan", ref.Workflow)
+		return op.Plan{}, op.Refuse(codes.Failed, "workflow %s ended with no plan", ref.Workflow)
 	}
 	return *result.Plan, nil
 }
 
 // unchanged is the result of a plan that was not run.
-func unchanged(outcome cluster.Outcome, plan cluster.Plan) cluster.Result {
-	result := cluster.Result{Outcome: outcome, Cluster: plan.Cluster, Host: plan.Subject.Name, MemberID: plan.Subject.MemberID, Plan: &plan}
-	if outcome == cluster.AlreadyRemoved {
+func unchanged(outcome op.Outcome, plan op.Plan) op.Result {
+	result := op.Result{Outcome: outcome, Cluster: plan.Cluster, Host: plan.Subject.Name, MemberID: plan.Subject.MemberID, Plan: &plan}
+	if outcome == op.AlreadyRemoved {
 		result.FollowUps = plan.FollowUps
 	}
 	return result

@@ -6,9 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/unseat/unseat/internal/background"
-	"github.com/unseat/unseat/internal/cluster"
-	"github.com/unseat/unseat/internal/report"
+	"github.com/unseat/unseat/internal/explain/report"
+	"github.com/unseat/unseat/internal/model/codes"
+	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/plumbing/background"
 	"github.com/unseat/unseat/starter"
 )
 
@@ -48,13 +49,13 @@ left etcd everything is undone, and after that the run cleans up.`,
 // removal is one use of the remove command.
 type removal struct {
 	*app
-	request cluster.Request
+	request op.Request
 	yes     bool
 
 	venue venue
 	// session and plan are begun side by side, and wait for what they began.
 	session func() (*session, error)
-	plan    func() (cluster.Plan, error)
+	plan    func() (op.Plan, error)
 }
 
 func (r *removal) run(ctx context.Context) (err error) {
@@ -75,7 +76,7 @@ func (r *removal) run(ctx context.Context) (err error) {
 			return err
 		}
 		if plan.Idle {
-			return r.conclude(unchanged(cluster.AlreadyRemoved, plan))
+			return r.conclude(unchanged(op.AlreadyRemoved, plan))
 		}
 		if err := r.consent(ctx, plan); err != nil {
 			return err
@@ -91,17 +92,17 @@ func (r *removal) begin(ctx context.Context) (end func()) {
 	r.session = background.Start(func() (*session, error) { return r.connect(ctx, r.venue) })
 	switch site := r.venue.site; {
 	case site == nil:
-		r.plan = func() (cluster.Plan, error) {
+		r.plan = func() (op.Plan, error) {
 			s, err := r.session()
 			if err != nil {
-				return cluster.Plan{}, err
+				return op.Plan{}, err
 			}
 			return s.plan(ctx, r.request)
 		}
 	case r.yes:
 		site.warmUp(ctx)
 	default:
-		r.plan = background.Start(func() (cluster.Plan, error) { return site.plan(ctx, r.request) })
+		r.plan = background.Start(func() (op.Plan, error) { return site.plan(ctx, r.request) })
 	}
 	return func() {
 		cancel()
@@ -141,12 +142,12 @@ func (r *removal) resume(ctx context.Context) (bool, error) {
 }
 
 // consent shows the plan and asks. Anything but a yes is a refusal.
-func (r *removal) consent(ctx context.Context, plan cluster.Plan) error {
+func (r *removal) consent(ctx context.Context, plan op.Plan) error {
 	r.console.say(report.Plan(r.console.style(), plan))
 	result := unchanged("", plan)
 	result.State = "Nothing was changed."
 	if !r.console.keyboard.present() {
-		result.Refusal = cluster.Refuse(cluster.ConsentNeeded, "there is no terminal at which to ask whether to %s", report.Goal(plan)).
+		result.Refusal = op.Refuse(codes.ConsentNeeded, "there is no terminal at which to ask whether to %s", report.Goal(plan)).
 			Then("To consent in advance:\n%s", r.request.Pinned(plan).Command(r.selector(), "--yes"))
 		return r.conclude(result)
 	}
@@ -154,11 +155,11 @@ func (r *removal) consent(ctx context.Context, plan cluster.Plan) error {
 	if yes || err != nil && ctx.Err() == nil {
 		return err
 	}
-	result.Refusal = cluster.Refuse(cluster.Cancelled, "the plan to %s was not confirmed", report.Goal(plan))
+	result.Refusal = op.Refuse(codes.Cancelled, "the plan to %s was not confirmed", report.Goal(plan))
 	return r.conclude(result)
 }
 
-func (r *removal) start(ctx context.Context, request cluster.Request) error {
+func (r *removal) start(ctx context.Context, request op.Request) error {
 	s, err := r.session()
 	if err != nil {
 		return err
@@ -181,6 +182,6 @@ func (r *removal) start(ctx context.Context, request cluster.Request) error {
 		if !r.yes {
 			r.console.endParagraph()
 		}
-		return r.follow(ctx, s, starter.Run{Ref: ref, Status: cluster.Status{Request: request}}, request.PlanDigest)
+		return r.follow(ctx, s, starter.Run{Ref: ref, Status: op.Status{Request: request}}, request.PlanDigest)
 	}
 }

@@ -9,11 +9,12 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/raft"
 )
 
 // requestFlags gives each field of a request its flag, but for dryRun, which plan implies.
-func requestFlags(flags *pflag.FlagSet, r *cluster.Request) {
+func requestFlags(flags *pflag.FlagSet, r *op.Request) {
 	flags.SortFlags = false
 	memberIDFlag(flags, r)
 	flags.BoolVar(&r.Gone, "gone", false, "the host is dead for good: neither stop it nor wait for it")
@@ -31,24 +32,24 @@ func requestFlags(flags *pflag.FlagSet, r *cluster.Request) {
 	flags.BoolVar(&r.AllowDegraded, "allow-degraded", false, "consent to removing a live voter while another is down; quorum must still survive")
 	flags.BoolVar(&r.Replan, "replan", false, "start over for the same member if the membership changes")
 	flags.BoolVar(&r.RequireApproval, "require-approval", false, "wait for 'unseat approve' before changing anything")
-	flags.DurationVar((*time.Duration)(&r.ApprovalTimeout), "approval-timeout", 0, fmt.Sprintf("how long to wait for the approval (default %s)", cluster.DefaultApprovalTimeout))
+	flags.DurationVar((*time.Duration)(&r.ApprovalTimeout), "approval-timeout", 0, fmt.Sprintf("how long to wait for the approval (default %s)", op.DefaultApprovalTimeout))
 	flags.BoolVar(&r.NoBackup, "no-backup", false, "take no etcd snapshot first")
-	flags.DurationVar((*time.Duration)(&r.DrainTimeout), "drain-timeout", 0, fmt.Sprintf("how long the drain may take, and the deletion of a Machine (default %s)", cluster.DefaultDrainTimeout))
+	flags.DurationVar((*time.Duration)(&r.DrainTimeout), "drain-timeout", 0, fmt.Sprintf("how long the drain may take, and the deletion of a Machine (default %s)", op.DefaultDrainTimeout))
 	flags.BoolVar(&r.DeleteEmptydirData, "delete-emptydir-data", false, "consent to evicting pods whose emptyDir data will be lost")
 	flags.BoolVar(&r.DeleteUnmanagedPods, "delete-unmanaged-pods", false, "consent to evicting pods that no controller will replace")
 }
 
-func memberIDFlag(flags *pflag.FlagSet, r *cluster.Request) {
+func memberIDFlag(flags *pflag.FlagSet, r *op.Request) {
 	// An empty value is an error: a script's unset variable must not drop the pin.
 	flags.Func("member-id", "the etcd member's `ID` in hex; no other is touched, whatever HOST has come to mean; with several hosts, once for each member", func(text string) error {
-		id, err := cluster.ParseID(text)
+		id, err := raft.ParseID(text)
 		*r = r.Pinning(id)
 		return err
 	})
 }
 
 // oneHost takes HOST into a request. It may be left out for --member-id.
-func oneHost(r *cluster.Request) cobra.PositionalArgs {
+func oneHost(r *op.Request) cobra.PositionalArgs {
 	return func(command *cobra.Command, args []string) error {
 		if err := optional("HOST", &r.Host)(command, args); err != nil {
 			return err
@@ -67,7 +68,7 @@ func oneHost(r *cluster.Request) cobra.PositionalArgs {
 }
 
 // anyHosts is oneHost, but makes a batch of several.
-func anyHosts(r *cluster.Request) cobra.PositionalArgs {
+func anyHosts(r *op.Request) cobra.PositionalArgs {
 	return func(command *cobra.Command, args []string) error {
 		if len(args) < 2 {
 			return oneHost(r)(command, args)

@@ -3,12 +3,12 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/unseat/unseat/internal/cluster"
-	"github.com/unseat/unseat/internal/report"
+	"github.com/unseat/unseat/internal/explain/report"
+	"github.com/unseat/unseat/internal/model/op"
 )
 
 func (a *app) restoreCommand() *cobra.Command {
-	var request cluster.Request
+	var request op.Request
 	command := &cobra.Command{
 		Use:   "restore HOST",
 		Short: "Put back a host that an abandoned run cordoned or stopped",
@@ -36,13 +36,13 @@ It is for a run that was terminated, or whose store is lost. Use 'unseat cancel'
 }
 
 // showRepair reports what was changed, also by a repair that then ended short.
-func (a *app) showRepair(done cluster.Report, err error) error {
+func (a *app) showRepair(done op.Report, err error) error {
 	if err != nil && len(done.Changes) == 0 {
 		return err
 	}
 	type repair struct {
-		cluster.Report
-		Refusal *cluster.Refusal `json:"refusal,omitempty"`
+		op.Report
+		Refusal *op.Refusal `json:"refusal,omitempty"`
 	}
 	end := conclusion[repair]{text: func(style report.Style) string { return report.Repair(style, done) }}
 	if err != nil {

@@ -10,7 +10,7 @@ import (
 
 	"go.temporal.io/sdk/client"
 
-	"github.com/unseat/unseat/internal/remote"
+	"github.com/unseat/unseat/internal/host/remote"
 	"github.com/unseat/unseat/starter"
 )
 

@@ -8,8 +8,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/unseat/unseat/internal/cluster"
-	"github.com/unseat/unseat/internal/report"
+	"github.com/unseat/unseat/internal/explain/report"
+	"github.com/unseat/unseat/internal/model/codes"
+	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/starter"
 )
 
@@ -70,7 +71,7 @@ func (a *app) status(ctx context.Context, filter starter.Filter) error {
 		list.Trim(filter.Limit)
 		return a.console.show(list)
 	case len(list.Runs) == 0:
-		return cluster.Refuse(cluster.UnknownHost, "no removal is on record for %q", filter.Name).Then("List the removals with unseat status.")
+		return op.Refuse(codes.UnknownHost, "no removal is on record for %q", filter.Name).Then("List the removals with unseat status.")
 	}
 	return a.console.show(list.Runs[0])
 }

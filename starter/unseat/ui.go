@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/unseat/unseat/internal/embedded"
-	"github.com/unseat/unseat/internal/report"
+	"github.com/unseat/unseat/internal/explain/report"
+	"github.com/unseat/unseat/internal/temporal/embedded"
 )
 
 func (a *app) uiCommand() *cobra.Command {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/unseat/unseat/internal/cluster"
+	"github.com/unseat/unseat/internal/model/claims"
 	"github.com/unseat/unseat/starter"
 	"github.com/unseat/unseat/starter/internal/statedir"
 )
@@ -43,7 +43,7 @@ func (a *app) unlock(ctx context.Context, force bool) error {
 		return err
 	}
 	v := venue{fleet: fleet, store: statedir.For(root, inv)}
-	return a.showRepair(a.reach(inv).Recovery().Unlock(ctx, force, func(holder cluster.Holder) (runs, known bool) {
+	return a.showRepair(a.reach(inv).Recovery().Unlock(ctx, force, func(holder claims.Holder) (runs, known bool) {
 		run, err := a.describe(ctx, v, starter.Ref{Workflow: holder.Workflow, Run: holder.Run})
 		if err != nil && !errors.Is(err, starter.ErrNotFound) {
 			a.console.notice("Temporal cannot say whether " + holder.String() + " runs: " + err.Error())

@@ -7,10 +7,10 @@ import (
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/contrib/envconfig"
 
-	"github.com/unseat/unseat/internal/cluster"
-	"github.com/unseat/unseat/internal/embedded"
-	"github.com/unseat/unseat/internal/logging"
-	"github.com/unseat/unseat/internal/remote"
+	"github.com/unseat/unseat/internal/host/remote"
+	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/temporal/embedded"
+	"github.com/unseat/unseat/internal/temporal/logging"
 	"github.com/unseat/unseat/starter/internal/statedir"
 )
 
@@ -73,7 +73,7 @@ func (a *app) findVenue() (venue, error) {
 }
 
 // venueFor finds where a request runs, and completes it with the cluster's name.
-func (a *app) venueFor(request *cluster.Request) (venue, error) {
+func (a *app) venueFor(request *op.Request) (venue, error) {
 	v, err := a.findVenue()
 	switch f := a.flags; {
 	case err != nil:

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/unseat/unseat/internal/cluster"
-	"github.com/unseat/unseat/internal/report"
+	"github.com/unseat/unseat/internal/explain/report"
+	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/starter"
 )
 
@@ -26,7 +26,7 @@ func (v *runView) update(run starter.Run) {
 		return
 	}
 	// The plan arrives a moment before the end of the step that made it.
-	planning := func(step cluster.StepStatus) bool { return step.Step.Plans() && step.Ended.IsZero() }
+	planning := func(step op.StepStatus) bool { return step.Step.Plans() && step.Ended.IsZero() }
 	// A batch that has run its parts goes back to its own plan.
 	over := plan != nil && len(plan.Parts) > 0 && len(status.Result.Removals) > 0
 	if plan != nil && plan.Digest != v.seen && !plan.Idle && !over && !slices.ContainsFunc(status.Steps, planning) {
@@ -45,7 +45,7 @@ func (v *runView) update(run starter.Run) {
 }
 
 // show gives a part of a batch one line, since its plan was shown with the whole. A replan may change it.
-func (v *runView) show(status cluster.Status, plan cluster.Plan) {
+func (v *runView) show(status op.Status, plan op.Plan) {
 	if request := status.Request; request.Batch() && len(plan.Parts) == 0 && !request.Replan {
 		v.console.notice("Next: " + report.Goal(plan) + ".")
 	} else {
@@ -54,7 +54,7 @@ func (v *runView) show(status cluster.Status, plan cluster.Plan) {
 }
 
 // stepsToPlan counts the steps up to the one that made the latest plan.
-func stepsToPlan(steps []cluster.StepStatus) int {
+func stepsToPlan(steps []op.StepStatus) int {
 	for i, step := range slices.Backward(steps) {
 		if step.Step.Plans() {
 			return i + 1
@@ -64,6 +64,6 @@ func stepsToPlan(steps []cluster.StepStatus) int {
 }
 
 func approvalAdvice(run starter.Run, selector []string) string {
-	approve := cluster.Command("approve", run.Run, slices.Concat(selector, []string{"--digest", run.Status.Result.Plan.Digest})...)
+	approve := op.Command("approve", run.Run, slices.Concat(selector, []string{"--digest", run.Status.Result.Plan.Digest})...)
 	return "The plan needs an approval within " + run.Status.Request.ApprovalWait().String() + ". To give it, or with --reject to refuse it:\n" + approve
 }

@@ -18,8 +18,8 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
-	"github.com/unseat/unseat/internal/logging"
-	"github.com/unseat/unseat/internal/metrics"
+	"github.com/unseat/unseat/internal/temporal/logging"
+	"github.com/unseat/unseat/internal/temporal/metrics"
 	"github.com/unseat/unseat/starter"
 	"github.com/unseat/unseat/worker"
 )

@@ -7,9 +7,10 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/unseat/unseat/internal/cluster"
-	"github.com/unseat/unseat/internal/measure"
-	"github.com/unseat/unseat/internal/metrics"
+	"github.com/unseat/unseat/internal/model/codes"
+	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/temporal/measure"
+	"github.com/unseat/unseat/internal/temporal/metrics"
 	"github.com/unseat/unseat/starter"
 )
 
@@ -49,13 +50,13 @@ func suspects(latestFirst []starter.Run) []starter.Run {
 	seen := map[string]bool{}
 	return slices.DeleteFunc(latestFirst, func(run starter.Run) bool {
 		status := run.Status
-		claimed := slices.ContainsFunc(status.Steps, func(step cluster.StepStatus) bool { return step.Step == cluster.TakeClaim && !step.Failed })
+		claimed := slices.ContainsFunc(status.Steps, func(step op.StepStatus) bool { return step.Step == op.TakeClaim && !step.Failed })
 		if !claimed || seen[status.Request.Cluster] {
 			return true
 		}
 		seen[status.Request.Cluster] = true
 		refusal := status.Result.Refusal
-		kept := refusal != nil && slices.Contains([]cluster.Code{cluster.UndoFailed, cluster.LeaveUnknown, cluster.WorkLeft}, refusal.Code)
+		kept := refusal != nil && slices.Contains([]codes.Code{codes.UndoFailed, codes.LeaveUnknown, codes.WorkLeft}, refusal.Code)
 		return run.Open() || status.Done && !kept || status.Result.Plan == nil
 	})
 }
@@ -70,7 +71,7 @@ func (f fleetWorker) checkClaims(ctx context.Context, suspects []starter.Run, cl
 		if err != nil || cleared[name] == run.Run {
 			continue // another queue's cluster, or one that has an alert of its own
 		}
-		findings, err := site.Look(ctx, cluster.Request{Cluster: name, DryRun: true})
+		findings, err := site.Look(ctx, op.Request{Cluster: name, DryRun: true})
 		if hold := findings.Snapshot.Claim.Hold; err == nil && findings.Snapshot.APIProblem == "" && (hold == nil || hold.Holder.Run != run.Run) {
 			cleared[name] = run.Run
 			f.logger.Info("a run that ended short holds no claim", zap.String("cluster", name), zap.String("workflow", run.Workflow))

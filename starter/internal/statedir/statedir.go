@@ -14,7 +14,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/unseat/unseat/internal/inventory"
+	"github.com/unseat/unseat/internal/host/inventory"
 )
 
 // Default returns unseat's folder in the XDG state folder.

@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/unseat/unseat/internal/inventory"
-	"github.com/unseat/unseat/internal/remote"
+	"github.com/unseat/unseat/internal/host/inventory"
+	"github.com/unseat/unseat/internal/host/remote"
 )
 
 func must(t *testing.T, err error) {

@@ -1,0 +1,113 @@
+package identify
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/unseat/unseat/internal/model/codes"
+	"github.com/unseat/unseat/internal/model/k8s"
+	"github.com/unseat/unseat/internal/model/observed"
+	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/raft"
+	"github.com/unseat/unseat/internal/model/reason"
+)
+
+// Match is the row that a name leads to.
+type Match struct {
+	// Row has no member if the name is a worker's, or a member's that is gone.
+	Row observed.Row
+	// MemberID is that of the row's member, or of the member that is gone.
+	MemberID raft.ID
+	Evidence []string
+}
+
+// Lookup finds the row of the request's host, and refuses if the sources disagree on that row. It needs
+// neither quorum nor the API. Without hosts, as from saved output, it goes by the rows' own names and addresses.
+func Lookup(findings observed.Findings) (Match, *reason.Reason) {
+	q := inquire(findings)
+	match, refusal := q.locate()
+	if refusal == nil {
+		refusal = q.disputed(match.Row)
+	}
+	if refusal != nil {
+		return Match{}, refusal
+	}
+	return match, nil
+}
+
+// Locate is [Lookup] for an undo. That goes by the host's own fence, so a disagreement must not block it.
+func Locate(findings observed.Findings) (Match, *reason.Reason) { return inquire(findings).locate() }
+
+func (q inquiry) locate() (Match, *reason.Reason) {
+	if q.offline {
+		return q.lookUpOffline()
+	}
+	if refusal := q.anyEtcd(); refusal != nil {
+		return Match{}, refusal
+	}
+	if len(q.etcd.Members) == 0 {
+		return Match{}, q.legible()
+	}
+	q.looking = true
+	t, refusal := q.resolve()
+	if refusal != nil {
+		return Match{}, refusal
+	}
+	if t.goal != op.RemoveMember {
+		t.row = q.belongings(t)
+		t.row.Verdict = observed.VerdictLeftover
+	}
+	return Match{Row: t.row, MemberID: t.id, Evidence: t.evidence}, nil
+}
+
+func (q inquiry) lookUpOffline() (Match, *reason.Reason) {
+	name := q.Request.Host
+	rows := q.rowsNamed(name)
+	if id, err := raft.ParseID(name); err == nil && len(rows) == 0 {
+		rows = filter(q.rows, func(row observed.Row) bool { return row.MemberID() == id })
+	}
+	if id := q.Request.MemberID; id != 0 {
+		if name == "" {
+			rows = q.rows
+		}
+		if rows = filter(rows, func(row observed.Row) bool { return cmp.Or(row.MemberID(), recordedID(row)) == id }); len(rows) == 0 {
+			return Match{}, q.neverSeen()
+		}
+	}
+	if len(rows) == 0 {
+		return Match{}, q.unknownHost()
+	}
+	// Members come first. Leftovers under a member's own name are no rivals.
+	row := rows[0]
+	for _, other := range rows[1:] {
+		if other.Member != nil || !other.Names().Meets(row.Names()) {
+			return Match{}, q.manyRows(rows)
+		}
+	}
+	return Match{Row: row, MemberID: row.MemberID(), Evidence: q.describeRows(row)}, nil
+}
+
+// disputed refuses a row on which the sources disagree.
+func (q inquiry) disputed(row observed.Row) *reason.Reason {
+	others := filter(q.rows, func(other observed.Row) bool { return rivals(row, other) })
+	if len(row.Conflicts) == 0 && (row.Member != nil || len(others) == 0) {
+		return nil
+	}
+	refusal := op.Refuse(codes.Ambiguous, "%s may be %s, but the sources disagree", q.Request.Subject(), row).
+		Because(q.describeRows(append([]observed.Row{row}, others...)...)...)
+	if q.offline {
+		return refusal.Then("Saved output cannot show which source is right. Ask the hosts themselves:\n%s",
+			op.Command("doctor", "", "-c", "INVENTORY"))
+	}
+	return refusal.Then("To see each disagreement with its repair:\n%s", op.Command("doctor", "", q.Facts.Selector...))
+}
+
+// rivals reports whether another row, with a member or an object of its own, goes by one of the row's names.
+func rivals(row, other observed.Row) bool {
+	own := row.Objects()
+	foreign := func(object k8s.Object) bool {
+		return !slices.ContainsFunc(own, func(each k8s.Object) bool { return each.String() == object.String() })
+	}
+	distinct := other.Member != nil && other.MemberID() != row.MemberID() || slices.ContainsFunc(other.Objects(), foreign)
+	return distinct && other.Names().Meets(row.Names())
+}

@@ -1,0 +1,117 @@
+package identify
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/unseat/unseat/internal/model/hostinfo"
+	"github.com/unseat/unseat/internal/model/k8s"
+	"github.com/unseat/unseat/internal/model/netname"
+	"github.com/unseat/unseat/internal/model/observed"
+	"github.com/unseat/unseat/internal/model/op"
+)
+
+// belongings gathers the target's objects into one row, less those that a survivor may use.
+func (q inquiry) belongings(t target) observed.Row {
+	if t.goal == op.RemoveWorker {
+		return observed.Row{Node: t.row.Node, Companions: filter(q.Snapshot.Companions, func(companion k8s.Companion) bool {
+			return companion.OfNode && companion.For == t.row.Node.Name
+		})}
+	}
+	own := observed.Row{Records: slices.Clone(t.row.Records), Node: t.row.Node, Companions: slices.Clone(t.row.Companions)}
+	if t.goal == op.CleanUp {
+		for _, row := range q.rows {
+			byID := slices.ContainsFunc(row.Records, func(record k8s.Record) bool { return t.id != 0 && record.MemberID == t.id })
+			if row.Member != nil || !byID && !row.Names().Meets(t.names) {
+				continue
+			}
+			own.Records, own.Companions = append(own.Records, row.Records...), append(own.Companions, row.Companions...)
+			own.Node = cmp.Or(own.Node, row.Node)
+		}
+		own.Node = cmp.Or(q.nodeRunningOn(t.host), own.Node)
+	}
+	return unshared(own, q.survivors(t))
+}
+
+// nodeRunningOn returns the Node that has the name of a host's kubelet and one of its addresses, or nil.
+// That Node's pods are on the host, whatever its labels are and whoever else has had its name.
+func (q inquiry) nodeRunningOn(host *hostinfo.Host) *k8s.Node {
+	for _, node := range q.Snapshot.Nodes {
+		if host != nil && node.Name == host.NodeName && node.InternalIPs.Meets(host.Addresses) {
+			return &node
+		}
+	}
+	return nil
+}
+
+// survivors returns a row for each member that stays, and for each other kubelet that runs.
+func (q inquiry) survivors(t target) []observed.Row {
+	rows := filter(q.rows, func(row observed.Row) bool { return row.Member != nil && row.MemberID() != t.id })
+	for _, host := range q.hosts {
+		if host.Worker && host.Service != nil && host.Service.Active && q.etcd.Foreign[host.Key] == "" && (t.host == nil || !t.host.SameMachine(host)) {
+			rows = append(rows, observed.Row{Host: &host})
+		}
+	}
+	return rows
+}
+
+// unshared drops from own whatever one of the survivors goes by. A successor of the same name
+// reuses the old objects, before any field of theirs shows it.
+func unshared(own observed.Row, survivors []observed.Row) observed.Row {
+	var names, addresses netname.Names
+	for _, survivor := range survivors {
+		names = names.With(survivor.Names()...)
+		if survivor.Member != nil && survivor.Host == nil {
+			addresses = addresses.With(survivor.Member.PeerAddresses()...)
+		}
+	}
+	if node := own.Node; node != nil && (names.Has(node.Name) || addresses.Meets(node.InternalIPs)) {
+		names, own.Node = names.With(node.Name), nil
+	}
+	own.Records = filter(own.Records, func(record k8s.Record) bool { return !names.Has(record.Name) })
+	own.Companions = filter(own.Companions, func(companion k8s.Companion) bool { return !names.Has(companion.For) })
+	return own
+}
+
+// Remains sorts the plan's objects by how they stand now that the member has left. Those that are
+// gone, or that a current member uses, are in neither list.
+func Remains(plan op.Plan, now observed.Snapshot) (doomed, replaced []k8s.Object) {
+	for _, object := range unused(plan, now).Objects() {
+		switch i := slices.IndexFunc(plan.Objects, sameName(object)); {
+		case i < 0:
+		case plan.Objects[i].UID == object.UID:
+			doomed = append(doomed, object)
+		default:
+			replaced = append(replaced, object)
+		}
+	}
+	return doomed, replaced
+}
+
+// Latecomers returns the objects of the subject's name that no member uses and the plan lacks, as
+// from a host that had only just started.
+func Latecomers(plan op.Plan, now observed.Snapshot) []k8s.Object {
+	late, names := unused(plan, now), plan.Subject.Names
+	late.Records = filter(late.Records, func(record k8s.Record) bool { return names.Has(record.Name) })
+	late.Companions = filter(late.Companions, func(companion k8s.Companion) bool { return names.Has(companion.For) })
+	return filter(late.Objects(), func(object k8s.Object) bool { return !slices.ContainsFunc(plan.Objects, sameName(object)) })
+}
+
+// unused gathers the plan's Node, and all records and companions, less those that a survivor uses.
+func unused(plan op.Plan, now observed.Snapshot) observed.Row {
+	survivors := filter(Join(plan.Others, now), hasMember)
+	all := observed.Row{Records: now.Records, Companions: now.Companions}
+	for _, node := range now.Nodes {
+		// Another machine that registers under the name takes the object over, UID and all.
+		if plan.Node != nil && node.Name == plan.Node.Name && node.MachineID == plan.Node.MachineID {
+			all.Node = &node
+		} else if node.Worker || plan.Node != nil && node.Name == plan.Node.Name {
+			survivors = append(survivors, observed.Row{Node: &node})
+		}
+	}
+	return unshared(all, survivors)
+}
+
+func sameName(object k8s.Object) func(k8s.Object) bool {
+	return func(other k8s.Object) bool { return other.String() == object.String() }
+}

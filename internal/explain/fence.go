@@ -1,0 +1,8 @@
+package explain
+
+import (
+	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/reason"
+)
+
+func (w Writer) fenceRefusal(reason.Facts) *op.Refusal { return nil }

@@ -1,0 +1,96 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/unseat/unseat/internal/model/op"
+)
+
+// Plan says what a removal will do, on what grounds, and at what risk.
+func Plan(style Style, plan op.Plan) string {
+	p := page{style: style}
+	p.spans(span{strong, "Plan: " + Goal(plan)}, span{faint, "  (digest " + plan.Digest + ")"})
+	for i, part := range plan.Parts {
+		p.gap()
+		p.line(strong, "%d of %d: %s", i+1, len(plan.Parts), Goal(part))
+		p.plan(part)
+	}
+	if len(plan.Parts) == 0 {
+		p.plan(plan)
+	}
+	return p.String()
+}
+
+func (p *page) plan(plan op.Plan) {
+	p.section(strong, "Evidence", plan.Evidence...)
+	if steps := plan.Actions(); len(steps) > 0 {
+		p.gap()
+		p.line(strong, "Steps")
+		for i, step := range steps {
+			p.line(actionTone(step), "  %d. %s", i+1, step.Text)
+		}
+	}
+	if plan.Goal == op.RemoveMember {
+		p.gap()
+		p.line(strong, "Quorum")
+		p.line(plain, "  now:    %s", plan.Before)
+		p.line(toleranceTone(plan.After), "  after:  %s", plan.After)
+	}
+	p.section(wary, "Warnings", plan.Warnings...)
+}
+
+// Goal says in a few words what a plan is for, as in "remove cp3 (member c3) from cluster prod".
+func Goal(plan op.Plan) string {
+	switch {
+	case plan.Goal == op.RemoveSeveral && plan.Idle:
+		return fmt.Sprintf("nothing to do; %s have left cluster %s", plan.Subject, plan.Cluster)
+	case plan.Goal == op.RemoveSeveral:
+		return fmt.Sprintf("remove %s from cluster %s, in this order", plan.Subject, plan.Cluster)
+	case plan.Idle:
+		return fmt.Sprintf("nothing to do; %s has left cluster %s", plan.Subject, plan.Cluster)
+	case plan.Goal == op.ReleaseMachines:
+		return fmt.Sprintf("release %s in cluster %s", plan.Subject, plan.Cluster)
+	case plan.Goal == op.CleanUp:
+		return fmt.Sprintf("clean up after %s, which has left cluster %s", plan.Subject, plan.Cluster)
+	case plan.Goal == op.RemoveWorker:
+		return fmt.Sprintf("remove worker %s from cluster %s", plan.Subject, plan.Cluster)
+	}
+	return fmt.Sprintf("remove %s from cluster %s", plan.Subject, plan.Cluster)
+}
+
+// Question asks for consent to a plan.
+func Question(plan op.Plan) string {
+	goal := Goal(plan)
+	if plan.Wipe && len(plan.Parts) > 0 {
+		goal += ", and wipe those that answer"
+	} else if plan.Wipe {
+		goal += ", and wipe the host"
+	}
+	for _, part := range append([]op.Plan{plan}, plan.Parts...) {
+		if part.Machine != nil {
+			goal += ", and destroy the instance of " + part.Machine.String()
+		}
+	}
+	return Safe(strings.ToUpper(goal[:1]) + goal[1:] + "?")
+}
+
+func actionTone(action op.Action) tone {
+	switch {
+	case action.Destroys:
+		return bad
+	case action.Final:
+		return strong
+	}
+	return plain
+}
+
+func toleranceTone(tolerance op.Tolerance) tone {
+	switch {
+	case tolerance.Spare < 0:
+		return bad
+	case tolerance.Spare == 0:
+		return wary
+	}
+	return plain
+}

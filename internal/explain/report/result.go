@@ -1,0 +1,49 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/unseat/unseat/internal/model/claims"
+	"github.com/unseat/unseat/internal/model/op"
+)
+
+// Result sums up a run whose plan and steps have been shown. [Refusal] words its refusal.
+func Result(style Style, result op.Result) string {
+	p := page{style: style}
+	subject := claims.Subject{Name: result.Host, MemberID: result.MemberID}
+	switch result.Outcome {
+	case op.Removed:
+		p.line(good, "Removed %s from cluster %s.", subject, result.Cluster)
+	case op.AlreadyRemoved:
+		p.line(good, "Already removed: %s is not in cluster %s.", subject, result.Cluster)
+	case op.Planned:
+		p.line(plain, "This is only a plan. Nothing was changed.")
+		return p.String()
+	}
+	if result.Membership != nil {
+		p.line(plain, "Members now: %s", strings.Join(texts(result.Membership.Members), ", "))
+	}
+	p.effects(result)
+	return p.String()
+}
+
+func (p *page) effects(result op.Result) {
+	p.section(strong, "Changes", result.Changes...)
+	if backup := result.Backup; backup != nil {
+		p.section(strong, "Backup", fmt.Sprintf("%s on %s (%.1f MiB, SHA-256 %s)", backup.Path, backup.Host, float64(backup.Size)/(1<<20), backup.SHA256))
+	}
+	p.section(strong, "Notes", result.Notes...)
+	p.section(wary, "Left for you", result.FollowUps...)
+}
+
+// Repair reports on a command that changes things outside a run, such as restore or unlock.
+func Repair(style Style, done op.Report) string {
+	p := page{style: style}
+	if len(done.Changes) == 0 {
+		p.line(plain, "Nothing was changed.")
+	}
+	p.section(strong, "Changes", done.Changes...)
+	p.section(strong, "Notes", done.Notes...)
+	return p.String()
+}

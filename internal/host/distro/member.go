@@ -1,0 +1,106 @@
+package distro
+
+import (
+	"cmp"
+	"net"
+	"net/url"
+	"path"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/unseat/unseat/internal/model/hostinfo"
+	"github.com/unseat/unseat/internal/model/netname"
+)
+
+// Member is how to reach the host's own member, as seen from the host.
+type Member struct {
+	Address string
+	// HTTPAddress is set if etcd serves HTTP on a port apart from gRPC's.
+	HTTPAddress string
+	// Heartbeat and Election are zero for etcd's defaults.
+	Heartbeat, Election time.Duration
+}
+
+// Dqlite is what a host has for its dqlite member.
+type Dqlite struct {
+	// Program is the client, and Dir the member's folder, which holds the cluster's certificate.
+	Program, Dir string
+	// Backup is a script that prints a .tar.gz of the database.
+	Backup string
+	// Listed is the host's own copy of the member list, which may be stale.
+	Listed []DqliteMember
+}
+
+// DqliteMember is an entry of dqlite's member list. Only role 0 votes.
+type DqliteMember struct {
+	ID      uint64 `yaml:"ID"`
+	Address string `yaml:"Address"`
+	Role    int    `yaml:"Role"`
+}
+
+// APIServer is how to reach the host's own API server.
+type APIServer struct {
+	// URL and TLSName are set if the host's kubeconfig may lead elsewhere, as to a balancer.
+	URL, TLSName string
+}
+
+// configureEtcd records what an etcd's settings say of it. They go by the names of its flags.
+func (r *Reading) configureEtcd(setting func(name string) string) {
+	milliseconds := func(name string) time.Duration {
+		count, _ := strconv.ParseUint(setting(name), 10, 16) // etcd takes at most 50000
+		return time.Duration(count) * time.Millisecond
+	}
+	r.Host.PeerAddress = netname.URLHost(firstOf(setting("initial-advertise-peer-urls")))
+	r.Host.WALDir = absolute(setting("wal-dir"))
+	r.Member = Member{
+		Address:     cmp.Or(localAddress(setting("listen-client-urls")), "127.0.0.1:2379"),
+		HTTPAddress: localAddress(setting("listen-client-http-urls")),
+		Heartbeat:   milliseconds("heartbeat-interval"),
+		Election:    milliseconds("election-timeout"),
+	}
+}
+
+func firstOf(list string) string {
+	first, _, _ := strings.Cut(list, ",")
+	return first
+}
+
+// localAddress returns where to dial a server that listens on these URLs: the loopback, if it can.
+func localAddress(listenURLs string) (address string) {
+	for listen := range strings.SplitSeq(listenURLs, ",") {
+		parsed, err := url.Parse(strings.TrimSpace(listen))
+		if err != nil || parsed.Port() == "" {
+			continue
+		}
+		switch ip := net.ParseIP(parsed.Hostname()); {
+		case ip.IsLoopback():
+			return parsed.Host
+		case ip.IsUnspecified():
+			return net.JoinHostPort("127.0.0.1", parsed.Port())
+		}
+		address = cmp.Or(address, parsed.Host)
+	}
+	return address
+}
+
+// noteEtcd records the host's own etcd process, if one runs, and returns its command line. Pods may run others.
+func noteEtcd(host *hostinfo.Host, found items, isOwn func(flags) bool) flags {
+	args := found.running("etcd", isOwn)
+	host.EtcdRunning = args != nil
+	host.PeerAddress = cmp.Or(netname.URLHost(firstOf(args.value("--initial-advertise-peer-urls"))), host.PeerAddress)
+	return args
+}
+
+// having fits a command line with this value for a flag.
+func having(flag, value string) func(flags) bool {
+	return func(args flags) bool { return value != "" && args.value(flag) == value }
+}
+
+// absolute returns a path as a service sees it, which starts in /. No path stays none.
+func absolute(file string) string {
+	if file == "" {
+		return ""
+	}
+	return path.Join("/", file)
+}

@@ -1,0 +1,43 @@
+package fence_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/unseat/unseat/internal/host/fence"
+	"github.com/unseat/unseat/internal/model/hostinfo"
+)
+
+func FuzzParse(f *testing.F) {
+	for _, seed := range []string{"1 abc c3 7 stopped yes yes\n", "1 abc - 2 closed no no", "2 abc c3 7 stopped yes yes", "1 abc c3 99999999999 left no no", ""} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		parsed := fence.Parse(text)
+		if parsed == nil {
+			return
+		}
+		member := parsed.MemberID.String()
+		if member == "" {
+			member = "-"
+		}
+		again := fence.Parse(fmt.Sprintln(1, parsed.ClusterID, member, parsed.Epoch, parsed.State, "no no"))
+		if strings.Fields(text)[0] != "1" || again == nil || *again != *parsed {
+			t.Errorf("%q gave %+v, and that written out gave %+v", text, parsed, again)
+		}
+	})
+}
+
+func FuzzRead(f *testing.F) {
+	for _, seed := range []string{"changed stopped k0s\n", "refused mounted /a\n/b\n", "changed disabled k0s\nrefused newer\n", "refused something new", ""} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, output string) {
+		command := fence.Command{Action: fence.Stop, Host: hostinfo.Host{Listing: hostinfo.Listing{Address: "192.0.2.3"}}}
+		_, refusal := command.Read(output)
+		if refused := strings.Contains("\n"+output, "\nrefused "); refused != (refusal != nil) || refused && !strings.Contains(refusal.Message, "192.0.2.3") {
+			t.Errorf("%q gave the refusal %v", output, refusal)
+		}
+	})
+}

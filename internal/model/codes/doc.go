@@ -1,0 +1,2 @@
+// Package codes lists the codes of refusals.
+package codes

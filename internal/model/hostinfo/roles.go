@@ -1,0 +1,27 @@
+package hostinfo
+
+import (
+	"slices"
+
+	"github.com/unseat/unseat/internal/model/k8s"
+	"github.com/unseat/unseat/internal/model/netname"
+)
+
+// Held returns the floating addresses that the host has at the moment.
+func (h Host) Held() netname.Names {
+	return slices.DeleteFunc(slices.Clone(h.Floating), func(address string) bool { return !h.Addresses.Has(address) })
+}
+
+// Runs reports whether the host's kubelet is that of a Node. Where it gave no name, the address decides.
+func (h Host) Runs(node k8s.Node) bool {
+	if h.NodeName != "" {
+		return h.NodeName == node.Name
+	}
+	return h.Distribution != "" && h.Addresses.Meets(node.InternalIPs)
+}
+
+// FixesKubelets reports whether a kubelet of the host's distribution can be tied to one API server.
+// The others give each node a balancer that follows the servers.
+func (h Host) FixesKubelets() bool {
+	return !slices.Contains([]string{"", "k3s", "rke2", "microk8s"}, h.Distribution)
+}

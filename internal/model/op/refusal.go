@@ -1,0 +1,44 @@
+package op
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/unseat/unseat/internal/model/codes"
+)
+
+// Refusal is why a run ended short of its goal, and the way on.
+type Refusal struct {
+	Code     codes.Code `json:"code"`
+	Message  string     `json:"message"`
+	Evidence []string   `json:"evidence"`
+	Next     string     `json:"next"`
+	// Reason names the kind of the facts that led to it, and Facts holds them. Only the code is a stable interface.
+	Reason string          `json:"reason,omitempty"`
+	Facts  json.RawMessage `json:"facts,omitempty"`
+	// Typed is temporary.
+	Typed TemporaryFacts `json:"-"`
+}
+
+// Refuse makes a refusal. Give it its evidence and next step with Because and Then.
+func Refuse(code codes.Code, format string, args ...any) *Refusal {
+	return &Refusal{Code: code, Message: fmt.Sprintf(format, args...), Evidence: []string{}}
+}
+
+// Because adds evidence.
+func (r *Refusal) Because(evidence ...string) *Refusal {
+	r.Evidence = append(r.Evidence, evidence...)
+	return r
+}
+
+// Then sets the next step.
+func (r *Refusal) Then(format string, args ...any) *Refusal {
+	r.Next = fmt.Sprintf(format, args...)
+	return r
+}
+
+// Error returns the code and the message.
+func (r *Refusal) Error() string { return string(r.Code) + ": " + r.Message }
+
+// TemporaryFacts is temporary.
+type TemporaryFacts interface{ Code() codes.Code }

@@ -1,0 +1,150 @@
+package op
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/unseat/unseat/internal/model/claims"
+	"github.com/unseat/unseat/internal/model/codes"
+	"github.com/unseat/unseat/internal/model/raft"
+)
+
+// Request is the input of a removal. It only names things: addresses, keys and commands come from
+// the worker's own files.
+type Request struct {
+	// Cluster names one of the worker's inventories.
+	Cluster string `json:"cluster"`
+	// Host is any name or address of the host. It may be left out if MemberID is given.
+	Host string `json:"host,omitempty"`
+	// Hosts takes the place of Host and MemberID in a batch. There, Gone speaks of the hosts that
+	// do not answer, and Reset of those that do and of all Machines.
+	Hosts []string `json:"hosts,omitempty"`
+	// MemberID pins the member. No other is removed, whatever Host has come to mean.
+	MemberID raft.ID `json:"memberID,omitempty"`
+	// MemberIDs pins a batch. It is refused if any of its hosts has come to mean another member.
+	MemberIDs []raft.ID `json:"memberIDs,omitempty"`
+	// Gone says that the host is dead for good, so that it is neither stopped nor waited for.
+	Gone bool `json:"gone,omitempty"`
+	// Reset consents to wiping the distribution's data from the host, and to deleting its Machine.
+	Reset bool `json:"reset,omitempty"`
+	// Machines, each NAMESPACE/NAME, or a MachineSet take the place of Host for Machines that have no node.
+	Machines   []string `json:"machines,omitempty"`
+	MachineSet string   `json:"machineSet,omitempty"`
+	// Release consents to dropping the finalizer of a Machine that never had an instance.
+	Release bool `json:"release,omitempty"`
+	// AllowSingle consents to ending on one voter.
+	AllowSingle bool `json:"allowSingle,omitempty"`
+	// AllowDegraded consents to removing a live voter while another is down. Quorum must still survive.
+	AllowDegraded bool `json:"allowDegraded,omitempty"`
+	// Replan starts over for the same member, a few times at most, if the membership changes.
+	Replan bool `json:"replan,omitempty"`
+	// RequireApproval waits for an approval of the plan, for at most ApprovalTimeout.
+	RequireApproval bool     `json:"requireApproval,omitempty"`
+	ApprovalTimeout Duration `json:"approvalTimeout,omitempty"`
+	// DryRun ends with the plan.
+	DryRun bool `json:"dryRun,omitempty"`
+	// NoBackup skips the etcd snapshot.
+	NoBackup bool `json:"noBackup,omitempty"`
+	// DrainTimeout bounds the drain.
+	DrainTimeout Duration `json:"drainTimeout,omitempty"`
+	// DeleteEmptydirData and DeleteUnmanagedPods consent to evictions that lose something.
+	DeleteEmptydirData  bool `json:"deleteEmptydirData,omitempty"`
+	DeleteUnmanagedPods bool `json:"deleteUnmanagedPods,omitempty"`
+	// PlanDigest is that of a plan which someone has already confirmed. No other plan runs.
+	PlanDigest string `json:"planDigest,omitempty"`
+}
+
+// The time-outs of a request that gives none.
+const (
+	DefaultApprovalTimeout = time.Hour
+	DefaultDrainTimeout    = 10 * time.Minute
+)
+
+// maxName is the length of the longest DNS name with a port.
+const maxName = 260
+
+// ApprovalWait returns how long to wait for an approval.
+func (r Request) ApprovalWait() time.Duration {
+	return cmp.Or(time.Duration(r.ApprovalTimeout), DefaultApprovalTimeout)
+}
+
+// DrainWait returns how long the drain may take.
+func (r Request) DrainWait() time.Duration {
+	return cmp.Or(time.Duration(r.DrainTimeout), DefaultDrainTimeout)
+}
+
+// Subject returns what the request names, before anything is known of it.
+func (r Request) Subject() claims.Subject {
+	if r.OfMachines() {
+		return claims.Subject{Name: r.machinesName()}
+	}
+	return claims.Subject{Name: cmp.Or(r.Host, strings.Join(r.Hosts, ", ")), MemberID: r.MemberID}
+}
+
+// Pinned returns the request with the member IDs that its plan has found.
+func (r Request) Pinned(plan Plan) Request {
+	if !r.Batch() {
+		r.MemberID = plan.Subject.MemberID
+	}
+	for _, part := range plan.Parts {
+		r = r.Pinning(part.Subject.MemberID)
+	}
+	return r
+}
+
+// Validate refuses a request that cannot mean anything.
+func (r Request) Validate() *Refusal {
+	odd := func(name string) bool { return len(name) > maxName || strings.ContainsFunc(name, unicode.IsControl) }
+	problem := cmp.Or(r.batchProblem(), r.machinesProblem())
+	switch {
+	case problem != "":
+	case strings.TrimSpace(r.Cluster) == "":
+		problem = "the request names no cluster"
+	case strings.TrimSpace(r.Host) == "" && r.MemberID == 0 && !r.Batch() && !r.OfMachines():
+		problem = "the request names neither a host nor a member ID"
+	case odd(r.Cluster) || odd(r.Host) || slices.ContainsFunc(r.Hosts, odd):
+		problem = fmt.Sprintf("a cluster or host name has at most %d characters, and no control characters", maxName)
+	case r.ApprovalTimeout < 0 || r.DrainTimeout < 0:
+		problem = "a time-out cannot be negative"
+	default:
+		return nil
+	}
+	return Refuse(codes.BadRequest, "%s", problem).Then("Correct the request and start it again.")
+}
+
+// UnmarshalJSON is strict, so that a misspelt "dryRun" never becomes a real removal.
+func (r *Request) UnmarshalJSON(data []byte) error {
+	type fields Request
+	return DecodeStrictly(data, (*fields)(r))
+}
+
+// Duration is a time.Duration that is written as text, such as "10m".
+type Duration time.Duration
+
+// MarshalText writes the duration as Go does.
+func (d Duration) MarshalText() ([]byte, error) { return []byte(time.Duration(d).String()), nil }
+
+// UnmarshalText reads a duration with its unit.
+func (d *Duration) UnmarshalText(text []byte) error {
+	parsed, err := time.ParseDuration(string(text))
+	*d = Duration(parsed)
+	return err
+}
+
+// Approval is a person's answer to a plan.
+type Approval struct {
+	// Digest is that of the plan which the approver saw.
+	Digest   string `json:"digest"`
+	Approver string `json:"approver"`
+	Reason   string `json:"reason,omitempty"`
+}
+
+// UnmarshalJSON is strict, so that {"approve": false} is not read as a yes.
+func (a *Approval) UnmarshalJSON(data []byte) error {
+	type fields Approval
+	return DecodeStrictly(data, (*fields)(a))
+}

@@ -1,0 +1,100 @@
+package op
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/unseat/unseat/internal/model/claims"
+	"github.com/unseat/unseat/internal/model/codes"
+	"github.com/unseat/unseat/internal/model/raft"
+)
+
+// Job is the input of the steps that carry out a plan.
+type Job struct {
+	Request Request       `json:"request"`
+	Plan    Plan          `json:"plan"`
+	Holder  claims.Holder `json:"holder"`
+	Done
+}
+
+// Done is what the steps of one round have done so far, as far as later ones need to know.
+type Done struct {
+	// Epoch is that at which the round took the claim.
+	Epoch  int64       `json:"epoch,omitempty"`
+	Backup *BackupFile `json:"backup,omitempty"`
+	// Drained is the Seen of the drain's last progress.
+	Drained []byte `json:"drained,omitempty"`
+	// Changed lists the steps that have reported a change.
+	Changed []Step `json:"changed,omitempty"`
+}
+
+// With returns what is done once a step has made this report.
+func (d Done) With(step Step, report Report) Done {
+	d.Epoch, d.Backup = cmp.Or(report.Epoch, d.Epoch), cmp.Or(report.Backup, d.Backup)
+	if step == Drain {
+		d.Drained = report.Drained
+	}
+	if len(report.Changes) > 0 && !d.HasChanged(step) {
+		d.Changed = append(slices.Clone(d.Changed), step)
+	}
+	return d
+}
+
+// HasChanged reports whether a step has changed anything.
+func (d Done) HasChanged(step Step) bool { return slices.Contains(d.Changed, step) }
+
+// Again returns the command that takes up this removal where it stands.
+func (j Job) Again(flags ...string) string {
+	return j.Request.Pinned(j.Plan).Command(j.Plan.Selector, flags...)
+}
+
+// Restore returns the command that abandons this removal and puts the host back.
+func (j Job) Restore() string {
+	return RestoreCommand(j.Plan.Subject.Name, j.Plan.Subject.MemberID, j.Plan.Selector)
+}
+
+// ConsentNeeded refuses a drain that would lose something, and names the flags that consent to it.
+func (j Job) ConsentNeeded(flags, losses []string) *Refusal {
+	return Refuse(codes.ConsentNeeded, "draining node %s would lose data or pods", j.Plan.Node.Name).Because(losses...).
+		Then("Move them first, or consent:\n%s", j.Again(flags...))
+}
+
+// Unfinished words a refusal that came after the leave, when the removal itself stands.
+func (j Job) Unfinished(cause *Refusal) *Refusal {
+	left := Refuse(codes.WorkLeft, "%s is removed, but %s", j.Plan.Subject, cause.Message).Because(cause.Evidence...)
+	if cause.Code == codes.VolumeMounted {
+		left.Code = codes.VolumeMounted
+	}
+	return left.Then("%s To finish:\n%s", cause.Next, j.Again())
+}
+
+// Report is the result of a step that changes something.
+type Report struct {
+	// Changes has a line for each thing that is different now.
+	Changes []string `json:"changes,omitempty"`
+	Notes   []string `json:"notes,omitempty"`
+
+	// Epoch, Backup and Drained are as in [Done].
+	Epoch   int64       `json:"epoch,omitempty"`
+	Backup  *BackupFile `json:"backup,omitempty"`
+	Drained []byte      `json:"drained,omitempty"`
+	// BackupDropped means that Undo has deleted the round's backup.
+	BackupDropped bool `json:"backupDropped,omitempty"`
+	// Membership is from a quorum read after the leave.
+	Membership *raft.Membership `json:"membership,omitempty"`
+	// Standing is what Undo found.
+	Standing Standing `json:"standing,omitempty"`
+	// Left is what Undo or Cleanup could not finish.
+	Left *Refusal `json:"left,omitempty"`
+}
+
+// Standing says on which side of the leave an interrupted run stands.
+type Standing string
+
+// What Undo can find.
+const (
+	Undone    Standing = "Undone"    // nothing was removed, and all is as it was unless something is left
+	TakenOver Standing = "TakenOver" // another run has the claim, and with it the undo
+	InFlight  Standing = "InFlight"  // a removal request may still commit
+	HasLeft   Standing = "HasLeft"   // the member is gone, so the only way is forward
+)

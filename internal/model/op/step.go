@@ -1,0 +1,32 @@
+package op
+
+// The steps that concern Machines.
+const (
+	CheckMachine    Step = "CheckMachine"
+	DeleteMachine   Step = "DeleteMachine"
+	DiagnoseMachine Step = "DiagnoseMachine"
+	ReleaseMachine  Step = "ReleaseMachine"
+)
+
+// Plans reports whether the step's result is the plan.
+func (s Step) Plans() bool { return s == Identify || s == DiagnoseMachine }
+
+// Step is one step of a removal. All but Approve are activities, registered under these names.
+type Step string
+
+// The steps, in order.
+const (
+	CollectFacts Step = "CollectFacts"
+	TakeSnapshot Step = "Snapshot"
+	Revive       Step = "Revive"
+	Identify     Step = "Identify"
+	Approve      Step = "Approve"
+	TakeClaim    Step = "Claim"
+	Backup       Step = "Backup"
+	Drain        Step = "Drain"
+	HandOver     Step = "HandOver"
+	StopHost     Step = "StopHost"
+	EtcdLeave    Step = "EtcdLeave"
+	Cleanup      Step = "Cleanup"
+	Undo         Step = "Undo"
+)

@@ -1,0 +1,66 @@
+package raft
+
+import "errors"
+
+// Probe says what to ask of a member.
+type Probe struct {
+	// ReadOnly leaves out the write. Listing the alarms also goes through the log.
+	ReadOnly bool
+}
+
+// View is what the etcd on one host said when it was asked.
+type View struct {
+	Host string // the host's key
+	// Identity is from the header of its answers, and zero if it gave none.
+	Identity Identity
+	Members  []Member
+	// SelfBalancing is as in [Membership].
+	SelfBalancing bool
+	Leader        ID
+	// Committed means that it applied a fresh proposal and then served Members by a quorum read.
+	// Otherwise Members is its local copy, which may be stale.
+	Committed bool
+	Alarms    []Alarm
+	// Followers is filled in by a leader only: who took the fresh proposal, and who ignored it.
+	Followers map[ID]Following
+	Refused   bool // nothing listens on the client port
+	Problem   string
+}
+
+// Following is how a member responds to its leader.
+type Following string
+
+// The leader's view of a member. It is the only view of one that SSH cannot reach.
+const (
+	Follows Following = "follows"
+	Ignores Following = "ignores"
+)
+
+// Health has three values, since "cannot tell" must count as neither of the others.
+type Health string
+
+// The healths of a member.
+const (
+	Healthy Health = "healthy" // it committed a fresh proposal and served a quorum read
+	Dead    Health = "dead"    // its etcd is stopped, or it ignored a fresh proposal
+	Unknown Health = "unknown"
+)
+
+// Condition is the health of one member, with the reason.
+type Condition struct {
+	Health Health `json:"health"`
+	Reason string `json:"reason,omitempty"`
+	// Alive means that it answered or follows the leader, healthy or not.
+	Alive bool `json:"alive,omitempty"`
+	// Host is the key of the host on which it answered.
+	Host string `json:"host,omitempty"`
+}
+
+// Alarm is an etcd alarm, such as NOSPACE.
+type Alarm struct {
+	MemberID ID     `json:"memberID"`
+	Kind     string `json:"kind"`
+}
+
+// ErrRejected marks a removal request that has certainly had no effect, and never will.
+var ErrRejected = errors.New("the removal was rejected")

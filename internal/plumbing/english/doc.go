@@ -1,0 +1,2 @@
+// Package english counts and lists things in a sentence.
+package english

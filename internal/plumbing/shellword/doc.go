@@ -1,0 +1,2 @@
+// Package shellword quotes text for a POSIX shell.
+package shellword

@@ -1,0 +1,60 @@
+package removal
+
+import (
+	"context"
+	"time"
+
+	"github.com/unseat/unseat/internal/host/fence"
+	"github.com/unseat/unseat/internal/model/codes"
+	"github.com/unseat/unseat/internal/model/hostinfo"
+	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/plumbing/english"
+)
+
+const (
+	// takeoverTime outlasts kube-vip's lease, which a survivor waits out if the holder does not give it up.
+	takeoverTime = 30 * time.Second
+	// yieldAgain is how often the target is told again, since its kubelet or k0s starts a keeper anew.
+	yieldAgain = 2 * time.Second
+)
+
+// moveFloatingAddresses has a survivor take over each floating address that the target holds, while
+// the target's API server still answers there.
+func (r Removal) moveFloatingAddresses(ctx context.Context, epoch int64) (changes []string, err error) {
+	target := *r.Plan.Host
+	for _, address := range target.SharedAddresses(r.Plan.Others) {
+		// The address may have moved since the plan was made.
+		holder, err := r.Cluster.AwaitHolder(ctx, []hostinfo.Host{target}, address, 0)
+		if err != nil {
+			return changes, err
+		}
+		if holder == nil {
+			continue
+		}
+		moved, err := r.moveAddress(ctx, address, epoch)
+		if changes = append(changes, moved...); err != nil {
+			return changes, err
+		}
+	}
+	return changes, nil
+}
+
+func (r Removal) moveAddress(ctx context.Context, address string, epoch int64) (changes []string, err error) {
+	for deadline := time.Now().Add(takeoverTime); time.Now().Before(deadline); {
+		yielded, err := r.command(ctx, fence.Yield, *r.Plan.Host, epoch)
+		if changes = english.AppendNew(changes, yielded); err != nil {
+			return changes, err
+		}
+		holder, err := r.Cluster.AwaitHolder(ctx, r.Plan.Others, address, yieldAgain)
+		if err != nil {
+			return changes, err
+		}
+		if holder != nil {
+			return append(changes, "moved the floating address "+address+" to "+holder.String()), nil
+		}
+	}
+	return changes, op.Refuse(codes.EndpointIsTarget, "no other controller took the floating address %s over from %s within %s",
+		address, r.Plan.Subject, takeoverTime).
+		Then("Find out from the log of keepalived or kube-vip on the other controllers why they do not take it. " +
+			"Then run the same command again.")
+}

@@ -1,0 +1,62 @@
+package removal
+
+import (
+	"context"
+
+	"github.com/unseat/unseat/internal/model/codes"
+	"github.com/unseat/unseat/internal/model/nodedrain"
+	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/plumbing/background"
+)
+
+// remainder reads what the drain has left on the node, and what has come since. With no node it is empty.
+func (r Removal) remainder(ctx context.Context, api API) (nodedrain.Forecast, error) {
+	if r.Plan.Node == nil {
+		return nodedrain.Forecast{}, nil
+	}
+	return api.Remainder(ctx, r.Plan.Node.Object, r.Drained)
+}
+
+// stillDrained refuses, while all can be undone, if the node has pods that must not go down with it.
+func (r Removal) stillDrained(ctx context.Context, api API) error {
+	left, err := r.remainder(ctx, api)
+	if err != nil {
+		return err
+	}
+	flags, losses := left.NeedsConsent(r.Request.DeleteEmptydirData, r.Request.DeleteUnmanagedPods)
+	if len(flags) > 0 {
+		return r.ConsentNeeded(flags, losses)
+	}
+	if budgets := left.Blocking(); len(budgets) > 0 {
+		return op.Refuse(codes.DrainBlocked,
+			"a budget protects pods that came to node %s after its drain", left.Node).
+			Because(budgets...).Then("To drain the node again:\n%s", r.Again())
+	}
+	return r.vacated(ctx, left)
+}
+
+// vacated refuses while the host still runs a pod that would start elsewhere beside it.
+func (r Removal) vacated(ctx context.Context, left nodedrain.Forecast) error {
+	if len(left.Singletons) == 0 {
+		return nil
+	}
+	return r.Cluster.Vacated(ctx, r.Job, left.Singletons)
+}
+
+// StopAndCheck is StopHost. A worker has no leave, so its stop is the last step that can be undone, and
+// its node is then read again.
+func (r Removal) StopAndCheck(ctx context.Context) (op.Report, error) {
+	if r.Plan.Goal != op.RemoveWorker || r.Plan.Node == nil {
+		return r.StopHost(ctx)
+	}
+	server := background.Start(func() (API, error) { return r.Cluster.API(ctx, r.Plan.Others) })
+	report, err := r.StopHost(ctx)
+	if err != nil {
+		return report, err
+	}
+	api, err := server()
+	if err == nil {
+		err = r.stillDrained(ctx, api)
+	}
+	return report, err
+}

@@ -1,0 +1,211 @@
+package removal
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"slices"
+	"time"
+
+	"github.com/unseat/unseat/internal/decide/claim"
+	"github.com/unseat/unseat/internal/decide/identify"
+	"github.com/unseat/unseat/internal/decide/quorum"
+	"github.com/unseat/unseat/internal/host/fence"
+	"github.com/unseat/unseat/internal/model/claims"
+	"github.com/unseat/unseat/internal/model/codes"
+	"github.com/unseat/unseat/internal/model/observed"
+	"github.com/unseat/unseat/internal/model/op"
+)
+
+// recoveryTime is how long a cluster that has its quorum back may take to serve its API again.
+const recoveryTime = time.Minute
+
+// Recovery mends what abandoned runs have left in a cluster.
+type Recovery struct {
+	Cluster Cluster
+	// Look collects the facts and takes a snapshot.
+	Look func(context.Context, op.Request) (observed.Findings, error)
+	// Name and Selector name the cluster in messages and in commands.
+	Name     string
+	Selector []string
+	Recorder
+}
+
+// Revive starts each host that a run has stopped, in a cluster that has since lost its quorum, and
+// waits for the API to return. It works over SSH alone, since the claim cannot be read.
+func (r Recovery) Revive(ctx context.Context, findings observed.Findings) (op.Report, error) {
+	var report op.Report
+	for _, host := range findings.Stranded() {
+		// The epoch keeps a late command from undoing the stop of a later run.
+		command := fence.Command{
+			Action: fence.Revive, Host: host, Identity: host.Fence.Identity, Epoch: host.Fence.Epoch,
+		}
+		changes, err := revive(ctx, r.Cluster, command, findings.Snapshot.Etcd, r.Recorder)
+		if report.Changes = append(report.Changes, changes...); err != nil {
+			return report, err
+		}
+	}
+	hosts := findings.Controllers()
+	for deadline := time.Now().Add(recoveryTime); len(report.Changes) > 0 && time.Now().Before(deadline) && ctx.Err() == nil; time.Sleep(time.Second / 4) {
+		if _, err := r.Cluster.API(ctx, hosts); err == nil {
+			break
+		}
+	}
+	return report, ctx.Err()
+}
+
+// Restore puts back a host that an abandoned run has cordoned or stopped, and frees the claim.
+func (r Recovery) Restore(ctx context.Context, request op.Request) (op.Report, error) {
+	findings, revived, err := r.lookAndRevive(ctx, request)
+	if err != nil {
+		return revived, err
+	}
+	match, refusal := identify.Locate(findings)
+	hold := findings.Snapshot.Claim.Hold
+	named := hold != nil && (hold.Subject.Names.With(hold.Subject.Name).Has(request.Host) && cmp.Or(request.MemberID, hold.Subject.MemberID) == hold.Subject.MemberID ||
+		refusal == nil && hold.Subject.Is(claims.Subject{MemberID: match.MemberID, Names: match.Row.Names()}))
+	var report op.Report
+	switch {
+	case named && !claim.Spent(findings.Snapshot.Claim, findings.Snapshot.Etcd.Membership):
+		report, err = r.abandon(ctx, findings, "unseat restore", false)
+	case refusal != nil && !named:
+		err = refusal
+	case match.Row.Member == nil && (match.MemberID != 0 || named):
+		err = op.Refuse(codes.NoMatch, "the member of %s has left the cluster, and that cannot be undone", request.Subject()).
+			Then("Finish the removal with --reset, and join the host again:\n%s", op.Request{Host: request.Host, MemberID: match.MemberID, Reset: true}.Command(r.Selector))
+	default:
+		report, err = r.restoreUnclaimed(ctx, findings, match.Row)
+	}
+	report.Changes = slices.Concat(revived.Changes, report.Changes)
+	if err == nil && len(report.Changes) == 0 {
+		report.Notes = append(report.Notes, "no run has left "+request.Subject().String()+" stopped or cordoned")
+	}
+	return report, err
+}
+
+// restoreUnclaimed goes by the fence and the Node alone, as it must after a forced unlock.
+func (r Recovery) restoreUnclaimed(ctx context.Context, findings observed.Findings, row observed.Row) (report op.Report, err error) {
+	if host := row.Host; host != nil && host.Fence != nil {
+		report.Changes, err = r.Cluster.Command(ctx, fence.Command{Action: fence.Restore, Host: *host, Identity: host.Fence.Identity, Epoch: host.Fence.Epoch})
+	}
+	if err != nil || row.Node == nil {
+		return report, err
+	}
+	server, err := r.Cluster.API(ctx, findings.Controllers())
+	if err != nil {
+		return report, err
+	}
+	changed, err := server.Uncordon(ctx, row.Node.Object, func() error {
+		current, err := server.Claim(ctx)
+		if hold := current.Hold; err == nil && current.Epoch != findings.Snapshot.Claim.Epoch && hold != nil {
+			err = op.Refuse(codes.Busy, "%s has just begun to remove %s", hold.Holder, hold.Subject).
+				Then("Run the same command again.")
+		}
+		return err
+	})
+	if changed {
+		report.Changes = append(report.Changes, uncordoned(row.Node.Object))
+	}
+	return report, err
+}
+
+// Unlock frees the claim of a run that has ended, and puts its host back. It refuses while the
+// holder may run or a removal request may still commit, unless forced.
+func (r Recovery) Unlock(ctx context.Context, force bool, running func(claims.Holder) (runs, known bool)) (op.Report, error) {
+	findings, revived, err := r.lookAndRevive(ctx, op.Request{Cluster: r.Name})
+	if err != nil {
+		return revived, err
+	}
+	held, members := findings.Snapshot.Claim, findings.Snapshot.Etcd.Membership
+	if held.Hold == nil {
+		return op.Report{Changes: revived.Changes, Notes: []string{"nobody holds the claim of cluster " + r.Name}}, nil
+	}
+	if claim.Spent(held, members) {
+		return r.sweep(ctx, findings)
+	}
+
+	forced := op.Command("unlock", "", append(slices.Clone(r.Selector), "--force")...)
+	runs, known := running(held.Hold.Holder)
+	switch {
+	case force:
+	case runs:
+		return revived, op.Refuse(codes.Busy, "%s still runs", held.Hold.Holder).Because(held.Hold.String()).
+			Then("Cancel it, so that it undoes its work:\n%s", op.Command("cancel", "", r.Selector...))
+	case !known && held.Hold.Phase() != claims.Leaving:
+		return revived, op.Refuse(codes.Busy, "%s is on another Temporal server, and may still run", held.Hold.Holder).Because(held.Hold.String()).
+			Then("Ask its owner. Forcing puts its host back, and ends that run as Busy:\n%s", forced)
+	}
+	report, err := r.abandon(ctx, findings, "unseat unlock", force)
+	report.Changes = slices.Concat(revived.Changes, report.Changes)
+	report.Notes = append(report.Notes, held.Hold.String())
+	return report, err
+}
+
+func (r Recovery) sweep(ctx context.Context, findings observed.Findings) (op.Report, error) {
+	hold := findings.Snapshot.Claim.Hold
+	server, err := r.Cluster.API(ctx, findings.Controllers())
+	if err == nil {
+		_, err = server.ChangeClaim(ctx, func(current claims.Claim) (claims.Claim, error) {
+			// The findings' membership is older than their claim, and may lack a member that has just joined.
+			etcd, err := r.Cluster.Survey(ctx, findings.Controllers(), nil)
+			if err == nil && (!etcd.Quorum || claim.Own(current, hold.Holder) == nil || !claim.Spent(current, etcd.Membership)) {
+				err = op.Refuse(codes.Busy, "cluster %s changed while its claim was being read", r.Name).Then("Run the same command again.")
+			}
+			return claim.Sweep(current, etcd.Membership), err
+		})
+	}
+	if err != nil {
+		return op.Report{}, err
+	}
+	finish := op.Request{Host: hold.Subject.Name, MemberID: hold.Subject.MemberID}.Command(r.Selector)
+	return op.Report{
+		Changes: []string{"freed the claim that " + hold.Holder.String() + " held for " + hold.Subject.String()},
+		Notes:   []string{"that member is gone; to clean up after it: " + finish},
+	}, nil
+}
+
+// lookAndRevive returns findings in which the claim is readable.
+func (r Recovery) lookAndRevive(ctx context.Context, request op.Request) (findings observed.Findings, revived op.Report, err error) {
+	if findings, err = r.Look(ctx, request); err == nil && len(findings.Stranded()) > 0 {
+		if revived, err = r.Revive(ctx, findings); err == nil {
+			findings, err = r.Look(ctx, request)
+		}
+	}
+	if err != nil {
+		return findings, revived, err
+	}
+	if refusal := identify.Legible(findings); refusal != nil {
+		return findings, revived, refusal
+	}
+	if refusal := quorum.Writable(findings.Snapshot.Etcd); refusal != nil {
+		return findings, revived, refusal
+	}
+	if problem := findings.Snapshot.APIProblem; problem != "" {
+		err = op.Refuse(codes.APIUnavailable, "the claim of cluster %s cannot be read: %s", r.Name, problem).
+			Then("Make an API server reachable, then run the same command again.")
+	}
+	return findings, revived, err
+}
+
+// abandon undoes the claim's hold in place of its holder.
+func (r Recovery) abandon(ctx context.Context, findings observed.Findings, by string, force bool) (op.Report, error) {
+	state, hold := findings.Snapshot.Etcd, *findings.Snapshot.Claim.Hold
+	plan := op.Plan{
+		Cluster:  r.Name,
+		Selector: r.Selector,
+		Subject:  hold.Subject,
+		Voting:   op.Voting{Membership: state.Membership},
+		Hosts:    op.Hosts{Host: hold.Host},
+	}
+	for _, host := range findings.Controllers() {
+		switch {
+		// A worker has no ID, and nor has a host that serves only the API.
+		case hold.Subject.MemberID == 0 && (hold.Host == nil || host.Key != hold.Host.Key), state.IdentityOf(host).MemberID != hold.Subject.MemberID:
+			plan.Others = append(plan.Others, host)
+		case hold.Host != nil:
+			plan.Host = &host
+		}
+	}
+	job := op.Job{Plan: plan, Holder: claims.Holder{Workflow: by, Run: rand.Text()}}
+	return Removal{Cluster: r.Cluster, Job: job}.Abandon(ctx, hold, force)
+}

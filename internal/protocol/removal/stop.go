@@ -1,0 +1,90 @@
+package removal
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/unseat/unseat/internal/decide/claim"
+	"github.com/unseat/unseat/internal/decide/quorum"
+	"github.com/unseat/unseat/internal/host/fence"
+	"github.com/unseat/unseat/internal/model/claims"
+	"github.com/unseat/unseat/internal/model/observed"
+	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/plumbing/background"
+)
+
+// HandOver moves the leadership away from the target, if it leads. Removing a leader stalls every
+// write for an election; handing over takes one heartbeat.
+func (r Removal) HandOver(ctx context.Context) (op.Report, error) {
+	held := background.Start(func() (API, error) { return r.apiIfHeld(ctx) })
+	etcd, err := r.survey(ctx)
+	if err == nil {
+		_, err = r.judge(etcd)
+	}
+	if err == nil {
+		_, err = held()
+	}
+	if err != nil {
+		return op.Report{}, err
+	}
+	changes, err := r.handOver(ctx, etcd)
+	return op.Report{Changes: append(changes, r.handedOverEarlier(etcd)...)}, err
+}
+
+func (r Removal) handOver(ctx context.Context, etcd observed.Etcd) ([]string, error) {
+	if !r.leads(etcd) {
+		return nil, nil
+	}
+	// A healthy voter has just applied a fresh write, so it is caught up.
+	heir := quorum.Survivors(etcd, r.target())[0]
+	if err := r.Cluster.MoveLeader(ctx, *r.Plan.Host, heir.ID); err != nil {
+		return nil, fmt.Errorf("hand the leadership of %s to member %s: %w", r.Plan.Subject, heir, err)
+	}
+	return []string{movedLeadership(heir)}, nil
+}
+
+func (r Removal) leads(etcd observed.Etcd) bool {
+	return r.Plan.Goal == op.RemoveMember && etcd.Leader == r.target() && r.Plan.Host != nil && !etcd.SelfBalancing
+}
+
+// StopHost stops and disables the target's service, right after the survivors have proved that
+// they can commit without it. If its member must leave first, only its floating addresses move.
+func (r Removal) StopHost(ctx context.Context) (op.Report, error) {
+	dependants := background.Check(func() error { return r.Cluster.CheckDependants(ctx, r.Job) })
+	api, err := r.Cluster.API(ctx, r.Plan.Others)
+	if err != nil {
+		return op.Report{}, r.explain(ctx, err)
+	}
+	held, err := api.ChangeClaim(ctx, func(current claims.Claim) (claims.Claim, error) { return orRefused(claim.Stop(current, r.Job)) })
+	if err != nil {
+		return op.Report{}, err
+	}
+
+	// These two can take longer than a proof lasts, so they come before it.
+	if err := dependants(); err != nil {
+		return op.Report{}, r.explain(ctx, err)
+	}
+	changes, err := r.moveFloatingAddresses(ctx, held.Epoch)
+	if err != nil || r.Plan.Order == op.LeaveFirst {
+		return op.Report{Changes: changes}, err
+	}
+
+	proved, err := r.prove(ctx)
+	if err != nil {
+		return op.Report{Changes: changes}, err
+	}
+	order, err := r.judge(proved.Etcd)
+	if err != nil || order != op.StopFirst {
+		return op.Report{Changes: changes}, err
+	}
+	// The target may have been elected since the plan was made.
+	moved, err := r.handOver(ctx, proved.Etcd)
+	if changes = append(changes, moved...); err == nil {
+		err = proved.fresh()
+	}
+	if err != nil {
+		return op.Report{Changes: changes}, err
+	}
+	stopped, err := r.command(ctx, fence.Stop, *r.Plan.Host, held.Epoch)
+	return op.Report{Changes: append(changes, stopped...)}, err
+}

@@ -1,0 +1,11 @@
+package backup
+
+import (
+	"testing"
+
+	"github.com/unseat/unseat/internal/testing/lab/scripttest"
+)
+
+func TestTheManualListsWhatRunsAsRoot(t *testing.T) {
+	scripttest.Documented(t, script)
+}

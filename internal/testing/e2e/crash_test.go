@@ -1,0 +1,135 @@
+//go:build lab
+
+package e2e
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/unseat/unseat/internal/model/codes"
+	"github.com/unseat/unseat/internal/model/op"
+)
+
+var crashSteps = []op.Step{
+	op.CollectFacts, op.TakeSnapshot, op.Identify, op.TakeClaim, op.Backup, op.Drain,
+	op.HandOver, op.StopHost, op.EtcdLeave, op.Cleanup, op.Undo, op.Revive,
+}
+
+// crashes strike a run that is held at a point. Each returns what waits for the fault to be over.
+var crashes = map[string]func(*steppedRun) (mend func()){
+	"worker": func(run *steppedRun) func() {
+		run.replaceWorker()
+		return func() {}
+	},
+	"server": func(run *steppedRun) func() {
+		run.server.kill()
+		run.proceed()
+		run.server.start()
+		return func() {}
+	},
+	"ssh": func(run *steppedRun) func() { return run.cutSSH(2 * time.Second) },
+	// The helper is the survivor that a step would turn to. It stays off for longer than a probe waits.
+	"helper": func(run *steppedRun) func() {
+		helper := run.Host("cp1")
+		if run.service("cp2") == "active enabled" && run.service("cp1") == "active enabled" {
+			leader, err := run.Leader()
+			if run.must(err); leader.Name() != "cp3" {
+				helper = leader
+			}
+		}
+		run.must(helper.PowerOff())
+		return run.mendLater(8*time.Second, helper.PowerOn)
+	},
+}
+
+// crashSample is what `make test` runs.
+var crashSample = map[string][]point{
+	"worker": {{op.Undo, beforeEffect}, {op.EtcdLeave, beforeReply}},
+	"server": {{op.StopHost, beforeReply}},
+	"ssh":    {{op.EtcdLeave, beforeEffect}},
+	"helper": {{op.EtcdLeave, beforeEffect}},
+}
+
+// TestCrashMatrix removes the leader of three members, and kills something at one moment of one activity.
+func TestCrashMatrix(t *testing.T) {
+	victims := []string{"helper", "worker", "server", "ssh"}
+	if !full {
+		s := newRigScene(t, 3)
+		for _, victim := range victims {
+			for _, at := range crashSample[victim] {
+				s.runInRig(fmt.Sprint(victim, " ", at), func(r *rig) { r.crashAt(at, victim) })
+			}
+		}
+		return
+	}
+	t.Parallel()
+	for _, victim := range victims {
+		for _, moment := range moments {
+			t.Run(fmt.Sprint(victim, " ", moment), func(t *testing.T) {
+				s := newRigScene(t, 3)
+				for _, step := range crashSteps {
+					s.runInRig(string(step), func(r *rig) { r.crashAt(point{step, moment}, victim) })
+				}
+			})
+		}
+	}
+}
+
+func (r *rig) crashAt(at point, victim string) {
+	r.rejoinAll()
+	request := op.Request{Host: "cp3", Reset: true}
+	want := string(op.Removed)
+	r.must(r.MoveLeader(r.Host("cp3")))
+	run := r.begin(request)
+	switch at.step {
+	case op.Undo:
+		run.reach(op.StopHost, beforeReply)
+		run.cancel()
+		want = string(codes.Cancelled)
+	case op.Revive:
+		// A run is lost with its target stopped, and then the quorum is lost too.
+		run.reach(op.StopHost, beforeReply)
+		run.terminate()
+		run.worker.kill()
+		r.sh("cp2", "systemctl stop k0scontroller")
+		run = r.begin(request)
+		want = string(codes.WouldLoseQuorum)
+	}
+	run.reach(at.step, at.moment)
+	mend := crashes[victim](run)
+	result := run.finish()
+	mend()
+	if at.step == op.Revive {
+		r.sh("cp2", "systemctl start k0scontroller")
+	}
+	r.awaitOthers("cp3")
+
+	ended, removed := endOf(result), result.Refusal == nil
+	// Temporal's part must cost nothing. A fault in the cluster may cost the removal.
+	if (victim == "worker" || victim == "server") && ended != want {
+		r.t.Fatalf("the run ended as %s, want %s: %v", ended, want, run.err)
+	}
+	if needsWayOut(result) && at.step != op.Revive {
+		r.t.Fatalf("the run ended as %s, and left work for the operator: %v", ended, run.err)
+	}
+	if at.step == op.Revive {
+		if removed = r.takeWayOut("cp3", true); removed {
+			ended += ", then remove"
+		} else {
+			ended += ", then restore"
+		}
+	}
+	if removed {
+		r.wantRemoved("cp3")
+		r.wantMembers("cp1", "cp2")
+	} else {
+		r.wantIntact("cp3")
+		r.wantFreeClaim()
+	}
+	if _, err := r.Host("cp3").Run("test -e /var/lib/k0s/etcd"); result.Refusal == nil && result.Outcome == op.Removed && err == nil {
+		r.t.Fatal("the data of cp3 is still there")
+	}
+	r.wantIntact("cp1", "cp2")
+	r.t.Logf("cell | %s | %s | %s", victim, at, ended)
+}

@@ -1,0 +1,110 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"log"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/unseat/unseat/internal/testing/lab/guest"
+)
+
+// controller is one run of `k0s controller`.
+type controller struct {
+	options
+	guest.Bootstrap
+	memberName, peerAddress string
+}
+
+func runController(ctx context.Context, o options) error {
+	c := controller{options: o}
+	if err := c.load(); err != nil {
+		return err
+	}
+	status, err := markRunning()
+	if err != nil {
+		return err
+	}
+	defer status.Close()
+	member, err := dialMember(*k0sMemberKeys(c.pki(".")))
+	if err != nil {
+		return err
+	}
+	defer member.Close()
+
+	// The Kubernetes components have nothing to save, and would take up to a minute to end their watches.
+	var components sync.WaitGroup
+	defer components.Wait()
+	components.Go(func() { supervise(ctx, 5*time.Second, c.etcdArgs) })
+	for _, args := range c.controlPlane().Commands() {
+		components.Go(func() { supervise(ctx, time.Millisecond, func() []string { return args }) })
+	}
+	if c.enableWorker {
+		components.Go(func() {
+			supervise(ctx, time.Millisecond, func() []string {
+				return c.kubeletArgs("--node-labels=node.k0sproject.io/role=control-plane")
+			}, memberVariable+"="+c.pki("."))
+		})
+	}
+	return keep(ctx, c.pki("admin.conf"), func(ctx context.Context, api *apiClient) error {
+		return c.keepObjects(ctx, api, member)
+	})
+}
+
+func runWorker(ctx context.Context, o options) error {
+	status, err := markRunning()
+	if err != nil {
+		return err
+	}
+	defer status.Close()
+	supervise(ctx, time.Millisecond, func() []string { return o.kubeletArgs() })
+	return nil
+}
+
+func (c *controller) load() error {
+	text, err := os.ReadFile(c.config)
+	if err != nil {
+		return err
+	}
+	var config struct {
+		Spec struct {
+			Storage struct {
+				Etcd struct {
+					PeerAddress string
+					ExtraArgs   struct{ Name string }
+				}
+			}
+		}
+	}
+	if err := yaml.Unmarshal(text, &config); err != nil {
+		return err
+	}
+	c.peerAddress, c.memberName = config.Spec.Storage.Etcd.PeerAddress, config.Spec.Storage.Etcd.ExtraArgs.Name
+	if c.memberName == "" {
+		c.memberName = hostname()
+	}
+	c.Bootstrap, err = guest.Load[guest.Bootstrap](guest.BootstrapFile)
+	return err
+}
+
+func (o options) pki(name string) string {
+	return filepath.Join(o.dataDir, "pki", name)
+}
+
+// supervise keeps a component running, with k0s's pause of five seconds after an exit.
+func supervise(ctx context.Context, grace time.Duration, args func() []string, env ...string) {
+	output, err := guest.OpenLog(filepath.Base(args()[0]))
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer output.Close()
+	// Memory is cheaper than the CPU that collecting it takes during start-up.
+	env = append(env, "GOGC=400")
+	guest.Process{Args: args, Env: env, Log: output, Respawn: 5 * time.Second, Grace: grace}.Supervise(ctx)
+}
