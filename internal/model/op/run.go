@@ -98,3 +98,6 @@ const (
 	InFlight  Standing = "InFlight"  // a removal request may still commit
 	HasLeft   Standing = "HasLeft"   // the member is gone, so the only way is forward
 )
+
+// Pinned returns the request that takes the job up again: the same one, with the member IDs that the plan found.
+func (j Job) Pinned() Request { return j.Request.Pinned(j.Plan) }

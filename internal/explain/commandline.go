@@ -1,0 +1,82 @@
+package explain
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/raft"
+	"github.com/unseat/unseat/internal/plumbing/shellword"
+)
+
+// flags has the command line's flag for each option of a request, by the option's name in JSON.
+var flags = map[string]string{
+	"machines":            "--machine",
+	"machineSet":          "--machine-set",
+	"release":             "--release",
+	"memberIDs":           "--member-id",
+	"gone":                "--gone",
+	"memberID":            "--member-id",
+	"reset":               "--reset",
+	"allowSingle":         "--allow-single",
+	"allowDegraded":       "--allow-degraded",
+	"replan":              "--replan",
+	"requireApproval":     "--require-approval",
+	"approvalTimeout":     "--approval-timeout",
+	"dryRun":              "--dry-run",
+	"noBackup":            "--no-backup",
+	"drainTimeout":        "--drain-timeout",
+	"deleteEmptydirData":  "--delete-emptydir-data",
+	"deleteUnmanagedPods": "--delete-unmanaged-pods",
+}
+
+// Flag returns the command line's flag for an option of a request.
+func Flag(option op.Option) string { return flags[option.Field] }
+
+// RemoveCommand returns the `unseat remove` line that carries out a request, with more flags if given.
+func (w Writer) RemoveCommand(request op.Request, more ...string) string {
+	request.DryRun = false
+	hosts := []string{request.Host}
+	if request.Batch() {
+		hosts, request.MemberID = request.Hosts, 0
+	}
+	var options []string
+	for _, option := range request.Options() {
+		options = append(options, Flag(option), option.Value)
+	}
+	return commandLine("remove", hosts, slices.Concat(w.Selector, options, more))
+}
+
+// RestoreCommand returns the line that puts a host back. With a member ID, it does so only for that member.
+func (w Writer) RestoreCommand(host string, id raft.ID) string {
+	if id == 0 {
+		return w.Command("restore", host)
+	}
+	return w.Command("restore", host, "--member-id", id.String())
+}
+
+// MembersCommand returns the line that lists the cluster's members.
+func (w Writer) MembersCommand() string { return w.Command("members", "") }
+
+// DoctorCommand returns the line that looks for what is wrong with the cluster.
+func (w Writer) DoctorCommand() string { return w.Command("doctor", "") }
+
+// Command returns any `unseat` line for the cluster. The argument, a host or a run, may be empty.
+func (w Writer) Command(verb, argument string, more ...string) string {
+	return commandLine(verb, []string{argument}, slices.Concat(w.Selector, more))
+}
+
+// commandLine returns a line that is safe to paste into a shell, whatever a host has called itself.
+func commandLine(verb string, arguments, flags []string) string {
+	words := slices.Concat(arguments, flags)
+	if slices.ContainsFunc(arguments, func(argument string) bool { return strings.HasPrefix(argument, "-") }) {
+		words = slices.Concat(flags, []string{"--"}, arguments)
+	}
+	line := "unseat " + verb
+	for _, word := range words {
+		if word != "" {
+			line += " " + shellword.Quote(word)
+		}
+	}
+	return line
+}
