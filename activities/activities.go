@@ -53,7 +53,7 @@ func run[T any](ctx context.Context, a *Activities, request op.Request, step fun
 		result, err = step(ctx, try)
 	} else if refusal, ok := errors.AsType[*op.Refusal](err); ok && try.step() != op.CollectFacts {
 		// The inventory was good when the run began. It may be again in a moment, or on another worker.
-		err = errors.New(refusal.Message)
+		err = errors.New(try.writer(request).Refusal(refusal).Message)
 	}
 	logger = logger.With(zap.Duration("took", time.Since(began)))
 	refusal, refused := errors.AsType[*op.Refusal](access.Forbidden(err))
@@ -65,6 +65,7 @@ func run[T any](ctx context.Context, a *Activities, request op.Request, step fun
 		logger.Info("step interrupted")
 		err = ctx.Err()
 	case refused:
+		refusal = try.writer(request).Refusal(refusal)
 		logger.Warn("step refused", zap.String("code", string(refusal.Code)), zap.String("reason", refusal.Message))
 		err = failure.Of(op.Result{Refusal: refusal})
 	default:
@@ -80,6 +81,7 @@ func run[T any](ctx context.Context, a *Activities, request op.Request, step fun
 func (a *Activities) change(ctx context.Context, request op.Request, step func(context.Context, *attempt) (op.Report, error)) (op.Report, error) {
 	return run(ctx, a, request, func(ctx context.Context, try *attempt) (op.Report, error) {
 		report, err := step(ctx, try)
+		report.Left = try.writer(request).Refusal(report.Left)
 		if (err != nil || ctx.Err() != nil) && len(report.Changes)+len(report.Notes) > 0 {
 			try.effects(ctx, report)
 		}

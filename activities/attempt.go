@@ -9,6 +9,7 @@ import (
 	"go.temporal.io/sdk/activity"
 
 	"github.com/unseat/unseat/internal/access"
+	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/model/nodedrain"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/protocol/removal"
@@ -35,6 +36,14 @@ type attempt struct {
 func (try *attempt) removal(ctx context.Context, job op.Job) removal.Removal {
 	job.Holder.Worker, _ = os.Hostname()
 	return removal.Removal{Cluster: try.Cluster, Job: job, Retry: try.info.Attempt > 1, Recorder: try.recorder(ctx)}
+}
+
+// writer words what leaves the step. A cluster that could not be loaded has no selector.
+func (try *attempt) writer(request op.Request) explain.Writer {
+	if try.Cluster == nil {
+		return explain.Writer{Cluster: request.Cluster}
+	}
+	return explain.Writer{Cluster: request.Cluster, Selector: try.Selector()}
 }
 
 func (try *attempt) recorder(ctx context.Context) removal.Recorder {

@@ -59,5 +59,8 @@ func (a *Activities) Revive(ctx context.Context, in observed.Findings) (op.Repor
 
 // Identify ties the request to one member, judges quorum, and returns the plan.
 func (a *Activities) Identify(ctx context.Context, in observed.Findings) (op.Plan, error) {
-	return run(ctx, a, in.Request, func(ctx context.Context, try *attempt) (op.Plan, error) { return try.Plan(ctx, in) })
+	return run(ctx, a, in.Request, func(ctx context.Context, try *attempt) (op.Plan, error) {
+		plan, err := try.Plan(ctx, in)
+		return try.writer(in.Request).Plan(plan), err
+	})
 }

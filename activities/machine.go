@@ -30,7 +30,7 @@ func (a *Activities) DiagnoseMachine(
 			return op.Diagnosed{}, err
 		}
 		plan, err := try.PlanRelease(ctx, request)
-		return op.Diagnosed{Plan: plan, MustApprove: try.MustApprove()}, err
+		return op.Diagnosed{Plan: try.writer(request).Plan(plan), MustApprove: try.MustApprove()}, err
 	})
 }
 

@@ -35,6 +35,9 @@ func (c *Clients) Cluster(name string, inv *inventory.Inventory, selector []stri
 	return &Cluster{clients: c, name: name, inventory: inv, selector: selector}
 }
 
+// Selector returns the flags that name the cluster on a command line.
+func (c *Cluster) Selector() []string { return c.selector }
+
 // Permit refuses a request that the cluster's policy forbids.
 func (c *Cluster) Permit(request op.Request) error {
 	for _, option := range request.Options() {
