@@ -11,6 +11,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -33,8 +34,10 @@ func (p point) String() string { return fmt.Sprint(p.step, " ", p.moment) }
 // steppedRun is a removal whose workers move only while the test waits for them.
 type steppedRun struct {
 	*rig
-	name    string
-	worker  *steppedWorker // the latest
+	name   string
+	worker *steppedWorker // the latest
+	// running counts the activities that its living workers have begun, and that have not returned.
+	running atomic.Int64
 	arrived chan arrival
 	// held is the worker that waits at the point which was last reached.
 	held *steppedWorker
@@ -96,14 +99,28 @@ func (run *steppedRun) addWorker() {
 	points, err := w.process.StdoutPipe()
 	run.must(errors.Join(err, w.process.Start()))
 	run.t.Cleanup(w.kill)
-	go func() {
-		for lines := bufio.NewScanner(points); lines.Scan(); {
+	go run.listen(w, points)
+	run.worker = w
+}
+
+// listen follows what a worker prints, until it dies.
+func (run *steppedRun) listen(w *steppedWorker, output io.Reader) {
+	var own int64
+	for lines := bufio.NewScanner(output); lines.Scan(); {
+		switch lines.Text() {
+		case activityBegan:
+			own++
+			run.running.Add(1)
+		case activityReturned:
+			own--
+			run.running.Add(-1)
+		default:
 			a := arrival{by: w}
 			_, _ = fmt.Sscan(lines.Text(), &a.step, &a.moment) // a blank point matches none
 			run.arrived <- a
 		}
-	}()
-	run.worker = w
+	}
+	run.running.Add(-own)
 }
 
 func (w *steppedWorker) kill() {
@@ -184,15 +201,16 @@ func (run *steppedRun) pauseWorker() (wake func()) {
 	return func() { run.must(process.Signal(syscall.SIGCONT)) }
 }
 
-// linger lets the workers of a run that has ended do their worst, until they have been silent for a second.
+// linger lets the workers of a run that has ended do their worst, until each of their activities has returned.
 func (run *steppedRun) linger() {
-	for {
-		run.proceed()
-		select {
-		case a := <-run.arrived:
-			run.held = a.by
-		case <-time.After(time.Second):
-			return
+	run.t.Helper()
+	run.must(lab.Await("the zombie's activities to return", func(context.Context) error {
+		for run.proceed(); len(run.arrived) > 0; run.proceed() {
+			run.held = (<-run.arrived).by
 		}
-	}
+		if running := run.running.Load(); running > 0 {
+			return fmt.Errorf("%d still run", running)
+		}
+		return nil
+	}))
 }

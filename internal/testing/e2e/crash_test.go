@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -76,6 +77,21 @@ func TestCrashMatrix(t *testing.T) {
 	}
 }
 
+// excusedRefusals lists the refusals that a fault at a point may truly cause. Temporal's part must cost
+// nothing, and nor may any fault once the member has left, or during an undo.
+func excusedRefusals(victim string, at point) []codes.Code {
+	hasLeft := at.step == op.Cleanup || at.step == op.EtcdLeave && at.moment != beforeEffect
+	switch {
+	case victim == "worker", victim == "server", hasLeft, at.step == op.Undo:
+		return nil
+	case at.step == op.Revive:
+		return []codes.Code{codes.NoQuorum, codes.HostUnreachable, codes.APIUnavailable}
+	case victim == "ssh" && at.step == op.CollectFacts:
+		return []codes.Code{codes.HostUnreachable, codes.NoQuorum, codes.WouldLoseQuorum}
+	}
+	return []codes.Code{codes.NoQuorum, codes.WouldLoseQuorum}
+}
+
 func (r *rig) crashAt(at point, victim string) {
 	r.rejoinAll()
 	request := op.Request{Host: "cp3", Reset: true}
@@ -106,12 +122,15 @@ func (r *rig) crashAt(at point, victim string) {
 	r.awaitOthers("cp3")
 
 	ended, removed := endOf(result), result.Refusal == nil
-	// Temporal's part must cost nothing. A fault in the cluster may cost the removal.
-	if (victim == "worker" || victim == "server") && ended != want {
-		r.t.Fatalf("the run ended as %s, want %s: %v", ended, want, run.err)
+	if excused := excusedRefusals(victim, at); ended != want && !slices.Contains(excused, codes.Code(ended)) {
+		r.t.Fatalf("the run ended as %s, want %s or one of %v: %v", ended, want, excused, run.err)
 	}
-	if needsWayOut(result) && at.step != op.Revive {
-		r.t.Fatalf("the run ended as %s, and left work for the operator: %v", ended, run.err)
+	if ended != want && want == string(op.Removed) {
+		// The refusal must have been the fault's, so with the fault over the same request succeeds.
+		r.wantIntact("cp3")
+		r.wantFreeClaim()
+		r.remove("cp3", "--reset").is(op.Removed, r.id("cp3"))
+		ended, removed = ended+", then removed", true
 	}
 	if at.step == op.Revive {
 		if removed = r.takeWayOut("cp3", true); removed {

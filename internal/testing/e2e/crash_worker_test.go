@@ -31,6 +31,12 @@ const (
 	afterReply   moment = "replied"
 )
 
+// The worker also prints these lines around each activity, and does not wait after them.
+const (
+	activityBegan    = "began"
+	activityReturned = "returned"
+)
+
 var moments = []moment{beforeEffect, beforeReply, afterReply}
 
 // steppedWorkerArgument turns the test binary into the product's worker, with one addition: at each
@@ -107,6 +113,8 @@ func (a *steppedActivity) ExecuteActivity(ctx context.Context, in *interceptor.E
 	info := activity.GetInfo(ctx)
 	step := op.Step(info.ActivityType.Name)
 	a.steps.Store(string(info.TaskToken), step)
+	fmt.Println(activityBegan)
+	defer fmt.Println(activityReturned)
 	a.wait(ctx, step, beforeEffect)
 	result, err := a.Next.ExecuteActivity(ctx, in)
 	if err == nil {
