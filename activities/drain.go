@@ -7,11 +7,12 @@ import (
 
 	"go.temporal.io/sdk/activity"
 
+	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/kube"
 	"github.com/unseat/unseat/internal/kube/drain"
-	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/nodedrain"
 	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/reason"
 	"github.com/unseat/unseat/internal/plumbing/background"
 	"github.com/unseat/unseat/internal/temporal/measure"
 )
@@ -51,11 +52,11 @@ func (a *Activities) Drain(ctx context.Context, job op.Job) (op.Report, error) {
 		case progress == nil:
 			return op.Report{}, drainRefusal(job, err)
 		case err != nil:
-			return op.Report{Changes: []string{"cordoned and began to drain " + progress.Summary()}}, drainRefusal(job, err)
+			return op.Report{Changes: []string{"cordoned and began to drain " + explain.DrainSummary(*progress)}}, drainRefusal(job, err)
 		}
 		return op.Report{
-			Changes: []string{"cordoned and drained " + progress.Summary()},
-			Notes:   progress.Lines(), Drained: progress.Seen,
+			Changes: []string{"cordoned and drained " + explain.DrainSummary(*progress)},
+			Notes:   explain.DrainLines(*progress), Drained: progress.Seen,
 		}, nil
 	})
 }
@@ -68,23 +69,23 @@ func (try *attempt) drainReporter(ctx context.Context, blocked *measure.Drain) f
 		try.resume = &progress
 		try.mu.Unlock()
 		blocked.Update(progress)
-		if !progress.Done && time.Since(last) >= gap && try.detail(ctx, progress.Summary()) {
+		if !progress.Done && time.Since(last) >= gap && try.detail(ctx, explain.DrainSummary(progress)) {
 			last, gap = time.Now(), min(gap*5/4, rarestNews)
 		}
 	}
 }
 
 func drainRefusal(job op.Job, err error) error {
-	node := job.Plan.Node.Name
+	again := job.Pinned()
 	if blocked, ok := errors.AsType[*drain.BlockedError](err); ok {
-		return op.Refuse(codes.DrainBlocked, "the drain is blocked on %s", blocked.Progress.Summary()).Because(blocked.Progress.Lines()...).
-			Then("Clear what holds node %s, or give it more time with --drain-timeout:\n%s", node, job.Again())
+		blocked.Progress.Seen = nil
+		return reason.Of(reason.DrainStuck{Progress: blocked.Progress, Again: again})
 	}
 	if consent, ok := errors.AsType[*drain.ConsentError](err); ok {
-		return job.ConsentNeeded(consent.Flags, consent.Evidence)
+		return reason.Of(reason.DrainLoses{Losses: consent.Losses, Again: again})
 	}
 	if errors.Is(err, drain.ErrNodeReplaced) {
-		return op.Refuse(codes.PlanChanged, "node %s is no longer the one that the plan pinned", node).Then("Start again from fresh facts:\n%s", job.Again())
+		return reason.Of(reason.DrainedNodeReplaced{Node: job.Plan.Node.Name, Again: again})
 	}
 	return err
 }

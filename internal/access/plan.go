@@ -20,6 +20,7 @@ import (
 	"github.com/unseat/unseat/internal/model/netname"
 	"github.com/unseat/unseat/internal/model/observed"
 	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/reason"
 	"github.com/unseat/unseat/internal/plumbing/background"
 	"github.com/unseat/unseat/internal/plumbing/english"
 )
@@ -107,12 +108,11 @@ func (c *Cluster) foresee(ctx context.Context, client *kube.Client, job op.Job, 
 			}
 		}
 	}
-	flags, losses := forecast.NeedsConsent(request.DeleteEmptydirData, request.DeleteUnmanagedPods)
-	if len(flags) > 0 {
-		return plan, job.ConsentNeeded(flags, losses)
+	if losses := forecast.NeedsConsent(request.DeleteEmptydirData, request.DeleteUnmanagedPods); losses.Any() {
+		return plan, reason.Of(reason.DrainLoses{Losses: losses, Again: request.Pinned(plan)})
 	}
-	_, losses = forecast.NeedsConsent(false, false)
-	plan.Drain, plan.Warnings = &forecast, slices.Concat(plan.Warnings, losses, forecast.Warnings())
+	plan.Drain = &forecast
+	plan.Remarks = append(slices.Clone(plan.Remarks), reason.DrainForecast{Forecast: forecast})
 	return plan, nil
 }
 

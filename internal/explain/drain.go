@@ -1,10 +1,47 @@
 package explain
 
 import (
+	"github.com/unseat/unseat/internal/model/nodedrain"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/reason"
 )
 
-func (w Writer) drainRefusal(reason.Facts) *op.Refusal { return nil }
+func (w Writer) drainRefusal(facts reason.Facts) *op.Refusal {
+	switch f := facts.(type) {
+	case reason.DrainLoses:
+		again := w.RemoveCommand(f.Again, consentFlags(f.Losses)...)
+		return say("draining node %s would lose data or pods", f.Losses.Node).Because(DrainLosses(f.Losses)...).
+			Then("Move them first, or consent:\n%s", again)
+	case reason.DrainStuck:
+		return say("the drain is blocked on %s", DrainSummary(f.Progress)).Because(DrainLines(f.Progress)...).
+			Then("Clear what holds node %s, or give it more time with --drain-timeout:\n%s",
+				f.Progress.Node, w.RemoveCommand(f.Again))
+	case reason.PodsAfterDrain:
+		return say("a budget protects pods that came to node %s after its drain", f.Left.Node).
+			Because(DrainBlockers(f.Left)...).Then("To drain the node again:\n%s", w.RemoveCommand(f.Again))
+	case reason.DrainedNodeReplaced:
+		return say("node %s is no longer the one that the plan pinned", f.Node).
+			Then("Start again from fresh facts:\n%s", w.RemoveCommand(f.Again))
+	}
+	return nil
+}
 
-func (w Writer) drainRemark(op.Remark) ([]string, bool) { return nil, false }
+func (w Writer) drainRemark(remark op.Remark) ([]string, bool) {
+	switch r := remark.(type) {
+	case reason.DrainForecast:
+		return append(DrainLosses(r.Forecast.Losses()), DrainWarnings(r.Forecast)...), true
+	default:
+		return nil, false
+	}
+}
+
+// consentFlags returns the flags that agree to these losses.
+func consentFlags(losses nodedrain.Losses) (flags []string) {
+	if losses.EmptyDirPods.Total > 0 {
+		flags = append(flags, "--delete-emptydir-data")
+	}
+	if losses.UnmanagedPods.Total > 0 {
+		flags = append(flags, "--delete-unmanaged-pods")
+	}
+	return flags
+}

@@ -12,8 +12,8 @@ import (
 
 	"github.com/unseat/unseat/internal/decide/claim"
 	"github.com/unseat/unseat/internal/model/claims"
-	"github.com/unseat/unseat/internal/model/codes"
-	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/k8s"
+	"github.com/unseat/unseat/internal/model/reason"
 )
 
 // The claim is JSON under one key of one ConfigMap.
@@ -67,11 +67,10 @@ func DecodeClaim(text string) (claims.Claim, error) {
 	err := json.Unmarshal([]byte(text), &current)
 	switch {
 	case current.Format > claim.Format:
-		return claims.Claim{}, op.Refuse(codes.Unsupported, "the claim has format %d, and this unseat knows format %d", current.Format, claim.Format).
-			Then("Upgrade unseat.")
+		return claims.Claim{}, reason.Of(reason.StoredClaimNewer{Format: current.Format, Known: claim.Format})
 	case err != nil:
-		return claims.Claim{}, op.Refuse(codes.Unsupported, "ConfigMap %s/%s is not a claim: %v", claimNamespace, claimName, err).
-			Then("Make sure that no removal runs, then delete that ConfigMap.")
+		stored := k8s.Object{Kind: "ConfigMap", Namespace: claimNamespace, Name: claimName}
+		return claims.Claim{}, reason.Of(reason.StoredClaimInvalid{ConfigMap: stored, Error: err.Error()})
 	}
 	return current, nil
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/k8s"
@@ -130,7 +131,7 @@ func (d diagnosis) ofNode(m k8s.Machine) op.Finding {
 
 	returning := false
 	if drain := find(d.drains, func(drain nodedrain.Forecast) bool { return drain.Node == m.Node }); drain != nil && m.Stage == k8s.StageDrain {
-		finding.Evidence = append(finding.Evidence, drain.Blocking()...)
+		finding.Evidence = append(finding.Evidence, explain.DrainBlockers(*drain)...)
 		for _, owner := range drain.Returning.Items {
 			returning = true
 			note("%s lands on node %s again after each eviction, through %s, so the drain never finds the node empty", owner.Owner, m.Node, owner.Through)

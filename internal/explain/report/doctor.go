@@ -1,6 +1,7 @@
 package report
 
 import (
+	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/model/nodedrain"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/plumbing/english"
@@ -23,7 +24,7 @@ func (d Diagnosis) Text(style Style) string {
 	p := page{style: style}
 	problems := len(d.Findings)
 	for _, drain := range d.Drains {
-		if len(drain.Blocking()) > 0 {
+		if drain.Blocked() {
 			problems++
 		}
 	}
@@ -46,10 +47,10 @@ func (d Diagnosis) Text(style Style) string {
 		p.advice("  ", finding.Repair)
 	}
 	for _, drain := range d.Drains {
-		if len(drain.Blocking()) > 0 {
-			p.section(wary, "Node "+drain.Node+" is cordoned, and its drain is blocked", drain.Warnings()...)
+		if drain.Blocked() {
+			p.section(wary, "Node "+drain.Node+" is cordoned, and its drain is blocked", explain.DrainWarnings(drain)...)
 		} else {
-			p.section(strong, "Node "+drain.Node+" is cordoned, and nothing blocks its drain", drain.Warnings()...)
+			p.section(strong, "Node "+drain.Node+" is cordoned, and nothing blocks its drain", explain.DrainWarnings(drain)...)
 		}
 	}
 	p.section(wary, "Not examined", d.Unseen...)

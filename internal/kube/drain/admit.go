@@ -47,8 +47,8 @@ func (s *state) admit(now time.Time) error {
 	}
 	f := nodedrain.Forecast{Node: s.Node}
 	f.EmptyDirPods, f.UnmanagedPods = atRisk(doomed, s.daemonSets)
-	if flags, evidence := f.NeedsConsent(s.DeleteEmptydirData, s.DeleteUnmanagedPods); len(flags) > 0 {
-		return &ConsentError{Node: s.Node, Flags: flags, Evidence: evidence}
+	if losses := f.NeedsConsent(s.DeleteEmptydirData, s.DeleteUnmanagedPods); losses.Any() {
+		return &ConsentError{losses}
 	}
 	return nil
 }

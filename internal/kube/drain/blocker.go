@@ -2,6 +2,7 @@ package drain
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -75,8 +76,13 @@ func unreachable(node *corev1.Node) bool {
 // blockers gathers pods under their causes, so that a budget over a hundred pods is one line.
 type blockers map[string]*nodedrain.Blocker
 
+// causeOf tells one cause from another, whichever pods each holds.
+func causeOf(b nodedrain.Blocker) string {
+	return fmt.Sprintln(b.Kind, b.Budgets, b.Volume, b.Detail)
+}
+
 func (all blockers) add(cause nodedrain.Blocker, pods ...string) {
-	key := cause.String()
+	key := causeOf(cause)
 	if all[key] == nil {
 		all[key] = &cause
 	}
@@ -93,7 +99,7 @@ func (all blockers) list() nodedrain.List[nodedrain.Blocker] {
 		if order := cmp.Compare(slices.Index(severity, a.Kind), slices.Index(severity, b.Kind)); order != 0 {
 			return order
 		}
-		return strings.Compare(a.String(), b.String())
+		return strings.Compare(causeOf(a), causeOf(b))
 	})
 }
 

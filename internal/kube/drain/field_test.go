@@ -17,6 +17,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/model/nodedrain"
 	"github.com/unseat/unseat/internal/testing/lab"
 )
@@ -26,12 +27,12 @@ func TestD1AnExhaustedBudgetBlocksAndIsNamed(t *testing.T) {
 	pod := s.deploy("web", 1)[0]
 	s.budget("web", "web", 1, 1)
 	want := s.line("budget @/web (1 of 1 pods healthy, 1 needed, 0 disruptions allowed) holds pod @/%s", pod.Name)
-	equalLines(t, s.foresee(false).Warnings(), want)
+	equalLines(t, explain.DrainWarnings(s.foresee(false)), want)
 
 	s.cordon()
 	equalLines(t, s.blockedAt(s.options(), "holds pod"), want)
 	s.untouched(pod)
-	equalLines(t, s.foresee(false).Blocking(), want)
+	equalLines(t, explain.DrainBlockers(s.foresee(false)), want)
 	equal(t, must(Uncordon(t.Context(), s.client, s.name, s.uid, nil))(t), true)
 	equal(t, s.node().Spec.Unschedulable, false)
 }
@@ -76,7 +77,7 @@ func TestABudgetPacesTheDrainAndIsNeverBroken(t *testing.T) {
 
 	s.allow(spare)
 	progress := s.drain(s.options(), resume, nil)
-	equal(t, progress.Summary(), s.line("6 pods evicted"))
+	equal(t, explain.DrainSummary(progress), s.line("6 pods evicted"))
 	equal(t, progress.StartedAt, resume.StartedAt)
 	s.running("web", spare, 6)
 }
@@ -88,7 +89,7 @@ func TestD2OverlappingBudgetsBlockAtOnce(t *testing.T) {
 	s.budget("two", "web", 0, 1)
 	const numbers = "(1 of 1 pods healthy, 0 needed, 1 disruption allowed)"
 	want := s.line("budgets @/one %s and @/two %[1]s overlap on pod @/%s; Kubernetes evicts no pod that has more than one", numbers, pod.Name)
-	equalLines(t, s.foresee(false).Warnings(), want)
+	equalLines(t, explain.DrainWarnings(s.foresee(false)), want)
 
 	s.cordon()
 	options := s.options()
@@ -128,7 +129,7 @@ func TestD3APodThatKeepsReturningIsNamedAndLeft(t *testing.T) {
 			return agent.UID != evicted
 		})
 	}
-	equalLines(t, s.foresee(true).Warnings()[1:],
+	equalLines(t, explain.DrainWarnings(s.foresee(true))[1:],
 		s.line("Deployment @/agent can return through toleration {operator: Exists}; pod @/%s is evicted once, and a replacement that lands here goes down with the node", agent.Name))
 
 	options := s.options()
@@ -140,7 +141,7 @@ func TestD3APodThatKeepsReturningIsNamedAndLeft(t *testing.T) {
 	agents := s.pods("agent")
 	equal(t, len(agents), 5) // three from the loop, the one that was there at the start, and its replacement
 	left := agents[slices.IndexFunc(agents, func(p *corev1.Pod) bool { return !terminating(p) })]
-	equalLines(t, progress.Lines(),
+	equalLines(t, explain.DrainLines(progress),
 		s.line("Deployment @/agent keeps returning through toleration {operator: Exists}; pod @/%s goes down with the node", left.Name),
 		s.line("the kubelet is dead, so the drain does not wait for 5 evicted pods to stop"))
 
@@ -179,7 +180,7 @@ func TestD4ADeadKubeletIsNotWaitedForAndBudgetsStillHold(t *testing.T) {
 	web := s.deploy("web", 1)[0]
 	s.budget("web", "web", 2, 1)
 	options := s.deadWithADatabase()
-	equalLines(t, s.foresee(true).Warnings()[1:],
+	equalLines(t, explain.DrainWarnings(s.foresee(true))[1:],
 		s.line("the kubelet is dead, so StatefulSet pod @/db-0 can start elsewhere only after the removal; if the host still runs, there will be two of each"),
 		s.line("the kubelet is dead, so volume @-data (claim @/data, pod @/db-0) is detached without an unmount; if the host still writes to it, its data can be damaged"))
 
@@ -206,7 +207,7 @@ func TestD5AFinalizerIsNamedAndNeverRemoved(t *testing.T) {
 	s := newSite(t)
 	pod := s.deploy("web", 1, withFinalizer("example.com/backup"))[0]
 	s.patchNode(s.name, `{"metadata":{"finalizers":["example.com/node"]}}`)
-	equalLines(t, s.foresee(false).Warnings(),
+	equalLines(t, explain.DrainWarnings(s.foresee(false)),
 		s.line("pod @/%s has finalizer example.com/backup, which the drain waits for and never removes", pod.Name),
 		s.line("the Node has finalizer example.com/node, which can hold up its deletion"))
 
@@ -228,7 +229,7 @@ func TestD6AnAttachedVolumeIsAwaitedAndNamed(t *testing.T) {
 	s.daemonSet("logs", s.disk("logs"))
 	s.attach("data", "logs")
 	s.patchAttachment("data", `{"metadata":{"finalizers":["example.com/attacher"]}}`)
-	equalLines(t, s.foresee(false).Warnings(),
+	equalLines(t, explain.DrainWarnings(s.foresee(false)),
 		s.line("volume @-scratch (claim @/scratch) is local: its data stays on this host, and pod @/db-0 cannot take it elsewhere"))
 
 	s.cordon()
@@ -245,7 +246,7 @@ func TestD6AnAttachedVolumeIsAwaitedAndNamed(t *testing.T) {
 	resume = s.crashAt(s.options(), resume, s.line("volume @-data is still attached: driver %s reports: the array is busy", driver))
 
 	s.patchAttachment("data", `{"metadata":{"finalizers":null}}`)
-	equalLines(t, s.drain(s.options(), resume, nil).Lines())
+	equalLines(t, explain.DrainLines(s.drain(s.options(), resume, nil)))
 	if s.attachment("logs", s.name) == nil {
 		t.Error("the DaemonSet's disk should still be attached")
 	}
@@ -302,14 +303,13 @@ func TestNothingIsEvictedWithoutConsent(t *testing.T) {
 	if !ok {
 		t.Fatalf("got error %v, want a request for consent", err)
 	}
-	equalLines(t, consent.Evidence, s.line("the emptyDir data of pod @/%s will be lost", cache.Name), s.line("no controller will replace pod @/debug"))
-	_, foreseen := s.foresee(false).NeedsConsent(false, false)
-	equal(t, foreseen, consent.Evidence)
+	equalLines(t, explain.DrainLosses(consent.Losses), s.line("the emptyDir data of pod @/%s will be lost", cache.Name), s.line("no controller will replace pod @/debug"))
+	equal(t, s.foresee(false).NeedsConsent(false, false), consent.Losses)
 	s.untouched(web)
 
 	options := s.options()
 	options.DeleteEmptydirData, options.DeleteUnmanagedPods = true, true
-	equal(t, s.drain(options, nil, nil).Summary(), s.line("4 pods evicted"))
+	equal(t, explain.DrainSummary(s.drain(options, nil, nil)), s.line("4 pods evicted"))
 	equal(t, len(must(reader{s.kube}.pods(t.Context(), s.name))(t)), 2)
 	s.untouched(daemon)
 	s.untouched(static)

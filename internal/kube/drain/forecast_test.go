@@ -13,6 +13,11 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/unseat/unseat/internal/explain"
+	"github.com/unseat/unseat/internal/model/nodedrain"
+	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/reason"
 )
 
 var logsDaemonSet = map[types.NamespacedName]bool{{Namespace: "shop", Name: "logs"}: true}
@@ -84,7 +89,7 @@ func TestForecastOfBudgets(t *testing.T) {
 			if c.edit != nil {
 				c.edit(budget)
 			}
-			equalLines(t, testFacts([]*corev1.Pod{testPod("web", "a", c.traits...)}, budget).forecast(false, noon).Warnings(), c.want...)
+			equalLines(t, explain.DrainWarnings(testFacts([]*corev1.Pod{testPod("web", "a", c.traits...)}, budget).forecast(false, noon)), c.want...)
 		})
 	}
 }
@@ -127,23 +132,27 @@ func TestForecastOfATroubledNode(t *testing.T) {
 	)
 	alive := troubledFacts().forecast(false, noon)
 	equal(t, []int{alive.Evict, alive.Terminating, alive.Stay}, []int{12, 3, 1})
-	equalLines(t, alive.Warnings(), overlap, exhausted,
+	equalLines(t, explain.DrainWarnings(alive), overlap, exhausted,
 		"node cp3: finalizer example.com/never holds pod shop/old-a",
 		"node cp3: the grace period is over, and the kubelet has not confirmed the end of pod shop/slow-a",
 		returning,
 		"node cp3: pod shop/held-a has finalizer example.com/backup, which the drain waits for and never removes",
 		onNode, localDisk)
-	equalLines(t, troubledFacts().forecast(true, noon).Warnings(), overlap, exhausted, returning, onNode, localDisk,
+	equalLines(t, explain.DrainWarnings(troubledFacts().forecast(true, noon)), overlap, exhausted, returning, onNode, localDisk,
 		"node cp3: the kubelet is dead, so StatefulSet pod shop/db-0 can start elsewhere only after the removal; if the host still runs, there will be two of each",
 		"node cp3: the kubelet is dead, so volume pv-data (claim shop/data, pod shop/db-0) is detached without an unmount; if the host still writes to it, its data can be damaged")
 
-	flags, evidence := alive.NeedsConsent(false, false)
-	equalLines(t, flags, "--delete-emptydir-data", "--delete-unmanaged-pods")
-	equalLines(t, evidence, "node cp3: the emptyDir data of pod shop/cache-a will be lost", "node cp3: no controller will replace pod shop/debug-a")
-	flags, _ = alive.NeedsConsent(true, false)
-	equalLines(t, flags, "--delete-unmanaged-pods")
-	flags, _ = alive.NeedsConsent(true, true)
-	equalLines(t, flags)
+	equalLines(t, explain.DrainLosses(alive.NeedsConsent(false, false)),
+		"node cp3: the emptyDir data of pod shop/cache-a will be lost",
+		"node cp3: no controller will replace pod shop/debug-a")
+	consent := func(losses nodedrain.Losses) string {
+		why := reason.Of(reason.DrainLoses{Losses: losses, Again: op.Request{Host: "cp3"}})
+		_, command, _ := strings.Cut(explain.Writer{}.Refusal(why).Next, "\n")
+		return command
+	}
+	equal(t, consent(alive.NeedsConsent(false, false)), "unseat remove cp3 --delete-emptydir-data --delete-unmanaged-pods")
+	equal(t, consent(alive.NeedsConsent(true, false)), "unseat remove cp3 --delete-unmanaged-pods")
+	equal(t, alive.NeedsConsent(true, true).Any(), false)
 }
 
 func TestATaintThatIsNotToleratedKeepsAReplacementOff(t *testing.T) {
@@ -189,7 +198,7 @@ func TestAForecastIsSmallAndIgnoresTheOrderOfPods(t *testing.T) {
 	want := testFacts(pods, budgets...).forecast(false, noon)
 	rand.New(rand.NewPCG(1, 2)).Shuffle(len(pods), func(i, j int) { pods[i], pods[j] = pods[j], pods[i] })
 	equal(t, testFacts(pods, budgets...).forecast(false, noon), want)
-	equal(t, want.Blocking()[maxItems], "node cp3: and 40 more blockers")
+	equal(t, explain.DrainBlockers(want)[maxItems], "node cp3: and 40 more blockers")
 	if data, err := json.Marshal(want); err != nil || len(data) > 8<<10 {
 		t.Errorf("the forecast takes %d bytes (error %v)", len(data), err)
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -46,17 +47,15 @@ type Options struct {
 type BlockedError struct{ Progress nodedrain.Progress }
 
 func (e *BlockedError) Error() string {
-	return "the drain is blocked: " + strings.Join(e.Progress.Lines(), "; ")
+	return fmt.Sprintf("the drain is blocked: %+v", e.Progress.Blockers.Items)
 }
 
 // ConsentError is a drain that met pods which it may not evict.
-type ConsentError struct {
-	Node            string
-	Flags, Evidence []string // as from [nodedrain.Forecast.NeedsConsent]
-}
+type ConsentError struct{ Losses nodedrain.Losses }
 
 func (e *ConsentError) Error() string {
-	return fmt.Sprintf("the drain needs %s: %s", strings.Join(e.Flags, " and "), strings.Join(e.Evidence, "; "))
+	pods := slices.Concat(e.Losses.EmptyDirPods.Items, e.Losses.UnmanagedPods.Items)
+	return "the drain needs consent to evict " + strings.Join(pods, ", ")
 }
 
 // Run evicts the pods of a cordoned node, and waits until they are gone and their volumes detached.

@@ -23,6 +23,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/client-go/kubernetes"
 
+	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/model/nodedrain"
 	"github.com/unseat/unseat/internal/testing/lab"
 )
@@ -282,7 +283,7 @@ func (s *site) blocked(err error) []string {
 	if !ok {
 		s.Fatalf("got error %v, want a blocked drain", err)
 	}
-	return blocked.Progress.Lines()
+	return explain.DrainLines(blocked.Progress)
 }
 
 // line puts the site's name wherever the text has an @, and the node in front.
@@ -291,5 +292,5 @@ func (s *site) line(format string, args ...any) string {
 }
 
 func says(p nodedrain.Progress, text string) bool {
-	return slices.ContainsFunc(p.Lines(), func(line string) bool { return strings.Contains(line, text) })
+	return slices.ContainsFunc(explain.DrainLines(p), func(line string) bool { return strings.Contains(line, text) })
 }

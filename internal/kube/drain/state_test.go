@@ -19,6 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"pgregory.net/rapid"
 
+	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/model/nodedrain"
 )
 
@@ -86,7 +87,7 @@ func (s *script) ends(want error) {
 
 func (s *script) says(want ...string) {
 	s.Helper()
-	equalLines(s, s.progress(s.now).Lines(), want...)
+	equalLines(s, explain.DrainLines(s.progress(s.now)), want...)
 }
 
 // heartbeat is the progress as a retry receives it.
@@ -242,7 +243,7 @@ func TestARetryTellsReplacementsFromPodsThatWereThere(t *testing.T) {
 	s := newScript(t, first.heartbeat(), b, testPod("agent", "c", toleratingAll), testPod("web", "b"))
 	equal(t, s.heartbeat().Seen, first.heartbeat().Seen) // A crash before the first list loses nothing.
 	s.evicts("agent-b", "web-b")
-	equal(t, s.progress(s.now).Summary(), "node cp3: 2 of 4 pods evicted")
+	equal(t, explain.DrainSummary(s.progress(s.now)), "node cp3: 2 of 4 pods evicted")
 }
 
 func TestConsentIsCheckedForEveryPodThatWouldBeLost(t *testing.T) {
@@ -272,7 +273,7 @@ func TestChangesToTheNodeEndTheDrain(t *testing.T) {
 	s.says("node cp3: it was uncordoned during the drain, so evicted pods can come back")
 	s.setNode(change[*corev1.Node]{deleted: []*corev1.Node{open}})
 	s.ends(nil)
-	equal(t, s.progress(noon).Summary(), "node cp3: the Node is gone, so there is nothing to drain")
+	equal(t, explain.DrainSummary(s.progress(noon)), "node cp3: the Node is gone, so there is nothing to drain")
 }
 
 func TestARetryThatFindsNoNodeDropsOldBlockers(t *testing.T) {
@@ -412,7 +413,7 @@ func FuzzResume(f *testing.F) {
 		}
 		s := newScript(t, &resume, testPod("db", "a"))
 		s.evicts("db-a")
-		if progress := s.heartbeat(); progress.Done || progress.NodeGone || progress.Waiting != 1 || !strings.HasPrefix(progress.Summary(), "node cp3: ") {
+		if progress := s.heartbeat(); progress.Done || progress.NodeGone || progress.Waiting != 1 || !strings.HasPrefix(explain.DrainSummary(progress), "node cp3: ") {
 			t.Errorf("got %+v", progress)
 		}
 	})

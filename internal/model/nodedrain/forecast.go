@@ -1,10 +1,6 @@
 package nodedrain
 
-import (
-	"fmt"
-
-	"github.com/unseat/unseat/internal/model/k8s"
-)
+import "github.com/unseat/unseat/internal/model/k8s"
 
 // Forecast is what a drain of one node would do and meet, as the cluster stands.
 type Forecast struct {
@@ -47,44 +43,30 @@ type Volume struct {
 	Pod    string `json:"pod"`
 }
 
-// NeedsConsent returns the flags that the drain lacks, each with a line of evidence.
-// With none, it may go ahead.
-func (f Forecast) NeedsConsent(deleteEmptydirData, deleteUnmanagedPods bool) (flags []string, evidence []string) {
-	if f.EmptyDirPods.Total > 0 && !deleteEmptydirData {
-		flags = append(flags, "--delete-emptydir-data")
-		evidence = append(evidence, "the emptyDir data of "+drainNames("pod", f.EmptyDirPods)+" will be lost")
-	}
-	if f.UnmanagedPods.Total > 0 && !deleteUnmanagedPods {
-		flags = append(flags, "--delete-unmanaged-pods")
-		evidence = append(evidence, "no controller will replace "+drainNames("pod", f.UnmanagedPods))
-	}
-	return flags, drainOnNode(f.Node, evidence)
+// Blocked reports whether anything holds a drain of the node now.
+func (f Forecast) Blocked() bool { return f.Blockers.Total > 0 }
+
+// Losses is what a drain destroys for good. Each kind needs its own consent.
+type Losses struct {
+	Node          string       `json:"node"`
+	EmptyDirPods  List[string] `json:"emptyDirPods,omitzero"`
+	UnmanagedPods List[string] `json:"unmanagedPods,omitzero"`
 }
 
-// Blocking returns one line for each thing that holds a drain of the node now.
-func (f Forecast) Blocking() []string {
-	return drainOnNode(f.Node, drainLines(f.Blockers, "blocker", Blocker.String))
-}
+// Any reports whether anything is lost.
+func (l Losses) Any() bool { return l.EmptyDirPods.Total+l.UnmanagedPods.Total > 0 }
 
-// Warnings returns Blocking, then one line for each thing to know before the drain.
-// It leaves out what NeedsConsent reports.
-func (f Forecast) Warnings() []string {
-	lines := drainLines(f.Returning, "returning owner", Returner.String)
-	lines = append(lines, drainLines(f.Finalizers, "finalizer", func(h Finalizers) string {
-		return fmt.Sprintf("pod %s has finalizer %s, which the drain waits for and never removes", h.Pod, h.Finalizers)
-	})...)
-	if f.NodeFinalizers != "" {
-		lines = append(lines, fmt.Sprintf("the Node has finalizer %s, which can hold up its deletion", f.NodeFinalizers))
+// Losses returns all that the drain would lose.
+func (f Forecast) Losses() Losses { return Losses{f.Node, f.EmptyDirPods, f.UnmanagedPods} }
+
+// NeedsConsent returns the losses that were not agreed to. With none, the drain may go ahead.
+func (f Forecast) NeedsConsent(deleteEmptydirData, deleteUnmanagedPods bool) Losses {
+	losses := f.Losses()
+	if deleteEmptydirData {
+		losses.EmptyDirPods = List[string]{}
 	}
-	lines = append(lines, drainLines(f.LocalVolumes, "local volume", func(v Volume) string {
-		return fmt.Sprintf("volume %s (claim %s) is local: its data stays on this host, and pod %s cannot take it elsewhere", v.Volume, v.Claim, v.Pod)
-	})...)
-	if f.StatefulPods.Total > 0 {
-		lines = append(lines, fmt.Sprintf("the kubelet is dead, so %s can start elsewhere only after the removal; if the host still runs, there will be two of each",
-			drainNames("StatefulSet pod", f.StatefulPods)))
+	if deleteUnmanagedPods {
+		losses.UnmanagedPods = List[string]{}
 	}
-	lines = append(lines, drainLines(f.AttachedVolumes, "attached volume", func(v Volume) string {
-		return fmt.Sprintf("the kubelet is dead, so volume %s (claim %s, pod %s) is detached without an unmount; if the host still writes to it, its data can be damaged", v.Volume, v.Claim, v.Pod)
-	})...)
-	return append(f.Blocking(), drainOnNode(f.Node, lines)...)
+	return losses
 }

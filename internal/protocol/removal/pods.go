@@ -3,9 +3,9 @@ package removal
 import (
 	"context"
 
-	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/nodedrain"
 	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/reason"
 	"github.com/unseat/unseat/internal/plumbing/background"
 )
 
@@ -23,14 +23,12 @@ func (r Removal) stillDrained(ctx context.Context, api API) error {
 	if err != nil {
 		return err
 	}
-	flags, losses := left.NeedsConsent(r.Request.DeleteEmptydirData, r.Request.DeleteUnmanagedPods)
-	if len(flags) > 0 {
-		return r.ConsentNeeded(flags, losses)
+	again := r.Pinned()
+	if losses := left.NeedsConsent(r.Request.DeleteEmptydirData, r.Request.DeleteUnmanagedPods); losses.Any() {
+		return reason.Of(reason.DrainLoses{Losses: losses, Again: again})
 	}
-	if budgets := left.Blocking(); len(budgets) > 0 {
-		return op.Refuse(codes.DrainBlocked,
-			"a budget protects pods that came to node %s after its drain", left.Node).
-			Because(budgets...).Then("To drain the node again:\n%s", r.Again())
+	if left.Blocked() {
+		return reason.Of(reason.PodsAfterDrain{Left: left, Again: again})
 	}
 	return r.vacated(ctx, left)
 }

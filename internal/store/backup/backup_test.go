@@ -16,6 +16,7 @@ import (
 
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/raft"
+	"github.com/unseat/unseat/internal/model/reason"
 	"github.com/unseat/unseat/internal/store/backup"
 )
 
@@ -174,7 +175,7 @@ func TestAnAttemptThatALateOneDisturbsIsRetried(t *testing.T) {
 		late, _ = backup.Take(t.Context(), database{chunks: 1}, backup.Here(dir), member, noon.Add(time.Second))
 	}}
 	_, err := backup.Take(t.Context(), source, backup.Here(dir), member, noon)
-	if _, final := errors.AsType[*op.Refusal](err); err == nil || final {
+	if _, final := errors.AsType[*reason.Reason](err); err == nil || final {
 		t.Errorf("got %v, want an error that is no refusal", err)
 	}
 	wantFiles(t, dir, late.Path)

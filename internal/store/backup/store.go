@@ -15,10 +15,9 @@ import (
 	"time"
 
 	"github.com/unseat/unseat/internal/host/remote"
-	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/hostinfo"
-	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/raft"
+	"github.com/unseat/unseat/internal/model/reason"
 )
 
 //go:embed store.sh
@@ -96,9 +95,7 @@ func (s Store) receive(ctx context.Context, n name, size int64, snapshot io.Read
 		if chosen, _, found := strings.Cut(string(output), "\x00"); found {
 			dir = chosen
 		}
-		return partial{}, op.Refuse(codes.BackupFailed, "the backup cannot be written to %s on %s: %s",
-			dir, s.Host, exit.Stderr).
-			Then("Make room there, or choose another place with --backup-dir, or go without with --no-backup.")
+		return partial{}, reason.Of(reason.BackupUnwritable{Host: s.Host, Folder: dir, Error: exit.Stderr})
 	}
 	dir, rest, _ := strings.Cut(string(output), "\x00")
 	medium, rest, _ := strings.Cut(rest, "\x00")

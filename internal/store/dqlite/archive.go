@@ -11,8 +11,7 @@ import (
 	"time"
 
 	"github.com/unseat/unseat/internal/host/remote"
-	"github.com/unseat/unseat/internal/model/codes"
-	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/reason"
 )
 
 // Format says what Snapshot streams.
@@ -62,9 +61,7 @@ func (c *Client) Repack(w io.Writer, snapshot io.Reader, name string) error {
 		return fmt.Errorf("read the archive: %w", err)
 	}
 	if _, hasValue := sizes["0.data"]; sizes["0.key"] == 0 || !hasValue {
-		return op.Refuse(codes.BackupFailed, "the archive from `microk8s dbctl backup` has no keys in it").
-			Because("it came from the member at " + c.Address + ", and a restore from it would bring nothing back").
-			Then("Back the cluster up in another way, then run the same command again with --no-backup.")
+		return reason.Of(reason.BackupEmpty{Address: c.Address})
 	}
 	return errors.Join(out.Close(), zipped.Close())
 }

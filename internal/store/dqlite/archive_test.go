@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/unseat/unseat/internal/model/codes"
-	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/reason"
 	"github.com/unseat/unseat/internal/store/dqlite"
 )
 
@@ -63,7 +63,7 @@ func TestAnArchiveThatWouldRestoreNothingIsRefused(t *testing.T) {
 		"empty files":         {"0.key": "", "0.data": ""},
 	} {
 		err := new(dqlite.Client).Repack(io.Discard, bytes.NewReader(dbctlArchive(t, files)), "dqlite-c1")
-		if refusal, ok := errors.AsType[*op.Refusal](err); !ok || refusal.Code != codes.BackupFailed {
+		if refusal, ok := errors.AsType[*reason.Reason](err); !ok || refusal.Code != codes.BackupFailed {
 			t.Errorf("%s: got %v, want BackupFailed", name, err)
 		}
 	}
