@@ -8,12 +8,10 @@ package claim
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/unseat/unseat/internal/model/claims"
-	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/raft"
 	"github.com/unseat/unseat/internal/model/reason"
@@ -37,10 +35,16 @@ func Take(c claims.Claim, job op.Job, members raft.Membership, now time.Time) (c
 		return c, lost(c, job)
 	}
 	plan := job.Plan
-	if refusal := Vacant(c, plan.Subject, members, plan.Selector); refusal != nil {
+	if refusal := Vacant(c, plan.Subject, members); refusal != nil {
 		return c, refusal
 	}
-	hold := claims.Hold{Holder: job.Holder, Since: now, Subject: plan.Subject, Leftovers: plan.Goal == op.CleanUp, WasHealthy: plan.Health == raft.Healthy}
+	hold := claims.Hold{
+		Holder:     job.Holder,
+		Since:      now,
+		Subject:    plan.Subject,
+		Leftovers:  plan.Goal == op.CleanUp,
+		WasHealthy: plan.Health == raft.Healthy,
+	}
 	if plan.Node != nil {
 		hold.Node = &plan.Node.Object
 	}
@@ -74,24 +78,23 @@ func Seize(c claims.Claim, job op.Job, now time.Time) (claims.Claim, *reason.Rea
 }
 
 // Vacant refuses if the claim stands in the way of removing subject.
-func Vacant(c claims.Claim, subject claims.Subject, members raft.Membership, selector []string) *reason.Reason {
+func Vacant(c claims.Claim, subject claims.Subject, members raft.Membership) *reason.Reason {
 	if c.Hold == nil || c.Hold.Subject.Is(subject) || Spent(c, members) {
 		return nil
 	}
-	held := c.Hold.Subject
-	finish := op.Request{Host: held.Name, MemberID: held.MemberID}.Command(selector)
-	refusal := op.Refuse(codes.Busy, "%s is being removed by %s", held, c.Hold.Holder).Because(c.Hold.String())
-	if c.Hold.Phase() == claims.Leaving {
-		return refusal.Then("Wait for that run. If it was abandoned, finish it:\n%s", finish)
-	}
-	return refusal.Then("Wait for that run. If it was abandoned, finish it or put its host back:\n%s\n%s",
-		finish, op.RestoreCommand(held.Name, held.MemberID, selector))
+	return reason.Of(reason.ClaimHeldForOther{Hold: c.Hold.Brief()})
 }
 
 // Spent reports whether the claim is held for a member that a quorum read lacks, or for leftovers.
 // Such a claim guards nothing, since no ID is ever used again.
 func Spent(c claims.Claim, members raft.Membership) bool {
-	return c.Hold != nil && (c.Hold.Subject.MemberID == 0 && c.Hold.Leftovers || c.Hold.Subject.MemberID != 0 && !members.Has(c.Hold.Subject.MemberID))
+	switch {
+	case c.Hold == nil:
+		return false
+	case c.Hold.Subject.MemberID == 0:
+		return c.Hold.Leftovers
+	}
+	return !members.Has(c.Hold.Subject.MemberID)
 }
 
 // Sweep frees a spent claim. Anyone may.
@@ -254,12 +257,11 @@ func retire(c claims.Claim, holder claims.Holder, how claims.Fate) claims.Claim 
 }
 
 func lost(c claims.Claim, job op.Job) *reason.Reason {
-	refusal := op.Refuse(codes.Busy, "this run no longer holds the claim for %s", job.Plan.Subject)
+	facts := reason.ClaimLost{Subject: job.Plan.Subject}
 	if c.Hold != nil && !holds(c, job.Holder) {
-		refusal.Message += fmt.Sprintf("; %s does", c.Hold.Holder)
-		refusal.Because(c.Hold.String())
+		facts.Hold = new(c.Hold.Brief())
 	}
-	return refusal.Then("See where the cluster stands:\n%s", op.Command("members", "", job.Plan.Selector...))
+	return reason.Of(facts)
 }
 
 // editHold changes a copy, so that the caller's claim stays as it was read.

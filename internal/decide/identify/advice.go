@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/unseat/unseat/internal/decide/quorum"
 	"github.com/unseat/unseat/internal/model/netname"
 	"github.com/unseat/unseat/internal/model/observed"
 	"github.com/unseat/unseat/internal/model/op"
@@ -23,7 +22,7 @@ func (q inquiry) advise(t target, plan *op.Plan) {
 		case row.Member.Learner:
 			warn("%s is a learner: it does not vote, and it stays", row)
 		case row.Condition.Health != raft.Healthy:
-			warn("%s", quorum.Describe(*row.Member, row.Condition))
+			warn("%s", row.Condition.Reason)
 		}
 		if plan.Goal == op.CleanUp && row.Names().Has(q.Request.Host) {
 			warn("%s now means %s, which is left alone", q.Request.Host, row)

@@ -24,7 +24,7 @@ func (q inquiry) othersAtWork(plan op.Plan) *reason.Reason {
 			}
 		}
 	}
-	return claim.Vacant(q.Snapshot.Claim, plan.Subject, q.etcd.Membership, q.Facts.Selector)
+	return claim.Vacant(q.Snapshot.Claim, plan.Subject, q.etcd.Membership)
 }
 
 // unstoppable refuses a host that answers, and runs its member or its kubelet by means that we lack.

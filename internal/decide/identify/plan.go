@@ -31,7 +31,7 @@ func (q inquiry) plan() (op.Plan, *reason.Reason) {
 	}
 	plan := q.draft(t)
 	if t.goal == op.RemoveMember {
-		judged := quorum.Case{Etcd: q.etcd, Target: t.id, WasDead: plan.Health == raft.Dead, Request: q.Request, Selector: q.Facts.Selector, Removal: q.removal}
+		judged := quorum.Case{Etcd: q.etcd, Target: t.id, WasDead: plan.Health == raft.Dead, Request: q.Request, Removal: q.removal}
 		if plan.Order, refusal = judged.Judge(); refusal != nil {
 			refusal = q.rootCause(t, refusal)
 		}
@@ -99,7 +99,7 @@ func (q inquiry) rootCause(t target, refusal *reason.Reason) *reason.Reason {
 	if refusal.Code != codes.WouldLoseQuorum && refusal.Code != codes.OtherVoterDown {
 		return refusal
 	}
-	for _, member := range quorum.Ailing(q.etcd, t.id) {
+	for _, member := range quorum.Unhealthy(q.etcd, t.id) {
 		row, _ := q.rowOf(member.ID)
 		if row.Host != nil || row.Condition.Health == raft.Dead {
 			continue

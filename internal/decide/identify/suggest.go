@@ -27,10 +27,9 @@ func (q inquiry) pinned(row observed.Row) string {
 }
 
 // removal returns the command that removes another member than the request's, with none of its consents.
-func (q inquiry) removal(id raft.ID) string {
+func (q inquiry) removal(id raft.ID) op.Request {
 	row, _ := q.rowOf(id)
-	q.Request = op.Request{}
-	return q.pinned(row)
+	return op.Request{MemberID: row.MemberID()}
 }
 
 // sweep returns the command that deletes a leftover row's objects.

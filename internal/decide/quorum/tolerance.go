@@ -21,16 +21,16 @@ func Without(etcd observed.Etcd, id raft.ID) observed.Etcd {
 	if !etcd.Has(id) {
 		return etcd
 	}
-	etcd.Members = slices.DeleteFunc(slices.Clone(etcd.Members), func(member raft.Member) bool { return member.ID == id })
+	etcd.Members = slices.DeleteFunc(slices.Clone(etcd.Members), func(m raft.Member) bool { return m.ID == id })
 	if etcd.SelfBalancing {
-		deal(etcd)
+		assignVotes(etcd)
 	}
 	return etcd
 }
 
-// deal gives the votes out as dqlite will: three, or one among fewer members, and to the healthy
+// assignVotes gives the votes out as dqlite will: three, or one among fewer members, and to the healthy
 // first. Which stand-by it will choose cannot be known, but how many can.
-func deal(etcd observed.Etcd) {
+func assignVotes(etcd observed.Etcd) {
 	votes := 3
 	if len(etcd.Members) < votes {
 		votes = 1
@@ -38,7 +38,7 @@ func deal(etcd observed.Etcd) {
 	standBys := slices.DeleteFunc(slices.Clone(etcd.Members), func(member raft.Member) bool {
 		return !member.Learner || etcd.Condition(member.ID).Health != raft.Healthy || votes == 1
 	})
-	candidates := slices.Concat(Survivors(etcd, 0), standBys, Ailing(etcd, 0))
+	candidates := slices.Concat(Survivors(etcd, 0), standBys, Unhealthy(etcd, 0))
 	voters := raft.Membership{Members: candidates[:min(votes, len(candidates))]}
 	for i, member := range etcd.Members {
 		etcd.Members[i].Learner = !voters.Has(member.ID)

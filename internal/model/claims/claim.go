@@ -25,7 +25,7 @@ type Claim struct {
 	Removed []Subject `json:"removed,omitempty"`
 }
 
-// Hold is one run's tenure of the claim.
+// Hold is one run's possession of the claim.
 type Hold struct {
 	Holder  Holder    `json:"holder"`
 	Since   time.Time `json:"since"`
@@ -68,6 +68,12 @@ func (h Hold) Phase() Phase {
 	return Preparing
 }
 
+// Brief returns the hold without what only an undo needs.
+func (h Hold) Brief() Hold {
+	h.Host, h.Node = nil, nil
+	return h
+}
+
 // String says who holds the claim, and for what.
 func (h Hold) String() string {
 	return fmt.Sprintf("%s has held the claim since %s to remove %s, and is %s",
@@ -100,7 +106,7 @@ type Retired struct {
 	Fate   Fate   `json:"fate"`
 }
 
-// Fate is how a holder's tenure ended.
+// Fate is how a holder's hold ended.
 type Fate string
 
 // The fates of a holder.

@@ -1,6 +1,8 @@
 package observed
 
 import (
+	"slices"
+
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/raft"
 )
@@ -29,6 +31,17 @@ func (e Etcd) Condition(id raft.ID) raft.Condition {
 		return condition
 	}
 	return raft.Condition{Health: raft.Unknown}
+}
+
+// AnyAlive reports whether any member showed life, healthy or not.
+func (e Etcd) AnyAlive() bool {
+	return slices.ContainsFunc(e.Members, func(member raft.Member) bool { return e.Condition(member.ID).Alive })
+}
+
+// IsForeign reports whether a host is part of another cluster.
+func (e Etcd) IsForeign(host hostinfo.Host) bool {
+	_, foreign := e.Foreign[host.Key]
+	return foreign
 }
 
 // IdentityOf returns who a host's etcd is: by its own word if it runs, else by its write-ahead log.

@@ -35,7 +35,9 @@ type Findings struct {
 func (f Findings) Stranded() []hostinfo.Host {
 	etcd := f.Snapshot.Etcd
 	return slices.DeleteFunc(f.Snapshot.Hosts(f.Facts), func(host hostinfo.Host) bool {
-		return etcd.Quorum || host.Fence == nil || host.Fence.State != hostinfo.FenceStopped || host.Fence.ClusterID != etcd.ClusterID || etcd.Foreign[host.Key] != ""
+		stopped := host.Fence != nil && host.Fence.State == hostinfo.FenceStopped
+		ours := stopped && host.Fence.ClusterID == etcd.ClusterID && !etcd.IsForeign(host)
+		return etcd.Quorum || !ours
 	})
 }
 
@@ -43,6 +45,7 @@ func (f Findings) Stranded() []hostinfo.Host {
 func (f Findings) Controllers() []hostinfo.Host {
 	etcd := f.Snapshot.Etcd
 	return slices.DeleteFunc(f.Snapshot.Hosts(f.Facts), func(host hostinfo.Host) bool {
-		return !host.Reached() || etcd.Foreign[host.Key] != "" || !host.ServesAPI && !etcd.Has(etcd.IdentityOf(host).MemberID)
+		servesAPI := host.ServesAPI || etcd.Has(etcd.IdentityOf(host).MemberID)
+		return !host.Reached() || etcd.IsForeign(host) || !servesAPI
 	})
 }

@@ -21,7 +21,7 @@ type View struct {
 	// Otherwise Members is its local copy, which may be stale.
 	Committed bool
 	Alarms    []Alarm
-	// Followers is filled in by a leader only: who took the fresh proposal, and who ignored it.
+	// Followers is filled in by a leader only: who replicated the fresh proposal, and who did not.
 	Followers map[ID]Following
 	Refused   bool // nothing listens on the client port
 	Problem   string
@@ -42,7 +42,7 @@ type Health string
 // The healths of a member.
 const (
 	Healthy Health = "healthy" // it committed a fresh proposal and served a quorum read
-	Dead    Health = "dead"    // its etcd is stopped, or it ignored a fresh proposal
+	Dead    Health = "dead"    // its etcd is stopped, or the leader sees that it does not replicate
 	Unknown Health = "unknown"
 )
 

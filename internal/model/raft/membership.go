@@ -36,7 +36,7 @@ func (m Member) String() string {
 type Membership struct {
 	ClusterID ID       `json:"clusterID"`
 	Members   []Member `json:"members"` // sorted by ID
-	// SelfBalancing means that the store deals out the votes itself, as dqlite does: three among three
+	// SelfBalancing means that the store assigns the votes itself, as dqlite does: three among three
 	// members or more, and else one. A member that stops hands on its vote and its leadership.
 	SelfBalancing bool `json:"selfBalancing,omitempty"`
 }

@@ -142,7 +142,7 @@ func (r Removal) judge(etcd observed.Etcd) (op.Order, error) {
 	if r.Plan.Goal != op.RemoveMember {
 		return op.StopFirst, nil
 	}
-	return orRefused(quorum.Case{Etcd: etcd, Target: r.target(), WasDead: r.Plan.Health == raft.Dead, Request: r.Request, Selector: r.Plan.Selector}.Judge())
+	return orRefused(quorum.Case{Etcd: etcd, Target: r.target(), WasDead: r.Plan.Health == raft.Dead, Request: r.Request}.Judge())
 }
 
 func (r Removal) target() raft.ID { return r.Plan.Subject.MemberID }
