@@ -12,6 +12,7 @@ import (
 	"github.com/unseat/unseat/internal/decide/dependants"
 	"github.com/unseat/unseat/internal/kube"
 	"github.com/unseat/unseat/internal/kube/machineapi"
+	"github.com/unseat/unseat/internal/model/depend"
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/op"
@@ -104,14 +105,14 @@ func replacement(
 	client *kube.Client,
 	target dependants.Target,
 	seen dependants.Seen,
-) dependants.Endpoint {
+) depend.Endpoint {
 	balanced, controllers := dependants.Replacements(target, seen)
 	candidates := slices.Concat(balanced, controllers)
 	ctx, cancel := context.WithTimeout(ctx, probeTime)
 	defer cancel()
-	var probes []func() (dependants.Endpoint, error)
+	var probes []func() (depend.Endpoint, error)
 	for _, candidate := range candidates {
-		probes = append(probes, background.Start(func() (dependants.Endpoint, error) {
+		probes = append(probes, background.Start(func() (depend.Endpoint, error) {
 			return candidate, client.AnswersAt(ctx, candidate, candidate.Host)
 		}))
 	}
@@ -123,7 +124,7 @@ func replacement(
 	if untried := slices.Concat(controllers, balanced); len(untried) > 0 {
 		return untried[0]
 	}
-	return dependants.Endpoint{Host: "ADDRESS", Port: seen.APIPort}
+	return depend.Endpoint{Host: "ADDRESS", Port: seen.APIPort}
 }
 
 func addOnObjects(ctx context.Context, client *kube.Client, target dependants.Target) ([]string, error) {

@@ -14,6 +14,7 @@ import (
 	"github.com/unseat/unseat/internal/host/distro"
 	"github.com/unseat/unseat/internal/host/remote"
 	"github.com/unseat/unseat/internal/kube"
+	"github.com/unseat/unseat/internal/model/depend"
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/netname"
@@ -104,11 +105,11 @@ func (c *Cluster) clientsOf(ctx context.Context, host hostinfo.Host, port string
 }
 
 // askKubelets asks kubelets for their servers through the API, which needs no login and works on Windows.
-func askKubelets(ctx context.Context, client *kube.Client, nodes []string) map[string]dependants.Endpoint {
+func askKubelets(ctx context.Context, client *kube.Client, nodes []string) map[string]depend.Endpoint {
 	ctx, cancel := context.WithTimeout(ctx, workersTime)
 	defer cancel()
 	var mu sync.Mutex
-	servers := map[string]dependants.Endpoint{}
+	servers := map[string]depend.Endpoint{}
 	sideBySide(nodes, func(_ int, node string) {
 		ctx, cancel := context.WithTimeout(ctx, questionTime)
 		defer cancel()

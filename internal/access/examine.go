@@ -8,6 +8,7 @@ import (
 
 	"github.com/unseat/unseat/internal/decide/dependants"
 	"github.com/unseat/unseat/internal/decide/identify"
+	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/kube"
 	"github.com/unseat/unseat/internal/kube/drain"
 	"github.com/unseat/unseat/internal/model/codes"
@@ -74,12 +75,12 @@ func (c *Cluster) DiagnoseDependants(ctx context.Context, findings observed.Find
 	if err != nil || client == nil {
 		return found
 	}
-	found.Unseen, found.Workers = dependants.Unseen(seen), seen.Hosts[len(hosts):]
+	found.Unseen, found.Workers = explain.UnseenDependants(dependants.Unseen(seen)), seen.Hosts[len(hosts):]
 	for _, target := range dependants.Controllers(identify.Join(hosts, findings.Snapshot), hosts, etcd) {
 		if _, depended := dependants.Diagnose(target, seen); depended {
 			seen.Replacement = replacement(ctx, client, target, seen)
 			finding, _ := dependants.Diagnose(target, seen)
-			found.Findings = append(found.Findings, finding)
+			found.Findings = append(found.Findings, explain.Writer{Selector: c.selector}.Finding(finding))
 		}
 	}
 	return found

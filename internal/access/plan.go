@@ -81,7 +81,7 @@ func (c *Cluster) forecast(
 	dependants.Advise(&advised, target, seen)
 	objects, err := addOns()
 	if len(objects) > 0 {
-		advised.FollowUps = append(advised.FollowUps, dependants.AddOnObjects(target.NodeName(), objects))
+		advised.Remarks = append(advised.Remarks, reason.AddOnObjects{Node: target.NodeName(), Objects: objects})
 	}
 	if err != nil {
 		advised.Warnings = append(advised.Warnings, "add-ons may have more objects for the node: "+err.Error())

@@ -8,6 +8,7 @@ import (
 
 	"github.com/unseat/unseat/internal/decide/dependants"
 	"github.com/unseat/unseat/internal/kube"
+	"github.com/unseat/unseat/internal/model/depend"
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/reason"
@@ -98,7 +99,7 @@ func (c *Cluster) awaitFloating(
 
 // servedElsewhere says why the API is not served at a floating address by a host that stays.
 func (c *Cluster) servedElsewhere(
-	ctx context.Context, client *kube.Client, plan op.Plan, hosts []hostinfo.Host, endpoints []dependants.Endpoint,
+	ctx context.Context, client *kube.Client, plan op.Plan, hosts []hostinfo.Host, endpoints []depend.Endpoint,
 ) (problem error) {
 	address, target := endpoints[0].Host, dependants.TargetOf(plan)
 	holds := func(host hostinfo.Host) bool { return host.Reached() && host.Addresses.Has(address) }

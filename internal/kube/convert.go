@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/unseat/unseat/internal/decide/dependants"
 	"github.com/unseat/unseat/internal/host/distro"
+	"github.com/unseat/unseat/internal/model/depend"
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/netname"
 	"github.com/unseat/unseat/internal/model/observed"
@@ -120,7 +120,7 @@ func nodeOf(object k8s.Object, item unstructured.Unstructured) k8s.Node {
 		}
 	}
 	annotations := item.GetAnnotations()
-	node.KubeletServer = annotations[dependants.ServerAnnotation]
+	node.KubeletServer = annotations[depend.ServerAnnotation]
 	node.Machine = annotations["machine.openshift.io/machine"]
 	if machine := annotations["cluster.x-k8s.io/machine"]; machine != "" {
 		node.Machine = annotations["cluster.x-k8s.io/cluster-namespace"] + "/" + machine

@@ -10,14 +10,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/unseat/unseat/internal/decide/dependants"
+	"github.com/unseat/unseat/internal/model/depend"
 )
 
 var requestsToHost = regexp.MustCompile(`^rest_client_requests_total\{.*\bhost="([^"]+)".*\bmethod="PUT"`)
 
 // KubeletServer asks a kubelet through the API server where it renews its Lease, which its metrics show.
 // It reports false if the kubelet does not answer, or has used more than one server.
-func (c *Client) KubeletServer(ctx context.Context, node string) (dependants.Endpoint, bool) {
+func (c *Client) KubeletServer(ctx context.Context, node string) (depend.Endpoint, bool) {
 	metrics, err := c.Typed.CoreV1().
 		RESTClient().
 		Get().
@@ -29,16 +29,16 @@ func (c *Client) KubeletServer(ctx context.Context, node string) (dependants.End
 		MaxRetries(0).
 		Stream(ctx)
 	if err != nil {
-		return dependants.Endpoint{}, false
+		return depend.Endpoint{}, false
 	}
 	defer metrics.Close()
-	var server dependants.Endpoint
+	var server depend.Endpoint
 	lines := bufio.NewScanner(metrics)
 	for lines.Scan() {
 		if match := requestsToHost.FindSubmatch(lines.Bytes()); match != nil {
-			used := dependants.ParseEndpoint(string(match[1]))
+			used := depend.ParseEndpoint(string(match[1]))
 			if server.Host != "" && server != used {
-				return dependants.Endpoint{}, false
+				return depend.Endpoint{}, false
 			}
 			server = used
 		}

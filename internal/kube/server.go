@@ -11,7 +11,7 @@ import (
 
 	"k8s.io/client-go/rest"
 
-	"github.com/unseat/unseat/internal/decide/dependants"
+	"github.com/unseat/unseat/internal/model/depend"
 	"github.com/unseat/unseat/internal/model/netname"
 )
 
@@ -53,16 +53,16 @@ func (c *Client) Greet(ctx context.Context) (Greeting, error) {
 }
 
 // Port returns the port of the API server.
-func (c *Client) Port() string { return dependants.ParseEndpoint(c.config.Host).Port }
+func (c *Client) Port() string { return depend.ParseEndpoint(c.config.Host).Port }
 
 // ServerName returns the name that the API server's certificate is checked for.
 func (c *Client) ServerName() string {
-	return cmp.Or(c.config.ServerName, dependants.ParseEndpoint(c.config.Host).Host)
+	return cmp.Or(c.config.ServerName, depend.ParseEndpoint(c.config.Host).Host)
 }
 
 // AnswersAt checks that an API server of this cluster serves a quorum read at another endpoint, with a
 // certificate for the given name. It dials from where this client does, on a new connection.
-func (c *Client) AnswersAt(ctx context.Context, endpoint dependants.Endpoint, serverName string) error {
+func (c *Client) AnswersAt(ctx context.Context, endpoint depend.Endpoint, serverName string) error {
 	config := rest.CopyConfig(c.config)
 	config.Host, config.ServerName = endpoint.URL(), serverName
 	there, err := New(config)

@@ -17,6 +17,7 @@ import (
 	"k8s.io/client-go/tools/pager"
 
 	"github.com/unseat/unseat/internal/decide/dependants"
+	"github.com/unseat/unseat/internal/model/depend"
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/plumbing/english"
 )
@@ -32,7 +33,7 @@ var (
 
 // InCluster is what the cluster's own objects say of where the API is.
 type InCluster struct {
-	Settings []dependants.Setting
+	Settings []depend.Setting
 	Proxies  []dependants.Proxy
 	// Denied holds the reads that the API server forbade.
 	Denied []string
@@ -174,7 +175,7 @@ func (r *settingsReader) result() InCluster {
 			func(a, b k8s.Object) bool { return a.String() == b.String() },
 		)
 	}
-	slices.SortStableFunc(r.found.Settings, func(a, b dependants.Setting) int {
+	slices.SortStableFunc(r.found.Settings, func(a, b depend.Setting) int {
 		return cmp.Or(strings.Compare(a.Object.String(), b.Object.String()), strings.Compare(a.Key, b.Key))
 	})
 	slices.Sort(r.found.Denied)

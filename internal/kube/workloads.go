@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/unseat/unseat/internal/decide/dependants"
+	"github.com/unseat/unseat/internal/model/depend"
 	"github.com/unseat/unseat/internal/model/k8s"
 )
 
@@ -35,7 +36,7 @@ func (r *settingsReader) value(kind string, meta metav1.ObjectMeta, key, value s
 			setting.Changed = write.Time.Time
 		}
 	}
-	repeats := func(other dependants.Setting) bool {
+	repeats := func(other depend.Setting) bool {
 		return other.Object.String() == setting.Object.String() && other.Key == key &&
 			slices.Equal(other.Mentions, setting.Mentions)
 	}

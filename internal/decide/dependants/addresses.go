@@ -5,23 +5,27 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/unseat/unseat/internal/model/depend"
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/netname"
 )
 
 // published finds the API's own address, where that is the target's.
-func (s search) published() (found []Dependant) {
+func (s search) published() (found []depend.Dependant) {
 	add := func(host hostinfo.Host, address string) {
 		// The distribution publishes what the name resolves to, as the cluster sees it.
 		resolvesHere := address != "" && !netname.IsIP(address) && s.alone(s.APIEndpoints) && s.balancesNothing(address)
 		if s.own.Has(address) || resolvesHere {
-			found = append(found, Dependant{Kind: PublishedAddress, Host: host, Address: address})
+			found = append(found, depend.Dependant{
+				Kind: depend.PublishedAddress, Host: host.String(), Address: address,
+				Kubeconfig: host.AdminConfig(), ConfigKey: host.APIAddressKey(), Distribution: host.Distribution,
+			})
 		}
 	}
-	add(hostinfo.Host{}, ParseEndpoint(s.Published).Host)
+	add(hostinfo.Host{}, hostIn(s.Published))
 	for _, host := range s.staying {
 		if !host.Retired() {
-			add(host, ParseEndpoint(host.APIAddress).Host)
+			add(host, hostIn(host.APIAddress))
 		}
 	}
 	return found
@@ -36,17 +40,19 @@ func (s search) balancesNothing(name string) bool {
 
 // publishedAddresses returns the API's addresses by the inventory and by the hosts that stay.
 func (s search) publishedAddresses() netname.Names {
-	addresses := netname.NamesOf(ParseEndpoint(s.Published).Host)
+	addresses := netname.NamesOf(hostIn(s.Published))
 	for _, host := range s.staying {
-		addresses = addresses.With(ParseEndpoint(host.APIAddress).Host)
+		addresses = addresses.With(hostIn(host.APIAddress))
 	}
 	return addresses
 }
 
-func (s search) names() (found []Dependant) {
+func (s search) names() (found []depend.Dependant) {
 	for _, r := range s.Names {
 		if s.stays(r.Host) && s.alone(r.Addresses) && !s.own.Has(r.Name) {
-			found = append(found, Dependant{Kind: ResolvedName, Host: r.Host, Address: r.Name, Resolved: r.Addresses})
+			found = append(found, depend.Dependant{
+				Kind: depend.ResolvedName, Host: r.Host.String(), Address: r.Name, Resolved: r.Addresses,
+			})
 		}
 	}
 	return found
@@ -58,7 +64,7 @@ func NamesToResolve(target Target, seen Seen) (lookups []Resolution) {
 	s := newSearch(target, seen)
 	var inCluster netname.Names
 	for _, setting := range s.Settings {
-		inCluster = inCluster.With(setting.hosts()...)
+		inCluster = inCluster.With(setting.Hosts()...)
 	}
 	for _, server := range s.KubeletServers {
 		inCluster = inCluster.With(server.Host)
@@ -66,7 +72,7 @@ func NamesToResolve(target Target, seen Seen) (lookups []Resolution) {
 	for _, host := range filter(s.staying, func(host hostinfo.Host) bool { return !host.Retired() }) {
 		var names netname.Names
 		for _, address := range []string{s.Published, host.APIAddress, host.KubeletServer} {
-			names = names.With(ParseEndpoint(address).Host)
+			names = names.With(hostIn(address))
 		}
 		if servesAPI(host) {
 			names, inCluster = names.With(inCluster...), nil
@@ -85,11 +91,11 @@ func knownToHosts(name string) bool {
 }
 
 // inUse returns every endpoint at which something was seen to look for the API.
-func (s search) inUse() []Endpoint {
-	endpoints := []Endpoint{ParseEndpoint(s.Published)}
+func (s search) inUse() []depend.Endpoint {
+	endpoints := []depend.Endpoint{depend.ParseEndpoint(s.Published)}
 	for _, host := range s.Hosts {
 		for _, address := range []string{host.APIAddress, host.KubeletServer, host.JoinAddress} {
-			endpoints = append(endpoints, ParseEndpoint(address))
+			endpoints = append(endpoints, depend.ParseEndpoint(address))
 		}
 	}
 	for _, setting := range s.Settings {
@@ -119,20 +125,20 @@ func (s search) portsAt(address string) (ports []string, used bool) {
 
 // Replacements lists where dependants could go instead: the cluster's balanced address, then each
 // controller that stays. The caller picks the first at which the API answers.
-func Replacements(target Target, seen Seen) (balanced, controllers []Endpoint) {
+func Replacements(target Target, seen Seen) (balanced, controllers []depend.Endpoint) {
 	s := newSearch(target, seen)
 	tied := slices.Concat(s.strandedAddresses(), s.published())
 	for _, address := range s.publishedAddresses() {
 		lost := s.leadsHere(address) || s.leaving.Has(address) || netname.IsLoopback(address) ||
-			slices.ContainsFunc(tied, func(d Dependant) bool { return d.Address == address }) ||
+			slices.ContainsFunc(tied, func(d depend.Dependant) bool { return d.Address == address }) ||
 			slices.ContainsFunc(target.Later, func(later Target) bool { return later.ways().Has(address) })
 		if ports, _ := s.portsAt(address); !lost {
-			balanced = append(balanced, Endpoint{address, ports[0]})
+			balanced = append(balanced, depend.Endpoint{Host: address, Port: ports[0]})
 		}
 	}
 	for _, host := range filter(s.staying, servesAPI) {
 		if !slices.ContainsFunc(target.Later, func(later Target) bool { return later.Is(host) }) {
-			controllers = append(controllers, Endpoint{s.addressOf(host), s.APIPort})
+			controllers = append(controllers, depend.Endpoint{Host: s.addressOf(host), Port: s.APIPort})
 		}
 	}
 	return balanced, controllers
@@ -148,3 +154,6 @@ func (s search) addressOf(host hostinfo.Host) string {
 	}
 	return cmp.Or(host.Listing.PrivateAddress, host.Listing.Address)
 }
+
+// hostIn returns the name or address in a URL, or in a host and port.
+func hostIn(endpoint string) string { return depend.ParseEndpoint(endpoint).Host }

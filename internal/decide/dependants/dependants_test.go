@@ -8,8 +8,10 @@ import (
 	"time"
 
 	"github.com/unseat/unseat/internal/decide/dependants"
+	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/model/claims"
 	"github.com/unseat/unseat/internal/model/codes"
+	"github.com/unseat/unseat/internal/model/depend"
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/netname"
@@ -28,7 +30,7 @@ var configured = time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)
 
 func newWorld() *world {
 	w := &world{
-		Seen: dependants.Seen{APIPort: "6443", Replacement: dependants.Endpoint{Host: "10.0.0.1", Port: "6443"}},
+		Seen: dependants.Seen{APIPort: "6443", Replacement: depend.Endpoint{Host: "10.0.0.1", Port: "6443"}},
 	}
 	for i, name := range []string{"cp1", "cp2", "cp3", "w1"} {
 		address, worker := []string{"10.0.0.1", "10.0.0.2", "10.0.0.3", "10.0.0.11"}[i], name == "w1"
@@ -88,7 +90,7 @@ func (w *world) target() dependants.Target {
 	return target
 }
 
-func (w *world) set(name, key, value string) *dependants.Setting {
+func (w *world) set(name, key, value string) *depend.Setting {
 	setting, _ := dependants.ReadSetting(key, value, w.APIPort)
 	setting.Object, setting.Changed = k8s.Object{
 		Kind:      "ConfigMap",
@@ -132,36 +134,36 @@ func replicas(nodes ...string) (all []k8s.Replica) {
 }
 
 func TestFind(t *testing.T) {
-	const none = dependants.Kind(-1)
+	const none = depend.Kind("")
 	for name, c := range map[string]struct {
 		change func(*world)
-		want   dependants.Kind
+		want   depend.Kind
 	}{
 		"nothing": {func(*world) {}, none},
 
 		"an external address with a port": {func(w *world) {
 			w.Published = "10.0.0.3:6443"
-		}, dependants.PublishedAddress},
+		}, depend.PublishedAddress},
 		"the same on a survivor": {func(w *world) {
 			w.Hosts[0].APIAddress = "CP3:8443"
-		}, dependants.PublishedAddress},
+		}, depend.PublishedAddress},
 		"the target's own setting":       {func(w *world) { w.Hosts[2].APIAddress = "10.0.0.3" }, none},
 		"an address that every host has": {func(w *world) { w.Published = "172.17.0.1" }, none},
-		"a name for the target":          {func(w *world) { w.resolve("api", "10.0.0.3") }, dependants.ResolvedName},
+		"a name for the target":          {func(w *world) { w.resolve("api", "10.0.0.3") }, depend.ResolvedName},
 		"a name for the target and another": {func(w *world) {
 			w.resolve("api", "10.0.0.2", "10.0.0.3")
 		}, none},
 		"a name for it and one that is gone": {func(w *world) {
 			w.resolve("api", "10.0.0.2", "10.0.0.3")
 			w.earlier = append(w.earlier, w.planFor(1))
-		}, dependants.ResolvedName},
+		}, depend.ResolvedName},
 
 		"a kubelet, despite a balancer": {func(w *world) {
 			w.Published, w.Hosts[3].KubeletServer = "lb", "https://10.0.0.3:6443"
-		}, dependants.Kubelet},
+		}, depend.Kubelet},
 		"a kubelet at its next start": {func(w *world) {
 			w.Hosts[3].KubeletNextServer = "https://cp3:6443"
-		}, dependants.Kubelet},
+		}, depend.Kubelet},
 		"a retired kubelet": {func(w *world) {
 			w.Hosts[3].KubeletServer, w.Hosts[3].Service.Active = "https://cp3", false
 		}, none},
@@ -169,16 +171,16 @@ func TestFind(t *testing.T) {
 		"an unlisted worker with no connection": {func(w *world) { w.unlistWorker("10.0.0.1") }, none},
 		"an unlisted worker with one": {func(w *world) {
 			w.unlistWorker("10.0.0.11")
-		}, dependants.UnaskedKubelet},
+		}, depend.UnaskedKubelet},
 		"the same, whose kubelet names another": {func(w *world) {
 			w.unlistWorker("10.0.0.11")
-			w.KubeletServers = map[string]dependants.Endpoint{"w1": {Host: "10.0.0.1"}}
+			w.KubeletServers = map[string]depend.Endpoint{"w1": {Host: "10.0.0.1"}}
 		}, none},
 		"a kubelet's word outranks the annotation": {func(w *world) {
 			w.unlistWorker("10.0.0.11")
-			w.KubeletServers = map[string]dependants.Endpoint{"w1": {Host: "10.0.0.3"}}
+			w.KubeletServers = map[string]depend.Endpoint{"w1": {Host: "10.0.0.3"}}
 			w.Nodes[3].KubeletServer = "https://lb"
-		}, dependants.Kubelet},
+		}, depend.Kubelet},
 		"an unlisted agent of k3s": {func(w *world) {
 			w.unlistWorker("10.0.0.11")
 			w.Hosts[0].Distribution, w.Hosts[1].Distribution, w.Hosts[2].Distribution = "k3s", "k3s", "k3s"
@@ -186,7 +188,7 @@ func TestFind(t *testing.T) {
 
 		"a setting": {func(w *world) {
 			w.set("cni", "KUBERNETES_SERVICE_HOST", "10.0.0.3")
-		}, dependants.ClusterSetting},
+		}, depend.ClusterSetting},
 		"a list with one that stays": {func(w *world) {
 			w.set("cni", "k8s-api-server-urls", "https://cp2:6443 https://cp3:6443")
 		}, none},
@@ -195,7 +197,7 @@ func TestFind(t *testing.T) {
 		}, none},
 		"a proxy that read the target": {func(w *world) {
 			w.proxy("10.0.0.3", 0)
-		}, dependants.RunningProxy},
+		}, depend.RunningProxy},
 		"the same, which k0s restarts": {func(w *world) {
 			w.proxy("10.0.0.3", 0)
 			w.Proxies[0].FollowsConfig = true
@@ -207,10 +209,10 @@ func TestFind(t *testing.T) {
 		"an old proxy that uses it": {func(w *world) {
 			w.proxy("10.0.0.1", time.Hour)
 			w.ProxyPeers = peers("10.0.0.3")
-		}, dependants.RunningProxy},
+		}, depend.RunningProxy},
 		"an old proxy that is not seen": {func(w *world) {
 			w.proxy("10.0.0.1", time.Hour)
-		}, dependants.UnaskedProxy},
+		}, depend.UnaskedProxy},
 		"the same, with no connection": {func(w *world) {
 			w.proxy("10.0.0.1", time.Hour)
 			w.unlistWorker()
@@ -218,22 +220,22 @@ func TestFind(t *testing.T) {
 		"an old proxy of a dead host": {func(w *world) {
 			w.proxy("10.0.0.1", time.Hour)
 			w.ProxyPeers, w.plan.Health = peers(), raft.Dead
-		}, dependants.RunningProxy},
+		}, depend.RunningProxy},
 
 		"a floating address of something else": {func(w *world) { w.float("10.0.0.50") }, none},
 		"the API's, with nowhere to go": {func(w *world) {
 			w.float("10.0.0.50")
 			w.Published = "10.0.0.50"
-		}, dependants.StrandedAddress},
+		}, depend.StrandedAddress},
 		"the same by a name": {func(w *world) {
 			w.float("10.0.0.50")
 			w.Published = "api"
 			w.resolve("api", "10.0.0.50")
-		}, dependants.StrandedAddress},
+		}, depend.StrandedAddress},
 		"the same by its certificate": {func(w *world) {
 			w.float("10.0.0.50")
 			w.Certified = netname.NamesOf("10.0.0.50")
-		}, dependants.StrandedAddress},
+		}, depend.StrandedAddress},
 		"a survivor keeps it": {func(w *world) {
 			w.float("10.0.0.50")
 			w.Published, w.Hosts[0].Keeps = "10.0.0.50", netname.NamesOf("10.0.0.50")
@@ -241,23 +243,23 @@ func TestFind(t *testing.T) {
 		"a survivor keeps another": {func(w *world) {
 			w.float("10.0.0.50")
 			w.Published, w.Hosts[0].Keeps, w.NoFailover = "10.0.0.50", netname.NamesOf("10.0.0.51"), []string{"cp2"}
-		}, dependants.StrandedAddress},
+		}, depend.StrandedAddress},
 
-		"the last replica": {func(w *world) { w.Replicas = replicas("cp3") }, dependants.LastReplica},
+		"the last replica": {func(w *world) { w.Replicas = replicas("cp3") }, depend.LastReplica},
 		"a copy elsewhere": {func(w *world) { w.Replicas = replicas("cp3", "w1") }, none},
 		"a copy on a dead node": {func(w *world) {
 			w.Replicas, w.Nodes[3].Ready = replicas("cp3", "w1"), "Unknown"
-		}, dependants.LastReplica},
+		}, depend.LastReplica},
 		"a copy that goes before": {func(w *world) {
 			w.Replicas, w.earlier = replicas("cp3", "cp2"), append(w.earlier, w.planFor(1))
-		}, dependants.LastReplica},
+		}, depend.LastReplica},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld()
 			c.change(w)
 			found := dependants.Find(w.target(), w.Seen)
 			if c.want == none && len(found) > 0 || c.want != none && (len(found) != 1 || found[0].Kind != c.want) {
-				t.Errorf("got %q, want kind %d", found, c.want)
+				t.Errorf("got %+v, want kind %q", found, c.want)
 			}
 		})
 	}
@@ -290,12 +292,9 @@ func TestADeadHostIsHeldOnlyByItsVolumes(t *testing.T) {
 	if refusal := dependants.Refuse(w.target(), w.Seen); refusal != nil {
 		t.Errorf("with a kubelet that it has cut off: %v", refusal)
 	}
-	left := dependants.Remaining(w.target().Removed(), w.Seen)
-	if left == nil ||
-		!strings.Contains(
-			left.Next,
-			"server: https://10.0.0.1:6443#' /var/lib/k0s/kubelet.conf && systemctl restart k0s",
-		) {
+	left := explain.Writer{}.Refusal(dependants.Remaining(w.target().Removed(), w.Seen))
+	const repair = "server: https://10.0.0.1:6443#' /var/lib/k0s/kubelet.conf && systemctl restart k0s"
+	if left == nil || !strings.Contains(left.Next, repair) {
 		t.Errorf("afterwards: %+v", left)
 	}
 	w.Replicas = replicas("cp3")

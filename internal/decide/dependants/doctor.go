@@ -1,16 +1,15 @@
 package dependants
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/unseat/unseat/internal/model/claims"
+	"github.com/unseat/unseat/internal/model/depend"
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/netname"
 	"github.com/unseat/unseat/internal/model/observed"
-	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/raft"
-	"github.com/unseat/unseat/internal/plumbing/english"
+	"github.com/unseat/unseat/internal/model/reason"
 )
 
 // Controllers returns each controller, present or former, as the target that it would be. With no member
@@ -53,42 +52,22 @@ func Controllers(rows []observed.Row, hosts []hostinfo.Host, etcd observed.Etcd)
 }
 
 // Diagnose reports a controller on which things depend alone.
-func Diagnose(target Target, seen Seen) (op.Finding, bool) {
-	found := filter(Find(target, seen), Dependant.certain)
+func Diagnose(target Target, seen Seen) (reason.Problem, bool) {
+	found := filter(Find(target, seen), depend.Dependant.Certain)
 	if len(found) == 0 {
-		return op.Finding{}, false
+		return nil, false
 	}
-	name := target.Subject.Name
-	return op.Finding{
-		Kind: op.FindingSoleDependency, Subject: name,
-		Message:  fmt.Sprintf("the cluster depends on %s alone: %s", name, found[0]),
-		Evidence: evidence(found), Repair: newSearch(target, seen).repair(found),
-	}, true
+	return reason.SoleDependency{Host: target.Subject.Name, Found: withReplacement(found, target, seen)}, true
 }
 
-// Unseen says what the doctor could not look at, and so knows nothing of.
-func Unseen(seen Seen) (lines []string) {
-	for _, denied := range seen.Denied {
-		lines = append(lines, "what depends on each controller, in part: "+denied)
-	}
+// Unseen returns what the doctor could not look at, and so knows nothing of.
+func Unseen(seen Seen) reason.DependantsUnseen {
 	anyone := Target{HasAPI: true}
-	if nodes := Unconfirmed(anyone, seen); len(nodes) > 0 {
-		lines = append(
-			lines,
-			"the API server that the kubelets of "+english.Few(nodes, 5)+" use, since they could not be asked",
-		)
-	}
-	var proxies []string
+	unseen := reason.DependantsUnseen{Denied: seen.Denied, Kubelets: Unconfirmed(anyone, seen)}
 	for _, d := range newSearch(anyone, seen).proxies() {
-		if d.Kind == UnaskedProxy {
-			proxies = append(proxies, d.Node)
+		if d.Kind == depend.UnaskedProxy {
+			unseen.Proxies = append(unseen.Proxies, d.Node)
 		}
 	}
-	if len(proxies) > 0 {
-		lines = append(
-			lines,
-			"the API server that kube-proxy on "+english.Few(proxies, 5)+" uses, since it is older than its ConfigMap",
-		)
-	}
-	return lines
+	return unseen
 }

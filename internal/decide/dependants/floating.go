@@ -3,24 +3,25 @@ package dependants
 import (
 	"slices"
 
+	"github.com/unseat/unseat/internal/model/depend"
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/netname"
 )
 
 // APIAt returns the endpoints at which the API is served at a floating address. There are none if the
 // address is something else's, such as a Service's.
-func APIAt(address string, target Target, seen Seen) (endpoints []Endpoint) {
+func APIAt(address string, target Target, seen Seen) (endpoints []depend.Endpoint) {
 	s := newSearch(target, seen)
 	ports, used := s.portsAt(address)
-	// k0s keeps floating addresses for its API alone, and each controller's configuration names them.
+	// Where a distribution floats addresses for its API alone, each controller's configuration names them.
 	configured := slices.ContainsFunc(s.staying, func(host hostinfo.Host) bool {
-		return host.Distribution == "k0s" && host.Floating.Has(address) && !host.Addresses.Has(address)
+		return host.FloatsAPI() && host.Floating.Has(address) && !host.Addresses.Has(address)
 	})
 	if !used && !configured && !s.Certified.Has(address) {
 		return nil
 	}
 	for _, port := range ports {
-		endpoints = append(endpoints, Endpoint{address, port})
+		endpoints = append(endpoints, depend.Endpoint{Host: address, Port: port})
 	}
 	return endpoints
 }
@@ -45,7 +46,7 @@ func Unsettled(target Target, seen Seen) netname.Names {
 
 // strandedAddresses finds the API's floating addresses that have nowhere to go. One that a batch's earlier
 // host held may be the target's by its turn.
-func (s search) strandedAddresses() (found []Dependant) {
+func (s search) strandedAddresses() (found []depend.Dependant) {
 	held := s.target.Floating()
 	for _, earlier := range s.target.Earlier {
 		held = held.With(earlier.Floating()...)
@@ -53,7 +54,7 @@ func (s search) strandedAddresses() (found []Dependant) {
 	for _, address := range held {
 		mayTake := func(host hostinfo.Host) bool { return s.mayTake(host, address) }
 		if len(APIAt(address, s.target, s.Seen)) > 0 && !slices.ContainsFunc(s.staying, mayTake) {
-			found = append(found, Dependant{Kind: StrandedAddress, Address: address})
+			found = append(found, depend.Dependant{Kind: depend.StrandedAddress, Address: address})
 		}
 	}
 	return found
@@ -68,5 +69,5 @@ func (s search) mayTake(host hostinfo.Host, address string) bool {
 	case !servesAPI(host), len(host.Keeps) > 0:
 		return false
 	}
-	return host.Distribution == "k0s" && host.Floating.Has(address) || !slices.Contains(s.NoFailover, host.Key)
+	return host.FloatsAPI() && host.Floating.Has(address) || !slices.Contains(s.NoFailover, host.Key)
 }

@@ -4,25 +4,27 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/unseat/unseat/internal/model/depend"
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/netname"
 )
 
-// ServerAnnotation is where an operator notes the server of a kubelet that unseat cannot ask.
-const ServerAnnotation = "unseat.io/kubelet-server"
-
 // kubelets believes each kubelet. A cluster's balanced address says nothing of those that joined before it had one.
-func (s search) kubelets() (found []Dependant) {
+func (s search) kubelets() (found []depend.Dependant) {
 	for _, host := range s.staying {
-		servers := netname.NamesOf(ParseEndpoint(host.KubeletServer).Host, ParseEndpoint(host.KubeletNextServer).Host)
+		servers := netname.NamesOf(hostIn(host.KubeletServer), hostIn(host.KubeletNextServer))
 		if own := filter(servers, s.own.Has); len(own) > 0 && !host.Retired() {
-			found = append(found, Dependant{Kind: Kubelet, Host: host, Node: host.NodeName, Address: own[0]})
+			kubelet := depend.Dependant{Kind: depend.Kubelet, Host: host.String(), Node: host.NodeName, Address: own[0]}
+			if host.Service != nil {
+				kubelet.Kubeconfig, kubelet.Service = host.KubeletConfig(), host.Service.Name
+			}
+			found = append(found, kubelet)
 		}
 	}
 	for _, node := range s.unasked() {
 		if server := s.serverOf(node); s.own.Has(server) {
-			found = append(found, Dependant{Kind: Kubelet, Node: node.Name, Address: server})
+			found = append(found, depend.Dependant{Kind: depend.Kubelet, Node: node.Name, Address: server})
 		}
 	}
 	return found
@@ -33,7 +35,7 @@ func (s search) serverOf(node k8s.Node) string {
 	if told, found := s.KubeletServers[node.Name]; found {
 		return told.Host
 	}
-	return ParseEndpoint(node.KubeletServer).Host
+	return hostIn(node.KubeletServer)
 }
 
 // unasked returns the workers' Nodes whose kubelets have a fixed server, which no host has told us.
@@ -50,10 +52,10 @@ func (s search) unasked() []k8s.Node {
 
 // unaskedKubelets goes by the target's connections: a kubelet that is Ready always has one to its server.
 // So may a pod on that Node, through the kubernetes Service, which is why this is only a suspicion.
-func (s search) unaskedKubelets() (found []Dependant) {
+func (s search) unaskedKubelets() (found []depend.Dependant) {
 	for _, node := range s.unasked() {
 		if node.Ready == "True" && s.serverOf(node) == "" && s.connected(node) {
-			found = append(found, Dependant{Kind: UnaskedKubelet, Node: node.Name})
+			found = append(found, depend.Dependant{Kind: depend.UnaskedKubelet, Node: node.Name})
 		}
 	}
 	return found
@@ -100,10 +102,10 @@ func Unconfirmed(target Target, seen Seen) (names []string) {
 
 // joinSettings finds the API-only servers of k3s and RKE2 that start from the target. A member starts from
 // its own data, and an agent from the servers that it has seen. These have neither, before March 2025.
-func (s search) joinSettings() (found []Dependant) {
+func (s search) joinSettings() (found []depend.Dependant) {
 	for _, host := range s.staying {
 		if host.ServesAPI && s.own.Has(host.JoinAddress) {
-			found = append(found, Dependant{Kind: JoinSetting, Host: host, Address: host.JoinAddress})
+			found = append(found, depend.Dependant{Kind: depend.JoinSetting, Host: host.String(), Address: host.JoinAddress})
 		}
 	}
 	return found

@@ -3,6 +3,7 @@ package dependants
 import (
 	"slices"
 
+	"github.com/unseat/unseat/internal/model/depend"
 	"github.com/unseat/unseat/internal/model/k8s"
 )
 
@@ -16,10 +17,10 @@ type runningProxy struct {
 	outdated bool
 }
 
-func (s search) runningProxies() (config Setting, proxies []runningProxy) {
-	i := slices.IndexFunc(s.Settings, Setting.ofProxy)
+func (s search) runningProxies() (config depend.Setting, proxies []runningProxy) {
+	i := slices.IndexFunc(s.Settings, depend.Setting.OfProxy)
 	if i < 0 {
-		return Setting{}, nil
+		return depend.Setting{}, nil
 	}
 	config = s.Settings[i]
 	nodes := map[string]k8s.Node{}
@@ -50,14 +51,14 @@ func ProxiesToAsk(target Target, seen Seen) (nodes []k8s.Node) {
 	return nodes
 }
 
-func (s search) proxies() (found []Dependant) {
+func (s search) proxies() (found []depend.Dependant) {
 	config, proxies := s.runningProxies()
-	configured := filter(config.hosts(), s.own.Has)
+	configured := filter(config.Hosts(), s.own.Has)
 	if len(configured) > 0 && !config.Rewritten {
 		return nil // the setting is a dependant itself, and its repair restarts them all
 	}
 	for _, proxy := range proxies {
-		dependant := Dependant{Kind: RunningProxy, Node: proxy.node.Name, Setting: config}
+		dependant := depend.Dependant{Kind: depend.RunningProxy, Node: proxy.node.Name, Setting: s.ownPart(config)}
 		peers, asked := s.ProxyPeers[proxy.node.Name]
 		own := filter(peers, s.own.Has)
 		switch {
@@ -72,7 +73,7 @@ func (s search) proxies() (found []Dependant) {
 		case asked, s.Clients != nil && !s.connected(proxy.node):
 			continue
 		default:
-			dependant.Kind = UnaskedProxy
+			dependant.Kind = depend.UnaskedProxy
 		}
 		found = append(found, dependant)
 	}

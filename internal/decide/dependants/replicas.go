@@ -3,13 +3,14 @@ package dependants
 import (
 	"slices"
 
+	"github.com/unseat/unseat/internal/model/depend"
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/reason"
 )
 
 // lastReplicas counts no copy on a Node that is gone or not Ready: Longhorn marks a replica of a
 // detached volume as failed only when it next needs it.
-func (s search) lastReplicas() []Dependant {
+func (s search) lastReplicas() []depend.Dependant {
 	name, ready := s.target.NodeName(), map[string]bool{}
 	for _, node := range s.stayingNodes {
 		if node.Name == name {
@@ -23,7 +24,7 @@ func (s search) lastReplicas() []Dependant {
 }
 
 // lastReplicasOn counts a failed replica too: all replicas on a dead node have failed.
-func lastReplicasOn(node string, replicas []k8s.Replica) (found []Dependant) {
+func lastReplicasOn(node string, replicas []k8s.Replica) (found []depend.Dependant) {
 	safe := map[string]bool{}
 	for _, replica := range replicas {
 		if replica.Healthy && replica.Node != node {
@@ -38,7 +39,7 @@ func lastReplicasOn(node string, replicas []k8s.Replica) (found []Dependant) {
 	}
 	slices.Sort(volumes)
 	for _, volume := range slices.Compact(volumes) {
-		found = append(found, Dependant{Kind: LastReplica, Node: node, Volume: volume})
+		found = append(found, depend.Dependant{Kind: depend.LastReplica, Node: node, Volume: volume})
 	}
 	return found
 }
@@ -46,4 +47,17 @@ func lastReplicasOn(node string, replicas []k8s.Replica) (found []Dependant) {
 // KeepsVolumes refuses while a node holds the last good copy of a volume.
 func KeepsVolumes(node string, replicas []k8s.Replica) *reason.Reason {
 	return wouldLoseVolumes(lastReplicasOn(node, replicas))
+}
+
+func isReplica(d depend.Dependant) bool { return d.Kind == depend.LastReplica }
+
+func wouldLoseVolumes(replicas []depend.Dependant) *reason.Reason {
+	if len(replicas) == 0 {
+		return nil
+	}
+	last := reason.LastReplicas{Node: replicas[0].Node}
+	for _, d := range replicas {
+		last.Volumes = append(last.Volumes, d.Volume)
+	}
+	return reason.Of(last)
 }

@@ -1,12 +1,9 @@
 package dependants
 
 import (
-	"cmp"
-	"net"
-	"net/url"
-	"strings"
 	"time"
 
+	"github.com/unseat/unseat/internal/model/depend"
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/netname"
@@ -25,7 +22,7 @@ type Seen struct {
 	Nodes []k8s.Node
 	Names []Resolution
 
-	Settings []Setting
+	Settings []depend.Setting
 	Proxies  []Proxy
 	Replicas []k8s.Replica
 	// Denied says what the kubeconfig may not read. ReplicasDenied means that the cluster has replicas among that.
@@ -33,7 +30,7 @@ type Seen struct {
 	ReplicasDenied bool
 
 	// KubeletServers holds, by Node, what kubelets whose hosts could not be asked have said through the API.
-	KubeletServers map[string]Endpoint
+	KubeletServers map[string]depend.Endpoint
 	// Clients holds who is connected to the target's API server. It is nil if that was not asked.
 	Clients []Connection
 	// ProxyPeers holds, by Node, whom kube-proxy is connected to. It lacks those that could not be asked.
@@ -45,7 +42,7 @@ type Seen struct {
 	NoFailover []string
 
 	// Replacement is where the repairs send what depends on the target.
-	Replacement Endpoint
+	Replacement depend.Endpoint
 }
 
 // SeenIn returns the part that findings already have.
@@ -75,31 +72,3 @@ type Proxy struct {
 	// FollowsConfig means that it is replaced whenever its ConfigMap changes, as k0s does since 1.34.7.
 	FollowsConfig bool
 }
-
-// Endpoint is where a client finds the API. The port may be missing.
-type Endpoint struct{ Host, Port string }
-
-// ParseEndpoint reads a URL, a host and port, or a host.
-func ParseEndpoint(text string) Endpoint {
-	text = strings.TrimSpace(text)
-	if netname.IsIP(text) {
-		return Endpoint{Host: netname.Canonical(text)}
-	}
-	if !strings.Contains(text, "://") {
-		text = "//" + text
-	}
-	parsed, err := url.Parse(text)
-	if err != nil {
-		return Endpoint{}
-	}
-	if parsed.Scheme == "https" {
-		return Endpoint{netname.Canonical(parsed.Hostname()), cmp.Or(parsed.Port(), "443")}
-	}
-	return Endpoint{netname.Canonical(parsed.Hostname()), parsed.Port()}
-}
-
-// String joins the host and the port.
-func (e Endpoint) String() string { return net.JoinHostPort(e.Host, e.Port) }
-
-// URL returns what a kubeconfig has as its server.
-func (e Endpoint) URL() string { return "https://" + e.String() }

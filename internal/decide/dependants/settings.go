@@ -4,34 +4,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/unseat/unseat/internal/model/k8s"
-	"github.com/unseat/unseat/internal/model/netname"
+	"github.com/unseat/unseat/internal/model/depend"
 )
-
-// Setting is one value in the cluster that says where the API is.
-type Setting struct {
-	Object k8s.Object
-	// Key is that of a ConfigMap, or the name of a variable. It is empty for a container's argument.
-	Key      string
-	Mentions []Mention
-	// Whole means that the value is the address, and nothing else.
-	Whole bool
-	// Changed is when the object was last written.
-	Changed time.Time
-	// Rewritten means that the controller which leads k0s writes its own address here, and so will the next.
-	Rewritten bool
-	// Readers holds the workloads that read a ConfigMap when their pods start.
-	Readers []k8s.Object
-}
-
-// Mention is an address in a setting, and how it is written there.
-type Mention struct {
-	Endpoint
-	// Text is the address as it is written, and Lead the key before it in a longer value, if any.
-	Lead, Text string
-}
 
 const (
 	// apiKeys are the names under which programs are told where the API is.
@@ -54,19 +29,19 @@ var (
 
 // ReadSetting finds the API's addresses in a value: after a key that is known for it, as a kubeconfig's
 // server, or in any URL with the API servers' port. It reports false if there is none.
-func ReadSetting(key, value, apiPort string) (Setting, bool) {
+func ReadSetting(key, value, apiPort string) (depend.Setting, bool) {
 	value = strings.TrimSpace(value)
 	// Most values are ruled out far faster than the patterns could.
 	lower := strings.ToLower(key + " " + value)
 	if !slices.ContainsFunc(telltales, func(text string) bool { return strings.Contains(lower, text) }) {
-		return Setting{}, false
+		return depend.Setting{}, false
 	}
-	setting := Setting{Key: key, Whole: key != "" && wholeAddress.MatchString(value)}
+	setting := depend.Setting{Key: key, Whole: key != "" && wholeAddress.MatchString(value)}
 	add := func(lead, text string) {
 		if strings.Contains(text, "://") {
 			lead = "" // a URL is the API's wherever it stands
 		}
-		mention := Mention{ParseEndpoint(text), lead, text}
+		mention := depend.Mention{Endpoint: depend.ParseEndpoint(text), Lead: lead, Text: text}
 		if mention.Host != "" && !slices.Contains(setting.Mentions, mention) {
 			setting.Mentions = append(setting.Mentions, mention)
 		}
@@ -83,34 +58,28 @@ func ReadSetting(key, value, apiPort string) (Setting, bool) {
 		}
 	}
 	for _, text := range anyURL.FindAllString(value, -1) {
-		if apiKey.MatchString(key) || ParseEndpoint(text).Port == apiPort {
+		if apiKey.MatchString(key) || depend.ParseEndpoint(text).Port == apiPort {
 			add("", text)
 		}
 	}
 	return setting, len(setting.Mentions) > 0
 }
 
-func (s Setting) hosts() (hosts netname.Names) {
-	for _, mention := range s.Mentions {
-		hosts = hosts.With(mention.Host)
-	}
-	return hosts
-}
-
-// ofProxy reports whether this is the kubeconfig with which kube-proxy starts.
-func (s Setting) ofProxy() bool {
-	return s.Object.Kind == "ConfigMap" && s.Object.Namespace == "kube-system" && s.Object.Name == "kube-proxy"
-}
-
-// settings leaves out what k0s rewrites by itself, and a list that also has a controller that stays.
-func (s search) settings() (found []Dependant) {
+// settings leaves out what the distribution rewrites by itself, and a list that also has a controller that stays.
+func (s search) settings() (found []depend.Dependant) {
 	for _, setting := range s.Settings {
-		hosts := setting.hosts()
+		hosts := setting.Hosts()
 		own := filter(hosts, s.own.Has)
 		spare := filter(hosts, func(host string) bool { return !s.leaving.Has(host) && s.target.Taken.Has(host) })
 		if len(own) > 0 && len(spare) == 0 && !setting.Rewritten {
-			found = append(found, Dependant{Kind: ClusterSetting, Address: own[0], Setting: setting})
+			found = append(found, depend.Dependant{Kind: depend.ClusterSetting, Address: own[0], Setting: s.ownPart(setting)})
 		}
 	}
 	return found
+}
+
+// ownPart returns a setting with only its mentions of the target, which are those that a repair changes.
+func (s search) ownPart(setting depend.Setting) depend.Setting {
+	setting.Mentions = filter(setting.Mentions, func(m depend.Mention) bool { return s.own.Has(m.Host) })
+	return setting
 }

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/unseat/unseat/internal/decide/dependants"
+	"github.com/unseat/unseat/internal/explain"
+	"github.com/unseat/unseat/internal/model/depend"
 )
 
 func TestReadSetting(t *testing.T) {
@@ -39,6 +41,11 @@ func TestReadSetting(t *testing.T) {
 	}
 }
 
+// repair is the next step of the refusal to remove the target.
+func (w *world) repair() string {
+	return explain.Writer{}.Refusal(dependants.Refuse(w.target(), w.Seen)).Next
+}
+
 func TestTheRepairOfATextChangesJustTheTargetsAddress(t *testing.T) {
 	for _, c := range []struct{ key, before, after string }{
 		{
@@ -60,9 +67,9 @@ func TestTheRepairOfATextChangesJustTheTargetsAddress(t *testing.T) {
 		{"values", "k8sServiceHost: \"10.0.0.3\"\nntp: 10.0.0.3\n", "k8sServiceHost: \"lb\"\nntp: 10.0.0.3\n"},
 	} {
 		w := newWorld()
-		w.Replacement = dependants.Endpoint{Host: "lb", Port: "8443"}
+		w.Replacement = depend.Endpoint{Host: "lb", Port: "8443"}
 		w.set("config", c.key, c.before)
-		next := dependants.Refuse(w.target(), w.Seen).Next
+		next := w.repair()
 		sed := exec.Command("sh", "-c", regexp.MustCompile(`sed -E '.*'`).FindString(next))
 		sed.Stdin = strings.NewReader(fmt.Sprintf("%q\n", c.before))
 		if got, err := sed.Output(); err != nil || string(got) != fmt.Sprintf("%q\n", c.after) {
@@ -73,11 +80,11 @@ func TestTheRepairOfATextChangesJustTheTargetsAddress(t *testing.T) {
 
 func TestTheRepairOfAHostSetsThePortBesideIt(t *testing.T) {
 	w := newWorld()
-	w.Replacement = dependants.Endpoint{Host: "lb", Port: "8443"}
+	w.Replacement = depend.Endpoint{Host: "lb", Port: "8443"}
 	w.set("cilium-config", "k8s-service-host", "10.0.0.3")
 	const want = `patch configmap/cilium-config --type merge ` +
 		`-p '{"data":{"k8s-service-host":"lb","k8s-service-port":"8443"}}'`
-	if next := dependants.Refuse(w.target(), w.Seen).Next; !strings.Contains(next, want) {
+	if next := w.repair(); !strings.Contains(next, want) {
 		t.Errorf("got %s", next)
 	}
 }
