@@ -10,8 +10,9 @@ import (
 	"go.temporal.io/sdk/activity"
 	"go.uber.org/zap"
 
-	"github.com/unseat/unseat/internal/access"
+	"github.com/unseat/unseat/internal/connect"
 	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/reason"
 	"github.com/unseat/unseat/internal/protocol/removal"
 	"github.com/unseat/unseat/internal/temporal/failure"
 )
@@ -19,7 +20,7 @@ import (
 // Activities holds the steps. Each method is registered under its own name.
 type Activities struct {
 	// Clusters finds a cluster by the name in a request.
-	Clusters func(name string) (*access.Cluster, error)
+	Clusters func(name string) (*connect.Cluster, error)
 	Logger   *zap.Logger
 
 	search searchProbe
@@ -27,7 +28,9 @@ type Activities struct {
 }
 
 // run makes one attempt at a step, and heartbeats while it lasts.
-func run[T any](ctx context.Context, a *Activities, request op.Request, step func(context.Context, *attempt) (T, error)) (result T, err error) {
+func run[T any](
+	ctx context.Context, a *Activities, request op.Request, step func(context.Context, *attempt) (T, error),
+) (result T, err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	try := &attempt{info: activity.GetInfo(ctx)}
@@ -35,7 +38,8 @@ func run[T any](ctx context.Context, a *Activities, request op.Request, step fun
 		_ = activity.GetHeartbeatDetails(ctx, &try.resume) // without them, a drain starts over
 	}
 	logger := a.Logger.With(
-		zap.String("workflow", try.info.WorkflowExecution.ID), zap.String("cluster", request.Cluster), zap.Stringer("host", request.Subject()),
+		zap.String("workflow", try.info.WorkflowExecution.ID), zap.String("cluster", request.Cluster),
+		zap.Stringer("host", request.Subject()),
 		zap.String("step", try.info.ActivityType.Name), zap.Int32("attempt", try.info.Attempt))
 	go try.heartbeat(ctx)
 	if try.info.Attempt > 1 {
@@ -43,7 +47,7 @@ func run[T any](ctx context.Context, a *Activities, request op.Request, step fun
 	}
 
 	began := time.Now()
-	if try.Cluster, err = a.Clusters(request.Cluster); err == nil && request.DryRun {
+	if try.cluster, err = a.Clusters(request.Cluster); err == nil && request.DryRun {
 		var end func()
 		if end, err = a.turns.take(ctx, request.Cluster); err == nil {
 			defer end()
@@ -51,12 +55,12 @@ func run[T any](ctx context.Context, a *Activities, request op.Request, step fun
 	}
 	if err == nil {
 		result, err = step(ctx, try)
-	} else if refusal, ok := errors.AsType[*op.Refusal](err); ok && try.step() != op.CollectFacts {
+	} else if refusal, ok := errors.AsType[*reason.Reason](err); ok && try.step() != op.CollectFacts {
 		// The inventory was good when the run began. It may be again in a moment, or on another worker.
 		err = errors.New(try.writer(request).Refusal(refusal).Message)
 	}
 	logger = logger.With(zap.Duration("took", time.Since(began)))
-	refusal, refused := errors.AsType[*op.Refusal](access.Forbidden(err))
+	why, refused := errors.AsType[*reason.Reason](connect.Forbidden(err))
 	switch {
 	case err == nil:
 		logger.Info("step done")
@@ -65,7 +69,7 @@ func run[T any](ctx context.Context, a *Activities, request op.Request, step fun
 		logger.Info("step interrupted")
 		err = ctx.Err()
 	case refused:
-		refusal = try.writer(request).Refusal(refusal)
+		refusal := try.writer(request).Refusal(why)
 		logger.Warn("step refused", zap.String("code", string(refusal.Code)), zap.String("reason", refusal.Message))
 		err = failure.Of(op.Result{Refusal: refusal})
 	default:
@@ -78,10 +82,12 @@ func run[T any](ctx context.Context, a *Activities, request op.Request, step fun
 
 // change makes one attempt at a step that changes something. The report of an attempt that fails,
 // or has been given up on, reaches no one, so what it did is told to the workflow apart.
-func (a *Activities) change(ctx context.Context, request op.Request, step func(context.Context, *attempt) (op.Report, error)) (op.Report, error) {
+func (a *Activities) change(
+	ctx context.Context, request op.Request, step func(context.Context, *attempt) (op.Report, error),
+) (op.Report, error) {
 	return run(ctx, a, request, func(ctx context.Context, try *attempt) (op.Report, error) {
 		report, err := step(ctx, try)
-		report.Left = try.writer(request).Refusal(report.Left)
+		report = try.writer(request).Report(report)
 		if (err != nil || ctx.Err() != nil) && len(report.Changes)+len(report.Notes) > 0 {
 			try.effects(ctx, report)
 		}
@@ -90,7 +96,9 @@ func (a *Activities) change(ctx context.Context, request op.Request, step func(c
 }
 
 // carryOut makes one attempt at a step of a plan.
-func (a *Activities) carryOut(ctx context.Context, job op.Job, step func(removal.Removal, context.Context) (op.Report, error)) (op.Report, error) {
+func (a *Activities) carryOut(
+	ctx context.Context, job op.Job, step func(removal.Removal, context.Context) (op.Report, error),
+) (op.Report, error) {
 	return a.change(ctx, job.Request, func(ctx context.Context, try *attempt) (op.Report, error) {
 		return step(try.removal(ctx, job), ctx)
 	})

@@ -8,10 +8,11 @@ import (
 
 	"go.temporal.io/sdk/activity"
 
-	"github.com/unseat/unseat/internal/access"
+	"github.com/unseat/unseat/internal/connect"
 	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/model/nodedrain"
 	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/observe"
 	"github.com/unseat/unseat/internal/protocol/removal"
 )
 
@@ -23,8 +24,8 @@ const (
 
 // attempt is one try at one step.
 type attempt struct {
-	*access.Cluster
-	info activity.Info
+	cluster *connect.Cluster
+	info    activity.Info
 
 	mu     sync.Mutex
 	resume *nodedrain.Progress // what the next attempt starts from
@@ -33,17 +34,21 @@ type attempt struct {
 	told    string // the latest detail
 }
 
+func (try *attempt) observer() observe.Observer { return observe.New(try.cluster) }
+
 func (try *attempt) removal(ctx context.Context, job op.Job) removal.Removal {
 	job.Holder.Worker, _ = os.Hostname()
-	return removal.Removal{Cluster: try.Cluster, Job: job, Retry: try.info.Attempt > 1, Recorder: try.recorder(ctx)}
+	return removal.Removal{
+		Cluster: try.observer().Seams(), Job: job, Retry: try.info.Attempt > 1, Recorder: try.recorder(ctx),
+	}
 }
 
 // writer words what leaves the step. A cluster that could not be loaded has no selector.
 func (try *attempt) writer(request op.Request) explain.Writer {
-	if try.Cluster == nil {
+	if try.cluster == nil {
 		return explain.Writer{Cluster: request.Cluster}
 	}
-	return explain.Writer{Cluster: request.Cluster, Selector: try.Selector()}
+	return explain.Writer{Cluster: request.Cluster, Selector: try.cluster.Selector()}
 }
 
 func (try *attempt) recorder(ctx context.Context) removal.Recorder {

@@ -12,7 +12,7 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/unseat/unseat/internal/access"
+	"github.com/unseat/unseat/internal/connect"
 	"github.com/unseat/unseat/internal/host/inventory"
 	"github.com/unseat/unseat/internal/host/remote"
 	"github.com/unseat/unseat/internal/model/codes"
@@ -21,7 +21,7 @@ import (
 )
 
 // Cluster is a cluster that a worker can reach. It comes from [Directory.Find], and is only to be passed on.
-type Cluster = access.Cluster
+type Cluster = connect.Cluster
 
 // DirectoryOptions configure a Directory. The zero value is ready to use.
 type DirectoryOptions struct {
@@ -37,7 +37,7 @@ type DirectoryOptions struct {
 type Directory struct {
 	path      string
 	taskQueue string
-	clients   *access.Clients
+	clients   *connect.Clients
 }
 
 // mostNamed bounds how many clusters a refusal lists.
@@ -54,7 +54,7 @@ func OpenDirectory(path string, options DirectoryOptions) (*Directory, error) {
 		return nil, err
 	}
 	logger := cmp.Or(options.Logger, zap.NewNop())
-	d.clients = access.NewClients(remote.NewPool(remote.Options{Logger: logger, IdleTimeout: options.IdleTimeout}), logger)
+	d.clients = connect.NewClients(remote.NewPool(remote.Options{Logger: logger, IdleTimeout: options.IdleTimeout}), logger)
 	return d, nil
 }
 

@@ -3,6 +3,7 @@ package workflows
 import (
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/op"
 )
@@ -72,9 +73,9 @@ func (r *run) deleteMachine(ctx workflow.Context) (rest op.Job, left *Refusal) {
 	report, failed := r.change(ctx, op.DeleteMachine, r.job)
 	if failed != nil {
 		failed.Next = "Mend that."
-		report.Left = r.job.Unfinished(failed)
+		report.Left = explain.Unfinished(r.job, failed)
 	}
-	rest.Plan.Host = nil // it was retired while it still existed
+	rest.Plan.RetireHost()
 	if report.Left != nil {
 		// The Node stays with its Machine. On Harvester, deleting it would delete the Machine after all.
 		rest.Plan.Objects = nil

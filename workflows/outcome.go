@@ -7,6 +7,7 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/op"
 )
@@ -83,7 +84,7 @@ func (r *run) cleanUp(ctx workflow.Context) *Refusal {
 		if failed.Next = "Mend that."; takenOver {
 			failed.Next = "Another run has taken over the cleanup. Wait for it, and see whether anything is left."
 		}
-		report.Left = r.job.Unfinished(failed)
+		report.Left = explain.Unfinished(r.job, failed)
 	}
 	if report.Left = cmp.Or(machineLeft, report.Left); report.Left != nil {
 		result.State = fmt.Sprintf("%s is out of the cluster for good. Some of the cleanup is left.", plan.Subject)

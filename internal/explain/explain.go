@@ -62,7 +62,9 @@ func (w Writer) Plan(plan op.Plan) op.Plan {
 
 // Remark words one remark on a plan, in one or more lines.
 func (w Writer) Remark(remark op.Remark) []string {
-	for _, subject := range []func(op.Remark) ([]string, bool){w.identityRemark, w.machineRemark, w.dependantRemark, w.drainRemark} {
+	for _, subject := range []func(op.Remark) ([]string, bool){
+		w.identityRemark, w.machineRemark, w.dependantRemark, w.drainRemark, w.accessRemark, w.protocolRemark,
+	} {
 		if lines, known := subject(remark); known {
 			return lines
 		}

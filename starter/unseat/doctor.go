@@ -33,9 +33,9 @@ With --kubeconfig alone it sees what Kubernetes knows, and not etcd.`,
 			if err != nil {
 				return err
 			}
-			dependencies := site.DiagnoseDependants(command.Context(), findings)
+			dependencies := site.diagnoseDependants(command.Context(), findings)
 			findings.Snapshot.Found = append(findings.Snapshot.Found, dependencies.Workers...)
-			machines := site.DiagnoseMachines(command.Context(), findings, drains)
+			machines := site.diagnoseMachines(command.Context(), findings, drains)
 			// JSON has empty lists, not nulls.
 			return a.console.show(report.Diagnosis{
 				Cluster:        inv.Name,

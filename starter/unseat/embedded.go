@@ -7,12 +7,11 @@ import (
 
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
-	sdkworker "go.temporal.io/sdk/worker"
 	"go.uber.org/zap"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/status"
 
-	"github.com/unseat/unseat/internal/access"
+	"github.com/unseat/unseat/internal/connect"
 	"github.com/unseat/unseat/internal/temporal/embedded"
 	"github.com/unseat/unseat/starter"
 	"github.com/unseat/unseat/worker"
@@ -63,7 +62,7 @@ func (a *app) work(s *session, resumed starter.Run) (err error) {
 		return err
 	}
 	local.worker = worker.New(s.temporal, workflows.TaskQueue, worker.Config{
-		Clusters: func(string) (*access.Cluster, error) { return local.site.Cluster, nil }, // a store is one cluster's
+		Clusters: func(string) (*connect.Cluster, error) { return local.site.cluster, nil }, // a store is one cluster's
 		Logger:   a.logger,
 	})
 	if err := local.worker.Start(); err != nil {

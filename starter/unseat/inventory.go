@@ -12,12 +12,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/unseat/unseat/internal/access"
+	"github.com/unseat/unseat/internal/connect"
+	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/host/inventory"
 	"github.com/unseat/unseat/internal/host/remote"
 	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/netname"
 	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/observe"
 )
 
 // connectTimeout is short, since a person waits, and the host to remove is often dead.
@@ -103,7 +105,10 @@ func (a *app) selector() []string {
 
 // site is a cluster that this process reaches by itself.
 type site struct {
-	*access.Cluster
+	observe.Observer
+	cluster *connect.Cluster
+	// writer words what is decided about the cluster.
+	writer    explain.Writer
 	inventory *inventory.Inventory
 	pool      *remote.Pool
 }
@@ -115,12 +120,14 @@ func (a *app) reach(inv *inventory.Inventory) *site {
 		options.Prompter = a.console
 	}
 	pool := remote.NewPool(options)
-	clients := access.NewClients(pool, a.logger)
+	clients := connect.NewClients(pool, a.logger)
 	a.closers = append(a.closers, func() {
 		clients.Close()
 		pool.Close()
 	})
-	return &site{clients.Cluster(inv.Name, inv, a.selector()), inv, pool}
+	cluster := clients.Cluster(inv.Name, inv, a.selector())
+	writer := explain.Writer{Cluster: inv.Name, Selector: a.selector()}
+	return &site{Observer: observe.New(cluster), cluster: cluster, writer: writer, inventory: inv, pool: pool}
 }
 
 // warmUp logs in to the controllers in the background. Whoever needs one that fails will hear why.

@@ -54,13 +54,15 @@ func (a *app) plan(ctx context.Context, request op.Request) error {
 // plan makes the plan here, with no workflow.
 func (s *site) plan(ctx context.Context, request op.Request) (op.Plan, error) {
 	if request.OfMachines() {
-		return s.PlanRelease(ctx, request)
+		plan, err := s.Planner().PlanRelease(ctx, request)
+		return s.writer.Plan(plan), err
 	}
 	findings, err := s.Look(ctx, request)
 	if err != nil {
 		return op.Plan{}, err
 	}
-	return s.Plan(ctx, findings)
+	plan, err := s.Planner().Plan(ctx, findings)
+	return s.writer.Plan(plan), err
 }
 
 // plan has a worker make the plan, in a dry run.

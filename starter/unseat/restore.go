@@ -28,7 +28,9 @@ It is for a run that was terminated, or whose store is lost. Use 'unseat cancel'
 			if refusal := request.Validate(); refusal != nil {
 				return refusal
 			}
-			return a.showRepair(a.reach(inv).Recovery().Restore(command.Context(), request))
+			site := a.reach(inv)
+			done, err := site.Recovery().Restore(command.Context(), request)
+			return a.showRepair(site.writer.Report(done), err)
 		},
 	}
 	memberIDFlag(command.Flags(), &request)

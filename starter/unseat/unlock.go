@@ -43,13 +43,15 @@ func (a *app) unlock(ctx context.Context, force bool) error {
 		return err
 	}
 	v := venue{fleet: fleet, store: statedir.For(root, inv)}
-	return a.showRepair(a.reach(inv).Recovery().Unlock(ctx, force, func(holder claims.Holder) (runs, known bool) {
+	site := a.reach(inv)
+	done, err := site.Recovery().Unlock(ctx, force, func(holder claims.Holder) (runs, known bool) {
 		run, err := a.describe(ctx, v, starter.Ref{Workflow: holder.Workflow, Run: holder.Run})
 		if err != nil && !errors.Is(err, starter.ErrNotFound) {
 			a.console.notice("Temporal cannot say whether " + holder.String() + " runs: " + err.Error())
 		}
 		return err == nil && run.Open(), err == nil
-	}))
+	})
+	return a.showRepair(site.writer.Report(done), err)
 }
 
 func (a *app) describe(ctx context.Context, v venue, ref starter.Ref) (starter.Run, error) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/observe"
 	"github.com/unseat/unseat/internal/temporal/measure"
 	"github.com/unseat/unseat/internal/temporal/metrics"
 	"github.com/unseat/unseat/starter"
@@ -71,7 +72,7 @@ func (f fleetWorker) checkClaims(ctx context.Context, suspects []starter.Run, cl
 		if err != nil || cleared[name] == run.Run {
 			continue // another queue's cluster, or one that has an alert of its own
 		}
-		findings, err := site.Look(ctx, op.Request{Cluster: name, DryRun: true})
+		findings, err := observe.New(site).Look(ctx, op.Request{Cluster: name, DryRun: true})
 		if hold := findings.Snapshot.Claim.Hold; err == nil && findings.Snapshot.APIProblem == "" && (hold == nil || hold.Holder.Run != run.Run) {
 			cleared[name] = run.Run
 			f.logger.Info("a run that ended short holds no claim", zap.String("cluster", name), zap.String("workflow", run.Workflow))

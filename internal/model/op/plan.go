@@ -106,8 +106,10 @@ type Voting struct {
 
 // Hosts are the machines that a plan works with.
 type Hosts struct {
-	// Host is the machine to stop. It is nil if none is proved to be the subject's.
+	// Host is the machine to stop. If it is nil, [Job.HostState] says why.
 	Host *hostinfo.Host `json:"host,omitempty"`
+	// HostRetired means that the plan had a host, which went with its Machine.
+	HostRetired bool `json:"hostRetired,omitempty"`
 	// Others holds the cluster's other controllers that could be reached.
 	Others []hostinfo.Host `json:"others,omitempty"`
 	// Addresses holds those that the cluster or the inventory has for the subject.

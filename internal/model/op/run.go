@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/unseat/unseat/internal/model/claims"
-	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/raft"
 )
 
@@ -53,21 +52,6 @@ func (j Job) Restore() string {
 	return RestoreCommand(j.Plan.Subject.Name, j.Plan.Subject.MemberID, j.Plan.Selector)
 }
 
-// ConsentNeeded refuses a drain that would lose something, and names the flags that consent to it.
-func (j Job) ConsentNeeded(flags, losses []string) *Refusal {
-	return Refuse(codes.ConsentNeeded, "draining node %s would lose data or pods", j.Plan.Node.Name).Because(losses...).
-		Then("Move them first, or consent:\n%s", j.Again(flags...))
-}
-
-// Unfinished words a refusal that came after the leave, when the removal itself stands.
-func (j Job) Unfinished(cause *Refusal) *Refusal {
-	left := Refuse(codes.WorkLeft, "%s is removed, but %s", j.Plan.Subject, cause.Message).Because(cause.Evidence...)
-	if cause.Code == codes.VolumeMounted {
-		left.Code = codes.VolumeMounted
-	}
-	return left.Then("%s To finish:\n%s", cause.Next, j.Again())
-}
-
 // Report is the result of a step that changes something.
 type Report struct {
 	// Changes has a line for each thing that is different now.
@@ -86,6 +70,11 @@ type Report struct {
 	Standing Standing `json:"standing,omitempty"`
 	// Left is what Undo or Cleanup could not finish.
 	Left *Refusal `json:"left,omitempty"`
+
+	// Problem and Remarks are Left and further Notes as the step decided them. Package explain words them before the
+	// report is stored. Problem is a *reason.Reason.
+	Problem error    `json:"-"`
+	Remarks []Remark `json:"-"`
 }
 
 // Standing says on which side of the leave an interrupted run stands.

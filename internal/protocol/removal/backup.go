@@ -9,20 +9,14 @@ import (
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/raft"
 	"github.com/unseat/unseat/internal/plumbing/background"
+	"github.com/unseat/unseat/internal/protocol"
 	"github.com/unseat/unseat/internal/store/backup"
 )
-
-// Backups is a place where backups are kept.
-type Backups interface {
-	// List returns the cluster's backups, the oldest first.
-	List(ctx context.Context, clusterID raft.ID) ([]backup.Stored, error)
-	Delete(ctx context.Context, paths []string) error
-}
 
 // SaveBackup saves a verified snapshot of a survivor. It deletes no other: that waits until the member has left.
 // began is when the step's first attempt was scheduled.
 func (r Removal) SaveBackup(ctx context.Context, began time.Time) (report op.Report, err error) {
-	held := background.Start(func() (API, error) { return r.apiIfHeld(ctx) })
+	held := background.Start(func() (protocol.API, error) { return r.apiIfHeld(ctx) })
 	etcd, err := r.Unchanged(ctx)
 	if err == nil {
 		_, err = held()
@@ -34,7 +28,7 @@ func (r Removal) SaveBackup(ctx context.Context, began time.Time) (report op.Rep
 	if err != nil {
 		return report, err
 	}
-	file, err := r.Cluster.Backup(ctx, survivor, r.identity())
+	file, err := r.Cluster.Backups.SaveBackup(ctx, survivor, r.identity())
 	if err != nil {
 		return report, err
 	}
@@ -61,8 +55,8 @@ func (r Removal) SaveBackup(ctx context.Context, began time.Time) (report op.Rep
 	return report, nil
 }
 
-func (r Removal) listBackups(ctx context.Context, beside op.BackupFile) (Backups, []backup.Stored, error) {
-	store, err := r.Cluster.Backups(ctx, beside, r.Plan.Others)
+func (r Removal) listBackups(ctx context.Context, beside op.BackupFile) (protocol.BackupStore, []backup.Stored, error) {
+	store, err := r.Cluster.Backups.BackupStore(ctx, beside, r.Plan.Others)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -72,7 +66,7 @@ func (r Removal) listBackups(ctx context.Context, beside op.BackupFile) (Backups
 
 // pruneBackups deletes the backups that this removal's own displaces. A failure is only noted: too
 // many backups harm no one.
-func (r Removal) pruneBackups(ctx context.Context, api API, members raft.Membership) (report op.Report) {
+func (r Removal) pruneBackups(ctx context.Context, api protocol.API, members raft.Membership) (report op.Report) {
 	if r.Backup == nil {
 		return report
 	}

@@ -5,9 +5,9 @@ import (
 	"time"
 
 	"github.com/unseat/unseat/internal/host/fence"
-	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/reason"
 	"github.com/unseat/unseat/internal/plumbing/english"
 )
 
@@ -24,7 +24,7 @@ func (r Removal) moveFloatingAddresses(ctx context.Context, epoch int64) (change
 	target := *r.Plan.Host
 	for _, address := range target.SharedAddresses(r.Plan.Others) {
 		// The address may have moved since the plan was made.
-		holder, err := r.Cluster.AwaitHolder(ctx, []hostinfo.Host{target}, address, 0)
+		holder, err := r.Cluster.Hosts.AwaitHolder(ctx, []hostinfo.Host{target}, address, 0)
 		if err != nil {
 			return changes, err
 		}
@@ -45,7 +45,7 @@ func (r Removal) moveAddress(ctx context.Context, address string, epoch int64) (
 		if changes = english.AppendNew(changes, yielded); err != nil {
 			return changes, err
 		}
-		holder, err := r.Cluster.AwaitHolder(ctx, r.Plan.Others, address, yieldAgain)
+		holder, err := r.Cluster.Hosts.AwaitHolder(ctx, r.Plan.Others, address, yieldAgain)
 		if err != nil {
 			return changes, err
 		}
@@ -53,8 +53,7 @@ func (r Removal) moveAddress(ctx context.Context, address string, epoch int64) (
 			return append(changes, "moved the floating address "+address+" to "+holder.String()), nil
 		}
 	}
-	return changes, op.Refuse(codes.EndpointIsTarget, "no other controller took the floating address %s over from %s within %s",
-		address, r.Plan.Subject, takeoverTime).
-		Then("Find out from the log of keepalived or kube-vip on the other controllers why they do not take it. " +
-			"Then run the same command again.")
+	return changes, reason.Of(reason.AddressNotTakenOver{
+		Subject: r.Plan.Subject, Address: address, Waited: op.Duration(takeoverTime),
+	})
 }

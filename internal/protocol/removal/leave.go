@@ -14,6 +14,7 @@ import (
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/raft"
 	"github.com/unseat/unseat/internal/plumbing/background"
+	"github.com/unseat/unseat/internal/protocol"
 )
 
 const (
@@ -27,14 +28,14 @@ const (
 // Leave removes the member by ID, and returns once a quorum read lacks it.
 func (r Removal) Leave(ctx context.Context) (op.Report, error) {
 	var report op.Report
-	api, err := r.Cluster.API(ctx, r.Plan.Others)
+	api, err := r.Cluster.Kubernetes.API(ctx, r.Plan.Others)
 	if err != nil {
-		return report, r.explain(ctx, err)
+		return report, r.withCause(ctx, err)
 	}
 	// Where the host was stopped first, the stop has checked this. It matters only while the member is there.
-	var dependants error
-	if r.Plan.Host == nil || r.Plan.Order == op.LeaveFirst {
-		dependants = r.Cluster.CheckDependants(ctx, r.Job)
+	var dependantsErr error
+	if !r.Plan.ControlsHost() || r.Plan.Order == op.LeaveFirst {
+		dependantsErr = r.checkDependants(ctx)
 	}
 	for deadline := time.Now().Add(settleTime); ; {
 		drained := background.Check(func() error { return r.stillDrained(ctx, api) })
@@ -54,10 +55,10 @@ func (r Removal) Leave(ctx context.Context) (op.Report, error) {
 			}
 		}
 		if _, err = r.judge(etcd); err == nil {
-			err = r.lifeless(ctx, api, etcd)
+			err = r.checkNoLife(ctx, api, etcd)
 		}
 		if err == nil {
-			err = cmp.Or(drained(), dependants)
+			err = cmp.Or(drained(), dependantsErr)
 		}
 		if err != nil {
 			return report, err
@@ -76,10 +77,12 @@ func (r Removal) Leave(ctx context.Context) (op.Report, error) {
 		}
 		switch err := r.send(ctx, api, proved); {
 		case err == nil:
-			if etcd, err = r.Cluster.Survey(ctx, r.Plan.Others, nil); err == nil && r.lacksTarget(etcd) {
+			if etcd, err = r.Cluster.Members.Survey(ctx, r.Plan.Others, nil); err == nil && r.lacksTarget(etcd) {
 				return r.left(report, etcd), nil
 			}
-			return report, errors.Join(err, fmt.Errorf("%s accepted the removal of %s, and no quorum read has confirmed it yet", r.Plan.Membership.Store(), r.Plan.Subject))
+			return report, errors.Join(err, fmt.Errorf(
+				"%s accepted the removal of %s, and no quorum read has confirmed it yet",
+				r.Plan.Membership.Store(), r.Plan.Subject))
 		case !errors.Is(err, raft.ErrRejected) || time.Now().After(deadline):
 			return report, err
 		}
@@ -91,7 +94,7 @@ func (r Removal) Leave(ctx context.Context) (op.Report, error) {
 
 // send makes one removal request. The claim records it first, and forgets it only if it has
 // certainly failed: a request that timed out can commit much later.
-func (r Removal) send(ctx context.Context, api API, proved proof) error {
+func (r Removal) send(ctx context.Context, api protocol.API, proved proof) error {
 	through, err := r.Survivor(proved.Etcd)
 	if err != nil {
 		return err
@@ -106,7 +109,7 @@ func (r Removal) send(ctx context.Context, api API, proved proof) error {
 	if err == nil && ctx.Err() == nil {
 		sending, cancel := context.WithTimeout(ctx, sendTimeout)
 		defer cancel()
-		if err = r.Cluster.RemoveMember(sending, through, r.target()); err == nil {
+		if err = r.Cluster.Members.RemoveMember(sending, through, r.target()); err == nil {
 			return nil
 		}
 		if err = fmt.Errorf("remove %s through %s: %w", r.Plan.Subject, through, err); !errors.Is(err, raft.ErrRejected) {
@@ -114,7 +117,9 @@ func (r Removal) send(ctx context.Context, api API, proved proof) error {
 		}
 	}
 	// If this fails too, the token stays, and the run can only go forward or end as unknown.
-	_, _ = api.ChangeClaim(context.WithoutCancel(ctx), func(current claims.Claim) (claims.Claim, error) { return claim.Retract(current, token), nil })
+	_, _ = api.ChangeClaim(context.WithoutCancel(ctx), func(current claims.Claim) (claims.Claim, error) {
+		return claim.Retract(current, token), nil
+	})
 	return errors.Join(err, ctx.Err())
 }
 

@@ -2,15 +2,13 @@ package removal
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
-	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/observed"
-	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/reason"
+	"github.com/unseat/unseat/internal/protocol"
 )
 
 const (
@@ -19,10 +17,10 @@ const (
 	renewalPoll = time.Second
 )
 
-// lifeless refuses a member that shows life on a host which we cannot stop.
-func (r Removal) lifeless(ctx context.Context, api API, etcd observed.Etcd) error {
-	if r.Plan.Host == nil && etcd.Condition(r.target()).Alive {
-		return r.alive("its member follows the leader")
+// checkNoLife refuses a member that shows life on a host which we cannot stop.
+func (r Removal) checkNoLife(ctx context.Context, api protocol.API, etcd observed.Etcd) error {
+	if !r.Plan.ControlsHost() && etcd.Condition(r.target()).Alive {
+		return r.alive(nil)
 	}
 	return r.unrenewed(ctx, api)
 }
@@ -30,10 +28,11 @@ func (r Removal) lifeless(ctx context.Context, api API, etcd observed.Etcd) erro
 // awaitSilence gives a kubelet on a host that we cannot see the time to show life, where
 // Kubernetes has not given it up and its pods must not exist twice.
 func (r Removal) awaitSilence(ctx context.Context) error {
-	if plan := r.Plan; len(plan.Leases) == 0 || plan.Node.Ready == "Unknown" || plan.Drain == nil || !plan.Drain.NeedsHostOff() {
+	podsAtRisk := r.Plan.Drain != nil && r.Plan.Drain.NeedsHostOff()
+	if len(r.Plan.Leases) == 0 || r.Plan.Node.Ready == "Unknown" || !podsAtRisk {
 		return nil
 	}
-	api, err := r.Cluster.API(ctx, r.Plan.Others)
+	api, err := r.Cluster.Kubernetes.API(ctx, r.Plan.Others)
 	for deadline := time.Now().Add(renewalTime); err == nil && time.Now().Before(deadline); {
 		if err = pause(ctx, renewalPoll); err == nil {
 			err = r.unrenewed(ctx, api)
@@ -43,7 +42,7 @@ func (r Removal) awaitSilence(ctx context.Context) error {
 }
 
 // unrenewed refuses if one of the plan's Leases has been renewed since.
-func (r Removal) unrenewed(ctx context.Context, api API) error {
+func (r Removal) unrenewed(ctx context.Context, api protocol.API) error {
 	if len(r.Plan.Leases) == 0 {
 		return nil
 	}
@@ -58,7 +57,7 @@ func (r Removal) unrenewedIn(now observed.Objects) error {
 	for _, was := range r.Plan.Leases {
 		for _, is := range now.Companions {
 			if is.UID == was.UID && is.Renewed.After(was.Renewed) {
-				return r.alive(fmt.Sprintf("%s was renewed during this run", is.Object))
+				return r.alive(&is.Object)
 			}
 		}
 	}
@@ -67,7 +66,7 @@ func (r Removal) unrenewedIn(now observed.Objects) error {
 
 // kubeletStillDead reads again whether a kubelet that the plan found dead shows no life. It refuses
 // one that does, on a host that nothing will stop.
-func (r Removal) kubeletStillDead(ctx context.Context, api API) (bool, error) {
+func (r Removal) kubeletStillDead(ctx context.Context, api protocol.API) (bool, error) {
 	if !r.Plan.KubeletDead {
 		return false, nil
 	}
@@ -87,7 +86,7 @@ func (r Removal) kubeletRenewed(now observed.Objects) bool {
 	})
 }
 
-func (r Removal) alive(sign string) *reason.Reason {
-	return op.Refuse(codes.HostAlive, "%s is alive on a host that cannot be stopped from here: %s", r.Plan.Subject, sign).Because(sign).
-		Then("Make its host reachable and leave out --gone, or power the host off and run the same command again.")
+// alive refuses a subject that has renewed a Lease or, with none, whose member follows the leader.
+func (r Removal) alive(lease *k8s.Object) *reason.Reason {
+	return reason.Of(reason.AliveOutOfReach{Subject: r.Plan.Subject, Host: r.HostState(), Lease: lease})
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/reason"
 	"github.com/unseat/unseat/internal/plumbing/english"
+	"github.com/unseat/unseat/internal/protocol"
 )
 
 // A Machine is read again at once after a change, and ever more rarely while nothing moves.
@@ -21,54 +22,42 @@ const (
 	rarestMachinePoll = 2 * time.Second
 )
 
-// Machines is the API that has the Machines. A change applies only to the object as it was read, and
-// reports false if that has changed since.
-type Machines interface {
-	// Machine returns nil if it is gone.
-	Machine(ctx context.Context, ref k8s.MachineRef) (*k8s.Machine, error)
-	Tenants(ctx context.Context) (k8s.Tenants, error)
-	Delete(ctx context.Context, m k8s.Machine) (bool, error)
-	Annotate(ctx context.Context, m k8s.Machine, keys []string) (bool, error)
-	Drop(ctx context.Context, m k8s.Machine, holder k8s.Object, finalizer string) (bool, error)
-	Record(ctx context.Context, job op.Job, release k8s.Release, what string) error
-}
-
 // CheckMachine makes sure, while all can still be undone, that the Machine's deletion can follow the leave.
-func (r Removal) CheckMachine(ctx context.Context, machines Machines) error {
+func (r Removal) CheckMachine(ctx context.Context, machines protocol.Machines) error {
 	m, err := machines.Machine(ctx, r.Plan.Machine.Ref())
 	if err != nil {
 		return err
 	}
 	tenants, err := machines.Tenants(ctx)
 	if err == nil {
-		_, err = orRefused(m, machine.Recheck(r.Job, m, tenants))
+		err = errorOf(machine.Recheck(r.Job, m, tenants))
 	}
 	return err
 }
 
 // DeleteMachine follows the leave. It retires the host while there still is one, has the Machine
 // deleted, and waits until it is gone. A refusal is reported as left, beside what was changed.
-func (r Removal) DeleteMachine(ctx context.Context, machines Machines, tell func(string)) (op.Report, error) {
+func (r Removal) DeleteMachine(ctx context.Context, machines protocol.Machines, tell func(string)) (op.Report, error) {
 	var report op.Report
 	api, epoch, err := r.beginCleanup(ctx)
 	if err == nil {
 		err = r.retireBefore(ctx, epoch, machines, &report)
 	}
 	if err == nil {
-		err = r.seeOff(ctx, api, machines, tell, &report)
+		err = r.deleteAndAwait(ctx, api, machines, tell, &report)
 	}
 	if err == nil && r.Plan.Node != nil && r.Plan.KubeletDead {
 		// Its controller has destroyed the instance, and deleted the Node.
 		err = api.ReleasePods(ctx, r.Plan.Node.Object, r.permit(ctx, api, claim.CheckCleanup))
 	}
-	if refusal, final := errors.AsType[*reason.Reason](err); final {
-		report.Left, err = r.Unfinished(refusal), nil
+	if _, final := errors.AsType[*reason.Reason](err); final {
+		report.Problem, err = r.unfinished(err), nil
 	}
 	return report, err
 }
 
 // pinned reads a Machine, which is gone too if another has taken its name.
-func pinned(ctx context.Context, machines Machines, ref k8s.MachineRef, uid string) (*k8s.Machine, error) {
+func pinned(ctx context.Context, machines protocol.Machines, ref k8s.MachineRef, uid string) (*k8s.Machine, error) {
 	m, err := machines.Machine(ctx, ref)
 	if m == nil || m.UID != uid {
 		return nil, err
@@ -76,13 +65,9 @@ func pinned(ctx context.Context, machines Machines, ref k8s.MachineRef, uid stri
 	return m, err
 }
 
-func (r Removal) retireBefore(ctx context.Context, epoch int64, machines Machines, report *op.Report) error {
-	host, action := r.Plan.Host, "retire"
-	if host == nil {
+func (r Removal) retireBefore(ctx context.Context, epoch int64, machines protocol.Machines, report *op.Report) error {
+	if !r.Plan.ControlsHost() {
 		return nil
-	}
-	if r.Plan.Wipe {
-		action = "wipe"
 	}
 	_, err := r.confirmGone(ctx)
 	if err != nil {
@@ -96,11 +81,15 @@ func (r Removal) retireBefore(ctx context.Context, epoch int64, machines Machine
 	if readErr != nil || m != nil && m.Stage != k8s.StageInfrastructure {
 		return err
 	}
-	report.Notes = append(report.Notes, fmt.Sprintf("could not %s host %s, whose instance its Machine's controller may have destroyed already: %v", action, host, err))
+	report.Remarks = append(report.Remarks, reason.HostNotRetired{
+		Host: r.Plan.Host.String(), Wipe: r.Plan.Wipe, Failure: reason.FailureOf(err),
+	})
 	return nil
 }
 
-func (r Removal) seeOff(ctx context.Context, api API, machines Machines, tell func(string), report *op.Report) error {
+func (r Removal) deleteAndAwait(
+	ctx context.Context, api protocol.API, machines protocol.Machines, tell func(string), report *op.Report,
+) error {
 	deadline := time.Now().Add(r.Request.DrainWait())
 	for gap := firstMachinePoll; ; gap = min(2*gap, rarestMachinePoll) {
 		m, err := pinned(ctx, machines, r.Plan.Machine.Ref(), r.Plan.Machine.UID)
@@ -120,7 +109,7 @@ func (r Removal) seeOff(ctx context.Context, api API, machines Machines, tell fu
 		}
 		// A kubelet that nothing has stopped, and that shows life, unmounts its volumes itself.
 		plan := r.Plan
-		plan.KubeletDead = plan.KubeletDead && (plan.Host != nil || !r.kubeletRenewed(now.Objects))
+		plan.KubeletDead = plan.KubeletDead && (plan.ControlsHost() || !r.kubeletRenewed(now.Objects))
 		move, refusal := machine.Next(plan, *m, now.Snapshot)
 		switch {
 		case refusal != nil:
@@ -140,11 +129,11 @@ func (r Removal) seeOff(ctx context.Context, api API, machines Machines, tell fu
 }
 
 func (r Removal) move(
-	ctx context.Context, machines Machines, m k8s.Machine, move machine.Move, now aftermath, report *op.Report,
+	ctx context.Context, machines protocol.Machines, m k8s.Machine, move machine.Move, now aftermath, report *op.Report,
 ) error {
 	tenants, err := machines.Tenants(ctx)
 	if err == nil {
-		_, err = orRefused(m, machine.Vacated(m.Node, tenants))
+		err = errorOf(machine.Vacated(m.Node, tenants))
 	}
 	if err == nil && m.Stage != k8s.StageInfrastructure {
 		err = r.vacated(ctx, now.pods)

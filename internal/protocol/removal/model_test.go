@@ -13,36 +13,36 @@ import (
 	"time"
 
 	"github.com/unseat/unseat/internal/model/claims"
-	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/raft"
+	"github.com/unseat/unseat/internal/model/reason"
 )
 
 var (
-	seeds = flag.Int("seeds", 0, "how many seeds the model check tries in each weather")
+	seeds = flag.Int("seeds", 0, "how many seeds the model check tries in each mix of faults")
 	seed  = flag.Int("seed", 0, "the one seed that the model check tries")
 )
 
-// weather is how likely each fault is, at each step of the scheduler.
-type weather struct {
+// faultMix is how likely each fault is, at each step of the scheduler.
+type faultMix struct {
 	name string
 	runs int
 	// loss and rejection strike a call. lateness is how soon an abandoned request arrives.
 	loss, rejection, lateness float64
-	// crashes strike workers, meddling is by operators, and failures and changes strike members.
-	crashes, meddling, failures, changes float64
+	// crashes strike workers, interventions are by operators, and failures and changes strike members.
+	crashes, interventions, failures, changes float64
 	// lockouts take the API from a run that has been superseded.
 	lockouts float64
 	force    bool
 }
 
-var weathers = []weather{
+var faultMixes = []faultMix{
 	{name: "crashes", runs: 1, rejection: 0.3, lateness: 0.05, crashes: 0.03},
-	{name: "rivals", runs: 3, rejection: 0.3, loss: 0.01, lateness: 0.02, crashes: 0.03, meddling: 0.015},
-	{name: "failures", runs: 3, rejection: 0.3, loss: 0.005, lateness: 0.05, crashes: 0.02, meddling: 0.003, failures: 0.02, changes: 0.006},
-	{name: "storm", runs: 3, rejection: 0.3, loss: 0.04, lateness: 0.02, crashes: 0.03, meddling: 0.015, failures: 0.01, changes: 0.004},
-	{name: "takeovers", runs: 3, rejection: 0.3, lateness: 0.02, crashes: 0.03, meddling: 0.01, lockouts: 0.05},
-	{name: "force", runs: 3, rejection: 0.3, loss: 0.03, lateness: 0.02, crashes: 0.03, meddling: 0.03, failures: 0.01, changes: 0.004, force: true},
+	{name: "rivals", runs: 3, rejection: 0.3, loss: 0.01, lateness: 0.02, crashes: 0.03, interventions: 0.015},
+	{name: "failures", runs: 3, rejection: 0.3, loss: 0.005, lateness: 0.05, crashes: 0.02, interventions: 0.003, failures: 0.02, changes: 0.006},
+	{name: "storm", runs: 3, rejection: 0.3, loss: 0.04, lateness: 0.02, crashes: 0.03, interventions: 0.015, failures: 0.01, changes: 0.004},
+	{name: "takeovers", runs: 3, rejection: 0.3, lateness: 0.02, crashes: 0.03, interventions: 0.01, lockouts: 0.05},
+	{name: "force", runs: 3, rejection: 0.3, loss: 0.03, lateness: 0.02, crashes: 0.03, interventions: 0.03, failures: 0.01, changes: 0.004, force: true},
 }
 
 // TestModel drives the real protocol through seeded interleavings of all its requests and replies.
@@ -57,13 +57,13 @@ func TestModel(t *testing.T) {
 	case os.Getenv("UNSEAT_TEST_FULL") != "":
 		last = 20000
 	}
-	for _, weather := range weathers {
-		t.Run(weather.name, func(t *testing.T) {
+	for _, faults := range faultMixes {
+		t.Run(faults.name, func(t *testing.T) {
 			endings := map[string]int{}
 			for seed := first; seed <= last && !t.Failed(); seed++ {
 				synctest.Test(t, func(t *testing.T) {
 					random := rand.New(rand.NewPCG(uint64(seed), 0))
-					w := newWorld(random, weather, []int{2, 3, 3, 3, 4, 5}[random.IntN(6)])
+					w := newWorld(random, faults, []int{2, 3, 3, 3, 4, 5}[random.IntN(6)])
 					if w.play(endings); len(w.broken) > 0 {
 						t.Errorf("with -seed %d: %s\n%s", seed, w.broken[0], w.story())
 					}
@@ -80,8 +80,8 @@ func TestModel(t *testing.T) {
 	}
 }
 
-func newWorld(random *rand.Rand, weather weather, members int) *world {
-	w := &world{random: random, weather: weather}
+func newWorld(random *rand.Rand, faults faultMix, members int) *world {
+	w := &world{random: random, faults: faults}
 	w.removedBy, w.cordonEpoch = map[raft.ID]*run{}, map[string]int64{}
 	for range members {
 		w.addMachine()
@@ -91,40 +91,40 @@ func newWorld(random *rand.Rand, weather weather, members int) *world {
 }
 
 func (w *world) play(endings map[string]int) {
-	favourite, crashes := pick(w, w.machines), 0
+	usualTarget, crashes := pick(w, w.machines), 0
 	for step := 0; step < 400 && len(w.broken) == 0; step++ {
 		w.collect()
 		switch {
-		case len(w.runs) == 0, len(w.runs) < w.weather.runs && (w.chance(0.02) || len(w.processes) == 0 && w.chance(0.3)):
-			w.start(w.request(favourite))
-		case w.chance(w.weather.crashes) && (crashes < 6 || w.weather.runs > 1):
+		case len(w.runs) == 0, len(w.runs) < w.faults.runs && (w.chance(0.02) || len(w.processes) == 0 && w.chance(0.3)):
+			w.start(w.request(usualTarget))
+		case w.chance(w.faults.crashes) && (crashes < 6 || w.faults.runs > 1):
 			crashes++
 			w.crash()
 		case w.chance(0.015):
 			w.wake()
-		case w.chance(w.weather.meddling):
-			w.meddle(favourite)
-		case w.weather.lockouts > 0 && w.chance(w.weather.lockouts):
+		case w.chance(w.faults.interventions):
+			w.intervene(usualTarget)
+		case w.faults.lockouts > 0 && w.chance(w.faults.lockouts):
 			w.lockOut()
-		case w.chance(w.weather.failures):
+		case w.chance(w.faults.failures):
 			w.fail()
-		case w.chance(w.weather.changes):
+		case w.chance(w.faults.changes):
 			w.change()
 		default:
 			w.step()
 		}
-		if len(w.runs) == w.weather.runs && w.idle() {
+		if len(w.runs) == w.faults.runs && w.idle() {
 			break
 		}
 	}
 
-	w.calm, w.weather.loss, w.weather.rejection, w.weather.lateness = true, 0, 0, 0.3
+	w.faultsOver, w.faults.loss, w.faults.rejection, w.faults.lateness = true, 0, 0, 0.3
 	w.settle()
 	w.checkAtRest()
 	for _, r := range w.runs {
 		endings[r.ended]++
 	}
-	if r := w.runs[0]; w.weather.runs == 1 && r.ended != string(op.Removed) {
+	if r := w.runs[0]; w.faults.runs == 1 && r.ended != string(op.Removed) {
 		w.broke(6, "after mere crashes the run ended as %s: %v", r.ended, r.cause)
 	}
 	if len(w.broken) == 0 {
@@ -132,8 +132,8 @@ func (w *world) play(endings map[string]int) {
 	}
 }
 
-func (w *world) request(favourite *machine) op.Request {
-	m := favourite
+func (w *world) request(usualTarget *machine) op.Request {
+	m := usualTarget
 	if w.chance(0.4) {
 		m = pick(w, w.machines)
 	}
@@ -186,7 +186,7 @@ func (w *world) wake() {
 	}
 }
 
-func (w *world) meddle(favourite *machine) {
+func (w *world) intervene(usualTarget *machine) {
 	switch r := pick(w, w.runs); w.random.IntN(6) {
 	case 0, 1, 2:
 		w.log("%s is cancelled", r.job.Holder.Run)
@@ -197,36 +197,36 @@ func (w *world) meddle(favourite *machine) {
 		w.log("%s is terminated", r.job.Holder.Run)
 		r.terminated = true
 	case 4:
-		w.restore(favourite.name)
+		w.restore(usualTarget.name)
 	default:
-		w.unlock(w.weather.force)
+		w.unlock(w.faults.force)
 	}
 }
 
 // lockOut spoils the kubeconfig of a run that has been superseded, in a way that says so or does not.
 func (w *world) lockOut() {
 	if r := pick(w, w.runs); w.superseded(r.job.Holder) {
-		r.lockedOut = pick(w, []error{errLost, op.Refuse(codes.AccessDenied, "its credentials have expired")})
+		r.lockedOut = pick(w, []error{errLost, reason.Of(reason.APIDenied{Error: "its credentials have expired"})})
 		w.log("%s is locked out: %v", r.job.Holder.Run, r.lockedOut)
 	}
 }
 
-// fail powers a machine off, hangs its etcd, or mends one.
+// fail powers a machine off, hangs its etcd, or repairs one.
 func (w *world) fail() {
 	m := pick(w, w.machines)
 	switch {
 	case m.off || m.hung:
-		w.mend(m)
+		w.repair(m)
 	case w.chance(0.5):
 		m.off = true
 	default:
 		m.hung = true
 	}
 	w.log("%s is off: %t, hung: %t", m.name, m.off, m.hung)
-	w.noteUpset()
+	w.noteDisturbance()
 }
 
-func (w *world) mend(m *machine) {
+func (w *world) repair(m *machine) {
 	if m.off {
 		m.Active = m.Enabled
 	}
@@ -247,12 +247,12 @@ func (w *world) change() {
 		w.log("a machine joins")
 		w.addMachine()
 	}
-	w.noteUpset()
+	w.noteDisturbance()
 }
 
-func (w *world) noteUpset() {
+func (w *world) noteDisturbance() {
 	w.noteEra()
-	w.upset = len(w.eras) - 1
+	w.disturbed = len(w.eras) - 1
 }
 
 func (w *world) idle() bool {
@@ -277,11 +277,11 @@ func (w *world) settle() {
 func (w *world) wayOut(endings map[string]int) {
 	w.log("the operator brings the failed machines back")
 	for _, m := range w.machines {
-		w.mend(m)
+		w.repair(m)
 	}
-	w.noteUpset()
+	w.noteDisturbance()
 	w.settle()
-	w.mended = true
+	w.repaired = true
 	take := func(way string, start func()) {
 		w.log("way out: %s", way)
 		endings["way out: "+way]++
@@ -311,18 +311,18 @@ func (w *world) wayOut(endings map[string]int) {
 		take("unlock, forced if leaving", func() { w.unlock(hold.Phase() == claims.Leaving) })
 	}
 	for _, m := range w.machines {
-		if w.isMember(m) && w.amiss(m) != "" {
+		if w.isMember(m) && w.defect(m) != "" {
 			take("restore, with no claim", func() { w.restore(m.name) })
 		}
 	}
 	for _, m := range w.machines {
-		if !w.isMember(m) && w.amiss(m) != "" {
+		if !w.isMember(m) && w.defect(m) != "" {
 			take("remove, to clean up", finish(m.name, m.Data))
 		}
 	}
 	for _, m := range w.machines {
-		if amiss := w.amiss(m); amiss != "" {
-			w.broke(6, "there is no way out: %s %s", m.name, amiss)
+		if defect := w.defect(m); defect != "" {
+			w.broke(6, "there is no way out: %s %s", m.name, defect)
 		}
 	}
 	if w.claim.Hold != nil || !w.quorum() {

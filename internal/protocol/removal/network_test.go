@@ -78,7 +78,7 @@ func (w *world) step() {
 	w.collect()
 	var ready []*message
 	for _, m := range w.messages {
-		waiting := m.reply == nil && m.from != nil && !w.chance(w.weather.lateness)
+		waiting := m.reply == nil && m.from != nil && !w.chance(w.faults.lateness)
 		if !waiting && (m.from == nil || !m.from.paused || m.reply == nil) {
 			ready = append(ready, m)
 		}
@@ -89,7 +89,7 @@ func (w *world) step() {
 	}
 	m := pick(w, ready)
 	switch {
-	case m.reply != nil && w.chance(w.weather.loss):
+	case m.reply != nil && w.chance(w.faults.loss):
 		w.lose(m)
 	case m.arrived:
 		w.answer(m, m.err)
@@ -103,7 +103,7 @@ func (w *world) deliver(m *message) {
 	quorate := w.quorum()
 	if m.arrived, m.err = m.effect(); !m.arrived {
 		w.answer(m, context.DeadlineExceeded)
-		if w.calm {
+		if w.faultsOver {
 			time.Sleep(time.Second)
 		}
 		return

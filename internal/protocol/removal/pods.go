@@ -3,14 +3,16 @@ package removal
 import (
 	"context"
 
+	"github.com/unseat/unseat/internal/decide/plan"
 	"github.com/unseat/unseat/internal/model/nodedrain"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/reason"
 	"github.com/unseat/unseat/internal/plumbing/background"
+	"github.com/unseat/unseat/internal/protocol"
 )
 
 // remainder reads what the drain has left on the node, and what has come since. With no node it is empty.
-func (r Removal) remainder(ctx context.Context, api API) (nodedrain.Forecast, error) {
+func (r Removal) remainder(ctx context.Context, api protocol.API) (nodedrain.Forecast, error) {
 	if r.Plan.Node == nil {
 		return nodedrain.Forecast{}, nil
 	}
@@ -18,17 +20,16 @@ func (r Removal) remainder(ctx context.Context, api API) (nodedrain.Forecast, er
 }
 
 // stillDrained refuses, while all can be undone, if the node has pods that must not go down with it.
-func (r Removal) stillDrained(ctx context.Context, api API) error {
+func (r Removal) stillDrained(ctx context.Context, api protocol.API) error {
 	left, err := r.remainder(ctx, api)
 	if err != nil {
 		return err
 	}
-	again := r.Pinned()
-	if losses := left.NeedsConsent(r.Request.DeleteEmptydirData, r.Request.DeleteUnmanagedPods); losses.Any() {
-		return reason.Of(reason.DrainLoses{Losses: losses, Again: again})
+	if why := plan.Consent(r.Job, left); why != nil {
+		return why
 	}
 	if left.Blocked() {
-		return reason.Of(reason.PodsAfterDrain{Left: left, Again: again})
+		return reason.Of(reason.PodsAfterDrain{Left: left, Again: r.Pinned()})
 	}
 	return r.vacated(ctx, left)
 }
@@ -38,7 +39,11 @@ func (r Removal) vacated(ctx context.Context, left nodedrain.Forecast) error {
 	if len(left.Singletons) == 0 {
 		return nil
 	}
-	return r.Cluster.Vacated(ctx, r.Job, left.Singletons)
+	running, err := r.Cluster.Inspector.RunningPods(ctx, r.Plan, left.Singletons)
+	if err != nil {
+		return err
+	}
+	return errorOf(running.Refusal())
 }
 
 // StopAndCheck is StopHost. A worker has no leave, so its stop is the last step that can be undone, and
@@ -47,7 +52,7 @@ func (r Removal) StopAndCheck(ctx context.Context) (op.Report, error) {
 	if r.Plan.Goal != op.RemoveWorker || r.Plan.Node == nil {
 		return r.StopHost(ctx)
 	}
-	server := background.Start(func() (API, error) { return r.Cluster.API(ctx, r.Plan.Others) })
+	server := background.Start(func() (protocol.API, error) { return r.Cluster.Kubernetes.API(ctx, r.Plan.Others) })
 	report, err := r.StopHost(ctx)
 	if err != nil {
 		return report, err

@@ -22,15 +22,15 @@ const oldestProof = 15 * time.Second
 // ledger is what the promises are judged by. It sees the truth, and none of the product's opinions.
 type ledger struct {
 	eras []era
-	// upset is the era of the latest failure or outside change.
-	upset int
+	// disturbed is the era of the latest failure or outside change.
+	disturbed int
 	// forced means that an operator has accepted the risks of `unlock --force`.
 	forced    bool
 	removedBy map[raft.ID]*run
 	// cordonEpoch is, for each Node, the epoch of the run that last changed its cordon.
 	cordonEpoch map[string]int64
-	// mended means that the operator has had every chance to clean up.
-	mended   bool
+	// repaired means that the operator has had every chance to clean up.
+	repaired bool
 	commands int
 	broken   []string
 }
@@ -59,7 +59,7 @@ func (w *world) noteEra() {
 func (w *world) check(m *message, wasQuorate bool) {
 	w.noteEra()
 	// A failure between the proof and the effect is the one gap that etcd leaves.
-	if wasQuorate && !w.quorum() && w.upset <= m.from.began && !w.forced {
+	if wasQuorate && !w.quorum() && w.disturbed <= m.from.began && !w.forced {
 		w.broke(2, "%s cost the cluster its quorum", m.name)
 	}
 	for _, machine := range w.machines {
@@ -186,7 +186,7 @@ func (w *world) checkEnding(r *run) {
 	}
 }
 
-// checkAtRest runs once nothing is on its way any more. Whatever is amiss then must be in some run's result.
+// checkAtRest runs once nothing is on its way any more. Whatever is wrong then must be in some run's result.
 func (w *world) checkAtRest() {
 	for _, m := range w.machines {
 		told := w.forced || w.commands > 0
@@ -194,8 +194,8 @@ func (w *world) checkAtRest() {
 			tidy := slices.Contains([]string{refused, string(op.Undone), string(op.TakenOver), string(op.Removed), string(op.AlreadyRemoved)}, r.ended)
 			told = told || r.job.Request.Host == m.name && !tidy
 		}
-		if amiss := w.amiss(m); amiss != "" && !told && (w.removedBy[m.Data] != nil || w.isMember(m) && m.node.UID == m.Data.String()) {
-			w.broke(5, "%s %s, and no result says so", m.name, amiss)
+		if defect := w.defect(m); defect != "" && !told && (w.removedBy[m.Data] != nil || w.isMember(m) && m.node.UID == m.Data.String()) {
+			w.broke(5, "%s %s, and no result says so", m.name, defect)
 		}
 		if hold := w.claim.Hold; hold != nil && hold.Subject.Name == m.name && !told {
 			w.broke(5, "no result says that %s", hold)
@@ -203,8 +203,8 @@ func (w *world) checkAtRest() {
 	}
 }
 
-// amiss says how a machine is neither a whole member nor cleanly removed.
-func (w *world) amiss(m *machine) string {
+// defect says how a machine is neither a whole member nor cleanly removed.
+func (w *world) defect(m *machine) string {
 	switch member := w.isMember(m); {
 	case member && (!m.Active || !m.Enabled):
 		return "is a member whose service is stopped or disabled"
@@ -220,5 +220,5 @@ func (w *world) amiss(m *machine) string {
 
 // declaredGone reports whether an operator has said that the machine is dead for good.
 func (w *world) declaredGone(m *machine) bool {
-	return !w.mended && slices.ContainsFunc(w.runs, func(r *run) bool { return r.job.Request.Gone && r.job.Request.Host == m.name })
+	return !w.repaired && slices.ContainsFunc(w.runs, func(r *run) bool { return r.job.Request.Gone && r.job.Request.Host == m.name })
 }

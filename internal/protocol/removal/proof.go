@@ -53,10 +53,10 @@ func (p proof) fresh() error {
 // survey asks the survivors, and the target too if its own vote is needed.
 func (r Removal) survey(ctx context.Context) (observed.Etcd, error) {
 	// A target that we have stopped will not follow, and there is no need to wait for that.
-	watch := func(id raft.ID) bool { return id != r.target() || r.Plan.Host == nil }
-	etcd, err := r.Cluster.Survey(ctx, r.Plan.Others, watch)
-	if err != nil || r.Plan.Order != op.LeaveFirst || r.Plan.Host == nil || !etcd.Has(r.target()) {
+	watch := func(id raft.ID) bool { return id != r.target() || !r.Plan.ControlsHost() }
+	etcd, err := r.Cluster.Members.Survey(ctx, r.Plan.Others, watch)
+	if err != nil || r.Plan.Order != op.LeaveFirst || !r.Plan.ControlsHost() || !etcd.Has(r.target()) {
 		return etcd, err
 	}
-	return r.Cluster.Survey(ctx, r.withTarget(), watch)
+	return r.Cluster.Members.Survey(ctx, r.withTarget(), watch)
 }

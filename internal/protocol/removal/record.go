@@ -3,8 +3,8 @@ package removal
 import (
 	"fmt"
 	"slices"
-	"strings"
 
+	"github.com/unseat/unseat/internal/model/claims"
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/observed"
@@ -28,7 +28,7 @@ func (tell Recorder) record(changes []string) {
 // handedOverEarlier words, in a retry, a hand-over that the plan foresaw and that is no longer needed.
 func (r Removal) handedOverEarlier(etcd observed.Etcd) []string {
 	leader, known := etcd.Member(etcd.Leader)
-	if !r.Retry || r.Plan.Host == nil || etcd.SelfBalancing || !known || leader.ID == r.target() {
+	if !r.Retry || !r.Plan.ControlsHost() || etcd.SelfBalancing || !known || leader.ID == r.target() {
 		return nil
 	}
 	return []string{movedLeadership(leader)}
@@ -43,9 +43,8 @@ func (r Removal) withRetirement(changes []string) []string {
 	if !r.stopped() {
 		changes = english.AppendNew(serviceChanges(*host, "disabled", "stopped"), changes)
 	}
-	wiped := slices.ContainsFunc(changes, func(change string) bool { return strings.HasPrefix(change, "wiped ") })
-	if r.Plan.Wipe && !wiped && host.Stamp != (hostinfo.Stamp{}) {
-		changes = append(changes, fmt.Sprintf("wiped %s on %s", host.DataDir, host))
+	if r.Plan.Wipe && host.Stamp != (hostinfo.Stamp{}) {
+		changes = english.AppendNew(changes, []string{fmt.Sprintf("wiped %s on %s", host.DataDir, host)})
 	}
 	return changes
 }
@@ -105,3 +104,7 @@ func deleted(object k8s.Object) string { return "deleted " + object.String() }
 func uncordoned(node k8s.Object) string { return "uncordoned node " + node.Name }
 
 func markedDeleted(machine k8s.Object) string { return fmt.Sprintf("marked %s deleted", machine) }
+
+func freedClaim(hold claims.Hold) string {
+	return fmt.Sprintf("freed the claim that %s held for %s", hold.Holder, hold.Subject)
+}

@@ -1,7 +1,6 @@
 package removal
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"slices"
@@ -12,22 +11,22 @@ import (
 	"github.com/unseat/unseat/internal/decide/quorum"
 	"github.com/unseat/unseat/internal/host/fence"
 	"github.com/unseat/unseat/internal/model/claims"
-	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/observed"
 	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/reason"
+	"github.com/unseat/unseat/internal/protocol"
 )
 
 // recoveryTime is how long a cluster that has its quorum back may take to serve its API again.
 const recoveryTime = time.Minute
 
-// Recovery mends what abandoned runs have left in a cluster.
+// Recovery repairs what abandoned runs have left in a cluster.
 type Recovery struct {
-	Cluster Cluster
+	Cluster protocol.Cluster
 	// Look collects the facts and takes a snapshot.
 	Look func(context.Context, op.Request) (observed.Findings, error)
-	// Name and Selector name the cluster in messages and in commands.
-	Name     string
-	Selector []string
+	// Name is the cluster's.
+	Name string
 	Recorder
 }
 
@@ -46,10 +45,12 @@ func (r Recovery) Revive(ctx context.Context, findings observed.Findings) (op.Re
 		}
 	}
 	hosts := findings.Controllers()
-	for deadline := time.Now().Add(recoveryTime); len(report.Changes) > 0 && time.Now().Before(deadline) && ctx.Err() == nil; time.Sleep(time.Second / 4) {
-		if _, err := r.Cluster.API(ctx, hosts); err == nil {
+	deadline := time.Now().Add(recoveryTime)
+	for len(report.Changes) > 0 && time.Now().Before(deadline) && ctx.Err() == nil {
+		if _, err := r.Cluster.Kubernetes.API(ctx, hosts); err == nil {
 			break
 		}
+		time.Sleep(startPoll)
 	}
 	return report, ctx.Err()
 }
@@ -62,7 +63,7 @@ func (r Recovery) Restore(ctx context.Context, request op.Request) (op.Report, e
 	}
 	match, refusal := identify.Locate(findings)
 	hold := findings.Snapshot.Claim.Hold
-	named := hold != nil && (hold.Subject.Names.With(hold.Subject.Name).Has(request.Host) && cmp.Or(request.MemberID, hold.Subject.MemberID) == hold.Subject.MemberID ||
+	named := hold != nil && (namesSubject(request, hold.Subject) ||
 		refusal == nil && hold.Subject.Is(claims.Subject{MemberID: match.MemberID, Names: match.Row.Names()}))
 	var report op.Report
 	switch {
@@ -71,8 +72,8 @@ func (r Recovery) Restore(ctx context.Context, request op.Request) (op.Report, e
 	case refusal != nil && !named:
 		err = refusal
 	case match.Row.Member == nil && (match.MemberID != 0 || named):
-		err = op.Refuse(codes.NoMatch, "the member of %s has left the cluster, and that cannot be undone", request.Subject()).
-			Then("Finish the removal with --reset, and join the host again:\n%s", op.Request{Host: request.Host, MemberID: match.MemberID, Reset: true}.Command(r.Selector))
+		finish := op.Request{Host: request.Host, MemberID: match.MemberID, Reset: true}
+		err = reason.Of(reason.TooLateToRestore{Subject: request.Subject(), Finish: finish})
 	default:
 		report, err = r.restoreUnclaimed(ctx, findings, match.Row)
 	}
@@ -83,23 +84,32 @@ func (r Recovery) Restore(ctx context.Context, request op.Request) (op.Report, e
 	return report, err
 }
 
+// namesSubject reports whether a request has one of the subject's names, and pins no other member.
+func namesSubject(request op.Request, subject claims.Subject) bool {
+	sameMember := request.MemberID == 0 || request.MemberID == subject.MemberID
+	return sameMember && subject.Names.With(subject.Name).Has(request.Host)
+}
+
 // restoreUnclaimed goes by the fence and the Node alone, as it must after a forced unlock.
-func (r Recovery) restoreUnclaimed(ctx context.Context, findings observed.Findings, row observed.Row) (report op.Report, err error) {
+func (r Recovery) restoreUnclaimed(
+	ctx context.Context, findings observed.Findings, row observed.Row,
+) (report op.Report, err error) {
 	if host := row.Host; host != nil && host.Fence != nil {
-		report.Changes, err = r.Cluster.Command(ctx, fence.Command{Action: fence.Restore, Host: *host, Identity: host.Fence.Identity, Epoch: host.Fence.Epoch})
+		report.Changes, err = r.Cluster.Hosts.Command(ctx, fence.Command{
+			Action: fence.Restore, Host: *host, Identity: host.Fence.Identity, Epoch: host.Fence.Epoch,
+		})
 	}
 	if err != nil || row.Node == nil {
 		return report, err
 	}
-	server, err := r.Cluster.API(ctx, findings.Controllers())
+	server, err := r.Cluster.Kubernetes.API(ctx, findings.Controllers())
 	if err != nil {
 		return report, err
 	}
 	changed, err := server.Uncordon(ctx, row.Node.Object, func() error {
 		current, err := server.Claim(ctx)
 		if hold := current.Hold; err == nil && current.Epoch != findings.Snapshot.Claim.Epoch && hold != nil {
-			err = op.Refuse(codes.Busy, "%s has just begun to remove %s", hold.Holder, hold.Subject).
-				Then("Run the same command again.")
+			err = reason.Of(reason.RemovalJustBegan{Holder: hold.Holder, Subject: hold.Subject})
 		}
 		return err
 	})
@@ -111,7 +121,9 @@ func (r Recovery) restoreUnclaimed(ctx context.Context, findings observed.Findin
 
 // Unlock frees the claim of a run that has ended, and puts its host back. It refuses while the
 // holder may run or a removal request may still commit, unless forced.
-func (r Recovery) Unlock(ctx context.Context, force bool, running func(claims.Holder) (runs, known bool)) (op.Report, error) {
+func (r Recovery) Unlock(
+	ctx context.Context, force bool, running func(claims.Holder) (runs, known bool),
+) (op.Report, error) {
 	findings, revived, err := r.lookAndRevive(ctx, op.Request{Cluster: r.Name})
 	if err != nil {
 		return revived, err
@@ -124,32 +136,30 @@ func (r Recovery) Unlock(ctx context.Context, force bool, running func(claims.Ho
 		return r.sweep(ctx, findings)
 	}
 
-	forced := op.Command("unlock", "", append(slices.Clone(r.Selector), "--force")...)
 	runs, known := running(held.Hold.Holder)
 	switch {
 	case force:
 	case runs:
-		return revived, op.Refuse(codes.Busy, "%s still runs", held.Hold.Holder).Because(held.Hold.String()).
-			Then("Cancel it, so that it undoes its work:\n%s", op.Command("cancel", "", r.Selector...))
+		return revived, reason.Of(reason.HolderStillRuns{Hold: withoutFacts(*held.Hold)})
 	case !known && held.Hold.Phase() != claims.Leaving:
-		return revived, op.Refuse(codes.Busy, "%s is on another Temporal server, and may still run", held.Hold.Holder).Because(held.Hold.String()).
-			Then("Ask its owner. Forcing puts its host back, and ends that run as Busy:\n%s", forced)
+		return revived, reason.Of(reason.HolderMayRun{Hold: withoutFacts(*held.Hold)})
 	}
 	report, err := r.abandon(ctx, findings, "unseat unlock", force)
 	report.Changes = slices.Concat(revived.Changes, report.Changes)
-	report.Notes = append(report.Notes, held.Hold.String())
+	report.Remarks = append(report.Remarks, reason.FreedHold{Hold: *held.Hold})
 	return report, err
 }
 
 func (r Recovery) sweep(ctx context.Context, findings observed.Findings) (op.Report, error) {
 	hold := findings.Snapshot.Claim.Hold
-	server, err := r.Cluster.API(ctx, findings.Controllers())
+	server, err := r.Cluster.Kubernetes.API(ctx, findings.Controllers())
 	if err == nil {
 		_, err = server.ChangeClaim(ctx, func(current claims.Claim) (claims.Claim, error) {
 			// The findings' membership is older than their claim, and may lack a member that has just joined.
-			etcd, err := r.Cluster.Survey(ctx, findings.Controllers(), nil)
-			if err == nil && (!etcd.Quorum || claim.Own(current, hold.Holder) == nil || !claim.Spent(current, etcd.Membership)) {
-				err = op.Refuse(codes.Busy, "cluster %s changed while its claim was being read", r.Name).Then("Run the same command again.")
+			etcd, err := r.Cluster.Members.Survey(ctx, findings.Controllers(), nil)
+			stillSpent := etcd.Quorum && claim.Own(current, hold.Holder) != nil && claim.Spent(current, etcd.Membership)
+			if err == nil && !stillSpent {
+				err = reason.Of(reason.ClaimReadRaced{})
 			}
 			return claim.Sweep(current, etcd.Membership), err
 		})
@@ -157,15 +167,16 @@ func (r Recovery) sweep(ctx context.Context, findings observed.Findings) (op.Rep
 	if err != nil {
 		return op.Report{}, err
 	}
-	finish := op.Request{Host: hold.Subject.Name, MemberID: hold.Subject.MemberID}.Command(r.Selector)
 	return op.Report{
-		Changes: []string{"freed the claim that " + hold.Holder.String() + " held for " + hold.Subject.String()},
-		Notes:   []string{"that member is gone; to clean up after it: " + finish},
+		Changes: []string{freedClaim(*hold)},
+		Remarks: []op.Remark{reason.SpentClaimFreed{Subject: hold.Subject}},
 	}, nil
 }
 
 // lookAndRevive returns findings in which the claim is readable.
-func (r Recovery) lookAndRevive(ctx context.Context, request op.Request) (findings observed.Findings, revived op.Report, err error) {
+func (r Recovery) lookAndRevive(
+	ctx context.Context, request op.Request,
+) (findings observed.Findings, revived op.Report, err error) {
 	if findings, err = r.Look(ctx, request); err == nil && len(findings.Stranded()) > 0 {
 		if revived, err = r.Revive(ctx, findings); err == nil {
 			findings, err = r.Look(ctx, request)
@@ -181,8 +192,7 @@ func (r Recovery) lookAndRevive(ctx context.Context, request op.Request) (findin
 		return findings, revived, refusal
 	}
 	if problem := findings.Snapshot.APIProblem; problem != "" {
-		err = op.Refuse(codes.APIUnavailable, "the claim of cluster %s cannot be read: %s", r.Name, problem).
-			Then("Make an API server reachable, then run the same command again.")
+		err = reason.Of(reason.ClaimUnreadable{Problem: problem})
 	}
 	return findings, revived, err
 }
@@ -191,16 +201,16 @@ func (r Recovery) lookAndRevive(ctx context.Context, request op.Request) (findin
 func (r Recovery) abandon(ctx context.Context, findings observed.Findings, by string, force bool) (op.Report, error) {
 	state, hold := findings.Snapshot.Etcd, *findings.Snapshot.Claim.Hold
 	plan := op.Plan{
-		Cluster:  r.Name,
-		Selector: r.Selector,
-		Subject:  hold.Subject,
-		Voting:   op.Voting{Membership: state.Membership},
-		Hosts:    op.Hosts{Host: hold.Host},
+		Cluster: r.Name,
+		Subject: hold.Subject,
+		Voting:  op.Voting{Membership: state.Membership},
+		Hosts:   op.Hosts{Host: hold.Host},
 	}
 	for _, host := range findings.Controllers() {
 		switch {
 		// A worker has no ID, and nor has a host that serves only the API.
-		case hold.Subject.MemberID == 0 && (hold.Host == nil || host.Key != hold.Host.Key), state.IdentityOf(host).MemberID != hold.Subject.MemberID:
+		case hold.Subject.MemberID == 0 && (hold.Host == nil || host.Key != hold.Host.Key),
+			state.IdentityOf(host).MemberID != hold.Subject.MemberID:
 			plan.Others = append(plan.Others, host)
 		case hold.Host != nil:
 			plan.Host = &host

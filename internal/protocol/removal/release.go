@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/reason"
+	"github.com/unseat/unseat/internal/protocol"
 )
 
 // releasers bounds how many Machines are released side by side.
@@ -21,7 +23,7 @@ const releasers = 16
 // Release drops the finalizers of a plan, each after a fresh diagnosis, and waits until their
 // Machines are gone. One that is refused holds up no other, and is reported as left.
 // It tells of the first Machine to wait at each stage.
-func (r Removal) Release(ctx context.Context, machines Machines, tell func(string)) (op.Report, error) {
+func (r Removal) Release(ctx context.Context, machines protocol.Machines, tell func(string)) (op.Report, error) {
 	var told sync.Map
 	waits := func(m k8s.Machine) {
 		if _, known := told.LoadOrStore(m.Stage, true); !known {
@@ -30,13 +32,14 @@ func (r Removal) Release(ctx context.Context, machines Machines, tell func(strin
 	}
 	deadline := time.Now().Add(r.Request.DrainWait())
 	reports := make([]op.Report, len(r.Plan.Releases))
+	refusals := make([]*reason.Reason, len(r.Plan.Releases))
 	var releasing errgroup.Group
 	releasing.SetLimit(releasers)
 	for i, planned := range r.Plan.Releases {
 		releasing.Go(func() error {
 			err := r.release(ctx, machines, planned, deadline, waits, &reports[i])
 			if refusal, final := errors.AsType[*reason.Reason](err); final {
-				reports[i].Left, err = refusal, nil
+				refusals[i], err = refusal, nil
 			}
 			return err
 		})
@@ -46,17 +49,18 @@ func (r Removal) Release(ctx context.Context, machines Machines, tell func(strin
 	var all op.Report
 	for _, report := range reports {
 		all.Changes, all.Notes = append(all.Changes, report.Changes...), append(all.Notes, report.Notes...)
-		if all.Left == nil {
-			all.Left = report.Left
-		} else if report.Left != nil {
-			all.Left.Because(report.Left.Message)
-		}
+	}
+	switch refusals = slices.DeleteFunc(refusals, func(why *reason.Reason) bool { return why == nil }); {
+	case len(refusals) == 1:
+		all.Problem = refusals[0]
+	case len(refusals) > 1:
+		all.Problem = reason.Of(reason.ReleasesRefused{Cause: refusals[0], Others: refusals[1:]})
 	}
 	return all, err
 }
 
 func (r Removal) release(
-	ctx context.Context, machines Machines, planned k8s.Release, deadline time.Time,
+	ctx context.Context, machines protocol.Machines, planned k8s.Release, deadline time.Time,
 	waits func(k8s.Machine), report *op.Report,
 ) error {
 	dropped := false
@@ -66,7 +70,8 @@ func (r Removal) release(
 		case err != nil:
 			return err
 		case m == nil && !dropped:
-			report.Notes = append(report.Notes, fmt.Sprintf("Machine %s is gone: its controller let go, or an earlier attempt removed finalizer %s from %s",
+			report.Notes = append(report.Notes, fmt.Sprintf(
+				"Machine %s is gone: its controller let go, or an earlier attempt removed finalizer %s from %s",
 				planned.Machine, planned.Finalizer, planned.Holder))
 			return nil
 		case m == nil:

@@ -7,9 +7,12 @@ import (
 	"time"
 
 	"github.com/unseat/unseat/internal/decide/identify"
+	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/model/claims"
 	"github.com/unseat/unseat/internal/model/codes"
+	"github.com/unseat/unseat/internal/model/nodedrain"
 	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/reason"
 	"github.com/unseat/unseat/internal/protocol/removal"
 )
 
@@ -34,11 +37,14 @@ const (
 	terminated = "terminated"
 )
 
+// writer words what leaves a step, as an activity does.
+var writer = explain.Writer{Cluster: "model"}
+
 func (w *world) start(request op.Request) *run {
 	name := string(rune('A' + len(w.runs)))
 	r := &run{world: w, job: op.Job{Request: request, Holder: claims.Holder{Workflow: name, Run: name}}}
 	w.runs = append(w.runs, r)
-	w.log("%s starts: %s", name, request.Command(nil))
+	w.log("%s starts: %s", name, writer.RemoveCommand(request))
 	go func() {
 		ended := r.remove()
 		for ended == string(op.Undone) && r.cause.Code == codes.MembershipChanged && request.Replan && r.job.Holder.Round < 3 {
@@ -66,7 +72,8 @@ func (r *run) remove() string {
 		return string(op.AlreadyRemoved)
 	}
 	cordon := func(r removal.Removal, ctx context.Context) (op.Report, error) {
-		return op.Report{}, r.Drain(ctx, func(bool, func() error) error { return nil })
+		_, err := r.Drain(ctx, nil, func(nodedrain.Progress) {})
+		return op.Report{}, err
 	}
 	for _, step := range []struct {
 		name   op.Step
@@ -80,12 +87,12 @@ func (r *run) remove() string {
 		{op.EtcdLeave, plan.Goal == op.RemoveMember, removal.Removal.Leave},
 	} {
 		if r.cancelled {
-			r.cause = op.Refuse(codes.Cancelled, "cancelled")
+			r.cause = &op.Refusal{Code: codes.Cancelled, Message: "cancelled"}
 		} else if step.needed {
 			_, r.cause = r.execute(step.name, step.do)
 		}
 		if r.cause != nil {
-			if ended := r.turnBack(step.needed && step.name == op.EtcdLeave); ended != "" {
+			if ended := r.undo(step.needed && step.name == op.EtcdLeave); ended != "" {
 				return ended
 			}
 			break
@@ -98,7 +105,7 @@ func (r *run) plan() *op.Refusal {
 	var plan op.Plan
 	request := r.job.Request
 	_, refusal := r.execute(op.Identify, func(on removal.Removal, ctx context.Context) (op.Report, error) {
-		p := on.Cluster.(*process)
+		p := on.Cluster.Members.(*process)
 		findings, err := p.look(ctx, request)
 		if err == nil && len(findings.Stranded()) > 0 {
 			if _, err = p.recovery().Revive(ctx, findings); err == nil {
@@ -123,8 +130,8 @@ func (r *run) plan() *op.Refusal {
 	return refusal
 }
 
-// turnBack returns nothing if the member has left after all.
-func (r *run) turnBack(mayHaveSent bool) string {
+// undo returns nothing if the member has left after all.
+func (r *run) undo(mayHaveSent bool) string {
 	for leaves := 1; ; leaves++ {
 		report, failed := r.conclude(op.Undo, removal.Removal.Undo)
 		switch {
@@ -147,7 +154,9 @@ func (r *run) turnBack(mayHaveSent bool) string {
 }
 
 // conclude executes a step that is told which attempt is its last.
-func (r *run) conclude(step op.Step, do func(removal.Removal, context.Context, bool) (op.Report, error)) (op.Report, *op.Refusal) {
+func (r *run) conclude(
+	step op.Step, do func(removal.Removal, context.Context, bool) (op.Report, error),
+) (op.Report, *op.Refusal) {
 	first := r.steps
 	return r.execute(step, func(on removal.Removal, ctx context.Context) (op.Report, error) {
 		return do(on, ctx, r.steps-first == attempts(step))
@@ -181,14 +190,14 @@ func (r *run) execute(step op.Step, do activity) (op.Report, *op.Refusal) {
 	var err error
 	for attempt := range attempts(step) {
 		if r.terminated || r.cancelled && !steady {
-			return op.Report{}, op.Refuse(codes.Cancelled, "cancelled")
+			return op.Report{}, &op.Refusal{Code: codes.Cancelled, Message: "cancelled"}
 		}
 		r.steps++
 		var report op.Report
 		job := r.job
 		p, ended := r.world.spawn(fmt.Sprintf("%s/%d %s", job.Holder.Run, r.steps, step), r, func(p *process) (err error) {
 			p.job = job
-			report, err = do(removal.Removal{Cluster: p, Job: job, Retry: attempt > 0}, p.ctx)
+			report, err = do(removal.Removal{Cluster: p.seams(), Job: job, Retry: attempt > 0}, p.ctx)
 			return err
 		})
 		if !steady {
@@ -202,20 +211,20 @@ func (r *run) execute(step op.Step, do activity) (op.Report, *op.Refusal) {
 		r.current = nil
 		if err == nil {
 			r.job.Done = r.job.Done.With(step, report)
-			return report, nil
+			return writer.Report(report), nil
 		}
 		r.world.log("%s failed: %v", p.name, err)
-		if refusal, final := errors.AsType[*op.Refusal](err); final {
-			return op.Report{}, refusal
+		if refusal, final := errors.AsType[*reason.Reason](err); final {
+			return op.Report{}, writer.Refusal(refusal)
 		}
 		// No two runs wake in the same instant, which keeps a seed repeatable.
 		time.Sleep(min(100*time.Millisecond<<attempt, 5*time.Second) + time.Duration(job.Holder.Run[0]))
 	}
-	return op.Report{}, op.Refuse(codes.Failed, "%s: %v", step, err)
+	return op.Report{}, &op.Refusal{Code: codes.Failed, Message: fmt.Sprintf("%s: %v", step, err)}
 }
 
 func (p *process) recovery() removal.Recovery {
-	return removal.Recovery{Cluster: p, Look: p.look, Name: "model"}
+	return removal.Recovery{Cluster: p.seams(), Look: p.look, Name: "model"}
 }
 
 // restore and unlock are the operator's commands. Each returns where its end is told.

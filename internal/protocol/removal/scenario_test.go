@@ -14,7 +14,7 @@ import (
 // stage plays a story that chance would rarely tell, in a world with no faults but the story's.
 func stage(t *testing.T, members int, story func(*testing.T, *world)) {
 	synctest.Test(t, func(t *testing.T) {
-		w := newWorld(rand.New(rand.NewPCG(1, 0)), weather{lateness: 1}, members)
+		w := newWorld(rand.New(rand.NewPCG(1, 0)), faultMix{lateness: 1}, members)
 		defer w.end()
 		if story(t, w); t.Failed() || len(w.broken) > 0 {
 			t.Error(w.story())
@@ -64,7 +64,7 @@ func TestUnlockSparesTheClaimOfAMemberThatJoinedWhileItLooked(t *testing.T) {
 		unlock := w.until(t, "find an API server")
 		unlock.paused = true
 		w.addMachine()
-		w.noteUpset()
+		w.noteDisturbance()
 		r := w.start(op.Request{Cluster: "model", Host: "cp4"})
 		leave := w.until(t, "EtcdLeave")
 		for leave.paused, unlock.paused = true, false; len(ended) == 0; {
@@ -81,7 +81,7 @@ func TestAnUndoThatCannotFinishKnowsThatNothingWasRemoved(t *testing.T) {
 		w.until(t, "EtcdLeave")
 		w.machine("cp3").off = true
 		w.addMachine()
-		w.noteUpset()
+		w.noteDisturbance()
 		w.wantEnding(t, r, string(codes.UndoFailed))
 	})
 }
@@ -89,7 +89,7 @@ func TestAnUndoThatCannotFinishKnowsThatNothingWasRemoved(t *testing.T) {
 func TestASilentVoterDoesNotMakeEveryProofStale(t *testing.T) {
 	stage(t, 5, func(t *testing.T, w *world) {
 		w.machine("cp1").hung = true
-		w.noteUpset()
+		w.noteDisturbance()
 		w.wantEnding(t, w.start(op.Request{Cluster: "model", Host: "cp5", AllowDegraded: true}), string(op.Removed))
 	})
 }

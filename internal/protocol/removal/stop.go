@@ -11,12 +11,13 @@ import (
 	"github.com/unseat/unseat/internal/model/observed"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/plumbing/background"
+	"github.com/unseat/unseat/internal/protocol"
 )
 
 // HandOver moves the leadership away from the target, if it leads. Removing a leader stalls every
 // write for an election; handing over takes one heartbeat.
 func (r Removal) HandOver(ctx context.Context) (op.Report, error) {
-	held := background.Start(func() (API, error) { return r.apiIfHeld(ctx) })
+	held := background.Start(func() (protocol.API, error) { return r.apiIfHeld(ctx) })
 	etcd, err := r.survey(ctx)
 	if err == nil {
 		_, err = r.judge(etcd)
@@ -36,33 +37,35 @@ func (r Removal) handOver(ctx context.Context, etcd observed.Etcd) ([]string, er
 		return nil, nil
 	}
 	// A healthy voter has just applied a fresh write, so it is caught up.
-	heir := quorum.Survivors(etcd, r.target())[0]
-	if err := r.Cluster.MoveLeader(ctx, *r.Plan.Host, heir.ID); err != nil {
-		return nil, fmt.Errorf("hand the leadership of %s to member %s: %w", r.Plan.Subject, heir, err)
+	successor := quorum.Survivors(etcd, r.target())[0]
+	if err := r.Cluster.Members.MoveLeader(ctx, *r.Plan.Host, successor.ID); err != nil {
+		return nil, fmt.Errorf("hand the leadership of %s to member %s: %w", r.Plan.Subject, successor, err)
 	}
-	return []string{movedLeadership(heir)}, nil
+	return []string{movedLeadership(successor)}, nil
 }
 
 func (r Removal) leads(etcd observed.Etcd) bool {
-	return r.Plan.Goal == op.RemoveMember && etcd.Leader == r.target() && r.Plan.Host != nil && !etcd.SelfBalancing
+	return r.Plan.Goal == op.RemoveMember && etcd.Leader == r.target() && r.Plan.ControlsHost() && !etcd.SelfBalancing
 }
 
 // StopHost stops and disables the target's service, right after the survivors have proved that
 // they can commit without it. If its member must leave first, only its floating addresses move.
 func (r Removal) StopHost(ctx context.Context) (op.Report, error) {
-	dependants := background.Check(func() error { return r.Cluster.CheckDependants(ctx, r.Job) })
-	api, err := r.Cluster.API(ctx, r.Plan.Others)
+	dependants := background.Check(func() error { return r.checkDependants(ctx) })
+	api, err := r.Cluster.Kubernetes.API(ctx, r.Plan.Others)
 	if err != nil {
-		return op.Report{}, r.explain(ctx, err)
+		return op.Report{}, r.withCause(ctx, err)
 	}
-	held, err := api.ChangeClaim(ctx, func(current claims.Claim) (claims.Claim, error) { return orRefused(claim.Stop(current, r.Job)) })
+	held, err := api.ChangeClaim(ctx, func(current claims.Claim) (claims.Claim, error) {
+		return orRefused(claim.Stop(current, r.Job))
+	})
 	if err != nil {
 		return op.Report{}, err
 	}
 
 	// These two can take longer than a proof lasts, so they come before it.
 	if err := dependants(); err != nil {
-		return op.Report{}, r.explain(ctx, err)
+		return op.Report{}, r.withCause(ctx, err)
 	}
 	changes, err := r.moveFloatingAddresses(ctx, held.Epoch)
 	if err != nil || r.Plan.Order == op.LeaveFirst {
@@ -87,4 +90,13 @@ func (r Removal) StopHost(ctx context.Context) (op.Report, error) {
 	}
 	stopped, err := r.command(ctx, fence.Stop, *r.Plan.Host, held.Epoch)
 	return op.Report{Changes: append(changes, stopped...)}, err
+}
+
+// checkDependants refuses if something that stays now depends on the target.
+func (r Removal) checkDependants(ctx context.Context) error {
+	now, err := r.Cluster.Inspector.Dependants(ctx, r.Plan)
+	if err != nil {
+		return err
+	}
+	return errorOf(now.Refusal())
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/reason"
 )
 
 var removeCP3 = op.Request{Cluster: "model", Host: "cp3"}
@@ -36,7 +37,7 @@ func (w *world) pauseAt(t *testing.T, r *run, words string) *process {
 
 func TestASupersededRunWithNoAPIStartsNoHost(t *testing.T) {
 	for name, problem := range map[string]error{
-		"its credentials are refused": op.Refuse(codes.AccessDenied, "they have expired"),
+		"its credentials are refused": reason.Of(reason.APIDenied{Error: "they have expired"}),
 		"no API server answers it":    errLost,
 	} {
 		t.Run(name, func(t *testing.T) {

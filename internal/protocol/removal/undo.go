@@ -14,6 +14,7 @@ import (
 	"github.com/unseat/unseat/internal/model/observed"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/reason"
+	"github.com/unseat/unseat/internal/protocol"
 )
 
 const (
@@ -26,7 +27,7 @@ const (
 // that the job or its predecessors changed. It never acts while a removal request may still commit,
 // except to win the quorum back.
 //
-// What waiting cannot mend is reported as left, and the claim is then kept. So is everything else on
+// What waiting cannot fix is reported as left, and the claim is then kept. So is everything else on
 // the last attempt, since an error would not say on which side the job stands.
 func (r Removal) Undo(ctx context.Context, lastAttempt bool) (op.Report, error) {
 	var report op.Report
@@ -59,15 +60,17 @@ func (r Removal) Undo(ctx context.Context, lastAttempt bool) (op.Report, error) 
 	}
 
 	if err = r.putBack(ctx, api, *hold, held.Epoch, etcd, &report); err == nil {
-		_, err = api.ChangeClaim(ctx, func(current claims.Claim) (claims.Claim, error) { return claim.Release(current, r.Holder), nil })
+		_, err = api.ChangeClaim(ctx, func(current claims.Claim) (claims.Claim, error) {
+			return claim.Release(current, r.Holder), nil
+		})
 	}
 	switch refusal, final := errors.AsType[*reason.Reason](err); {
 	case final && refusal.Code == codes.Busy:
 		report.Standing = op.TakenOver
 	case final:
-		report.Left = refusal
+		report.Problem = refusal
 	case err != nil && lastAttempt:
-		report.Left = op.Refuse(codes.UndoFailed, "%v", err).Then("Mend that, then run the same command again.")
+		report.Problem = reason.Of(reason.UndoGaveUp{Error: err.Error()})
 	case err != nil:
 		return report, err
 	default:
@@ -90,14 +93,14 @@ func (r Removal) undone(ctx context.Context, report op.Report, etcd observed.Etc
 
 // regainAPI returns an API server. If the survivors have none to offer, the host that we stopped
 // may be what they lack, and it is started again without the claim's say.
-func (r Removal) regainAPI(ctx context.Context, report *op.Report) (API, error) {
-	etcd, err := r.Cluster.Survey(ctx, r.Plan.Others, nil)
+func (r Removal) regainAPI(ctx context.Context, report *op.Report) (protocol.API, error) {
+	etcd, err := r.Cluster.Members.Survey(ctx, r.Plan.Others, nil)
 	if err != nil {
 		return nil, err
 	}
 	if etcd.Quorum {
-		api, err := r.Cluster.API(ctx, r.Plan.Others)
-		// One more API server does not mend our own credentials, and the claim may be another run's by now.
+		api, err := r.Cluster.Kubernetes.API(ctx, r.Plan.Others)
+		// One more API server does not fix our own credentials, and the claim may be another run's by now.
 		refusal, final := errors.AsType[*reason.Reason](err)
 		if err == nil || final && refusal.Code != codes.APIUnavailable {
 			return api, err
@@ -117,14 +120,14 @@ func (r Removal) regainAPI(ctx context.Context, report *op.Report) (API, error) 
 	if _, err := r.quorumRead(ctx); err != nil {
 		return nil, err
 	}
-	return r.Cluster.API(ctx, r.withTarget())
+	return r.Cluster.Kubernetes.API(ctx, r.withTarget())
 }
 
 // quorumRead reads the membership through the survivors, or else through the target.
 func (r Removal) quorumRead(ctx context.Context) (observed.Etcd, error) {
-	etcd, err := r.Cluster.Survey(ctx, r.Plan.Others, nil)
-	if err == nil && !etcd.Quorum && r.Plan.Host != nil {
-		etcd, err = r.Cluster.Survey(ctx, r.withTarget(), nil)
+	etcd, err := r.Cluster.Members.Survey(ctx, r.Plan.Others, nil)
+	if err == nil && !etcd.Quorum && r.Plan.ControlsHost() {
+		etcd, err = r.Cluster.Members.Survey(ctx, r.withTarget(), nil)
 	}
 	switch {
 	case err != nil:
@@ -136,10 +139,13 @@ func (r Removal) quorumRead(ctx context.Context) (observed.Etcd, error) {
 	return etcd, err
 }
 
-func (r Removal) putBack(ctx context.Context, api API, hold claims.Hold, epoch int64, etcd observed.Etcd, report *op.Report) error {
+func (r Removal) putBack(
+	ctx context.Context, api protocol.API, hold claims.Hold, epoch int64, etcd observed.Etcd, report *op.Report,
+) error {
 	if hold.Host != nil && r.lacksTarget(etcd) {
 		// A removed server must not run: it would serve errors, or rejoin under a new ID.
-		report.Notes = append(report.Notes, fmt.Sprintf("host %s is not started again, since someone else has removed its member", hold.Host))
+		report.Notes = append(report.Notes,
+			fmt.Sprintf("host %s is not started again, since someone else has removed its member", hold.Host))
 		return nil
 	}
 	if hold.Host != nil {
@@ -165,11 +171,13 @@ func (r Removal) putBack(ctx context.Context, api API, hold claims.Hold, epoch i
 
 // revive starts a host that a run has stopped, over SSH alone, if a survivor's own member list
 // still has it. If no survivor answers, the fault may be with our link, and the member long gone.
-func revive(ctx context.Context, c Cluster, command fence.Command, survivors observed.Etcd, to Recorder) ([]string, error) {
+func revive(
+	ctx context.Context, c protocol.Cluster, command fence.Command, survivors observed.Etcd, to Recorder,
+) ([]string, error) {
 	if !survivors.Has(command.Identity.MemberID) {
 		return nil, nil
 	}
-	changes, err := c.Command(ctx, command)
+	changes, err := c.Hosts.Command(ctx, command)
 	if to.record(changes); err == nil && len(changes) > 0 {
 		err = awaitEtcd(ctx, c, command.Host)
 	}
@@ -177,9 +185,9 @@ func revive(ctx context.Context, c Cluster, command fence.Command, survivors obs
 }
 
 // awaitEtcd waits until a host's etcd answers, so that an undo is reported only once it is real.
-func awaitEtcd(ctx context.Context, c Cluster, host hostinfo.Host) error {
+func awaitEtcd(ctx context.Context, c protocol.Cluster, host hostinfo.Host) error {
 	for deadline := time.Now().Add(startTime); time.Now().Before(deadline); {
-		etcd, err := c.Survey(ctx, []hostinfo.Host{host}, nil)
+		etcd, err := c.Members.Survey(ctx, []hostinfo.Host{host}, nil)
 		if _, answers := etcd.Identities[host.Key]; answers || err != nil {
 			return err
 		}

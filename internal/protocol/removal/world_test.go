@@ -11,11 +11,11 @@ import (
 	"sync"
 	"time"
 
+	"github.com/unseat/unseat/internal/decide/plan"
 	"github.com/unseat/unseat/internal/decide/quorum"
 	"github.com/unseat/unseat/internal/host/fence"
 	"github.com/unseat/unseat/internal/host/fence/fencetest"
 	"github.com/unseat/unseat/internal/model/claims"
-	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/netname"
@@ -23,7 +23,7 @@ import (
 	"github.com/unseat/unseat/internal/model/observed"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/raft"
-	"github.com/unseat/unseat/internal/protocol/removal"
+	"github.com/unseat/unseat/internal/protocol"
 )
 
 const clusterID raft.ID = 0xc1
@@ -33,9 +33,9 @@ const silence = 14 * time.Second
 
 // world is a simulated cluster. Its etcd has no guard of its own: it commits any removal that a quorum can.
 type world struct {
-	random  *rand.Rand
-	weather weather
-	calm    bool // the faults are over
+	random     *rand.Rand
+	faults     faultMix
+	faultsOver bool
 
 	machines []*machine
 	members  []raft.Member
@@ -211,7 +211,7 @@ func (p *process) Survey(ctx context.Context, hosts []hostinfo.Host, watch func(
 	// As over SSH, a failure shows as members that do not answer.
 	views, _ := read(ctx, p, "survey", func() (views []raft.View, _ error) {
 		for _, host := range hosts {
-			if host.Reached() && !p.world.chance(p.world.weather.loss/4) {
+			if host.Reached() && !p.world.chance(p.world.faults.loss/4) {
 				views = append(views, p.world.view(p.world.machine(host.Key), watch != nil))
 			}
 		}
@@ -247,7 +247,7 @@ func (p *process) RemoveMember(ctx context.Context, through hostinfo.Host, id ra
 		case proposed:
 		case !w.serves(w.machine(through.Key)):
 			return true, errLost
-		case w.chance(w.weather.rejection):
+		case w.chance(w.faults.rejection):
 			return true, raft.ErrRejected
 		}
 		if proposed = true; !w.quorum() {
@@ -281,8 +281,8 @@ func (p *process) Command(ctx context.Context, command fence.Command) ([]string,
 	return changes, err
 }
 
-func (p *process) API(ctx context.Context, hosts []hostinfo.Host) (removal.API, error) {
-	return read(ctx, p, "find an API server", func() (removal.API, error) {
+func (p *process) API(ctx context.Context, hosts []hostinfo.Host) (protocol.API, error) {
+	return read(ctx, p, "find an API server", func() (protocol.API, error) {
 		if p.run != nil && p.run.lockedOut != nil {
 			return nil, p.run.lockedOut
 		}
@@ -314,7 +314,9 @@ func (s server) Claim(ctx context.Context) (claims.Claim, error) {
 	return ask(ctx, s, "read the claim", func(w *world) claims.Claim { return w.claim })
 }
 
-func (s server) ChangeClaim(ctx context.Context, change func(claims.Claim) (claims.Claim, error)) (claims.Claim, error) {
+func (s server) ChangeClaim(
+	ctx context.Context, change func(claims.Claim) (claims.Claim, error),
+) (claims.Claim, error) {
 	for {
 		var version int
 		current, err := ask(ctx, s, "read the claim to change it", func(w *world) claims.Claim { version = w.version; return w.claim })
@@ -439,20 +441,16 @@ func (s server) ReleasePods(ctx context.Context, node k8s.Object, permit func() 
 	return err
 }
 
-func (p *process) Vacated(ctx context.Context, job op.Job, _ []k8s.Object) error {
-	return p.call(ctx, "look for pods on "+job.Plan.Node.Name, func() error {
-		if m := p.world.machine(job.Plan.Node.Name); m.stateful && !m.off {
-			return op.Refuse(codes.HostAlive, "%s still runs db-0", m.name)
+func (p *process) RunningPods(ctx context.Context, planned op.Plan, pods []k8s.Object) (plan.RunningPods, error) {
+	return read(ctx, p, "look for pods on "+planned.Node.Name, func() (running plan.RunningPods, _ error) {
+		if m := p.world.machine(planned.Node.Name); m.stateful && !m.off {
+			running = plan.RunningPods{Host: p.world.facts(m), Pods: pods}
 		}
-		return nil
+		return running, nil
 	})
 }
 
-// The model's runs take no backups.
-func (p *process) Backup(context.Context, hostinfo.Host, raft.Identity) (op.BackupFile, error) {
-	return op.BackupFile{}, errors.ErrUnsupported
-}
-
-func (p *process) Backups(context.Context, op.BackupFile, []hostinfo.Host) (removal.Backups, error) {
-	return nil, errors.ErrUnsupported
+// seams returns the simulated cluster as this process reaches it. The model's runs take no backups.
+func (p *process) seams() protocol.Cluster {
+	return protocol.Cluster{Members: p, Hosts: p, Kubernetes: p, Inspector: p}
 }

@@ -1,4 +1,4 @@
-package access
+package connect
 
 import (
 	"context"
@@ -9,12 +9,12 @@ import (
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/raft"
-	"github.com/unseat/unseat/internal/protocol/removal"
+	"github.com/unseat/unseat/internal/protocol"
 	"github.com/unseat/unseat/internal/store/backup"
 )
 
-// Backup saves a snapshot of the given host's member: on that host, unless the inventory names a folder here.
-func (c *Cluster) Backup(ctx context.Context, host hostinfo.Host, before raft.Identity) (op.BackupFile, error) {
+// SaveBackup saves a snapshot of the given host's member: on that host, unless the inventory names a folder here.
+func (c *Cluster) SaveBackup(ctx context.Context, host hostinfo.Host, before raft.Identity) (op.BackupFile, error) {
 	client, err := c.etcd(ctx, host)
 	if err != nil {
 		return op.BackupFile{}, err
@@ -26,8 +26,10 @@ func (c *Cluster) Backup(ctx context.Context, host hostinfo.Host, before raft.Id
 	return backup.Take(ctx, client, store, before, time.Now())
 }
 
-// Backups returns the store that holds a backup, which is on one of these hosts or on this machine.
-func (c *Cluster) Backups(ctx context.Context, file op.BackupFile, hosts []hostinfo.Host) (removal.Backups, error) {
+// BackupStore returns the store that holds a backup, which is on one of these hosts or on this machine.
+func (c *Cluster) BackupStore(
+	ctx context.Context, file op.BackupFile, hosts []hostinfo.Host,
+) (protocol.BackupStore, error) {
 	if i := slices.IndexFunc(hosts, func(host hostinfo.Host) bool { return host.String() == file.Host }); i >= 0 {
 		return c.backupStore(ctx, hosts[i])
 	}

@@ -1,4 +1,4 @@
-package access
+package observe
 
 import (
 	"context"
@@ -9,7 +9,9 @@ import (
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/unseat/unseat/internal/connect"
 	"github.com/unseat/unseat/internal/decide/dependants"
+	"github.com/unseat/unseat/internal/decide/plan"
 	"github.com/unseat/unseat/internal/kube"
 	"github.com/unseat/unseat/internal/kube/machineapi"
 	"github.com/unseat/unseat/internal/model/depend"
@@ -22,44 +24,42 @@ import (
 // probeTime is how long an address has to show that the API answers there.
 const probeTime = 2 * time.Second
 
-// CheckDependants reads again what depends on the job's host, and refuses as its plan would now.
-func (c *Cluster) CheckDependants(ctx context.Context, job op.Job) error {
-	client, err := c.Kube(ctx, job.Plan.Others)
+// Dependants reads again what may depend on a plan's host.
+func (o Observer) Dependants(ctx context.Context, planned op.Plan) (plan.Dependants, error) {
+	client, err := o.cluster.Kube(ctx, planned.Others)
 	if err != nil {
-		return err
+		return plan.Dependants{}, err
 	}
-	target, again := dependants.TargetOf(job.Plan), job.Plan.Others
-	if target.Serving && slices.ContainsFunc(again, func(host hostinfo.Host) bool { return len(host.Floating) > 0 }) {
+	target := dependants.TargetOf(planned)
+	if target.Serving && slices.ContainsFunc(planned.Others, hasFloating) {
 		// A floating address may have come to it since.
-		if now := c.read(ctx, *target.Host); now.Reached() && now.MachineID == target.Host.MachineID {
+		if now := o.cluster.Read(ctx, *target.Host); now.Reached() && now.MachineID == target.Host.MachineID {
 			target.Host = &now
 		}
 	}
-	_, err = c.admitDependants(ctx, client, target, dependants.Seen{}, again)
-	return err
+	return o.dependantsOf(ctx, client, target, dependants.Seen{}, planned.Others)
 }
 
-// admitDependants returns what was seen if nothing in it keeps the target from going.
-func (c *Cluster) admitDependants(
+func hasFloating(host hostinfo.Host) bool { return len(host.Floating) > 0 }
+
+// dependantsOf reads what may depend on a target. Only a refusal names a replacement, so only then is one looked for.
+func (o Observer) dependantsOf(
 	ctx context.Context, client *kube.Client, target dependants.Target, seen dependants.Seen, again []hostinfo.Host,
-) (dependants.Seen, error) {
-	seen, err := c.seeDependants(ctx, client, target, seen, again)
-	if err != nil {
-		return seen, err
+) (plan.Dependants, error) {
+	seen, err := o.seeDependants(ctx, client, target, seen, again)
+	found := plan.Dependants{Target: target, Seen: seen}
+	if err == nil && found.Refusal() != nil {
+		found.Seen.Replacement = replacement(ctx, client, target, seen)
 	}
-	if dependants.Refuse(target, seen) == nil {
-		return seen, nil
-	}
-	seen.Replacement = replacement(ctx, client, target, seen)
-	return seen, dependants.Refuse(target, seen)
+	return found, err
 }
 
 // seeDependants completes what has just been seen with all else that may depend on the target. It
 // reads some hosts again.
-func (c *Cluster) seeDependants(
+func (o Observer) seeDependants(
 	ctx context.Context, client *kube.Client, target dependants.Target, seen dependants.Seen, again []hostinfo.Host,
 ) (dependants.Seen, error) {
-	seen.Published, seen.APIPort = c.inventory.ExternalAddress, client.Port()
+	seen.Published, seen.APIPort = o.cluster.PublishedAddress(), client.Port()
 	nodes := sync.OnceValues(func() ([]k8s.Node, error) { return client.Nodes(ctx) })
 	var (
 		reading   errgroup.Group
@@ -82,12 +82,12 @@ func (c *Cluster) seeDependants(
 			reading.Go(func() (err error) { seen.APIEndpoints, err = client.APIEndpoints(ctx); return err })
 		}
 		reading.Go(func() error {
-			seen.Hosts = c.readStaying(ctx, target, seen.Hosts, again, background.Start(nodes))
+			seen.Hosts = o.readStaying(ctx, target, seen.Hosts, again, background.Start(nodes))
 			return nil
 		})
 	}
 	if err := reading.Wait(); err != nil {
-		return seen, Forbidden(err)
+		return seen, connect.Forbidden(err)
 	}
 	seen.Settings, seen.Proxies, seen.Denied = inCluster.Settings, inCluster.Proxies, inCluster.Denied
 	if seen.ReplicasDenied = denial != nil; seen.ReplicasDenied {
@@ -96,7 +96,7 @@ func (c *Cluster) seeDependants(
 	if !target.HasAPI {
 		return seen, nil
 	}
-	return c.settleDoubts(ctx, client, target, seen)
+	return o.settleDoubts(ctx, client, target, seen)
 }
 
 // replacement returns the first place, of those that stay, at which the API answers.
@@ -125,11 +125,4 @@ func replacement(
 		return untried[0]
 	}
 	return depend.Endpoint{Host: "ADDRESS", Port: seen.APIPort}
-}
-
-func addOnObjects(ctx context.Context, client *kube.Client, target dependants.Target) ([]string, error) {
-	if target.Node == nil {
-		return nil, nil
-	}
-	return machineapi.NewServer(client.Typed, client.Dynamic()).AddOnObjects(ctx, target.Node.Name)
 }

@@ -1,10 +1,11 @@
-package access
+package observe
 
 import (
 	"context"
 	"slices"
 	"time"
 
+	"github.com/unseat/unseat/internal/connect"
 	"github.com/unseat/unseat/internal/decide/dependants"
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/k8s"
@@ -21,13 +22,11 @@ const (
 //
 // Hosts that are down must not hold up each step. So once every Ready worker has answered, the rest
 // get only a little longer, and a host with no Node is not waited for at all.
-func (c *Cluster) readStaying(
+func (o Observer) readStaying(
 	ctx context.Context, target dependants.Target, fresh, again []hostinfo.Host, nodes func() ([]k8s.Node, error),
 ) []hostinfo.Host {
-	hosts, wanted := slices.Concat(again, fresh), slices.Clone(again)
-	if slices.ContainsFunc(hosts, hostinfo.Host.FixesKubelets) {
-		wanted = append(wanted, c.unread(hosts, func(host hostinfo.Host) bool { return !target.Is(host) })...)
-	}
+	hosts := slices.Concat(again, fresh)
+	wanted := slices.Concat(again, o.cluster.Inventory().Staying(target, hosts))
 	if len(wanted) == 0 {
 		return hosts
 	}
@@ -38,7 +37,7 @@ func (c *Cluster) readStaying(
 		go func() {
 			logins <- struct{}{}
 			defer func() { <-logins }()
-			answers <- c.read(ctx, host)
+			answers <- o.cluster.Read(ctx, host)
 		}()
 	}
 
@@ -65,7 +64,7 @@ func (c *Cluster) readStaying(
 			if !host.Reached() {
 				continue
 			}
-			patience = min(max(stragglerWait, 2*time.Since(began)), questionTime)
+			patience = min(max(stragglerWait, 2*time.Since(began)), connect.QuestionTime)
 			if awaited = slices.DeleteFunc(awaited, host.Runs); i >= 0 {
 				hosts[i] = host
 			} else {

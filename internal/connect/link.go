@@ -1,8 +1,4 @@
-// Package access reaches one cluster through SSH alone: its hosts, each host's etcd, and a
-// controller's API server. The inventory is all that it needs.
-//
-// The credentials that it reads on the hosts stay in this process's memory.
-package access
+package connect
 
 import (
 	"context"
@@ -11,7 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"go.uber.org/zap"
 	"k8s.io/client-go/rest"
 
 	"github.com/unseat/unseat/internal/host/distro"
@@ -27,46 +22,6 @@ const (
 	factsLimit   = 2 << 20
 )
 
-// Clients keeps the etcd and Kubernetes clients of each connection, so that steps share them.
-type Clients struct {
-	pool   *remote.Pool
-	logger *zap.Logger
-
-	mu    sync.Mutex
-	links map[*remote.Conn]*link
-}
-
-// NewClients returns clients that connect through pool.
-func NewClients(pool *remote.Pool, logger *zap.Logger) *Clients {
-	return &Clients{pool: pool, logger: logger, links: map[*remote.Conn]*link{}}
-}
-
-// Close ends every connection, and the pool.
-func (c *Clients) Close() { c.pool.Close() }
-
-// link returns the link to an endpoint. It lasts as long as its connection.
-func (c *Clients) link(ctx context.Context, endpoint remote.Endpoint) (*link, error) {
-	conn, err := c.pool.Connect(ctx, endpoint)
-	if err != nil {
-		return nil, err
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if known := c.links[conn]; known != nil {
-		return known, nil
-	}
-	fresh := &link{conn: conn}
-	c.links[conn] = fresh
-	go func() {
-		<-conn.Done()
-		c.mu.Lock()
-		delete(c.links, conn)
-		c.mu.Unlock()
-		fresh.adopt(nil)
-	}()
-	return fresh, nil
-}
-
 // link is one SSH connection, and the clients that run through it.
 type link struct {
 	conn *remote.Conn
@@ -80,7 +35,9 @@ type link struct {
 // read collects the host's facts: in one round trip, unless its service has paths of its own.
 func (l *link) read(ctx context.Context, hints distro.Hints) (distro.Reading, error) {
 	for range 4 { // the service can name a configuration file, that a data dir, and that a folder for etcd's log
-		output, err := l.conn.Run(ctx, remote.Script{Text: distro.FactsScript(), Args: hints.Args(), Timeout: factsTimeout, MaxOutput: factsLimit})
+		output, err := l.conn.Run(ctx, remote.Script{
+			Text: distro.FactsScript(), Args: hints.Args(), Timeout: factsTimeout, MaxOutput: factsLimit,
+		})
 		if err != nil {
 			return distro.Reading{}, err
 		}
@@ -101,7 +58,9 @@ func (l *link) read(ctx context.Context, hints distro.Hints) (distro.Reading, er
 func (l *link) adopt(reading *distro.Reading) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if reading == nil || l.reading == nil || reading.Credentials != l.reading.Credentials || reading.Member != l.reading.Member {
+	unchanged := reading != nil && l.reading != nil &&
+		reading.Credentials == l.reading.Credentials && reading.Member == l.reading.Member
+	if !unchanged {
 		if l.etcd != nil {
 			l.etcd.Close()
 		}
@@ -138,12 +97,15 @@ func (l *link) etcdClient() (member, error) {
 	}
 	own, secrets := l.reading.Member, l.reading.Credentials
 	if l.reading.Dqlite != nil {
-		return &dqlite.Client{Host: l.conn, Address: own.Address, Identity: l.reading.Host.Logged, Dqlite: *l.reading.Dqlite}, nil
+		return &dqlite.Client{
+			Host: l.conn, Address: own.Address, Identity: l.reading.Host.Logged, Dqlite: *l.reading.Dqlite,
+		}, nil
 	}
 	if l.etcd == nil || !l.etcd.Renew() {
 		client, err := etcd.New(etcd.Config{
-			Address: own.Address, HTTPAddress: own.HTTPAddress, Heartbeat: own.Heartbeat, Election: own.Election, Dial: l.conn.Dial,
+			Address: own.Address, HTTPAddress: own.HTTPAddress, Heartbeat: own.Heartbeat, Election: own.Election,
 			CA: []byte(secrets.EtcdCA), Cert: []byte(secrets.EtcdCert), Key: []byte(secrets.EtcdKey),
+			Dial: l.conn.Dial,
 		})
 		if err != nil {
 			return nil, err

@@ -1,26 +1,19 @@
-package access
+package connect
 
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"strconv"
-	"time"
 
+	"github.com/unseat/unseat/internal/decide/plan"
 	"github.com/unseat/unseat/internal/host/distro"
-	"github.com/unseat/unseat/internal/host/fence"
 	"github.com/unseat/unseat/internal/host/inventory"
 	"github.com/unseat/unseat/internal/host/remote"
-	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/netname"
-	"github.com/unseat/unseat/internal/model/op"
 )
-
-// commandTimeout outlasts systemd's 90 seconds before it kills a service, and a wipe after that.
-const commandTimeout = 8 * time.Minute
 
 // Cluster is one cluster, as its inventory describes it.
 type Cluster struct {
@@ -35,21 +28,40 @@ func (c *Clients) Cluster(name string, inv *inventory.Inventory, selector []stri
 	return &Cluster{clients: c, name: name, inventory: inv, selector: selector}
 }
 
-// Selector returns the flags that name the cluster on a command line.
-func (c *Cluster) Selector() []string { return c.selector }
+// Name returns the name by which requests know the cluster.
+func (c *Cluster) Name() string { return c.name }
 
-// Permit refuses a request that the cluster's policy forbids.
-func (c *Cluster) Permit(request op.Request) error {
-	for _, option := range request.Options() {
-		for _, forbidden := range c.inventory.Policy.Forbid {
-			if option.Field == forbidden {
-				return op.Refuse(codes.Forbidden, "the policy of cluster %s forbids %s", c.name, option.Field).
-					Then("Leave out %s, or have the policy in the cluster's inventory changed.", option.Flag)
-			}
+// PublishedAddress returns the address of the Kubernetes API as the inventory gives it.
+func (c *Cluster) PublishedAddress() string { return c.inventory.ExternalAddress }
+
+// Policy returns what the cluster's owner demands of every request.
+func (c *Cluster) Policy() plan.Policy { return plan.Policy(c.inventory.Policy) }
+
+// HasHosts is false for a cluster that is known by a kubeconfig alone.
+func (c *Cluster) HasHosts() bool { return len(c.inventory.Hosts) > 0 }
+
+// Inventory returns the hosts as they are listed, without their logins.
+func (c *Cluster) Inventory() plan.Inventory {
+	entries := make(plan.Inventory, len(c.inventory.Hosts))
+	for i, entry := range c.inventory.Hosts {
+		entries[i] = plan.Entry{Host: hostOf(entry), Windows: entry.Windows}
+	}
+	return entries
+}
+
+// WithLogins returns those of these unlisted hosts for which a login can be made, each with its key.
+func (c *Cluster) WithLogins(unlisted []hostinfo.Host) (hosts []hostinfo.Host) {
+	for _, host := range unlisted {
+		if endpoint, err := c.endpoint(host); err == nil {
+			host.Key = keyOf(endpoint)
+			hosts = append(hosts, host)
 		}
 	}
-	return nil
+	return hosts
 }
+
+// Selector returns the flags that name the cluster on a command line.
+func (c *Cluster) Selector() []string { return c.selector }
 
 func keyOf(endpoint remote.Endpoint) string {
 	if endpoint.Local {
@@ -84,7 +96,8 @@ func (c *Cluster) endpoint(host hostinfo.Host) (remote.Endpoint, error) {
 	var sibling *remote.Endpoint
 	for _, entry := range c.inventory.Hosts {
 		switch {
-		case host.Listed() && entry.Endpoint.Address == host.Listing.Address && keyOf(entry.Endpoint) == host.Key, entry.Endpoint.Local && host.Key == "localhost":
+		case host.Listed() && entry.Endpoint.Address == host.Listing.Address && keyOf(entry.Endpoint) == host.Key,
+			entry.Endpoint.Local && host.Key == "localhost":
 			return entry.Endpoint, nil
 		case entry.Role == inventory.Worker || entry.Endpoint.Local:
 		case sibling == nil, !host.Listed() && keyOf(entry.Endpoint) == host.Listing.Sibling:
@@ -114,39 +127,4 @@ func (c *Cluster) controller(ctx context.Context, host hostinfo.Host) (*link, er
 		return nil, err
 	}
 	return l, l.prepare(ctx, distro.Hints{DataDir: host.DataDir})
-}
-
-// Command runs a fenced command on a host, and returns what it changed.
-func (c *Cluster) Command(ctx context.Context, command fence.Command) ([]string, error) {
-	text, err := command.Script()
-	if err != nil {
-		return nil, err
-	}
-	l, err := c.link(ctx, command.Host)
-	if err != nil {
-		return nil, asRefusal(err)
-	}
-	output, err := l.conn.Run(ctx, remote.Script{Text: text, Timeout: commandTimeout, MaxOutput: 1 << 20})
-	changes, refusal := command.Read(string(output))
-	switch {
-	case refusal != nil:
-		return changes, refusal
-	case err != nil:
-		return changes, asRefusal(fmt.Errorf("%s host %s: %w", command.Action, command.Host, err))
-	}
-	return changes, nil
-}
-
-// denied reports whether a host turned us away for good.
-func denied(err error) bool {
-	failure, ok := errors.AsType[*remote.Error](err)
-	return ok && failure.Kind != remote.Unreachable
-}
-
-// asRefusal keeps a denial from being retried.
-func asRefusal(err error) error {
-	if denied(err) {
-		return op.Refuse(codes.AccessDenied, "%v", err).Then("Mend the access, then run the same command again.")
-	}
-	return err
 }

@@ -1,4 +1,4 @@
-package access
+package connect
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/unseat/unseat/internal/decide/plan"
 	"github.com/unseat/unseat/internal/decide/quorum"
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/observed"
@@ -29,10 +30,13 @@ type member interface {
 // Survey has the etcd of each host prove its health. The leader says of each watched member
 // whether it follows.
 func (c *Cluster) Survey(ctx context.Context, hosts []hostinfo.Host, watch func(raft.ID) bool) (observed.Etcd, error) {
-	return c.survey(ctx, hosts, raft.Probe{}, watch), ctx.Err()
+	return c.Probe(ctx, hosts, raft.Probe{}, watch), ctx.Err()
 }
 
-func (c *Cluster) survey(ctx context.Context, hosts []hostinfo.Host, probe raft.Probe, watch func(raft.ID) bool) observed.Etcd {
+// Probe is [Cluster.Survey] with a choice of what the members are asked.
+func (c *Cluster) Probe(
+	ctx context.Context, hosts []hostinfo.Host, probe raft.Probe, watch func(raft.ID) bool,
+) observed.Etcd {
 	views := c.views(ctx, hosts, probe)
 	if !quorum.Settled(views) {
 		views = c.views(ctx, hosts, probe)
@@ -66,7 +70,7 @@ func (c *Cluster) views(ctx context.Context, hosts []hostinfo.Host, probe raft.P
 }
 
 func (c *Cluster) view(ctx context.Context, host hostinfo.Host, probe raft.Probe) (view raft.View) {
-	if hasMember(host) {
+	if plan.HasMember(host) {
 		if client, err := c.etcd(ctx, host); err != nil {
 			view.Problem = err.Error()
 		} else {
@@ -75,10 +79,6 @@ func (c *Cluster) view(ctx context.Context, host hostinfo.Host, probe raft.Probe
 	}
 	view.Host = host.Key
 	return view
-}
-
-func hasMember(host hostinfo.Host) bool {
-	return host.Reached() && host.Distribution != "" && !host.Worker
 }
 
 func (c *Cluster) etcd(ctx context.Context, host hostinfo.Host) (member, error) {

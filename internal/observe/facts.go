@@ -1,0 +1,68 @@
+package observe
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/unseat/unseat/internal/model/hostinfo"
+	"github.com/unseat/unseat/internal/model/observed"
+	"github.com/unseat/unseat/internal/model/op"
+)
+
+// stragglerWait is the least time that a host of which no answer is expected has after the others.
+const stragglerWait = time.Second
+
+// Facts reads the controllers, the requested host and a few workers, all at once.
+func (o Observer) Facts(ctx context.Context, request op.Request) (observed.Facts, error) {
+	needed, sample := o.cluster.Inventory().First(request)
+	hosts := o.visit(ctx, needed, sample, request.Gone)
+	return observed.Facts{
+		Cluster: o.cluster.Name(), Selector: o.cluster.Selector(), Hosts: hosts,
+		APIAddress: o.cluster.PublishedAddress(), MustApprove: o.cluster.Policy().RequireApproval,
+	}, ctx.Err()
+}
+
+// visit reads hosts side by side. Once only optional ones are outstanding, and with oneGone any one
+// other, they get a little longer and no more. An optional host that fails is left out.
+func (o Observer) visit(ctx context.Context, needed, optional []hostinfo.Host, oneGone bool) []hostinfo.Host {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	type answer struct {
+		index int
+		host  hostinfo.Host
+	}
+	hosts, began := slices.Concat(needed, optional), time.Now()
+	answers := make(chan answer, len(hosts))
+	for i, host := range hosts {
+		hosts[i].Problem = fmt.Sprintf("host %s did not answer when the others had", host)
+		go func() { answers <- answer{i, o.cluster.Read(ctx, host)} }()
+	}
+
+	awaited := len(needed)
+	if oneGone && awaited > 1 {
+		awaited--
+	}
+	var enough <-chan time.Time
+collect:
+	for range hosts {
+		select {
+		case a := <-answers:
+			hosts[a.index] = a.host
+			// A host that fails is the one that is gone, so the others are all awaited.
+			if a.index < len(needed) && oneGone && !a.host.Reached() {
+				oneGone = false
+			} else if a.index < len(needed) {
+				awaited--
+			}
+			if awaited == 0 && enough == nil {
+				enough = time.After(max(stragglerWait, 2*time.Since(began)))
+			}
+		case <-enough:
+			break collect
+		}
+	}
+	answered := slices.DeleteFunc(hosts[len(needed):], func(host hostinfo.Host) bool { return !host.Reached() })
+	return hosts[:len(needed)+len(answered)]
+}
