@@ -32,7 +32,9 @@ func readAddresses(text string) (all, floating netname.Names) {
 		}
 		all = all.With(written)
 		has := func(flag string) bool { return slices.Contains(fields, flag) }
-		if has("secondary") || has("nodad") && has("deprecated") || strings.HasPrefix(device, "vrrp") || address.Is4() && length == "32" && hasIPv4[device] {
+		loneIPv4 := address.Is4() && length == "32" && hasIPv4[device]
+		uncheckedIPv6 := has("nodad") && has("deprecated")
+		if has("secondary") || loneIPv4 || uncheckedIPv6 || strings.HasPrefix(device, "vrrp") {
 			floating = floating.With(written)
 		}
 		hasIPv4[device] = hasIPv4[device] || address.Is4()

@@ -18,8 +18,8 @@ func firstCertificate(file string) *x509.Certificate {
 	return certificate
 }
 
-// fingerprint identifies a CA by its key, which outlives a renewal of its certificate.
-func fingerprint(file string) string {
+// Fingerprint identifies a CA by its key, which outlives a renewal of its certificate.
+func Fingerprint(file string) string {
 	certificate := firstCertificate(file)
 	if certificate == nil {
 		return ""
@@ -28,9 +28,9 @@ func fingerprint(file string) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-// kubeletName returns the Node that a kubelet's client certificate is for. Whichever setting chose
+// KubeletName returns the Node that a kubelet's client certificate is for. Whichever setting chose
 // the name, the API lets the kubelet have no other.
-func kubeletName(file string) string {
+func KubeletName(file string) string {
 	if certificate := firstCertificate(file); certificate != nil {
 		if name, ofNode := strings.CutPrefix(certificate.Subject.CommonName, "system:node:"); ofNode {
 			return name

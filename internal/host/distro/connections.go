@@ -9,24 +9,6 @@ import (
 	"strings"
 )
 
-// The kernel prints addresses in its own byte order, which the first line of these scripts shows.
-const byteOrder = `printf '\001\000' | od -An -tu2` + "\n"
-
-// ClientsScript prints the sockets at the port that is its argument.
-const ClientsScript = byteOrder + `grep -h ":$(printf %04X "$1") [0-9A-F]*:" /proc/net/tcp /proc/net/tcp6 2>/dev/null
-[ -r /proc/net/tcp ]`
-
-// ProxySocketsScript prints the sockets of the host's kube-proxy. It fails if none runs.
-var ProxySocketsScript = hostFunctions + byteOrder + `inodes=$(for pid in $(host_processes kube-proxy); do
-	ls -l "/proc/$pid/fd" | sed -n 's/.*socket:\[\(.*\)\].*/ \1 /p'
-done)
-[ -n "$inodes" ] || exit 1
-grep -hF "$inodes" /proc/net/tcp /proc/net/tcp6 2>/dev/null || :`
-
-// FailoverScript prints the names of the running programs that can take over a floating address.
-const FailoverScript = `grep -hxE 'keepalived|kube-vip|pacemakerd|corosync|ucarp|vip-manager|vrrpd' \
-	/proc/[0-9]*/comm 2>/dev/null || :`
-
 // Socket is one end of a TCP connection that is open, or being opened.
 type Socket struct {
 	Local, Remote netip.AddrPort

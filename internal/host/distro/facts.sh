@@ -1,10 +1,12 @@
-# Prints items, each as NUL, name, NUL, text. The arguments are where the data, the configuration,
-# the kubeconfig and etcd's log are thought to be, if not in their default places.
-
-wal=$4
+# Functions that print items, each as NUL, name, NUL, text. detect.sh and each distribution's probe call them.
+#
+# The inputs $data_hint, $config_hint, $kubeconfig_hint and $wal are where the data, the configuration,
+# the kubeconfig and etcd's log are thought to be. Each is empty for the usual place.
 
 item() { printf '\0%s\0' "$1"; }
 file() { [ ! -f "$2" ] || { item "$1" && cat "$2"; }; }
+
+any_exists() { [ -e "$(first_of "$@")" ]; }
 
 in_use() { service_enabled "$1" || service_active "$1"; }
 
@@ -84,14 +86,20 @@ backup_items() {
 	done
 }
 
-item hostname && uname -n
-item machine && machine_id
-item addresses && ip -o addr show 2>/dev/null
-file fence "$(fence_file)"
-item wal-hint && printf %s "$wal"
-keeper_items
-# One line for each process, with the byte 037 after each of its arguments.
-for name in etcd kubelet k0s; do
-	item "running $name"
-	for pid in $(host_processes "$name"); do tr '\0\n' '\037 ' <"/proc/$pid/cmdline" && echo; done
-done 2>/dev/null
+# running_items NAME... prints a line for each process of a name, with the byte 037 after each of its arguments.
+running_items() {
+	for name in "$@"; do
+		item "running $name"
+		for pid in $(host_processes "$name"); do tr '\0\n' '\037 ' <"/proc/$pid/cmdline" && echo; done
+	done 2>/dev/null
+}
+
+system_items() {
+	item hostname && uname -n
+	item machine && machine_id
+	item addresses && ip -o addr show 2>/dev/null
+	file fence "$(fence_file)"
+	item wal-hint && printf %s "$wal"
+	keeper_items
+	running_items etcd kubelet
+}

@@ -6,12 +6,12 @@ import (
 	"unicode"
 )
 
-// flags is a command line.
-type flags []string
+// Flags is a command line.
+type Flags []string
 
-// value returns the last value of a flag, written with "=" or as the next word. As Kubernetes
+// Value returns the last value of a flag, written with "=" or as the next word. As Kubernetes
 // does, it takes "_" for "-".
-func (f flags) value(names ...string) string {
+func (f Flags) Value(names ...string) string {
 	var value string
 	for i, word := range f {
 		flag, attached, hasValue := strings.Cut(word, "=")
@@ -28,8 +28,8 @@ func (f flags) value(names ...string) string {
 	return value
 }
 
-// on reports whether a switch is set.
-func (f flags) on(name string) bool {
+// On reports whether a switch is set.
+func (f Flags) On(name string) bool {
 	on := false
 	for _, word := range f {
 		if flag, attached, hasValue := strings.Cut(word, "="); flag == name {
@@ -40,16 +40,16 @@ func (f flags) on(name string) bool {
 	return on
 }
 
-// serviceCommand returns the command line in a systemd unit with its drop-ins, or in an OpenRC script.
-func serviceCommand(unit string) flags {
-	var command flags
+// ServiceCommand returns the command line in a systemd unit with its drop-ins, or in an OpenRC script.
+func ServiceCommand(unit string) Flags {
+	var command Flags
 	for line := range strings.Lines(unfolded(unit)) {
 		key, value, _ := strings.Cut(line, "=")
 		switch value = strings.TrimSpace(value); strings.TrimSpace(key) {
 		case "ExecStart":
-			command = words(value)
+			command = Words(value)
 		case "command_args":
-			command = words(strings.TrimSuffix(strings.TrimPrefix(value, `"`), `"`))
+			command = Words(strings.TrimSuffix(strings.TrimPrefix(value, `"`), `"`))
 		}
 	}
 	return command
@@ -71,26 +71,26 @@ func unfolded(unit string) string {
 	return text.String()
 }
 
-// serviceEnvironment returns the variables that a unit sets, and over them those of its environment files.
-func serviceEnvironment(unit, files string) map[string]string {
-	var assignments flags
+// ServiceEnvironment returns the variables that a unit sets, and over them those of its environment files.
+func ServiceEnvironment(unit, files string) map[string]string {
+	var assignments Flags
 	for line := range strings.Lines(unfolded(unit)) {
 		if list, sets := strings.CutPrefix(line, "Environment="); sets {
-			assignments = append(assignments, words(list)...)
+			assignments = append(assignments, Words(list)...)
 		}
 	}
 	environment := map[string]string{}
-	for _, assignment := range append(assignments, words(files)...) {
+	for _, assignment := range append(assignments, Words(files)...) {
 		name, value, _ := strings.Cut(assignment, "=")
 		environment[name] = value
 	}
 	return environment
 }
 
-// words splits a command line as systemd does: at spaces outside quotes, with C escapes.
-func words(line string) flags {
+// Words splits a command line as systemd does: at spaces outside quotes, with C escapes.
+func Words(line string) Flags {
 	var (
-		split flags
+		split Flags
 		word  strings.Builder
 		quote rune
 	)

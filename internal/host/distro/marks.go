@@ -48,10 +48,11 @@ func (c Companion) For(kind, namespace, name string) (host string, is bool) {
 	return host, kind == c.Kind && namespace == c.Namespace && host != "" && c.NameFor(host) == name
 }
 
-// nodeLeases is the namespace of the kubelets' Leases.
-const nodeLeases = "kube-node-lease"
+// NodeLeases is the namespace of the kubelets' Leases.
+const NodeLeases = "kube-node-lease"
 
 // NodeLease is the companion that every Node has.
-var NodeLease = Companion{Resource: Leases, Namespace: nodeLeases, OfNode: true}
+var NodeLease = Companion{Resource: Leases, Namespace: NodeLeases, OfNode: true}
 
-const controlPlaneLabel = "node-role.kubernetes.io/control-plane"
+// ControlPlaneLabel is the usual label of a controller's Node.
+const ControlPlaneLabel = "node-role.kubernetes.io/control-plane"

@@ -45,17 +45,17 @@ type APIServer struct {
 	URL, TLSName string
 }
 
-// configureEtcd records what an etcd's settings say of it. They go by the names of its flags.
-func (r *Reading) configureEtcd(setting func(name string) string) {
+// ConfigureEtcd records what an etcd's settings say of it. They go by the names of its flags.
+func (r *Reading) ConfigureEtcd(setting func(name string) string) {
 	milliseconds := func(name string) time.Duration {
 		count, _ := strconv.ParseUint(setting(name), 10, 16) // etcd takes at most 50000
 		return time.Duration(count) * time.Millisecond
 	}
 	r.Host.PeerAddress = netname.URLHost(firstOf(setting("initial-advertise-peer-urls")))
-	r.Host.WALDir = absolute(setting("wal-dir"))
+	r.Host.WALDir = Absolute(setting("wal-dir"))
 	r.Member = Member{
-		Address:     cmp.Or(localAddress(setting("listen-client-urls")), "127.0.0.1:2379"),
-		HTTPAddress: localAddress(setting("listen-client-http-urls")),
+		Address:     cmp.Or(LocalAddress(setting("listen-client-urls")), "127.0.0.1:2379"),
+		HTTPAddress: LocalAddress(setting("listen-client-http-urls")),
 		Heartbeat:   milliseconds("heartbeat-interval"),
 		Election:    milliseconds("election-timeout"),
 	}
@@ -66,8 +66,8 @@ func firstOf(list string) string {
 	return first
 }
 
-// localAddress returns where to dial a server that listens on these URLs: the loopback, if it can.
-func localAddress(listenURLs string) (address string) {
+// LocalAddress returns where to dial a server that listens on these URLs: the loopback, if it can.
+func LocalAddress(listenURLs string) (address string) {
 	for listen := range strings.SplitSeq(listenURLs, ",") {
 		parsed, err := url.Parse(strings.TrimSpace(listen))
 		if err != nil || parsed.Port() == "" {
@@ -84,21 +84,16 @@ func localAddress(listenURLs string) (address string) {
 	return address
 }
 
-// noteEtcd records the host's own etcd process, if one runs, and returns its command line. Pods may run others.
-func noteEtcd(host *hostinfo.Host, found items, isOwn func(flags) bool) flags {
-	args := found.running("etcd", isOwn)
+// NoteEtcd records the host's own etcd process, if one runs, and returns its command line. Pods may run others.
+func NoteEtcd(host *hostinfo.Host, found Items, isOwn func(Flags) bool) Flags {
+	args := found.Running("etcd", isOwn)
 	host.EtcdRunning = args != nil
-	host.PeerAddress = cmp.Or(netname.URLHost(firstOf(args.value("--initial-advertise-peer-urls"))), host.PeerAddress)
+	host.PeerAddress = cmp.Or(netname.URLHost(firstOf(args.Value("--initial-advertise-peer-urls"))), host.PeerAddress)
 	return args
 }
 
-// having fits a command line with this value for a flag.
-func having(flag, value string) func(flags) bool {
-	return func(args flags) bool { return value != "" && args.value(flag) == value }
-}
-
-// absolute returns a path as a service sees it, which starts in /. No path stays none.
-func absolute(file string) string {
+// Absolute returns a path as a service sees it, which starts in /. No path stays none.
+func Absolute(file string) string {
 	if file == "" {
 		return ""
 	}

@@ -92,32 +92,32 @@ func FuzzLogHead(f *testing.F) {
 func TestServiceCommand(t *testing.T) {
 	for name, test := range map[string]struct {
 		unit string
-		want flags
+		want Flags
 	}{
 		"spaces as k0s install escapes them": {
 			`ExecStart=/bin/k0s controller --kubelet-extra-args=--node-ip=192.0.2.3\x20--v=2 --data-dir=/srv/k0s\x20data`,
-			flags{"/bin/k0s", "controller", "--kubelet-extra-args=--node-ip=192.0.2.3 --v=2", "--data-dir=/srv/k0s data"},
+			Flags{"/bin/k0s", "controller", "--kubelet-extra-args=--node-ip=192.0.2.3 --v=2", "--data-dir=/srv/k0s data"},
 		},
-		"a character escaped byte by byte": {`ExecStart=k0s --data-dir=/srv/caf\xc3\xa9`, flags{"k0s", "--data-dir=/srv/café"}},
-		"quotes":                           {`ExecStart=/bin/k0s "--a=b c" '--d="e"' --f=\"g\" --h="é ü"`, flags{"/bin/k0s", "--a=b c", `--d="e"`, `--f="g"`, "--h=é ü"}},
+		"a character escaped byte by byte": {`ExecStart=k0s --data-dir=/srv/caf\xc3\xa9`, Flags{"k0s", "--data-dir=/srv/café"}},
+		"quotes":                           {`ExecStart=/bin/k0s "--a=b c" '--d="e"' --f=\"g\" --h="é ü"`, Flags{"/bin/k0s", "--a=b c", `--d="e"`, `--f="g"`, "--h=é ü"}},
 		"a drop-in that replaces the command": {
 			"# /etc/systemd/system/k.service\n[Service]\nExecStart=/bin/k0s worker\nExecStartPre=/bin/true\n\n" +
 				"# /etc/systemd/system/k.service.d/10.conf\n[Service]\nExecStart=\n#ExecStart=/bin/no\nExecStart = /bin/k0s controller\n",
-			flags{"/bin/k0s", "controller"},
+			Flags{"/bin/k0s", "controller"},
 		},
 		"continued as k3s's installer does": {
 			"ExecStart=/bin/k3s \\\n    server \\\n\t'--data-dir' \\\n\t'/srv/k3s' \\\n\nRestart=always\n",
-			flags{"/bin/k3s", "server", "--data-dir", "/srv/k3s"},
+			Flags{"/bin/k3s", "server", "--data-dir", "/srv/k3s"},
 		},
 		"comments within a continued line": {
 			"# a note \\\nExecStart=/bin/k3s server \\\n#  --data-dir /old \\\n  ; --debug\n  --data-dir /new\n",
-			flags{"/bin/k3s", "server", "--data-dir", "/new"},
+			Flags{"/bin/k3s", "server", "--data-dir", "/new"},
 		},
-		"saved on Windows": {"[Service]\r\nExecStart=/bin/k3s \\\r\n  server\r\n", flags{"/bin/k3s", "server"}},
-		"OpenRC by k0s":    {"command=/bin/k0s\ncommand_args=\"'controller' '--data-dir=/srv/k0s data' \"\n", flags{"controller", "--data-dir=/srv/k0s data"}},
-		"OpenRC by k3s":    {"command_args=\"agent \\\n\t'-d' \\\n\t'/srv/k3s' \\\n\n    >>/var/log/k3s.log 2>&1\"\n", flags{"agent", "-d", "/srv/k3s"}},
+		"saved on Windows": {"[Service]\r\nExecStart=/bin/k3s \\\r\n  server\r\n", Flags{"/bin/k3s", "server"}},
+		"OpenRC by k0s":    {"command=/bin/k0s\ncommand_args=\"'controller' '--data-dir=/srv/k0s data' \"\n", Flags{"controller", "--data-dir=/srv/k0s data"}},
+		"OpenRC by k3s":    {"command_args=\"agent \\\n\t'-d' \\\n\t'/srv/k3s' \\\n\n    >>/var/log/k3s.log 2>&1\"\n", Flags{"agent", "-d", "/srv/k3s"}},
 	} {
-		if got := serviceCommand(test.unit); !slices.Equal(got, test.want) {
+		if got := ServiceCommand(test.unit); !slices.Equal(got, test.want) {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)
 		}
 	}
@@ -127,11 +127,11 @@ func FuzzWords(f *testing.F) {
 	f.Add("--data-dir=/srv/k0s data", `a"b\`)
 	f.Add("é\t'", "\\x20\n")
 	f.Fuzz(func(t *testing.T, first, second string) {
-		serviceCommand(first + second)
+		ServiceCommand(first + second)
 		if first == "" || second == "" {
 			return
 		}
-		if got := words(strconv.Quote(first) + " " + strconv.Quote(second)); !slices.Equal(got, flags{first, second}) {
+		if got := Words(strconv.Quote(first) + " " + strconv.Quote(second)); !slices.Equal(got, Flags{first, second}) {
 			t.Errorf("%q and %q came back as %q", first, second, got)
 		}
 	})
@@ -181,7 +181,7 @@ func TestLocalAddress(t *testing.T) {
 		"https://192.0.2.3:2379":                        "192.0.2.3:2379",
 		"":                                              "",
 	} {
-		if got := localAddress(listen); got != want {
+		if got := LocalAddress(listen); got != want {
 			t.Errorf("%s: got %q, want %q", listen, got, want)
 		}
 	}

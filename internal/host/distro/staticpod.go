@@ -7,15 +7,16 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// staticPod is one container of a manifest.
-type staticPod struct {
-	args flags
-	env  map[string]string
+// StaticPod is one container of a manifest.
+type StaticPod struct {
+	Args Flags
+	Env  map[string]string
 	// hostPaths maps each of its mount points to the folder on the host.
 	hostPaths map[string]string
 }
 
-func readStaticPod(manifest, name string) (staticPod, error) {
+// ReadStaticPod returns the container of that name, which is zero if the manifest has none.
+func ReadStaticPod(manifest, name string) (StaticPod, error) {
 	var pod struct {
 		Spec struct {
 			Containers []struct {
@@ -33,15 +34,15 @@ func readStaticPod(manifest, name string) (staticPod, error) {
 			}
 		}
 	}
-	found := staticPod{env: map[string]string{}, hostPaths: map[string]string{}}
+	found := StaticPod{Env: map[string]string{}, hostPaths: map[string]string{}}
 	err := yaml.Unmarshal([]byte(manifest), &pod)
 	for _, container := range pod.Spec.Containers {
 		if container.Name != name {
 			continue
 		}
-		found.args = slices.Concat(container.Command, container.Args)
+		found.Args = slices.Concat(container.Command, container.Args)
 		for _, variable := range container.Env {
-			found.env[variable.Name] = variable.Value
+			found.Env[variable.Name] = variable.Value
 		}
 		for _, mount := range container.Mounts {
 			for _, volume := range pod.Spec.Volumes {
@@ -54,8 +55,8 @@ func readStaticPod(manifest, name string) (staticPod, error) {
 	return found, err
 }
 
-// onHost returns where a path of the container is on the host, or nothing.
-func (p staticPod) onHost(inside string) string {
+// OnHost returns where a path of the container is on the host, or nothing.
+func (p StaticPod) OnHost(inside string) string {
 	inside = path.Clean(inside)
 	for mount := inside; path.IsAbs(mount) && mount != "/"; mount = path.Dir(mount) {
 		if folder := p.hostPaths[mount]; folder != "" {

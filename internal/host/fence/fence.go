@@ -13,13 +13,11 @@ import (
 	"strings"
 
 	"github.com/unseat/unseat/internal/host/distro"
-	"github.com/unseat/unseat/internal/model/codes"
+	"github.com/unseat/unseat/internal/host/distro/catalog"
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/netname"
-	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/raft"
 	"github.com/unseat/unseat/internal/model/reason"
-	"github.com/unseat/unseat/internal/plumbing/shellword"
 )
 
 var (
@@ -67,7 +65,7 @@ type Command struct {
 // Script returns the command's script, which begins with its inputs.
 func (c Command) Script() (string, error) {
 	host := c.Host
-	distribution, err := distro.Named(host.Distribution)
+	distribution, err := catalog.Named(host.Distribution)
 	if err != nil {
 		return "", fmt.Errorf("host %s: %w", host, err)
 	}
@@ -75,28 +73,26 @@ func (c Command) Script() (string, error) {
 	if host.Service != nil {
 		service = host.Service.Name
 	}
-	var inputs strings.Builder
-	for _, input := range []struct{ name, value string }{
-		{"action", string(c.Action)},
-		{"cluster", c.Identity.ClusterID.String()},
-		{"member", cmp.Or(c.Identity.MemberID.String(), "-")},
-		{"epoch", strconv.FormatInt(c.Epoch, 10)},
-		{"addresses", strings.Join(c.Addresses, " ")},
-		{"machine", host.MachineID},
-		{"hostname", host.Hostname},
-		{"service", service},
-		{"data", host.DataDir},
-		{"kubelet", host.KubeletDir},
-		{"wal", host.WALDir},
-		{"authority", host.Stamp.Authority},
-		{"log", host.Stamp.Log},
-		{"binary", host.Wipe.Binary},
-		{"socket", host.Wipe.CRISocket},
-		{"moved_kubelet", host.Wipe.KubeletRoot},
-		{"moved_etcd", host.Wipe.EtcdDir},
-		{"credential_files", strings.Join(host.Wipe.Files, "\n")},
-	} {
-		fmt.Fprintf(&inputs, "%s=%s\n", input.name, shellword.Quote(input.value))
+	inputs := distro.Inputs{
+		"action":           string(c.Action),
+		"cluster":          c.Identity.ClusterID.String(),
+		"member":           cmp.Or(c.Identity.MemberID.String(), "-"),
+		"epoch":            strconv.FormatInt(c.Epoch, 10),
+		"addresses":        strings.Join(c.Addresses, " "),
+		"machine":          host.MachineID,
+		"hostname":         host.Hostname,
+		"service":          service,
+		"data":             host.DataDir,
+		"kubelet":          host.KubeletDir,
+		"wal":              host.WALDir,
+		"authority":        host.Stamp.Authority,
+		"log":              host.Stamp.Log,
+		"binary":           host.Wipe.Binary,
+		"socket":           host.Wipe.CRISocket,
+		"moved_kubelet":    host.Wipe.KubeletRoot,
+		"moved_etcd":       host.Wipe.EtcdDir,
+		"credential_files": strings.Join(host.Wipe.Files, "\n"),
+		"wiped_folders":    strings.Join(distribution.WipedFolders(host), "\n"),
 	}
 	return inputs.String() + distribution.Functions() + script, nil
 }
@@ -110,29 +106,28 @@ func (c Command) Read(output string) (changes []string, refusal *reason.Reason) 
 		}
 	}
 	if wasRefused {
-		reason, detail, _ := strings.Cut(strings.TrimSpace(refused), " ")
-		refusal = c.refusal(reason, detail)
+		word, detail, _ := strings.Cut(strings.TrimSpace(refused), " ")
+		refusal = reason.Of(c.facts(word, detail))
 	}
 	return changes, refusal
 }
 
-func (c Command) refusal(reason, detail string) *reason.Reason {
-	const lookAgain = "Check the host and the inventory, then run the same command again."
-	switch reason {
+// facts interprets the word with which the script refused. fence.sh lists them.
+func (c Command) facts(word, detail string) reason.Facts {
+	host := c.Host.String()
+	switch word {
 	case "newer", "closed":
-		return op.Refuse(codes.Busy, "host %s refused to %s: this run was undone or overtaken", c.Host, c.Action).
-			Then("Run the same command again.")
+		return reason.LateCommand{Host: host, Action: string(c.Action), Epoch: c.Epoch, Undone: word == "closed"}
 	case "mounted":
-		return op.Refuse(codes.VolumeMounted, "host %s was not wiped: a volume is still mounted below its data", c.Host).
-			Because(strings.Split(detail, "\n")...).Then("Unmount what is listed.")
+		return reason.MountsInData{Host: host, Mounts: strings.Split(detail, "\n")}
 	case "machine":
-		return op.Refuse(codes.HostChanged, "another machine, %s, now answers for host %s", detail, c.Host).Then(lookAgain)
+		return reason.OtherMachineAnswered{Host: host, Hostname: detail}
 	case "running":
-		return op.Refuse(codes.HostChanged, "host %s was not wiped: its service runs again", c.Host).Then(lookAgain)
+		return reason.ServiceRunsAgain{Host: host}
 	case "format":
-		return op.Refuse(codes.Unsupported, "the fence on host %s was written by a newer unseat", c.Host).Then("Upgrade unseat.")
+		return reason.NewerFenceFormat{Host: host}
 	}
-	return op.Refuse(codes.HostChanged, "host %s no longer holds the data that the plan pinned", c.Host).Then(lookAgain)
+	return reason.PinnedDataChanged{Host: host}
 }
 
 // Parse reads a fence file. One that it cannot read is none; the script will refuse it.
@@ -147,5 +142,9 @@ func Parse(text string) *hostinfo.Fence {
 	if badID != nil || badEpoch != nil {
 		return nil
 	}
-	return &hostinfo.Fence{Identity: raft.Identity{ClusterID: clusterID, MemberID: memberID}, Epoch: epoch, State: hostinfo.FenceState(fields[4])}
+	return &hostinfo.Fence{
+		Identity: raft.Identity{ClusterID: clusterID, MemberID: memberID},
+		Epoch:    epoch,
+		State:    hostinfo.FenceState(fields[4]),
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/host/fence"
 	"github.com/unseat/unseat/internal/model/hostinfo"
 )
@@ -35,8 +36,9 @@ func FuzzRead(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, output string) {
 		command := fence.Command{Action: fence.Stop, Host: hostinfo.Host{Listing: hostinfo.Listing{Address: "192.0.2.3"}}}
-		_, refusal := command.Read(output)
-		if refused := strings.Contains("\n"+output, "\nrefused "); refused != (refusal != nil) || refused && !strings.Contains(refusal.Message, "192.0.2.3") {
+		_, why := command.Read(output)
+		refusal, refused := explain.Writer{}.Refusal(why), strings.Contains("\n"+output, "\nrefused ")
+		if refused != (refusal != nil) || refused && !strings.Contains(refusal.Message, "192.0.2.3") {
 			t.Errorf("%q gave the refusal %v", output, refusal)
 		}
 	})

@@ -11,7 +11,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/host/distro"
+	"github.com/unseat/unseat/internal/host/distro/catalog"
 	"github.com/unseat/unseat/internal/host/fence"
 	"github.com/unseat/unseat/internal/host/fence/fencetest"
 	"github.com/unseat/unseat/internal/model/codes"
@@ -45,7 +47,7 @@ func newController(t *testing.T, shell string) controller {
 		c.sh("mkdir /opt/busybox && busybox --install -s /opt/busybox")
 	}
 	c.sh("systemctl stop k0scontroller && cp -a /var/lib/k0s " + unit + " /opt && systemctl start k0scontroller")
-	reading, err := distro.Read([]byte(c.script(distro.FactsScript(), distro.Hints{}.Args())))
+	reading, err := catalog.Read([]byte(c.script(catalog.FactsScript(distro.Hints{}))))
 	lab.Must(t, err)
 	if c.facts = reading.Host; c.facts.Logged.MemberID == 0 {
 		t.Fatalf("the facts have no member ID: %+v", c.facts)
@@ -60,14 +62,10 @@ func (c controller) sh(command string) string {
 	return output
 }
 
-func (c controller) script(text string, args []string) string {
+func (c controller) script(text string) string {
 	c.Helper()
 	lab.Must(c, os.WriteFile(c.host.Path("/opt/script"), []byte(text), 0o600))
-	line := c.shell + " /opt/script"
-	for _, arg := range args {
-		line += " '" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
-	}
-	return c.sh(line)
+	return c.sh(c.shell + " /opt/script")
 }
 
 func (c controller) command(action fence.Action, epoch int64) fence.Command {
@@ -78,7 +76,7 @@ func (c controller) execute(command fence.Command) string {
 	c.Helper()
 	text, err := command.Script()
 	lab.Must(c, err)
-	return c.script(text, nil)
+	return c.script(text)
 }
 
 // unheard runs scripts whose output cannot be written, as when their connection has dropped.
@@ -216,7 +214,8 @@ func TestTheWipeRefuses(t *testing.T) {
 				}
 				c.sh(cmp.Or(refusal.prepare, ":"))
 				c.unheard().execute(command)
-				_, got := command.Read(c.execute(command))
+				_, why := command.Read(c.execute(command))
+				got := explain.Writer{}.Refusal(why)
 				if got == nil || got.Code != refusal.code || !strings.Contains(got.Message+strings.Join(got.Evidence, " "), refusal.mention) {
 					t.Fatalf("%s: got %v, want %s with %q", refusal.name, got, refusal.code, refusal.mention)
 				}

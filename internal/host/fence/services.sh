@@ -112,6 +112,11 @@ halt() {
 	changed "ended the processes that had outlived ${service:-the service}"
 }
 
+# shims_with TEXT lists the parents of containers that have the text in their command lines.
+shims_with() { processes "$1" containerd-shim conmon; }
+# This text is containerd's namespace k8s.io, and the start of CRI-O's names for containers.
+kubernetes_shims() { shims_with ' k8s'; }
+
 # shellcheck disable=SC2046 # a list of IDs
 containers() { descendants $(shims); }
 

@@ -2,6 +2,14 @@
 
 resolved() { readlink -f "$1" 2>/dev/null || echo "$1"; }
 
+# existing PATH... lists those that exist.
+existing() {
+	for path in "$@"; do [ ! -e "$path" ] || echo "$path"; done
+}
+
+# Lists the folders that the distribution's wipe takes.
+folders() { printf '%s\n' "$wiped_folders"; }
+
 # resolved_lines resolves each line of its input that is not empty.
 resolved_lines() { while IFS= read -r path; do [ -z "$path" ] || resolved "$path"; done; }
 
@@ -18,6 +26,8 @@ mounts_in() {
 	dir=$(resolved "$1") awk '{ gsub(/\\040/, " ", $5) } index($5 "/", ENVIRON["dir"] "/") == 1 { print $5 }' \
 		/proc/self/mountinfo | sort -r
 }
+
+unmount_all() { mounts_in "$1" | while IFS= read -r mount; do umount -l "$mount"; done; }
 
 # Lists what is mounted in the folders that a wipe takes, other than the scratch space of pods and
 # containers, and the disks that hold the kubelet's folder or the member's.
@@ -58,7 +68,7 @@ all_remains() { remains && moved_paths && moved_kubelet_paths; }
 # Deletes each path of its input, and what it links to, once nothing is mounted there.
 delete_paths() {
 	while IFS= read -r doomed; do
-		mounts_in "$doomed" | while IFS= read -r mount; do umount -l "$mount"; done
+		unmount_all "$doomed"
 		[ -n "$(mounts_in "$doomed")" ] || rm -rf "$(resolved "$doomed")" "$doomed"
 	done
 }

@@ -78,12 +78,18 @@ type Installation struct {
 	Authority string `json:"authority,omitempty"`
 	// APIAddress is the cluster's API address by its configuration; KubeletServer is the one its kubelet uses.
 	APIAddress string `json:"apiAddress,omitempty"`
+	// APIAddressFile is the file that sets that address, where an operator may edit it.
+	APIAddressFile string `json:"apiAddressFile,omitempty"`
 	// TiesKubelets means that each worker reaches the API at the one controller that it joined through.
 	TiesKubelets bool `json:"tiesKubelets,omitempty"`
 	// JoinAddress is the server that it turns to whenever it starts.
 	JoinAddress string `json:"joinAddress,omitempty"`
 	// StaticPods means that its control plane outlives its service.
 	StaticPods bool `json:"staticPods,omitempty"`
+	// FollowsServers means that each node has a balancer that follows the API servers.
+	FollowsServers bool `json:"followsServers,omitempty"`
+	// MovesFloating means that the distribution can run a keeper of floating addresses itself.
+	MovesFloating bool `json:"movesFloating,omitempty"`
 	// Lingering means that its service is stopped, and processes that the service started still run.
 	Lingering bool `json:"lingering,omitempty"`
 	// SnapshotDir is a folder in the data where the distribution has kept snapshots of its own.
@@ -98,6 +104,8 @@ type Kubelet struct {
 	NodeNameCause string `json:"nodeNameCause,omitempty"`
 	NodeNameCure  string `json:"nodeNameCure,omitempty"`
 	KubeletServer string `json:"kubeletServer,omitempty"`
+	// KubeletKubeconfig is the file that names that server, where an operator may edit it.
+	KubeletKubeconfig string `json:"kubeletKubeconfig,omitempty"`
 	// KubeletNextServer is the one in its kubeconfig, if the kubelet has not restarted since that was changed.
 	KubeletNextServer string `json:"kubeletNextServer,omitempty"`
 }
@@ -147,6 +155,17 @@ func (h Host) Listed() bool { return h.Listing.Sibling == "" }
 
 // Names returns what the machine calls itself.
 func (h Host) Names() netname.Names { return netname.NamesOf(h.Hostname, h.NodeName) }
+
+// WipedPaths returns the folders and files in which the host has the cluster's keys and data.
+func (h Host) WipedPaths() []string {
+	if paths := slices.Concat(h.Wipe.Folders, h.Wipe.Files); len(paths) > 0 {
+		return paths
+	}
+	return []string{h.DataDir}
+}
+
+// IsMisnamed reports whether the host's Node has a name that nobody chose.
+func (h Host) IsMisnamed() bool { return h.NodeNameCure != "" }
 
 // Folders words where the host has the cluster's keys and data.
 func (h Host) Folders() string {

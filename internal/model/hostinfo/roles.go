@@ -7,6 +7,30 @@ import (
 	"github.com/unseat/unseat/internal/model/netname"
 )
 
+// Role is what a host is to a cluster, by its own account.
+type Role int
+
+// The roles.
+const (
+	RoleUnknown    Role = iota // it was not reached
+	RoleBlank                  // no distribution is installed
+	RoleWorker                 // it is installed with no member, though it may run an API server
+	RoleController             // it is installed to have a member, or uses a store that is not supported
+)
+
+// Role returns the host's role. Listing.Worker is only what the inventory claims.
+func (h Host) Role() Role {
+	switch {
+	case !h.Reached():
+		return RoleUnknown
+	case h.Distribution == "":
+		return RoleBlank
+	case h.Worker:
+		return RoleWorker
+	}
+	return RoleController
+}
+
 // Held returns the floating addresses that the host has at the moment.
 func (h Host) Held() netname.Names {
 	return slices.DeleteFunc(slices.Clone(h.Floating), func(address string) bool { return !h.Addresses.Has(address) })
