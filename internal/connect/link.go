@@ -10,6 +10,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/unseat/unseat/internal/host/distro"
+	"github.com/unseat/unseat/internal/host/distro/catalog"
 	"github.com/unseat/unseat/internal/host/remote"
 	"github.com/unseat/unseat/internal/kube"
 	"github.com/unseat/unseat/internal/store/dqlite"
@@ -36,12 +37,12 @@ type link struct {
 func (l *link) read(ctx context.Context, hints distro.Hints) (distro.Reading, error) {
 	for range 4 { // the service can name a configuration file, that a data dir, and that a folder for etcd's log
 		output, err := l.conn.Run(ctx, remote.Script{
-			Text: distro.FactsScript(), Args: hints.Args(), Timeout: factsTimeout, MaxOutput: factsLimit,
+			Text: catalog.FactsScript(hints), Timeout: factsTimeout, MaxOutput: factsLimit,
 		})
 		if err != nil {
 			return distro.Reading{}, err
 		}
-		reading, err := distro.Read(output)
+		reading, err := catalog.Read(output)
 		if err != nil {
 			return distro.Reading{}, err
 		}

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/unseat/unseat/internal/host/distro"
+	"github.com/unseat/unseat/internal/host/distro/k0s"
 	"github.com/unseat/unseat/internal/model/depend"
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/netname"
@@ -34,7 +35,7 @@ func ObjectsOf(items []unstructured.Unstructured) observed.Objects {
 			Version: item.GetResourceVersion(), Deleting: item.GetDeletionTimestamp() != nil, Finalizers: item.GetFinalizers(),
 		}
 		switch object.Kind {
-		case distro.EtcdMembers.Kind:
+		case k0s.EtcdMembers.Kind:
 			objects.Records, objects.RecordsKept = append(objects.Records, recordOf(object, item)), true
 		case distro.ConfigMaps.Kind:
 			objects.Roster = cmp.Or(rosterOf(object, item), objects.Roster)

@@ -8,10 +8,12 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/unseat/unseat/internal/host/distro"
+	"github.com/unseat/unseat/internal/host/distro/catalog"
+	"github.com/unseat/unseat/internal/host/distro/k0s"
 )
 
 func allMarks() (all []distro.Marks) {
-	for _, distribution := range distro.All {
+	for _, distribution := range catalog.All {
 		all = append(all, distribution.Marks)
 	}
 	return all
@@ -74,7 +76,7 @@ func resourceOf(r distro.Resource) schema.GroupVersionResource {
 }
 
 func resourceNamed(kind string) schema.GroupVersionResource {
-	known := []distro.Resource{distro.Nodes, distro.Leases, distro.EtcdMembers}
+	known := []distro.Resource{distro.Nodes, distro.Leases, k0s.EtcdMembers}
 	for _, companion := range companions(allMarks()) {
 		known = append(known, companion.Resource)
 	}

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/unseat/unseat/internal/host/distro"
+	"github.com/unseat/unseat/internal/host/distro/k0s"
 	"github.com/unseat/unseat/internal/model/claims"
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/netname"
@@ -156,7 +157,7 @@ func (b *batch) list(kind distro.Resource, namespace, selector string) {
 
 // listRecords lists the kinds of which a cluster has one object for each controller.
 func (b *batch) listRecords() {
-	b.list(distro.EtcdMembers, "", "")
+	b.list(k0s.EtcdMembers, "", "")
 	for _, companion := range companions(unsignedMarks()) {
 		if companion.Namespace == "" {
 			b.list(companion.Resource, "", "")

@@ -9,6 +9,7 @@ import (
 	"github.com/unseat/unseat/internal/decide/dependants"
 	"github.com/unseat/unseat/internal/decide/plan"
 	"github.com/unseat/unseat/internal/host/distro"
+	"github.com/unseat/unseat/internal/host/distro/catalog"
 	"github.com/unseat/unseat/internal/kube"
 	"github.com/unseat/unseat/internal/kube/drain"
 	"github.com/unseat/unseat/internal/kube/machineapi"
@@ -54,7 +55,7 @@ func (o Observer) foresee(
 // distributionOf returns the distribution of a cluster's controllers, or the zero one.
 func distributionOf(controllers []hostinfo.Host) (distribution distro.Distribution) {
 	if len(controllers) > 0 {
-		distribution, _ = distro.Named(controllers[0].Distribution)
+		distribution, _ = catalog.Named(controllers[0].Distribution)
 	}
 	return distribution
 }

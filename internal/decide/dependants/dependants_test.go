@@ -183,7 +183,7 @@ func TestFind(t *testing.T) {
 		}, depend.Kubelet},
 		"an unlisted agent of k3s": {func(w *world) {
 			w.unlistWorker("10.0.0.11")
-			w.Hosts[0].Distribution, w.Hosts[1].Distribution, w.Hosts[2].Distribution = "k3s", "k3s", "k3s"
+			w.Hosts[0].FollowsServers, w.Hosts[1].FollowsServers, w.Hosts[2].FollowsServers = true, true, true
 		}, none},
 
 		"a setting": {func(w *world) {

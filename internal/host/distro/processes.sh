@@ -1,11 +1,16 @@
 # Functions that find processes. Each prints their IDs.
 
+# shares_namespace ID KIND succeeds if the process is in our own namespace of that kind.
+# shellcheck disable=SC3013 # dash and BusyBox have -ef, as POSIX has since 2024
+shares_namespace() { [ "/proc/$1/ns/$2" -ef "/proc/self/ns/$2" ]; }
+
 # host_processes NAME... lists the processes of those names in the host's network.
 # One in a network of its own is some pod's, which may run a whole other cluster.
 host_processes() {
+	# shellcheck disable=SC2013 # these paths have no spaces
 	for comm in $(grep -lxE "$(IFS='|' && echo "$*")" /proc/[0-9]*/comm 2>/dev/null); do
 		pid=${comm#/proc/} && pid=${pid%/comm}
-		[ ! "/proc/$pid/ns/net" -ef /proc/self/ns/net ] || echo "$pid"
+		if shares_namespace "$pid" net; then echo "$pid"; fi
 	done
 }
 
@@ -22,9 +27,11 @@ processes() {
 # The shims of containers inherit it, and belong to their pods.
 marked_processes() {
 	[ -n "$1" ] || return 0
+	# shellcheck disable=SC2013 # these paths have no spaces
 	for environ in $(grep -lF "$1" /proc/[0-9]*/environ); do
 		pid=${environ#/proc/} && pid=${pid%/environ}
-		[ "/proc/$pid/ns/pid" -ef /proc/self/ns/pid ] && read -r name <"/proc/$pid/comm" || continue
+		shares_namespace "$pid" pid || continue
+		read -r name <"/proc/$pid/comm" || continue
 		[ "$name" = containerd-shim ] || echo "$pid"
 	done 2>/dev/null
 }
@@ -35,7 +42,11 @@ descendants() {
 	cat /proc/[0-9]*/stat 2>/dev/null | roots=$* awk '
 		BEGIN { count = split(ENVIRON["roots"], list, " "); for (i = 1; i <= count; i++) root[list[i]] = 1 }
 		{ pid = $1; sub(/^.*\) /, ""); if ($1 != "Z") parent[pid] = $2 }
-		END { for (pid in parent) for (up = parent[pid]; up > 1; up = (up in parent) ? parent[up] : 0) if (up in root) { print pid; break } }'
+		END {
+			for (pid in parent)
+				for (up = parent[pid]; up > 1; up = (up in parent) ? parent[up] : 0)
+					if (up in root) { print pid; break }
+		}'
 }
 
 # flag_of ID FLAG... prints the last value that a process has for any of the flags.

@@ -1,5 +1,27 @@
 # Stops, restores or wipes this host, unless the command is late or meant for another machine.
-# Prints "changed TEXT" for each change, and "refused REASON [DETAIL]" if it will not act.
+# It runs last, after the inputs and all other files. Start reading at its end.
+#
+# The inputs, all from the plan:
+#
+#   action                      the function to run: yield, stop, restore, revive, retire or wipe
+#   cluster, member, epoch      the member that the command is for ("-" on a worker), and the epoch of the run's claim
+#   machine, hostname           the machine that it is for
+#   authority, log              stamps of the data that it is for: of the CA, and of the member's log (none on a worker)
+#   service, binary, socket     the distribution's service, its program, and its container runtime
+#   addresses                   the floating addresses to give up
+#   data, kubelet               the data dir, and the kubelet's
+#   wal, moved_etcd, moved_kubelet    folders that a setting has moved, or nothing
+#   wiped_folders, credential_files   what a wipe takes, one path on each line
+#
+# It prints "changed TEXT" for each change, and "refused REASON [DETAIL]" if it will not act. The reasons are:
+#
+#   machine  another machine has answered
+#   format   a newer version has written the fence
+#   data     the host has other data than the plan pinned
+#   newer    a run with a later epoch has been here
+#   closed   this run has been undone
+#   running  the service runs again, after the stop that begins a wipe
+#   mounted  a volume is mounted in a folder that the wipe would delete
 #
 # The fence is one line: format, cluster ID, member ID, epoch, state, and whether the service was
 # active and enabled before the stop. Its states are:
@@ -16,7 +38,7 @@ run() { "$@" >&2 9>&- </dev/null; }
 must() { run "$@" || exit 1; }
 
 # Sets $state, $fence_epoch, $was_active and $was_enabled. A fence for another member is from an
-# earlier life of this host, and counts as none.
+# earlier installation, and counts as none.
 read_fence() {
 	fence=$(fence_file) state=none fence_epoch=0 was_active=no was_enabled=no
 	[ -f "$fence" ] || return 0
@@ -47,6 +69,7 @@ make_state_dir() {
 	(umask 077 && mkdir -p "${fence%/*}") || exit 1
 }
 
+# write_fence STATE replaces the fence, on disk before it returns. The epoch never goes back.
 write_fence() {
 	[ "$epoch" -ge "$fence_epoch" ] || epoch=$fence_epoch
 	make_state_dir
@@ -65,8 +88,11 @@ compare_data() {
 	case $log_now in "" | *"${log:-none}"*) ;; *) data_is=other ;; esac
 }
 
+# this_run_wrote STATE succeeds if the fence has that state, and this command's epoch.
+this_run_wrote() { [ "$state $fence_epoch" = "$1 $epoch" ]; }
+
 refuse_if_overtaken() { [ "$fence_epoch" -le "$epoch" ] || refuse newer; }
-refuse_if_undone() { [ "$state $fence_epoch" != "closed $epoch" ] || refuse closed; }
+refuse_if_undone() { if this_run_wrote closed; then refuse closed; fi; }
 
 # Records what an undo must put back, before anything changes. It fails if this epoch has already
 # retired the host, which leaves nothing to stop.
@@ -74,7 +100,8 @@ begin_stop() {
 	[ $data_is = same ] || refuse data
 	refuse_if_overtaken
 	refuse_if_undone
-	[ "$state $fence_epoch" != "left $epoch" ] || return 1
+	if this_run_wrote left; then return 1; fi
+	# After an earlier stop, the fence already says how the service was before it.
 	if [ "$state" != stopped ]; then
 		was_active=no was_enabled=no
 		if installed && service_active "$service"; then was_active=yes; fi
@@ -84,6 +111,7 @@ begin_stop() {
 	write_fence stopped
 }
 
+# The first part of a stop: it gives up the floating addresses, and leaves the service running.
 yield() {
 	begin_stop || return 0
 	bridge_addresses
@@ -95,9 +123,11 @@ stop() {
 	halt "$was_enabled" "$was_active"
 }
 
+# Undoes a stop, and closes the epoch even if no stop has arrived yet.
 restore() {
 	refuse_if_overtaken
-	[ "$state" != left ] && [ $data_is = same ] || return 0
+	# Never start a member that was removed, or data that is not the plan's.
+	if [ "$state" = left ] || [ $data_is != same ]; then return 0; fi
 	if [ "$state" = stopped ]; then
 		remove_bridges
 		put_services_back
@@ -106,6 +136,7 @@ restore() {
 	forget_others
 }
 
+# Undoes a stop without a claim: that of the given epoch, or with epoch 0 that of any.
 revive() {
 	[ "$state" = stopped ] || return 0
 	[ "$epoch" = 0 ] || [ "$epoch" = "$fence_epoch" ] || return 0
@@ -113,16 +144,20 @@ revive() {
 	restore
 }
 
+# Stops the host once its member is gone. It fails, and does nothing, if the data is gone too.
 halt_for_good() {
 	[ $data_is != other ] || refuse data
 	if [ $data_is = absent ]; then
-		# Either our own wipe has begun, or the host is blank. Any other service is a stranger's.
-		[ "$state" = left ] || ! in_use || refuse data
+		# Either our own wipe has begun, or the host is blank. Any other service is not ours to stop.
+		if [ "$state" != left ] && in_use; then refuse data; fi
 		return 1
 	fi
 	# With the data of a member that is gone, no stop can be late. A worker's data proves less.
-	[ -n "$log" ] || { refuse_if_overtaken && refuse_if_undone; }
-	[ "$state $fence_epoch" = "left $epoch" ] || write_fence left
+	if [ -z "$log" ]; then
+		refuse_if_overtaken
+		refuse_if_undone
+	fi
+	this_run_wrote left || write_fence left
 	halt no no
 }
 
@@ -136,6 +171,7 @@ retire() {
 wipe() {
 	if [ -n "$(all_remains)" ] || in_use; then
 		halt_for_good
+		# Data that is partly gone is deleted only to finish our own wipe.
 		[ $data_is = same ] || [ "$state" = left ] || refuse data
 		if installed && service_active "$service"; then refuse running; fi
 		mounts=$(volumes) || exit 1
@@ -143,11 +179,16 @@ wipe() {
 		wipe_everything
 		changed "wiped $data"
 	elif [ "$state" = none ]; then
+		# Nothing to wipe, and no fence of ours to remove.
 		return 0
 	fi
 	forget_others
-	# Where no member ID can turn a late command away from the host's next life, the fence must.
-	if [ -z "$log" ]; then write_fence closed; else rm -f "$fence" && rmdir "${fence%/*}" 2>/dev/null; fi
+	if [ -z "$log" ]; then
+		# A worker has no member ID, so after it joins again only the fence can refuse a late command.
+		write_fence closed
+	else
+		rm -f "$fence" && rmdir "${fence%/*}" 2>/dev/null
+	fi
 	return 0
 }
 

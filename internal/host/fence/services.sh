@@ -3,9 +3,9 @@
 installed() { [ -n "$service" ] && present && service_text "$service" >/dev/null; }
 in_use() { installed && { service_active "$service" || service_enabled "$service"; }; }
 
-# installed_of UNIT... lists those that this host has.
+# installed_of "UNIT UNIT..." lists those that this host has.
 installed_of() {
-	for unit in "$@"; do
+	for unit in $1; do
 		if service_text "$unit" >/dev/null; then echo "$unit"; fi
 	done
 }
@@ -14,7 +14,7 @@ installed_of() {
 units() {
 	[ -n "$service" ] && present || return 0
 	echo "$service"
-	installed_of $alongside
+	installed_of "$alongside"
 }
 
 # Other services than those are stopped too. A file beside the fence has a line "enabled UNIT" or
@@ -51,7 +51,8 @@ allow_starts() {
 	must service_reload
 }
 
-# Blocks the disabled service if anything may start it, and remembers the units that stop with it.
+# secure_the_stop AGENTS blocks the disabled service if anything may start it: another unit, one of the agents,
+# or a pod. It remembers the units that stop with the service.
 secure_the_stop() {
 	ties=$(service_properties "$service" UpheldBy,WantedBy,RequiredBy,BoundBy,ConsistsOf,TriggeredBy,RefuseManualStop |
 		grep -vE '=(no)?$')
@@ -65,6 +66,7 @@ secure_the_stop() {
 # end_processes SECONDS COMMAND... ends the processes that the command lists, and kills them if they
 # take longer than that. It sets $ended if there were any.
 end_processes() {
+	# Time is counted in steps of 50 ms. Ten seconds after the kill, it gives up.
 	grace=$(($1 * 20)) waited=0 && shift
 	while pids=$("$@") && [ -n "$pids" ]; do
 		# shellcheck disable=SC2086 # a list of IDs
@@ -79,23 +81,35 @@ all_but_etcd() {
 	for pid in $(service_processes); do grep -qsx etcd "/proc/$pid/comm" || echo "$pid"; done
 }
 
-# halt WAS_ENABLED WAS_ACTIVE stops the host. What an attempt did whose reply was lost is reported by the next.
+# halt REPORT_DISABLED REPORT_STOPPED stops the host. Each argument is "yes" to report that change even if it is
+# already made, since the reply to the attempt that made it may have been lost.
 halt() {
-	own_units=$(units) own_agents=$(installed_of $agents)
+	report_disabled=$1 report_stopped=$2
+	own_units=$(units) own_agents=$(installed_of "$agents")
 	for agent in $own_agents; do stop_other "$agent" service_stop; done
 	remove_bridges
 	give_up_addresses
 	# Disabled first, so that a reboot half-way does not bring it back.
 	for unit in $own_units; do
-		if service_enabled "$unit"; then must service_disable "$unit"; elif [ "$1" != yes ]; then continue; fi
-		changed "disabled $unit"
+		if service_enabled "$unit"; then
+			must service_disable "$unit"
+			changed "disabled $unit"
+		elif [ "$report_disabled" = yes ]; then
+			changed "disabled $unit"
+		fi
 	done
 	[ -z "$own_units" ] || secure_the_stop "$own_agents"
 	recheck=
 	for unit in $own_units; do
-		if service_active "$unit"; then recheck=$own_units && must service_stop "$unit"; elif [ "$2" != yes ]; then continue; fi
-		changed "stopped $unit"
+		if service_active "$unit"; then
+			recheck=$own_units
+			must service_stop "$unit"
+			changed "stopped $unit"
+		elif [ "$report_stopped" = yes ]; then
+			changed "stopped $unit"
+		fi
 	done
+	# One unit may have started another again.
 	for unit in $recheck; do
 		if service_active "$unit"; then echo "$unit is still active" >&2; exit 1; fi
 	done

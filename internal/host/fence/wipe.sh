@@ -1,5 +1,8 @@
 # Deletes the host's data and credentials: with the distribution's own program, and then what that does not know of.
 
+# Only some distributions use these inputs.
+: "$binary" "$socket"
+
 resolved() { readlink -f "$1" 2>/dev/null || echo "$1"; }
 
 # existing PATH... lists those that exist.
@@ -32,8 +35,9 @@ unmount_all() { mounts_in "$1" | while IFS= read -r mount; do umount -l "$mount"
 # Lists what is mounted in the folders that a wipe takes, other than the scratch space of pods and
 # containers, and the disks that hold the kubelet's folder or the member's.
 volumes() {
-	on_disks=$(printf '%s\n' "${kubelet:-$data/kubelet}" "$moved_kubelet" "$moved_etcd" "$(log_path | sed 's,/member/wal$,,')")
-	taken=$({ folders && printf '%s\n' "$data" "${kubelet:-$data/kubelet}" "$moved_kubelet" "$moved_etcd"; } | resolved_lines)
+	kubelet_dir=${kubelet:-$data/kubelet} member_dir=$(log_path | sed 's,/member/wal$,,')
+	on_disks=$(printf '%s\n' "$kubelet_dir" "$moved_kubelet" "$moved_etcd" "$member_dir")
+	taken=$({ folders && printf '%s\n' "$data" "$kubelet_dir" "$moved_kubelet" "$moved_etcd"; } | resolved_lines)
 	taken=$taken on_disks=$(echo "$on_disks" | resolved_lines) awk '
 		function holds(dir, inner) { return index(inner "/", dir "/") == 1 }
 		function is_taken(path, i) { for (i in taken) if (holds(taken[i], path) && path != taken[i]) return 1 }

@@ -120,7 +120,7 @@ func dialTCP(ctx context.Context, address string) (net.Conn, error) {
 }
 
 // viaBastion keeps the kind of a bastion's error. It does not wrap it: a
-// refused SSH port must not read as ErrRefused, which speaks of a live host.
+// refused SSH port must not read as ErrRefused, which means that the host is up.
 func viaBastion(e Endpoint, err error) error {
 	kind := Unreachable
 	if failure, ok := errors.AsType[*Error](err); ok {

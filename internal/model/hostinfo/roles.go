@@ -47,5 +47,5 @@ func (h Host) Runs(node k8s.Node) bool {
 // FixesKubelets reports whether a kubelet of the host's distribution can be tied to one API server.
 // The others give each node a balancer that follows the servers.
 func (h Host) FixesKubelets() bool {
-	return !slices.Contains([]string{"", "k3s", "rke2", "microk8s"}, h.Distribution)
+	return h.Distribution != "" && !h.FollowsServers
 }
