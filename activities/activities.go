@@ -1,5 +1,6 @@
 // Package activities adapts the steps of a removal to Temporal. Each loads the cluster, calls one
-// function, and turns a refusal into an error that is not retried. None decides anything.
+// function, and has package explain word what it returns. A refusal becomes an error that is not retried.
+// None decides anything.
 package activities
 
 import (
@@ -55,9 +56,9 @@ func run[T any](
 	}
 	if err == nil {
 		result, err = step(ctx, try)
-	} else if refusal, ok := errors.AsType[*reason.Reason](err); ok && try.step() != op.CollectFacts {
+	} else if why, ok := errors.AsType[*reason.Reason](err); ok && try.step() != op.CollectFacts {
 		// The inventory was good when the run began. It may be again in a moment, or on another worker.
-		err = errors.New(try.writer(request).Refusal(refusal).Message)
+		err = errors.New(try.writer(request).Refusal(why).Message)
 	}
 	logger = logger.With(zap.Duration("took", time.Since(began)))
 	why, refused := errors.AsType[*reason.Reason](connect.Forbidden(err))

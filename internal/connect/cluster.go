@@ -42,11 +42,13 @@ func (c *Cluster) HasHosts() bool { return len(c.inventory.Hosts) > 0 }
 
 // Inventory returns the hosts as they are listed, without their logins.
 func (c *Cluster) Inventory() plan.Inventory {
-	entries := make(plan.Inventory, len(c.inventory.Hosts))
-	for i, entry := range c.inventory.Hosts {
-		entries[i] = plan.Entry{Host: hostOf(entry), Windows: entry.Windows}
+	return func(yield func(plan.Entry) bool) {
+		for _, entry := range c.inventory.Hosts {
+			if !yield(plan.Entry{Host: hostOf(entry), Windows: entry.Windows}) {
+				return
+			}
+		}
 	}
-	return entries
 }
 
 // WithLogins returns those of these unlisted hosts for which a login can be made, each with its key.

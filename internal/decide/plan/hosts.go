@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/unseat/unseat/internal/decide/dependants"
@@ -18,7 +19,7 @@ const (
 )
 
 // Inventory is the hosts as they are listed, before any is read. Its methods choose which to read.
-type Inventory []Entry
+type Inventory iter.Seq[Entry]
 
 // Entry is one listed host.
 type Entry struct {
@@ -30,7 +31,7 @@ type Entry struct {
 // First returns what every look begins with: the controllers and the requested host, and a sample of the workers.
 func (inv Inventory) First(request op.Request) (needed, sample []hostinfo.Host) {
 	samples := request.Subject().Name != ""
-	for _, entry := range inv {
+	for entry := range inv {
 		switch worker := entry.Host.Listing.Worker; {
 		case identify.Lists(entry.Host, request.Host), !worker && len(needed) < mostControllers:
 			needed = append(needed, entry.Host)
@@ -63,7 +64,7 @@ func (inv Inventory) MayHaveReturned(planned op.Plan) []hostinfo.Host {
 }
 
 func (inv Inventory) unread(known []hostinfo.Host, wanted func(hostinfo.Host) bool) (hosts []hostinfo.Host) {
-	for _, entry := range inv {
+	for entry := range inv {
 		same := func(other hostinfo.Host) bool { return other.Key == entry.Host.Key }
 		if !entry.Windows && wanted(entry.Host) && !slices.ContainsFunc(known, same) {
 			hosts = append(hosts, entry.Host)

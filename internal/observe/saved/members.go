@@ -16,7 +16,8 @@ func membershipOf(list map[string]any) (raft.Membership, error) {
 	entries, isList := field(list, "members").([]any)
 	switch {
 	case !isList:
-		return raft.Membership{}, errors.New("this member list, like that of `k0s etcd member-list`, has no member IDs; save `etcdctl member list -w json`")
+		return raft.Membership{}, errors.New(
+			"this member list, like that of `k0s etcd member-list`, has no member IDs; save `etcdctl member list -w json`")
 	case len(entries) == 0 || len(entries) > maxMembers:
 		return raft.Membership{}, fmt.Errorf("its member list has %d members, and not from 1 to %d", len(entries), maxMembers)
 	}
@@ -91,7 +92,8 @@ func readIDs(written []any) ([]raft.ID, error) {
 			return nil, roundedError(text)
 		}
 		if err != nil || number == 0 {
-			return nil, fmt.Errorf("ID %.40q is not a decimal number of 64 bits other than zero, in a list that is not in hex", text)
+			return nil, fmt.Errorf(
+				"ID %.40q is not a decimal number of 64 bits other than zero, in a list that is not in hex", text)
 		}
 		// A float64 is printed with at most 17 significant digits. One ID in a thousand looks so by chance.
 		if ids[i] = raft.ID(number); len(text) > 17 && strconv.FormatFloat(float64(number), 'f', -1, 64) == text {
@@ -105,5 +107,6 @@ func readIDs(written []any) ([]raft.ID, error) {
 }
 
 func roundedError(id string) error {
-	return fmt.Errorf("its IDs, such as %.40s, have been rounded by a JSON tool; save etcdctl's output as it is, or with --hex", id)
+	return fmt.Errorf(
+		"its IDs, such as %.40s, have been rounded by a JSON tool; save etcdctl's output as it is, or with --hex", id)
 }

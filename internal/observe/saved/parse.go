@@ -79,7 +79,8 @@ type budget int
 
 func (b *budget) value(node *yaml.Node, depth int) (any, error) {
 	if *b--; *b < 0 || depth > maxDepth {
-		return nil, fmt.Errorf("line %d: past the limit of %d levels or %d entries, with aliases expanded", node.Line, maxDepth, maxEntries)
+		return nil, fmt.Errorf("line %d: past the limit of %d levels or %d entries, with aliases expanded",
+			node.Line, maxDepth, maxEntries)
 	}
 	switch node.Kind {
 	case yaml.AliasNode:

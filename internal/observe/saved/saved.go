@@ -77,7 +77,8 @@ func (l *loader) read(file string, input io.Reader) error {
 	text = textfile.PlainSpaces(text)
 	l.bytes += len(text)
 	if l.entries += textfile.Entries(text); l.bytes > maxBytes || l.entries > maxEntries {
-		return fmt.Errorf("past the limit of %d MiB or %d keys and list entries; save only the control plane's Nodes", maxBytes>>20, maxEntries)
+		return fmt.Errorf("past the limit of %d MiB or %d keys and list entries; save only the control plane's Nodes",
+			maxBytes>>20, maxEntries)
 	}
 	documents, err := parse(text)
 	if err != nil {

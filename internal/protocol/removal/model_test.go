@@ -39,10 +39,19 @@ type faultMix struct {
 var faultMixes = []faultMix{
 	{name: "crashes", runs: 1, rejection: 0.3, lateness: 0.05, crashes: 0.03},
 	{name: "rivals", runs: 3, rejection: 0.3, loss: 0.01, lateness: 0.02, crashes: 0.03, interventions: 0.015},
-	{name: "failures", runs: 3, rejection: 0.3, loss: 0.005, lateness: 0.05, crashes: 0.02, interventions: 0.003, failures: 0.02, changes: 0.006},
-	{name: "storm", runs: 3, rejection: 0.3, loss: 0.04, lateness: 0.02, crashes: 0.03, interventions: 0.015, failures: 0.01, changes: 0.004},
+	{
+		name: "failures", runs: 3, rejection: 0.3, loss: 0.005, lateness: 0.05,
+		crashes: 0.02, interventions: 0.003, failures: 0.02, changes: 0.006,
+	},
+	{
+		name: "storm", runs: 3, rejection: 0.3, loss: 0.04, lateness: 0.02,
+		crashes: 0.03, interventions: 0.015, failures: 0.01, changes: 0.004,
+	},
 	{name: "takeovers", runs: 3, rejection: 0.3, lateness: 0.02, crashes: 0.03, interventions: 0.01, lockouts: 0.05},
-	{name: "force", runs: 3, rejection: 0.3, loss: 0.03, lateness: 0.02, crashes: 0.03, interventions: 0.03, failures: 0.01, changes: 0.004, force: true},
+	{
+		name: "force", runs: 3, rejection: 0.3, loss: 0.03, lateness: 0.02,
+		crashes: 0.03, interventions: 0.03, failures: 0.01, changes: 0.004, force: true,
+	},
 }
 
 // TestModel drives the real protocol through seeded interleavings of all its requests and replies.
@@ -255,16 +264,20 @@ func (w *world) noteDisturbance() {
 	w.disturbed = len(w.eras) - 1
 }
 
+func (w *world) anyRunOpen() bool {
+	return slices.ContainsFunc(w.runs, func(r *run) bool { return r.ended == "" })
+}
+
 func (w *world) idle() bool {
 	w.collect()
-	return len(w.processes) == 0 && !slices.ContainsFunc(w.runs, func(r *run) bool { return r.ended == "" }) &&
-		!slices.ContainsFunc(w.messages, func(m *message) bool { return w.quorum() || !strings.Contains(m.name, "remove member") })
+	canMove := func(m *message) bool { return w.quorum() || !strings.Contains(m.name, "remove member") }
+	return len(w.processes) == 0 && !w.anyRunOpen() && !slices.ContainsFunc(w.messages, canMove)
 }
 
 // settle lets everything that runs come to its end, zombies last.
 func (w *world) settle() {
 	for steps := 0; !w.idle() && len(w.broken) == 0; steps++ {
-		if w.chance(0.01) || !slices.ContainsFunc(w.runs, func(r *run) bool { return r.ended == "" }) {
+		if w.chance(0.01) || !w.anyRunOpen() {
 			w.wake()
 		}
 		if w.step(); steps == 20000 {
@@ -335,7 +348,7 @@ func (w *world) end() {
 	for _, r := range w.runs {
 		r.terminated = true
 	}
-	for w.collect(); len(w.processes) > 0 || slices.ContainsFunc(w.runs, func(r *run) bool { return r.ended == "" }); w.collect() {
+	for w.collect(); len(w.processes) > 0 || w.anyRunOpen(); w.collect() {
 		for _, p := range w.processes {
 			p.dead = true
 			w.interrupt(p)
@@ -353,7 +366,8 @@ func (w *world) story() string {
 	var story strings.Builder
 	for _, entry := range w.trace {
 		line := entry()
-		if !testing.Verbose() && strings.HasSuffix(line, ": ok") && (strings.Contains(line, ": read") || strings.Contains(line, ": find") || strings.Contains(line, ": write")) {
+		routine := strings.Contains(line, ": read") || strings.Contains(line, ": find") || strings.Contains(line, ": write")
+		if !testing.Verbose() && routine && strings.HasSuffix(line, ": ok") {
 			continue
 		}
 		if fmt.Fprintln(&story, line); strings.HasPrefix(line, "BROKEN") {

@@ -155,7 +155,9 @@ func (w *world) spawn(name string, r *run, work func(*process) error) (*process,
 	p.late = r != nil && w.superseded(r.job.Holder)
 	p.ctx, p.cancel = context.WithCancel(context.Background())
 	w.mu.Lock()
-	at, _ := slices.BinarySearchFunc(w.processes, name, func(other *process, name string) int { return cmp.Compare(other.name, name) })
+	at, _ := slices.BinarySearchFunc(w.processes, name, func(other *process, name string) int {
+		return cmp.Compare(other.name, name)
+	})
 	w.processes = slices.Insert(w.processes, at, p)
 	w.mu.Unlock()
 	ended := make(chan error, 1)

@@ -50,7 +50,8 @@ func (w *world) broke(promise int, format string, args ...any) {
 
 func (w *world) noteEra() {
 	now := era{time.Now(), w.membership(), w.serving()}
-	if n := len(w.eras); n == 0 || !slices.Equal(w.eras[n-1].serving, now.serving) || len(w.eras[n-1].membership.Diff(now.membership)) > 0 {
+	if n := len(w.eras); n == 0 || !slices.Equal(w.eras[n-1].serving, now.serving) ||
+		len(w.eras[n-1].membership.Diff(now.membership)) > 0 {
 		w.eras = append(w.eras, now)
 	}
 }
@@ -120,7 +121,8 @@ func (w *world) checkRemoval(p *process, id raft.ID) {
 	if pinned := p.job.Request.MemberID; member.Name != p.job.Request.Host || pinned != 0 && pinned != id {
 		w.broke(1, "%s removed member %s", p.name, member)
 	}
-	if ended := p.run.ended; !w.forced && (ended == string(op.Undone) || ended == string(codes.UndoFailed) || ended == refused) {
+	ended := p.run.ended
+	if !w.forced && (ended == string(op.Undone) || ended == string(codes.UndoFailed) || ended == refused) {
 		w.broke(5, "%s removed its member after its run had ended as %s", p.name, ended)
 	}
 }
@@ -191,10 +193,13 @@ func (w *world) checkAtRest() {
 	for _, m := range w.machines {
 		told := w.forced || w.commands > 0
 		for _, r := range w.runs {
-			tidy := slices.Contains([]string{refused, string(op.Undone), string(op.TakenOver), string(op.Removed), string(op.AlreadyRemoved)}, r.ended)
+			tidy := slices.Contains([]string{
+				refused, string(op.Undone), string(op.TakenOver), string(op.Removed), string(op.AlreadyRemoved),
+			}, r.ended)
 			told = told || r.job.Request.Host == m.name && !tidy
 		}
-		if defect := w.defect(m); defect != "" && !told && (w.removedBy[m.Data] != nil || w.isMember(m) && m.node.UID == m.Data.String()) {
+		if defect := w.defect(m); defect != "" && !told &&
+			(w.removedBy[m.Data] != nil || w.isMember(m) && m.node.UID == m.Data.String()) {
 			w.broke(5, "%s %s, and no result says so", m.name, defect)
 		}
 		if hold := w.claim.Hold; hold != nil && hold.Subject.Name == m.name && !told {
@@ -220,5 +225,7 @@ func (w *world) defect(m *machine) string {
 
 // declaredGone reports whether an operator has said that the machine is dead for good.
 func (w *world) declaredGone(m *machine) bool {
-	return !w.repaired && slices.ContainsFunc(w.runs, func(r *run) bool { return r.job.Request.Gone && r.job.Request.Host == m.name })
+	return !w.repaired && slices.ContainsFunc(w.runs, func(r *run) bool {
+		return r.job.Request.Gone && r.job.Request.Host == m.name
+	})
 }

@@ -47,7 +47,8 @@ func (w *world) start(request op.Request) *run {
 	w.log("%s starts: %s", name, writer.RemoveCommand(request))
 	go func() {
 		ended := r.remove()
-		for ended == string(op.Undone) && r.cause.Code == codes.MembershipChanged && request.Replan && r.job.Holder.Round < 3 {
+		for ended == string(op.Undone) && r.cause.Code == codes.MembershipChanged &&
+			request.Replan && r.job.Holder.Round < 3 {
 			r.job.Request.MemberID = r.job.Plan.Subject.MemberID
 			r.job.Holder.Round++
 			ended = r.remove()

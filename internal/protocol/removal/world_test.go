@@ -77,10 +77,14 @@ func (w *world) addMachine() {
 func (w *world) join(m *machine) {
 	w.lastID++
 	m.Host, m.off, m.hung, m.booting = fencetest.Host{Data: w.lastID, Active: true, Enabled: true}, false, false, false
-	w.members = append(slices.Clone(w.members), raft.Member{ID: m.Data, Name: m.name, PeerURLs: []string{"https://" + m.address + ":2380"}})
+	member := raft.Member{ID: m.Data, Name: m.name, PeerURLs: []string{"https://" + m.address + ":2380"}}
+	w.members = append(slices.Clone(w.members), member)
 	if m.node == nil {
 		m.cordonedBy = ""
-		m.node = &k8s.Node{Object: k8s.Object{Kind: "Node", Name: m.name, UID: m.Data.String()}, InternalIPs: netname.NamesOf(m.address), Ready: "True"}
+		m.node = &k8s.Node{
+			Object:      k8s.Object{Kind: "Node", Name: m.name, UID: m.Data.String()},
+			InternalIPs: netname.NamesOf(m.address), Ready: "True",
+		}
 	}
 	m.node.Version += "+"
 }
@@ -266,7 +270,8 @@ func (p *process) Command(ctx context.Context, command fence.Command) ([]string,
 	if command.Action == fence.Stop {
 		p.checkProof(ctx, command.Identity.MemberID, "sends the stop", 0)
 	}
-	output, err := read(ctx, p, fmt.Sprintf("%s %s at epoch %d", command.Action, m.name, command.Epoch), func() (string, error) {
+	name := fmt.Sprintf("%s %s at epoch %d", command.Action, m.name, command.Epoch)
+	output, err := read(ctx, p, name, func() (string, error) {
 		if m.off {
 			return "", errLost
 		}
@@ -319,7 +324,10 @@ func (s server) ChangeClaim(
 ) (claims.Claim, error) {
 	for {
 		var version int
-		current, err := ask(ctx, s, "read the claim to change it", func(w *world) claims.Claim { version = w.version; return w.claim })
+		current, err := ask(ctx, s, "read the claim to change it", func(w *world) claims.Claim {
+			version = w.version
+			return w.claim
+		})
 		if err != nil {
 			return current, err
 		}
