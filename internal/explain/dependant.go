@@ -59,29 +59,28 @@ func (w Writer) clusterUnwell(f reason.ClusterUnwell) *op.Refusal {
 }
 
 func (w Writer) dependantRemark(remark op.Remark) ([]string, bool) {
-	line := func(format string, args ...any) ([]string, bool) { return []string{fmt.Sprintf(format, args...)}, true }
 	switch r := remark.(type) {
 	case reason.FloatingAddressMoves:
 		if r.OfAPI {
-			return line("%s holds the API's floating address %s, which will move; "+
+			return oneLine("%s holds the API's floating address %s, which will move; "+
 				"the run ends only when the API answers there again", r.Host, r.Address)
 		}
-		return line("%s holds the floating address %s, which will move if another host is set up to take it",
+		return oneLine("%s holds the floating address %s, which will move if another host is set up to take it",
 			r.Host, r.Address)
 	case reason.SettingsUnread:
-		return line("settings that name %s may have been missed: %s", r.Host, r.Error)
+		return oneLine("settings that name %s may have been missed: %s", r.Host, r.Error)
 	case reason.StillDependedOn:
-		return line("the cluster still depends on %s, so the run will end with WorkLeft and say how to repair it: %s",
+		return oneLine("the cluster still depends on %s, so the run will end with WorkLeft and say how to repair it: %s",
 			r.Host, dependantLine(r.First))
 	case reason.KubeletsUnasked:
 		if r.MayUseHost {
-			return line("the kubelets of %s could not be asked; the run ends only when each has renewed its Lease without %s",
+			return oneLine("the kubelets of %s could not be asked; the run ends only when each has renewed its Lease without %s",
 				english.Few(r.Nodes, 5), r.Host)
 		}
-		return line("the kubelets of %s could not be asked, but none of those nodes is connected to the API server of %s",
+		return oneLine("the kubelets of %s could not be asked, but none of those nodes is connected to the API server of %s",
 			english.Few(r.Nodes, 5), r.Host)
 	case reason.CheckKubelets:
-		return line("Check the server in the kubelet's kubeconfig on %s, which is not Ready and could not be asked. "+
+		return oneLine("Check the server in the kubelet's kubeconfig on %s, which is not Ready and could not be asked. "+
 			"It must not be %s.", english.Few(r.Nodes, 5), r.Host)
 	case reason.ChangeAPIAddress:
 		var lines []string
@@ -90,12 +89,12 @@ func (w Writer) dependantRemark(remark op.Remark) ([]string, bool) {
 		}
 		return lines, true
 	case reason.LeaveBalancer:
-		return line("Take %s out of the balancer or DNS records behind %s.", r.Addresses, r.Balancer)
+		return oneLine("Take %s out of the balancer or DNS records behind %s.", r.Addresses, r.Balancer)
 	case reason.ChangeJoinSetting:
-		return line("Change the `server` setting of %s, and of any other host on which it names %s. "+
+		return oneLine("Change the `server` setting of %s, and of any other host on which it names %s. "+
 			"Such a host still restarts, but cannot join afresh.", english.Few(r.Joiners, 5), r.Host)
 	case reason.AddOnObjects:
-		return line("Add-ons have these objects for node %s: %s. Delete any that is still there after a few minutes.",
+		return oneLine("Add-ons have these objects for node %s: %s. Delete any that is still there after a few minutes.",
 			r.Node, english.Few(r.Objects, 10))
 	}
 	return nil, false

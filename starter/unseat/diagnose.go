@@ -48,7 +48,11 @@ func (s *site) diagnoseMachines(
 	survey, err := s.SurveyMachines(ctx, findings.Controllers())
 	if err != nil {
 		problem := s.writer.Failure(reason.FailureOf(err))
-		return []op.Finding{machine.Unread(problem, "Fix that, then run the same command again.")}
+		return []op.Finding{s.writer.Finding(reason.MachinesUnread{Error: problem})}
 	}
-	return machine.Diagnose(findings, drains, survey)
+	var found []op.Finding
+	for _, problem := range machine.Diagnose(findings, drains, survey) {
+		found = append(found, s.writer.Finding(problem))
+	}
+	return found
 }

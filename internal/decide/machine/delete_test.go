@@ -12,7 +12,7 @@ import (
 )
 
 func TestClusterAPIIsLetPastItsStagesAndThenDeleted(t *testing.T) {
-	for dead, skips := range map[bool][]string{false: {machine.SkipDrain}, true: {machine.SkipDrain, machine.SkipVolumeWait}} {
+	for dead, skips := range map[bool][]string{false: {k8s.SkipDrain}, true: {k8s.SkipDrain, k8s.SkipVolumeWait}} {
 		w := newWorld(k8s.ClusterAPI)
 		w.Plan.KubeletDead = dead
 		m := w.target()
@@ -26,7 +26,7 @@ func TestClusterAPIIsLetPastItsStagesAndThenDeleted(t *testing.T) {
 		m.Skips = skips
 		want(machine.Move{Delete: true})
 		m.Deleting, m.Stage = true, k8s.StagePreTerminateHook
-		want(machine.Move{Waiting: "WaitingForPreTerminateHook"})
+		want(machine.Move{Waiting: k8s.MachineWait{Stage: "WaitingForPreTerminateHook"}})
 	}
 }
 
@@ -61,7 +61,7 @@ func TestNoMoveCanCostAVoterOrSkipAHook(t *testing.T) {
 		if !deleting && (gone || guardedLearner) && !move.Changes() {
 			t.Errorf("state %07b: it waits for nothing", state)
 		}
-		if slices.Contains(move.Annotate, machine.SkipOpenShiftDrain) {
+		if slices.Contains(move.Annotate, k8s.SkipOpenShiftDrain) {
 			annotated++
 		}
 	}

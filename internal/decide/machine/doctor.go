@@ -2,11 +2,8 @@ package machine
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
-	"github.com/unseat/unseat/internal/explain"
-	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/netname"
@@ -14,21 +11,23 @@ import (
 	"github.com/unseat/unseat/internal/model/observed"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/raft"
+	"github.com/unseat/unseat/internal/model/reason"
 )
 
-// Diagnose explains each Machine that is being deleted or has failed, with its repair. The findings
+// Diagnose reports each Machine that is being deleted or has failed. The findings
 // add what etcd says, if it was asked, and the drains what holds each cordoned node.
-func Diagnose(findings observed.Findings, drains []nodedrain.Forecast, seen k8s.MachineSurvey) []op.Finding {
+func Diagnose(findings observed.Findings, drains []nodedrain.Forecast, seen k8s.MachineSurvey) []reason.Problem {
 	d := diagnosis{survey: survey{seen}, findings: findings, drains: drains}
 	d.own = d.ours()
 	machines := d.Machines
 	if d.Management != "" && len(d.own) > 0 {
 		machines = d.own
 	}
-	var found []op.Finding
-	if node := find(d.Nodes, func(node k8s.MachineNode) bool { return node.Machine.Name != "" }); node != nil && len(d.own) == 0 {
-		found = append(found, Unread(fmt.Sprintf("node %s is owned by Machine %s, which is not in %s", node.Name, node.Machine, cmp.Or(d.Management, "this cluster")),
-			"Name the cluster that manages it with --management-kubeconfig."))
+	var found []reason.Problem
+	owned := find(d.Nodes, func(node k8s.MachineNode) bool { return node.Machine.Name != "" })
+	if owned != nil && len(d.own) == 0 {
+		example := reason.MachineElsewhere{Node: owned.Name, Machine: owned.Machine, Management: d.Management}
+		found = append(found, reason.MachinesElsewhere{Example: example})
 	}
 
 	var batches [][]k8s.Machine
@@ -36,7 +35,7 @@ func Diagnose(findings observed.Findings, drains []nodedrain.Forecast, seen k8s.
 		m = d.traced(m)
 		switch {
 		case m.Node != "" && m.Deleting && m.Stage != k8s.StageInfrastructure:
-			found = append(found, d.ofNode(m))
+			found = append(found, d.stuckAtNode(m))
 		case !m.Deleting && (m.Node != "" || !m.Failed && len(m.Errors) == 0):
 		default:
 			if i := slices.IndexFunc(batches, func(batch []k8s.Machine) bool { return alike(batch[0], m) }); i >= 0 {
@@ -47,14 +46,9 @@ func Diagnose(findings observed.Findings, drains []nodedrain.Forecast, seen k8s.
 		}
 	}
 	for _, batch := range batches {
-		found = append(found, d.ofInstance(batch))
+		found = append(found, stuckAtProvider(batch))
 	}
 	return found
-}
-
-// Unread is the finding that the Machines could not be checked.
-func Unread(why, repair string) op.Finding {
-	return op.Finding{Kind: op.FindingMachinesUnread, Subject: "the Machines", Message: "the Machines were not checked", Evidence: []string{why}, Repair: repair}
 }
 
 type diagnosis struct {
@@ -72,146 +66,72 @@ func alike(a, b k8s.Machine) bool {
 		a.Owner != nil && b.Owner != nil && a.Owner.Set != "" && a.Owner.Set == b.Owner.Set && a.Namespace == b.Namespace
 }
 
-// ofInstance explains Machines whose trouble lies with the provider.
-func (d diagnosis) ofInstance(batch []k8s.Machine) op.Finding {
+// stuckAtProvider reports Machines that are alike, and whose trouble lies with the provider.
+func stuckAtProvider(batch []k8s.Machine) reason.Problem {
 	m := batch[0]
-	instance, grounds := InstanceOf(m)
-	finding := op.Finding{Kind: op.FindingFailedMachine, Subject: m.String(), Message: fmt.Sprintf("%s has failed, and %s", m.Object, instance)}
-	if m.Deleting {
-		finding.Kind, finding.Message = op.FindingDeletingMachine, fmt.Sprintf("%s is being deleted, and %s", m.Object, instance)
-		finding.Evidence = Standing(m)
+	stuck := reason.MachineStuckAtProvider{State: stateOf(m)}
+	if _, stuck.Obstacle = releaseOf(m); stuck.Obstacle != nil {
+		return stuck
 	}
-	finding.Evidence = slices.Concat(finding.Evidence, grounds, complaints(m))
-	if len(m.Skips) > 0 && m.Node == "" {
-		finding.Evidence = append(finding.Evidence, "annotation "+m.Skips[0]+" does not help, since there is no node to drain")
-	}
-	if _, refusal := releaseOf(m); refusal != nil {
-		if refusal.Code == codes.ManagedElsewhere {
-			finding.Evidence = append(finding.Evidence, refusal.Message)
-		}
-		finding.Repair = refusal.Next
-		return finding
-	}
-
-	request := op.Request{Machines: []string{m.Ref().String()}, Release: true, Reset: !m.Deleting}
+	stuck.ReplacedBy = replacedBy(m)
+	stuck.Release = op.Request{Machines: []string{m.Ref().String()}, Release: true, Reset: !m.Deleting}
 	if len(batch) > 1 {
-		var names []string
-		for _, other := range batch[1:] {
-			names = append(names, other.Name)
-		}
-		request.Machines, request.MachineSet = nil, m.Namespace+"/"+m.Owner.Set
-		finding.Message += fmt.Sprintf("; the same goes for %d more of MachineSet %s", len(names), m.Owner.Set)
-		finding.Evidence = append(finding.Evidence, "the others: "+few(names))
+		stuck.Release.Machines, stuck.Release.MachineSet = nil, m.Namespace+"/"+m.Owner.Set
 	}
-	finding.Repair = "Drop the finalizer that waits for the instance. A VM that the provider never recorded would leak:\n" + request.Command(d.findings.Facts.Selector)
-	if line := replacement(m); line != "" {
-		finding.Evidence, finding.Repair = append(finding.Evidence, line), stopRemaking(m)+"\n"+finding.Repair
+	for _, other := range batch[1:] {
+		stuck.Others = append(stuck.Others, other.Name)
 	}
-	return finding
+	return stuck
 }
 
-// ofNode explains a deletion that has not got past the Machine's node.
-func (d diagnosis) ofNode(m k8s.Machine) op.Finding {
-	finding := op.Finding{
-		Kind: op.FindingDeletingMachine, Subject: m.String(), Evidence: slices.Concat(Standing(m), complaints(m)),
-		Message: fmt.Sprintf("%s of node %s is being deleted, and is at %s", m.Object, m.Node, m.Stage),
-		Repair:  "Give it time, or clear what it waits for. To follow it:\n" + onMachine("describe", m),
-	}
-	note := func(format string, args ...any) {
-		finding.Evidence = append(finding.Evidence, fmt.Sprintf(format, args...))
-	}
-	if find(d.own, func(own k8s.Machine) bool { return own.UID == m.UID }) == nil {
-		return finding // its node is another cluster's
+// stuckAtNode reports a deletion that has not got past the Machine's node.
+func (d diagnosis) stuckAtNode(m k8s.Machine) reason.Problem {
+	stuck := reason.MachineStuckAtNode{State: stateOf(m)}
+	if !slices.ContainsFunc(d.own, func(own k8s.Machine) bool { return own.UID == m.UID }) {
+		return stuck // its node is another cluster's
 	}
 	node := d.node(m.Node)
-	if node != nil && !tied(m, *node) {
-		note("the Node of that name is now another's, and this Machine's controller cordons it and will delete it all the same")
-		return finding
+	if stuck.NodeReused = node != nil && !tied(m, *node); stuck.NodeReused {
+		return stuck
 	}
-
-	returning := false
-	if drain := find(d.drains, func(drain nodedrain.Forecast) bool { return drain.Node == m.Node }); drain != nil && m.Stage == k8s.StageDrain {
-		finding.Evidence = append(finding.Evidence, explain.DrainBlockers(*drain)...)
-		for _, owner := range drain.Returning.Items {
-			returning = true
-			note("%s lands on node %s again after each eviction, through %s, so the drain never finds the node empty", owner.Owner, m.Node, owner.Through)
-		}
+	if m.Stage == k8s.StageDrain {
+		stuck.Drain = find(d.drains, func(drain nodedrain.Forecast) bool { return drain.Node == m.Node })
 	}
-	occupied := Vacated(m.Node, d.Tenants)
-	switch {
-	case m.ControlPlane:
-		finding.Evidence = append(finding.Evidence, d.membership(m, node)...)
-		finding.Repair = d.removal(m, node == nil || !node.Ready)
-	case returning && m.API == k8s.ClusterAPI:
-		finding.Repair = "Once only those pods are left, end the drain:\n" + onMachine("annotate", m, SkipDrain+"=true")
+	if m.ControlPlane {
+		stuck.ControlPlane = d.memberOf(m, *cmp.Or(node, &k8s.MachineNode{}))
+	} else {
+		stuck.EndDrain = m.API == k8s.ClusterAPI && stuck.Drain != nil && len(stuck.Drain.Returning.Items) > 0
 	}
-	if occupied != nil {
-		note("%s", occupied.Message)
-		finding.Repair = "First clear the node: its removal would lose that.\n" + finding.Repair
-	}
-	return finding
+	stuck.Occupied = Vacated(m.Node, d.Tenants)
+	return stuck
 }
 
-func (d diagnosis) addresses(m k8s.Machine) netname.Names {
-	if known := find(d.findings.Snapshot.Nodes, func(known k8s.Node) bool { return known.Name == m.Node }); known != nil {
-		return m.Addresses.With(known.InternalIPs...)
+// memberOf says whether a Machine's host is still in etcd, and how to remove it. The node is zero if it is gone.
+func (d diagnosis) memberOf(m k8s.Machine, node k8s.MachineNode) *reason.MachineMember {
+	snapshot, hosts := d.findings.Snapshot, d.findings.Facts.Hosts
+	names, addresses := netname.NamesOf(m.Node, node.Member), m.Addresses
+	if same := find(snapshot.Nodes, func(other k8s.Node) bool { return other.Name == m.Node }); same != nil {
+		addresses = addresses.With(same.InternalIPs...)
 	}
-	return m.Addresses
-}
-
-// membership says whether a Machine's host is still in etcd, and why the short cuts are not safe.
-func (d diagnosis) membership(m k8s.Machine, node *k8s.MachineNode) []string {
-	etcd := d.findings.Snapshot.Etcd
-	node = cmp.Or(node, &k8s.MachineNode{})
-	addresses := d.addresses(m)
-	member := find(etcd.Members, func(member raft.Member) bool {
-		return addresses.Meets(member.PeerAddresses()) || netname.NamesOf(m.Node, node.Member).Has(member.Name)
+	known := &reason.MachineMember{Named: node.Member, Remove: op.Request{Host: m.Node}, NoInventory: len(hosts) == 0}
+	known.Member = find(snapshot.Etcd.Members, func(member raft.Member) bool {
+		return names.Has(member.Name) || addresses.Meets(member.PeerAddresses())
 	})
-	listed := d.findings.Snapshot.Roster.VoterAt(addresses)
-	var lines []string
-	switch {
-	case member != nil && member.Learner:
-		lines = []string{fmt.Sprintf("member %s is still a learner in etcd", member)}
-	case member != nil:
-		lines = []string{fmt.Sprintf("member %s is still a voter in etcd, and is %s", member, etcd.Condition(member.ID).Health)}
-	case etcd.Quorum:
-		return []string{"etcd has no member of its name or address"}
-	case listed != 0:
-		lines = []string{fmt.Sprintf("%s still lists member %s at its address, which is therefore likely a voter; only etcd knows", d.findings.Snapshot.Roster.Object, listed)}
-	case node.Member != "":
-		lines = []string{fmt.Sprintf("its Node still names etcd member %s, which is therefore likely a voter; only etcd knows", node.Member)}
-	default:
-		lines = []string{"it may still be a voter; only etcd knows"}
+	if known.Member != nil {
+		known.Health = snapshot.Etcd.Condition(known.Member.ID).Health
 	}
-	if m.API == k8s.OpenShiftAPI {
-		return append(lines, "annotation "+SkipOpenShiftDrain+" is not safe: it skips the quorum hook too, so the instance would be destroyed as a voter")
+	known.Absent = known.Member == nil && snapshot.Etcd.Quorum
+	if known.Listed = snapshot.Roster.VoterAt(addresses); known.Listed != 0 {
+		known.Roster = snapshot.Roster.Object
 	}
-	if m.Stage == k8s.StageDrain || m.Stage == k8s.StageVolumeDetach {
-		lines = append(lines, "a hook that would remove the member runs only after this stage")
-	}
-	if node.Member != "" {
-		return append(lines, fmt.Sprintf("kubectl delete node %s is not safe unchecked: it removes the member with no proof that the other voters are healthy", m.Node))
-	}
-	return append(lines, fmt.Sprintf("kubectl delete node %s would end the drain, and would not remove the member", m.Node))
-}
 
-// removal is the repair for a control-plane Machine.
-func (d diagnosis) removal(m k8s.Machine, silent bool) string {
-	node, facts := m.Node, d.findings.Facts
-	if len(facts.Hosts) == 0 {
-		facts.Selector = append([]string{"-c", "INVENTORY"}, facts.Selector...)
-	}
-	request := op.Request{Host: node}
 	// Names and addresses both get reused, so a pin takes the two together.
-	names := netname.NamesOf(node, cmp.Or(d.node(node), &k8s.MachineNode{}).Member)
-	for _, member := range d.findings.Snapshot.Etcd.Members {
-		if names.Has(member.Name) && d.addresses(m).Meets(member.PeerAddresses()) {
-			request.MemberID = member.ID
+	for _, member := range snapshot.Etcd.Members {
+		if names.Has(member.Name) && addresses.Meets(member.PeerAddresses()) {
+			known.Remove.MemberID = member.ID
 		}
 	}
-	lead := "Remove the node."
-	if silent && !slices.ContainsFunc(facts.Hosts, func(host hostinfo.Host) bool { return host.Reached() && host.Names().Has(node) }) {
-		request.Gone, lead = true, "If the host is dead for good, remove the node."
-	}
-	return lead + " That proves quorum, takes the member out of etcd, and then lets the Machine go:\n" + request.Command(facts.Selector)
+	answers := func(host hostinfo.Host) bool { return host.Reached() && host.Names().Has(m.Node) }
+	known.Remove.Gone = !node.Ready && !slices.ContainsFunc(hosts, answers)
+	return known
 }

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/unseat/unseat/internal/decide/machine"
+	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/netname"
 	"github.com/unseat/unseat/internal/model/nodedrain"
@@ -22,7 +23,7 @@ func TestDiagnose(t *testing.T) {
 			"Deployment fleet/agent lands on node cp3 again", "still names etcd member cp3-1a2b3c4d", "kubectl delete node cp3 is not safe", "unseat remove cp3 -c INVENTORY --gone",
 		}},
 		"with a VM on it": {func(w *world) { w.Tenants.VMs = []k8s.VM{{Name: "ns/db", Nodes: netname.NamesOf("cp3")}} }, []string{"ns/db", "First clear the node"}},
-		"a worker":        {func(w *world) { w.target().ControlPlane = false }, []string{"kubectl -n ns annotate machine.cluster.x-k8s.io m-cp3 " + machine.SkipDrain}},
+		"a worker":        {func(w *world) { w.target().ControlPlane = false }, []string{"kubectl -n ns annotate machine.cluster.x-k8s.io m-cp3 " + k8s.SkipDrain}},
 		"a reused name":   {func(w *world) { w.Nodes[2].Machine.Name = "m-new" }, []string{"is now another's"}},
 		"an OpenShift master": {func(w *world) {
 			m := w.target()
@@ -38,7 +39,8 @@ func TestDiagnose(t *testing.T) {
 			if len(found) != 1 {
 				t.Fatalf("got %+v, want one finding", found)
 			}
-			wantMentions(t, append(found[0].Evidence, found[0].Message, found[0].Repair), c.says...)
+			finding := explain.Writer{}.Finding(found[0])
+			wantMentions(t, append(finding.Evidence, finding.Message, finding.Repair), c.says...)
 		})
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/unseat/unseat/internal/decide/machine"
+	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/model/claims"
 	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/k8s"
@@ -13,6 +13,7 @@ import (
 	"github.com/unseat/unseat/internal/model/observed"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/raft"
+	"github.com/unseat/unseat/internal/model/reason"
 )
 
 const zoneError = "unable to verify project/zone exists: lab/zone-x; err: googleapi: Error 404: The resource 'zones/zone-x' was not found, notFound"
@@ -68,14 +69,15 @@ func (w *world) afterLeave() observed.Snapshot {
 // stuck is an OpenShift Machine whose deletion retries a 404.
 func stuck(name string) k8s.Machine {
 	return k8s.Machine{
-		Object: k8s.Object{Kind: "Machine", Namespace: "ns", Name: name, UID: "uid-" + name, Deleting: true, Finalizers: []string{machine.OpenShiftFinalizer}},
+		Object: k8s.Object{Kind: "Machine", Namespace: "ns", Name: name, UID: "uid-" + name, Deleting: true, Finalizers: []string{k8s.OpenShiftFinalizer}},
 		API:    k8s.OpenShiftAPI, Stage: k8s.StageInfrastructure, Errors: []string{zoneError},
 	}
 }
 
 // wantRefusal checks a refusal's code, which is empty for none, and that it mentions each of mentions.
-func wantRefusal(t *testing.T, got *op.Refusal, code codes.Code, mentions ...string) {
+func wantRefusal(t *testing.T, why *reason.Reason, code codes.Code, mentions ...string) {
 	t.Helper()
+	got := explain.Writer{}.Refusal(why)
 	if got == nil && code == "" {
 		return
 	}

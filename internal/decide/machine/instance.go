@@ -5,39 +5,38 @@ import (
 	"slices"
 
 	"github.com/unseat/unseat/internal/model/k8s"
-)
-
-// Instance says whether a Machine has had an instance. "Cannot tell" counts as neither answer.
-type Instance string
-
-// The answers.
-const (
-	NeverHad   Instance = "never had an instance"
-	HasOne     Instance = "has an instance"
-	CannotTell Instance = "may or may not have an instance"
+	"github.com/unseat/unseat/internal/model/reason"
 )
 
 // Providers have no common code for "this can never work", so their words must do. An error about
 // access outranks the rest: a provider that cannot look has not seen that nothing is there.
 var (
 	lastingError = regexp.MustCompile(`(?i)(error|code|status)[ :=]*40[04]\b|not ?found|does not exist|invalid`)
-	blindError   = regexp.MustCompile(`(?i)(error|code|status)[ :=]*(40[13]|429|5\d\d)\b|credential|secret|token|unauthori[sz]ed|authenticat|authoriz|authfailure|forbidden|denied|permission|time[d ]*out|deadline|no such host|connection`)
+	accessError  = regexp.MustCompile(`(?i)(error|code|status)[ :=]*(40[13]|429|5\d\d)\b|credential|secret|token|` +
+		`unauthori[sz]ed|authenticat|authoriz|authfailure|forbidden|denied|permission|` +
+		`time[d ]*out|deadline|no such host|connection`)
 )
 
-// InstanceOf judges a Machine by its own records, and gives the grounds.
-func InstanceOf(m k8s.Machine) (Instance, []string) {
-	const bare = "it has no provider ID, no address and no Node"
+// InstanceOf judges a Machine by its own records, and says what decided.
+func InstanceOf(m k8s.Machine) (k8s.Instance, k8s.InstanceBasis) {
 	switch {
 	case len(m.Traces) > 0:
-		return HasOne, m.Traces
+		return k8s.InstanceExists, k8s.BasisTraces
 	case m.Unread != "":
-		return CannotTell, []string{bare, m.Unread}
-	case slices.ContainsFunc(m.Errors, blindError.MatchString):
-		return CannotTell, []string{bare, "its provider cannot look, and an instance is made before it is recorded"}
+		return k8s.InstanceUnknown, k8s.BasisUnread
+	case slices.ContainsFunc(m.Errors, accessError.MatchString):
+		return k8s.InstanceUnknown, k8s.BasisNoAccess
 	case m.NotCreated && (m.Failed || m.Deleting):
-		return NeverHad, []string{bare, "its provider last said that the instance has not been created"}
+		return k8s.InstanceNever, k8s.BasisNotCreated
 	case slices.ContainsFunc(m.Errors, lastingError.MatchString):
-		return NeverHad, []string{bare, "its provider rejects its configuration, and a retry cannot change that"}
+		return k8s.InstanceNever, k8s.BasisRejected
 	}
-	return CannotTell, []string{bare, "no lasting error rules an instance out, and one is made before it is recorded"}
+	return k8s.InstanceUnknown, k8s.BasisNone
+}
+
+// stateOf judges a Machine whole, and then cuts it down for showing.
+func stateOf(m k8s.Machine) reason.MachineState {
+	state := reason.MachineState{Machine: abridged(m), MoreErrors: max(len(m.Errors)-mostQuotes, 0)}
+	state.Instance, state.Basis = InstanceOf(m)
+	return state
 }

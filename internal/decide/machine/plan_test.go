@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/unseat/unseat/internal/decide/machine"
+	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/netname"
@@ -64,7 +65,7 @@ func TestPlan(t *testing.T) {
 			if wantRefusal(t, refusal, c.code, c.says); refusal != nil {
 				return
 			}
-			wantMentions(t, plan.Warnings, c.says)
+			wantMentions(t, explain.Writer{}.Plan(plan).Warnings, c.says)
 			if (plan.Machine == nil) != (c.machine == "") || plan.Machine != nil && (plan.Machine.Name != c.machine || plan.Idle || plan.Digest == w.Plan.Digest) {
 				t.Errorf("got Machine %v, idle %t and digest %s; want %q under a new digest", plan.Machine, plan.Idle, plan.Digest, c.machine)
 			}

@@ -5,41 +5,42 @@ import (
 	"testing"
 
 	"github.com/unseat/unseat/internal/decide/machine"
+	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/op"
 )
 
 func TestInstanceOf(t *testing.T) {
-	for message, want := range map[string]machine.Instance{
-		zoneError: machine.NeverHad,
-		"InvalidParameterValue: Invalid availability zone: [zone-x]":                           machine.NeverHad,
-		"unable to verify project/zone exists: auth-prod/zone-x; err: googleapi: Error 404":    machine.NeverHad,
-		"unable to verify project/zone exists: lab/zone-a; err: googleapi: Error 403: no":      machine.CannotTell,
-		"unable to verify project/zone exists: lab-404/zone-a; err: unexpected EOF":            machine.CannotTell,
-		`error getting credentials secret "cloud" in namespace "ns": Secret "cloud" not found`: machine.CannotTell,
-		"InvalidClientTokenId: The security token included in the request is invalid":          machine.CannotTell,
-		"oauth2: cannot fetch token: status 400: invalid_grant":                                machine.CannotTell,
-		"dial tcp: lookup compute.example.com: no such host":                                   machine.CannotTell,
-		"context deadline exceeded": machine.CannotTell,
+	for message, want := range map[string]k8s.Instance{
+		zoneError: k8s.InstanceNever,
+		"InvalidParameterValue: Invalid availability zone: [zone-x]":                           k8s.InstanceNever,
+		"unable to verify project/zone exists: auth-prod/zone-x; err: googleapi: Error 404":    k8s.InstanceNever,
+		"unable to verify project/zone exists: lab/zone-a; err: googleapi: Error 403: no":      k8s.InstanceUnknown,
+		"unable to verify project/zone exists: lab-404/zone-a; err: unexpected EOF":            k8s.InstanceUnknown,
+		`error getting credentials secret "cloud" in namespace "ns": Secret "cloud" not found`: k8s.InstanceUnknown,
+		"InvalidClientTokenId: The security token included in the request is invalid":          k8s.InstanceUnknown,
+		"oauth2: cannot fetch token: status 400: invalid_grant":                                k8s.InstanceUnknown,
+		"dial tcp: lookup compute.example.com: no such host":                                   k8s.InstanceUnknown,
+		"context deadline exceeded": k8s.InstanceUnknown,
 	} {
 		if got, _ := machine.InstanceOf(k8s.Machine{Errors: []string{message}}); got != want {
-			t.Errorf("%s: it %s, want it %s", message, got, want)
+			t.Errorf("%s: got %s, want %s", message, got, want)
 		}
 	}
 	for name, c := range map[string]struct {
 		machine k8s.Machine
-		want    machine.Instance
+		want    k8s.Instance
 	}{
-		"no word at all":           {k8s.Machine{}, machine.CannotTell},
-		"being created":            {k8s.Machine{NotCreated: true}, machine.CannotTell},
-		"failed to be created":     {k8s.Machine{NotCreated: true, Failed: true}, machine.NeverHad},
-		"its zone was edited":      {k8s.Machine{Traces: []string{"it has provider ID x"}, Errors: []string{zoneError}}, machine.HasOne},
-		"a part could not be read": {k8s.Machine{Unread: "forbidden", Errors: []string{zoneError}}, machine.CannotTell},
-		"only an Event says so":    {k8s.Machine{Events: []string{zoneError}}, machine.CannotTell},
+		"no word at all":           {k8s.Machine{}, k8s.InstanceUnknown},
+		"being created":            {k8s.Machine{NotCreated: true}, k8s.InstanceUnknown},
+		"failed to be created":     {k8s.Machine{NotCreated: true, Failed: true}, k8s.InstanceNever},
+		"its zone was edited":      {k8s.Machine{Traces: []string{"it has provider ID x"}, Errors: []string{zoneError}}, k8s.InstanceExists},
+		"a part could not be read": {k8s.Machine{Unread: "forbidden", Errors: []string{zoneError}}, k8s.InstanceUnknown},
+		"only an Event says so":    {k8s.Machine{Events: []string{zoneError}}, k8s.InstanceUnknown},
 	} {
-		if got, grounds := machine.InstanceOf(c.machine); got != c.want || len(grounds) == 0 {
-			t.Errorf("%s: it %s on the grounds %q, want it %s", name, got, grounds, c.want)
+		if got, basis := machine.InstanceOf(c.machine); got != c.want || basis == "" {
+			t.Errorf("%s: got %s on the basis %q, want %s", name, got, basis, c.want)
 		}
 	}
 }
@@ -59,10 +60,10 @@ func TestPlanRelease(t *testing.T) {
 		finalizer string
 		code      codes.Code
 	}{
-		"as diagnosed": {func(*op.Request, *k8s.Machine, *k8s.MachineSurvey) {}, machine.OpenShiftFinalizer, ""},
+		"as diagnosed": {func(*op.Request, *k8s.Machine, *k8s.MachineSurvey) {}, k8s.OpenShiftFinalizer, ""},
 		"named twice": {func(r *op.Request, _ *k8s.Machine, _ *k8s.MachineSurvey) {
 			r.Machines = []string{"ns/a", " NS/a"}
-		}, machine.OpenShiftFinalizer, ""},
+		}, k8s.OpenShiftFinalizer, ""},
 		"without consent": {func(r *op.Request, _ *k8s.Machine, _ *k8s.MachineSurvey) { r.Release = false }, "", codes.ConsentNeeded},
 		"not yet deleted": {func(_ *op.Request, m *k8s.Machine, _ *k8s.MachineSurvey) { m.Deleting = false }, "", codes.ConsentNeeded},
 		"paused":          {func(_ *op.Request, m *k8s.Machine, _ *k8s.MachineSurvey) { m.Paused = true }, "", codes.ManagedElsewhere},
@@ -91,11 +92,12 @@ func TestPlanRelease(t *testing.T) {
 			request, m, survey := op.Request{Cluster: "prod", Machines: []string{"ns/a"}, Release: true}, stuck("a"), k8s.MachineSurvey{}
 			c.change(&request, &m, &survey)
 			survey.Machines = append(survey.Machines, m)
-			plan, refusal := machine.PlanRelease(request, nil, survey)
+			plan, refusal := machine.PlanRelease(request, survey)
 			if wantRefusal(t, refusal, c.code, "ns/a"); refusal != nil {
 				return
 			}
-			if wantMentions(t, plan.Warnings, "leaks"); len(plan.Releases) != 1 || plan.Releases[0].Finalizer != c.finalizer {
+			wantMentions(t, explain.Writer{}.Plan(plan).Warnings, "leaks")
+			if len(plan.Releases) != 1 || plan.Releases[0].Finalizer != c.finalizer {
 				t.Errorf("got %+v, want the one finalizer %s", plan.Releases, c.finalizer)
 			}
 		})
@@ -111,30 +113,30 @@ func TestOfASetOnlyThoseThatNeverHadAnInstanceAreReleased(t *testing.T) {
 	}
 	survey.Machines[0].Traces, survey.Machines[1].Owner.Set = []string{"it has provider ID x"}, "others"
 	request := op.Request{Cluster: "prod", MachineSet: "ns/workers", Release: true}
-	plan, refusal := machine.PlanRelease(request, nil, survey)
+	plan, refusal := machine.PlanRelease(request, survey)
 	wantRefusal(t, refusal, "")
-	wantMentions(t, plan.Warnings, "has replicas: 2", "waits for something else: m0")
-	wantMentions(t, plan.FollowUps, "kubectl -n ns scale machineset.machine.openshift.io workers --replicas=0", "the other 1 Machines")
+	wantMentions(t, explain.Writer{}.Plan(plan).Warnings, "has replicas: 2", "waits for something else: m0")
+	wantMentions(t, explain.Writer{}.Plan(plan).FollowUps, "kubectl -n ns scale machineset.machine.openshift.io workers --replicas=0", "the other 1 Machines")
 	if len(plan.Releases) != op.MostMachines || plan.Releases[0].Machine.Name != "m2" {
 		t.Errorf("got %d releases, from %s", len(plan.Releases), plan.Releases[0].Machine)
 	}
 
 	survey.Machines = survey.Machines[:1]
-	_, refusal = machine.PlanRelease(request, nil, survey)
+	_, refusal = machine.PlanRelease(request, survey)
 	wantRefusal(t, refusal, codes.HasInstance, "ns/m0")
 
 	// A healthy set is "already removed" only if a run has released some of it.
 	survey.Machines[0].Deleting, survey.Machines[0].Node = false, "w1"
-	_, refusal = machine.PlanRelease(request, nil, survey)
+	_, refusal = machine.PlanRelease(request, survey)
 	wantRefusal(t, refusal, codes.HasInstance, "ns/m0")
 	survey.ReleasedSets = []string{"ns/workers"}
-	if plan, refusal = machine.PlanRelease(request, nil, survey); refusal != nil || !plan.Idle {
+	if plan, refusal = machine.PlanRelease(request, survey); refusal != nil || !plan.Idle {
 		t.Errorf("got %+v, %v; want nothing to do", plan, refusal)
 	}
 }
 
 func TestAReleaseIsDiagnosedAfresh(t *testing.T) {
-	plan, _ := machine.PlanRelease(op.Request{Machines: []string{"ns/a"}, Release: true}, nil, k8s.MachineSurvey{Machines: []k8s.Machine{stuck("a")}})
+	plan, _ := machine.PlanRelease(op.Request{Machines: []string{"ns/a"}, Release: true}, k8s.MachineSurvey{Machines: []k8s.Machine{stuck("a")}})
 	for name, c := range map[string]struct {
 		change func(*k8s.Machine)
 		drop   bool

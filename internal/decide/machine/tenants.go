@@ -1,11 +1,9 @@
 package machine
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/unseat/unseat/internal/decide/dependants"
-	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/netname"
 	"github.com/unseat/unseat/internal/model/op"
@@ -24,9 +22,7 @@ func Vacated(node string, tenants k8s.Tenants) *reason.Reason {
 		}
 	}
 	if len(running) > 0 {
-		return op.Refuse(codes.VMRunning, "node %s still runs virtual machine %s", node, few(running)).
-			Because(fmt.Sprintf("its VirtualMachineInstance has not ended, and is on node %s or migrating there", node)).
-			Then("Migrate or stop each one, then run the same command again. On a dead node, stop it by force.")
+		return reason.Of(reason.VMsRunning{Node: node, VMs: running})
 	}
 	return nil
 }
@@ -34,7 +30,9 @@ func Vacated(node string, tenants k8s.Tenants) *reason.Reason {
 // After returns the tenants without the replicas that go with the nodes of these plans.
 func After(plans []op.Plan, tenants k8s.Tenants) k8s.Tenants {
 	tenants.Replicas = slices.DeleteFunc(slices.Clone(tenants.Replicas), func(replica k8s.Replica) bool {
-		return slices.ContainsFunc(plans, func(plan op.Plan) bool { return plan.Node != nil && plan.Node.Name == replica.Node })
+		return slices.ContainsFunc(plans, func(plan op.Plan) bool {
+			return plan.Node != nil && plan.Node.Name == replica.Node
+		})
 	})
 	return tenants
 }

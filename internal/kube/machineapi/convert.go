@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/unseat/unseat/internal/decide/machine"
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/netname"
 )
@@ -38,7 +37,7 @@ func machineOf(api k8s.MachineAPI, item *unstructured.Unstructured, f fields) k8
 			m.ControlPlane = true
 		}
 	}
-	for _, skip := range []string{machine.SkipDrain, machine.SkipVolumeWait, machine.SkipOpenShiftDrain} {
+	for _, skip := range []string{k8s.SkipDrain, k8s.SkipVolumeWait, k8s.SkipOpenShiftDrain} {
 		if _, set := item.GetAnnotations()[skip]; set {
 			m.Skips = append(m.Skips, skip)
 		}

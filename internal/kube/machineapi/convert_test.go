@@ -52,33 +52,33 @@ func TestTheStageInEachVersion(t *testing.T) {
 
 func TestAnyTraceOfAnInstanceCounts(t *testing.T) {
 	const failure = `errorMessage: "Error 404", `
-	for body, want := range map[string]machine.Instance{
-		`status: {` + failure + `}`:                                                                               machine.NeverHad,
-		`status: {` + failure + `}, spec: {providerID: x}`:                                                        machine.HasOne,
-		`status: {` + failure + `nodeRef: {name: w1}}`:                                                            machine.HasOne,
-		`status: {` + failure + `addresses: [{type: ExternalDNS, address: w1}]}`:                                  machine.HasOne,
-		`status: {` + failure + `conditions: [{type: InstanceExists, status: "True"}]}`:                           machine.HasOne,
-		`status: {` + failure + `conditions: [{type: InstanceExists, status: "False", reason: InstanceMissing}]}`: machine.HasOne,
-		`status: {` + failure + `providerStatus: {instanceId: i-1}}`:                                              machine.HasOne,
-		`status: {` + failure + `providerStatus: {vmId: v}}`:                                                      machine.HasOne,
-		`status: {` + failure + `providerStatus: {taskRef: task-1}}`:                                              machine.HasOne,
-		`status: {` + failure + `providerStatus: {conditions: [{type: MachineCreated, status: "True"}]}}`:         machine.HasOne,
-		`status: {` + failure + `providerStatus: {instanceId: 7}}`:                                                machine.CannotTell,
+	for body, want := range map[string]k8s.Instance{
+		`status: {` + failure + `}`:                                                                               k8s.InstanceNever,
+		`status: {` + failure + `}, spec: {providerID: x}`:                                                        k8s.InstanceExists,
+		`status: {` + failure + `nodeRef: {name: w1}}`:                                                            k8s.InstanceExists,
+		`status: {` + failure + `addresses: [{type: ExternalDNS, address: w1}]}`:                                  k8s.InstanceExists,
+		`status: {` + failure + `conditions: [{type: InstanceExists, status: "True"}]}`:                           k8s.InstanceExists,
+		`status: {` + failure + `conditions: [{type: InstanceExists, status: "False", reason: InstanceMissing}]}`: k8s.InstanceExists,
+		`status: {` + failure + `providerStatus: {instanceId: i-1}}`:                                              k8s.InstanceExists,
+		`status: {` + failure + `providerStatus: {vmId: v}}`:                                                      k8s.InstanceExists,
+		`status: {` + failure + `providerStatus: {taskRef: task-1}}`:                                              k8s.InstanceExists,
+		`status: {` + failure + `providerStatus: {conditions: [{type: MachineCreated, status: "True"}]}}`:         k8s.InstanceExists,
+		`status: {` + failure + `providerStatus: {instanceId: 7}}`:                                                k8s.InstanceUnknown,
 	} {
 		if got, _ := machine.InstanceOf(read(t, k8s.OpenShiftAPI, body)); got != want {
-			t.Errorf("%s: it %s, want it %s", body, got, want)
+			t.Errorf("%s: got %s, want %s", body, got, want)
 		}
 	}
 }
 
 func TestTheInfrastructureObjectKnowsFirst(t *testing.T) {
-	for body, want := range map[string]machine.Instance{
-		`status: {failureMessage: "zone not found"}`:                                            machine.NeverHad,
-		`status: {failureMessage: "zone not found"}, spec: {providerID: x}`:                     machine.HasOne,
-		`status: {failureMessage: "zone not found"}, spec: {instanceID: i-1}`:                   machine.HasOne,
-		`status: {failureMessage: "zone not found", taskRef: task-1}`:                           machine.HasOne,
-		`status: {failureMessage: "zone not found", initialization: {provisioned: true}}`:       machine.HasOne,
-		`status: {conditions: [{type: Ready, status: "False", message: "waiting for a boot"}]}`: machine.CannotTell,
+	for body, want := range map[string]k8s.Instance{
+		`status: {failureMessage: "zone not found"}`:                                            k8s.InstanceNever,
+		`status: {failureMessage: "zone not found"}, spec: {providerID: x}`:                     k8s.InstanceExists,
+		`status: {failureMessage: "zone not found"}, spec: {instanceID: i-1}`:                   k8s.InstanceExists,
+		`status: {failureMessage: "zone not found", taskRef: task-1}`:                           k8s.InstanceExists,
+		`status: {failureMessage: "zone not found", initialization: {provisioned: true}}`:       k8s.InstanceExists,
+		`status: {conditions: [{type: Ready, status: "False", message: "waiting for a boot"}]}`: k8s.InstanceUnknown,
 	} {
 		m := read(t, k8s.ClusterAPI, "status: {}")
 		err := absorbInfrastructure(&m, "infrastructure.cluster.x-k8s.io", parse(t, body))

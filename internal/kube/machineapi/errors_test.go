@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/unseat/unseat/internal/decide/machine"
+	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/op"
@@ -60,7 +61,8 @@ func TestEveryErrorOfAProviderIsJudgedWhole(t *testing.T) {
 		for api, m := range machinesSaying(t, errors.messages) {
 			m.Namespace = "ns"
 			request := op.Request{Machines: []string{"ns/m"}, Release: true}
-			_, refusal := machine.PlanRelease(request, nil, k8s.MachineSurvey{Machines: []k8s.Machine{m}})
+			_, why := machine.PlanRelease(request, k8s.MachineSurvey{Machines: []k8s.Machine{m}})
+			refusal := explain.Writer{}.Refusal(why)
 			if refusal == nil || refusal.Code != codes.InstanceUnknown {
 				t.Errorf("%s, %s: got %v, want %s", name, api, refusal, codes.InstanceUnknown)
 				continue
@@ -76,8 +78,8 @@ func TestALastingErrorCountsWhereverItIs(t *testing.T) {
 	waiting := numbered(4, "step %d is waiting")
 	for _, last := range []string{"zone not found", strings.Repeat("x", 5000) + " zone not found"} {
 		for api, m := range machinesSaying(t, append(slices.Clone(waiting), last)) {
-			if got, _ := machine.InstanceOf(m); got != machine.NeverHad {
-				t.Errorf("%s: it %s, want it %s", api, got, machine.NeverHad)
+			if got, _ := machine.InstanceOf(m); got != k8s.InstanceNever {
+				t.Errorf("%s: got %s, want %s", api, got, k8s.InstanceNever)
 			}
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/unseat/unseat/internal/decide/machine"
 	"github.com/unseat/unseat/internal/model/k8s"
 )
 
@@ -37,7 +36,7 @@ func readOpenShift(m *k8s.Machine, f fields) {
 	}
 	switch drained := status.Conditions.of("Drained").Status == "True"; {
 	case !m.Deleting:
-	case !slices.Contains(m.Finalizers, machine.OpenShiftFinalizer):
+	case !slices.Contains(m.Finalizers, k8s.OpenShiftFinalizer):
 		m.Stage = k8s.StageOtherFinalizer
 	case status.Phase != "Deleting":
 		m.Stage = k8s.StageNotBegun

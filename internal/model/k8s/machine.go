@@ -87,14 +87,6 @@ type MachineHook struct {
 	Owner string        `json:"owner,omitempty"`
 }
 
-// String names the hook and its owner.
-func (h MachineHook) String() string {
-	if h.Owner == "" {
-		return "hook " + h.Name
-	}
-	return "hook " + h.Name + " of " + h.Owner
-}
-
 // MachineOwner is a set or a control plane that replaces a deleted Machine.
 type MachineOwner struct {
 	Object

@@ -9,6 +9,7 @@ import (
 
 	"github.com/unseat/unseat/internal/decide/claim"
 	"github.com/unseat/unseat/internal/decide/machine"
+	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/reason"
@@ -119,7 +120,7 @@ func (r Removal) deleteAndAwait(
 		case move.Changes():
 			gap, err = firstMachinePoll/2, r.move(ctx, machines, *m, move, now, report)
 		default:
-			tell(fmt.Sprintf("%s: %s", m.Object, move.Waiting))
+			tell(fmt.Sprintf("%s: %s", m.Object, explain.MachineWait(move.Waiting)))
 			err = pause(ctx, gap)
 		}
 		if err != nil {

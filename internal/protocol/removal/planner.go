@@ -85,5 +85,7 @@ func (p Planner) PlanRelease(ctx context.Context, request op.Request) (op.Plan, 
 	if err != nil {
 		return op.Plan{}, err
 	}
-	return orRefused(machine.PlanRelease(request, p.Selector, survey))
+	plan, refusal := machine.PlanRelease(request, survey)
+	plan.Selector = p.Selector
+	return orRefused(plan, refusal)
 }

@@ -94,7 +94,7 @@ func (r Removal) release(
 				}
 			}
 		case time.Now().After(deadline):
-			return machine.Overdue(*m, "")
+			return machine.Overdue(*m, k8s.MachineWait{})
 		default:
 			waits(*m)
 		}

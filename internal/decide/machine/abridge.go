@@ -2,13 +2,11 @@ package machine
 
 import (
 	"cmp"
-	"fmt"
 	"regexp"
 	"slices"
 	"unicode/utf8"
 
 	"github.com/unseat/unseat/internal/model/k8s"
-	"github.com/unseat/unseat/internal/plumbing/english"
 )
 
 // How much of a provider's errors people are shown. [InstanceOf] judges all of them, whole.
@@ -17,22 +15,7 @@ const (
 	quoteLength = 600
 )
 
-// complaints quotes the provider.
-func complaints(m k8s.Machine) []string {
-	var lines []string
-	for _, text := range abridged(m).Errors {
-		lines = append(lines, "its provider says: "+text)
-	}
-	if more := len(m.Errors) - mostQuotes; more > 0 {
-		lines = append(lines, fmt.Sprintf("its provider reports %s", english.Count(more, "more error")))
-	}
-	for _, text := range m.Events {
-		lines = append(lines, "an Event says: "+text)
-	}
-	return lines
-}
-
-// abridged returns a Machine to show or to store, and not to judge. It keeps the errors that weigh most.
+// abridged returns a Machine to show or to store, and not to judge. It keeps the errors that decide most.
 func abridged(m k8s.Machine) k8s.Machine {
 	if len(m.Errors) > mostQuotes {
 		m.Errors = slices.SortedStableFunc(slices.Values(m.Errors), func(a, b string) int {
@@ -48,9 +31,9 @@ func abridged(m k8s.Machine) k8s.Machine {
 	return m
 }
 
-// decidingWords returns an error's rank, the weightiest first, and the offset of the words that give it.
+// decidingWords returns an error's rank, the most decisive first, and the offset of the words that give it.
 func decidingWords(text string) (rank, offset int) {
-	byWeight := []*regexp.Regexp{blindError, lastingError}
+	byWeight := []*regexp.Regexp{accessError, lastingError}
 	for rank, words := range byWeight {
 		if at := words.FindStringIndex(text); at != nil {
 			return rank, at[0]
