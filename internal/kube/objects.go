@@ -17,6 +17,7 @@ import (
 
 	"github.com/unseat/unseat/internal/host/distro"
 	"github.com/unseat/unseat/internal/host/distro/k0s"
+	"github.com/unseat/unseat/internal/kube/paged"
 	"github.com/unseat/unseat/internal/model/claims"
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/netname"
@@ -94,7 +95,8 @@ func (c *Client) Delete(ctx context.Context, object k8s.Object) (bool, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	unchanged := metav1.Preconditions{UID: new(types.UID(object.UID)), ResourceVersion: &object.Version}
-	err := c.dynamic.Resource(resourceNamed(object.Kind)).Namespace(object.Namespace).Delete(ctx, object.Name, metav1.DeleteOptions{Preconditions: &unchanged})
+	err := c.dynamic.Resource(resourceNamed(object.Kind)).Namespace(object.Namespace).
+		Delete(ctx, object.Name, metav1.DeleteOptions{Preconditions: &unchanged})
 	switch {
 	case apierrors.IsNotFound(err), apierrors.IsConflict(err):
 		return false, nil
@@ -136,22 +138,9 @@ func (c *Client) newBatch(ctx context.Context) *batch {
 
 func (b *batch) list(kind distro.Resource, namespace, selector string) {
 	b.group.Go(func() error {
-		options := metav1.ListOptions{LabelSelector: selector}
-		if selector == "" {
-			options.Limit = 500
-		}
-		for {
-			ctx, cancel := context.WithTimeout(b.ctx, requestTimeout)
-			page, err := b.client.dynamic.Resource(resourceOf(kind)).Namespace(namespace).List(ctx, options)
-			cancel()
-			if err != nil {
-				return unlessAbsent(err, "list "+kind.Kind+"s")
-			}
-			b.keep(page.Items...)
-			if options.Continue = page.GetContinue(); options.Continue == "" {
-				return nil
-			}
-		}
+		list := b.client.dynamic.Resource(resourceOf(kind)).Namespace(namespace).List
+		err := paged.Each(b.ctx, list, selector, requestTimeout, func(item *unstructured.Unstructured) { b.keep(*item) })
+		return unlessAbsent(err, "list "+kind.Kind+"s")
 	})
 }
 
@@ -227,7 +216,7 @@ func (b *batch) wait() (observed.Objects, error) {
 }
 
 func unlessAbsent(err error, doing string) error {
-	if apierrors.IsNotFound(err) {
+	if err == nil || apierrors.IsNotFound(err) {
 		return nil
 	}
 	return fmt.Errorf("%s: %w", doing, err)

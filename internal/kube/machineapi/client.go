@@ -18,11 +18,12 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
+
+	"github.com/unseat/unseat/internal/kube/paged"
 )
 
 const (
 	requestTimeout = 10 * time.Second
-	pageSize       = 500
 	// mostRequests bounds the reads that run side by side.
 	mostRequests = 16
 )
@@ -101,18 +102,11 @@ func (s *Server) list(ctx context.Context, group, kind string) ([]unstructured.U
 		return nil, err
 	}
 	var items []unstructured.Unstructured
-	for options := (metav1.ListOptions{Limit: pageSize}); ; {
-		asking, cancel := context.WithTimeout(ctx, requestTimeout)
-		page, err := resource.List(asking, options)
-		cancel()
-		if err != nil {
-			return nil, fmt.Errorf("list each %s of %s: %w", kind, group, err)
-		}
-		items = append(items, page.Items...)
-		if options.Continue = page.GetContinue(); options.Continue == "" {
-			return items, nil
-		}
+	keep := func(item *unstructured.Unstructured) { items = append(items, *item) }
+	if err := paged.Each(ctx, resource.List, "", requestTimeout, keep); err != nil {
+		return nil, fmt.Errorf("list each %s of %s: %w", kind, group, err)
 	}
+	return items, nil
 }
 
 // get reads one object, which is nil if it is gone. A kind that is not served is an error: this may be

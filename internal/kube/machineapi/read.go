@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/unseat/unseat/internal/kube/paged"
 	"github.com/unseat/unseat/internal/model/k8s"
 )
 
@@ -155,20 +156,11 @@ func (c Client) recall(ctx context.Context, survey *k8s.MachineSurvey) {
 
 func (c Client) nodes(ctx context.Context) ([]k8s.MachineNode, error) {
 	var nodes []k8s.MachineNode
-	for options := (metav1.ListOptions{Limit: pageSize}); ; {
-		asking, cancel := context.WithTimeout(ctx, requestTimeout)
-		page, err := c.Workload.typed.CoreV1().Nodes().List(asking, options)
-		cancel()
-		if err != nil {
-			return nil, fmt.Errorf("list the Nodes: %w", err)
-		}
-		for i := range page.Items {
-			nodes = append(nodes, nodeOf(&page.Items[i]))
-		}
-		if options.Continue = page.Continue; options.Continue == "" {
-			return nodes, nil
-		}
+	keep := func(node *corev1.Node) { nodes = append(nodes, nodeOf(node)) }
+	if err := paged.Each(ctx, c.Workload.typed.CoreV1().Nodes().List, "", requestTimeout, keep); err != nil {
+		return nil, fmt.Errorf("list the Nodes: %w", err)
 	}
+	return nodes, nil
 }
 
 func text(item *unstructured.Unstructured, path ...string) string {
