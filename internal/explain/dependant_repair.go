@@ -75,7 +75,8 @@ func stepFor(d depend.Dependant, found depend.Found) repairStep {
 		return stepOn(d, "On %s, change the host in the `server` setting to a balancer or to "+member+".")
 	case depend.ClusterSetting:
 		return repairStep{
-			text:     fmt.Sprintf("Point %s at %s. If Helm or an operator writes it, change it there too:", d.Setting.Object, to),
+			text: fmt.Sprintf("Point %s at %s. If Helm or an operator writes it, change it there too:",
+				d.Setting.Object, to),
 			commands: append(editSetting(d.Setting, found), restartReaders(d.Setting)...),
 		}
 	case depend.RunningProxy, depend.UnaskedProxy:

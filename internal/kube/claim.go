@@ -31,7 +31,9 @@ func (c *Client) Claim(ctx context.Context) (claims.Claim, error) {
 
 // ChangeClaim applies change by compare-and-swap, again if someone else came first, and returns the
 // claim as it then stands. After an error the change may or may not have been made.
-func (c *Client) ChangeClaim(ctx context.Context, change func(claims.Claim) (claims.Claim, error)) (claims.Claim, error) {
+func (c *Client) ChangeClaim(
+	ctx context.Context, change func(claims.Claim) (claims.Claim, error),
+) (claims.Claim, error) {
 	for {
 		stored, current, err := c.readClaim(ctx)
 		if err != nil {

@@ -8,7 +8,10 @@ import (
 )
 
 func FuzzDecodeClaim(f *testing.F) {
-	for _, seed := range []string{`{"format":1,"epoch":3,"hold":{"subject":{"name":"cp3","memberID":"c3"},"sends":["a"]}}`, `{"format":2}`, `{"format":1,"epoch":`, ""} {
+	for _, seed := range []string{
+		`{"format":1,"epoch":3,"hold":{"subject":{"name":"cp3","memberID":"c3"},"sends":["a"]}}`, `{"format":2}`,
+		`{"format":1,"epoch":`, "",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -113,7 +113,10 @@ func recordOf(object k8s.Object, item unstructured.Unstructured) k8s.Record {
 
 func nodeOf(object k8s.Object, item unstructured.Unstructured) k8s.Node {
 	status := statusOf(item)
-	node := k8s.Node{Object: object, Worker: !hasMember(item), Ready: conditionOf(status, "Ready"), MachineID: text(item, "status", "nodeInfo", "machineID")}
+	node := k8s.Node{
+		Object: object, Worker: !hasMember(item), Ready: conditionOf(status, "Ready"),
+		MachineID: text(item, "status", "nodeInfo", "machineID"),
+	}
 	node.Cordoned, _, _ = unstructured.NestedBool(item.Object, "spec", "unschedulable")
 	for _, address := range status.Addresses {
 		if address.Type == corev1.NodeInternalIP {

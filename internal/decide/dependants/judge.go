@@ -26,7 +26,9 @@ func Refuse(target Target, seen Seen) *reason.Reason {
 // Remaining says what still needs a host that has been removed, if anything.
 func Remaining(target Target, seen Seen) *reason.Reason {
 	// By now a floating address has moved or has not, which is for the caller to see.
-	found := filter(Find(target, seen), func(d depend.Dependant) bool { return d.Certain() && d.Kind != depend.StrandedAddress })
+	found := filter(Find(target, seen), func(d depend.Dependant) bool {
+		return d.Certain() && d.Kind != depend.StrandedAddress
+	})
 	if len(found) == 0 {
 		return nil
 	}

@@ -49,7 +49,9 @@ func TestNoMoveCanCostAVoterOrSkipAHook(t *testing.T) {
 			now.Etcd.Members = append(now.Etcd.Members, w.Plan.Membership.Members[2])
 		}
 		if returned {
-			now.Etcd.Members = append(now.Etcd.Members, raft.Member{ID: 9, PeerURLs: []string{"https://10.0.0.3:2380"}, Learner: learner})
+			now.Etcd.Members = append(now.Etcd.Members, raft.Member{
+				ID: 9, PeerURLs: []string{"https://10.0.0.3:2380"}, Learner: learner,
+			})
 		}
 
 		move, _ := machine.Next(w.Plan, *m, now)
@@ -73,7 +75,9 @@ func TestNoMoveCanCostAVoterOrSkipAHook(t *testing.T) {
 func TestAPromotedWorkerStopsNothing(t *testing.T) {
 	w := newWorld(k8s.ClusterAPI)
 	now := w.afterLeave()
-	now.Etcd.Members = append(now.Etcd.Members, raft.Member{ID: 9, Name: "w1", PeerURLs: []string{"https://10.0.0.9:2380"}})
+	now.Etcd.Members = append(now.Etcd.Members, raft.Member{
+		ID: 9, Name: "w1", PeerURLs: []string{"https://10.0.0.9:2380"},
+	})
 	if move, refusal := machine.Next(w.Plan, *w.target(), now); !move.Changes() {
 		t.Errorf("got %+v, %v", move, refusal)
 	}

@@ -20,16 +20,24 @@ func TestDiagnose(t *testing.T) {
 		says   []string
 	}{
 		"a dead Harvester node": {func(w *world) { w.Nodes[2].Ready, w.Nodes[2].Member = false, "cp3-1a2b3c4d" }, []string{
-			"Deployment fleet/agent lands on node cp3 again", "still names etcd member cp3-1a2b3c4d", "kubectl delete node cp3 is not safe", "unseat remove cp3 -c INVENTORY --gone",
+			"Deployment fleet/agent lands on node cp3 again", "still names etcd member cp3-1a2b3c4d",
+			"kubectl delete node cp3 is not safe", "unseat remove cp3 -c INVENTORY --gone",
 		}},
-		"with a VM on it": {func(w *world) { w.Tenants.VMs = []k8s.VM{{Name: "ns/db", Nodes: netname.NamesOf("cp3")}} }, []string{"ns/db", "First clear the node"}},
-		"a worker":        {func(w *world) { w.target().ControlPlane = false }, []string{"kubectl -n ns annotate machine.cluster.x-k8s.io m-cp3 " + k8s.SkipDrain}},
-		"a reused name":   {func(w *world) { w.Nodes[2].Machine.Name = "m-new" }, []string{"is now another's"}},
+		"with a VM on it": {func(w *world) {
+			w.Tenants.VMs = []k8s.VM{{Name: "ns/db", Nodes: netname.NamesOf("cp3")}}
+		}, []string{"ns/db", "First clear the node"}},
+		"a worker": {
+			func(w *world) { w.target().ControlPlane = false },
+			[]string{"kubectl -n ns annotate machine.cluster.x-k8s.io m-cp3 " + k8s.SkipDrain},
+		},
+		"a reused name": {func(w *world) { w.Nodes[2].Machine.Name = "m-new" }, []string{"is now another's"}},
 		"an OpenShift master": {func(w *world) {
 			m := w.target()
 			m.API, m.Stage, m.Hooks, w.Nodes[2].Machine.API = k8s.OpenShiftAPI, k8s.StagePreDrainHook, []k8s.MachineHook{quorumHook}, k8s.OpenShiftAPI
 		}, []string{"waits for hook EtcdQuorumOperator", "skips the quorum hook"}},
-		"Machines that are elsewhere": {func(w *world) { w.Machines = nil }, []string{"not checked", "--management-kubeconfig"}},
+		"Machines that are elsewhere": {
+			func(w *world) { w.Machines = nil }, []string{"not checked", "--management-kubeconfig"},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(k8s.ClusterAPI)

@@ -16,7 +16,8 @@ import (
 	"github.com/unseat/unseat/internal/model/reason"
 )
 
-const zoneError = "unable to verify project/zone exists: lab/zone-x; err: googleapi: Error 404: The resource 'zones/zone-x' was not found, notFound"
+const zoneError = "unable to verify project/zone exists: lab/zone-x; err: googleapi: Error 404: " +
+	"The resource 'zones/zone-x' was not found, notFound"
 
 var (
 	quorumHook = k8s.MachineHook{Stage: k8s.StagePreDrainHook, Name: "EtcdQuorumOperator", Owner: "clusteroperator/etcd"}
@@ -35,14 +36,23 @@ func newWorld(api k8s.MachineAPI) *world {
 	for i, name := range []string{"cp1", "cp2", "cp3"} {
 		address := "10.0.0." + name[2:]
 		m := k8s.Machine{
-			Object: k8s.Object{Kind: "Machine", Namespace: "ns", Name: "m-" + name, UID: "uid-m-" + name}, API: api, Cluster: "prod",
-			ControlPlane: true, Node: name, ProviderID: "lab://" + name, Addresses: netname.NamesOf(address), Traces: []string{"it has node " + name},
+			Object: k8s.Object{Kind: "Machine", Namespace: "ns", Name: "m-" + name, UID: "uid-m-" + name}, API: api,
+			Cluster:      "prod",
+			ControlPlane: true, Node: name, ProviderID: "lab://" + name, Addresses: netname.NamesOf(address),
+			Traces: []string{"it has node " + name},
 		}
 		w.Machines = append(w.Machines, m)
-		w.Nodes = append(w.Nodes, k8s.MachineNode{Name: name, UID: "uid-" + name, ProviderID: m.ProviderID, Machine: m.Ref(), Ready: true})
-		members = append(members, raft.Member{ID: raft.ID(i + 1), Name: name, PeerURLs: []string{"https://" + address + ":2380"}})
+		w.Nodes = append(w.Nodes, k8s.MachineNode{
+			Name: name, UID: "uid-" + name, ProviderID: m.ProviderID, Machine: m.Ref(), Ready: true,
+		})
+		members = append(members, raft.Member{
+			ID: raft.ID(i + 1), Name: name, PeerURLs: []string{"https://" + address + ":2380"},
+		})
 	}
-	node := k8s.Node{Object: k8s.Object{Kind: "Node", Name: "cp3", UID: "uid-cp3"}, InternalIPs: netname.NamesOf("10.0.0.3"), Machine: "ns/m-cp3"}
+	node := k8s.Node{
+		Object: k8s.Object{Kind: "Node", Name: "cp3", UID: "uid-cp3"}, InternalIPs: netname.NamesOf("10.0.0.3"),
+		Machine: "ns/m-cp3",
+	}
 	w.Request = op.Request{Cluster: "prod", Host: "cp3", Reset: true}
 	w.Plan = op.Plan{
 		Goal:     op.RemoveMember,
@@ -59,7 +69,9 @@ func (w *world) loseNode() { w.Nodes, w.Plan.Node, w.Plan.Objects = w.Nodes[:2],
 
 // afterLeave is the cluster once cp3's member is gone.
 func (w *world) afterLeave() observed.Snapshot {
-	now := observed.Snapshot{Etcd: observed.Etcd{Quorum: true, Membership: raft.NewMembership(0xc1, w.Plan.Membership.Members[:2])}}
+	now := observed.Snapshot{
+		Etcd: observed.Etcd{Quorum: true, Membership: raft.NewMembership(0xc1, w.Plan.Membership.Members[:2])},
+	}
 	if w.Plan.Node != nil {
 		now.Nodes = []k8s.Node{*w.Plan.Node}
 	}
@@ -69,8 +81,11 @@ func (w *world) afterLeave() observed.Snapshot {
 // stuck is an OpenShift Machine whose deletion retries a 404.
 func stuck(name string) k8s.Machine {
 	return k8s.Machine{
-		Object: k8s.Object{Kind: "Machine", Namespace: "ns", Name: name, UID: "uid-" + name, Deleting: true, Finalizers: []string{k8s.OpenShiftFinalizer}},
-		API:    k8s.OpenShiftAPI, Stage: k8s.StageInfrastructure, Errors: []string{zoneError},
+		Object: k8s.Object{
+			Kind: "Machine", Namespace: "ns", Name: name, UID: "uid-" + name, Deleting: true,
+			Finalizers: []string{k8s.OpenShiftFinalizer},
+		},
+		API: k8s.OpenShiftAPI, Stage: k8s.StageInfrastructure, Errors: []string{zoneError},
 	}
 }
 

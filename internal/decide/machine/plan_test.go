@@ -19,22 +19,35 @@ func TestPlan(t *testing.T) {
 		code    codes.Code
 		says    string
 	}{
-		"with consent":    {change: func(*world) {}, machine: "m-cp3"},
-		"without consent": {change: func(w *world) { w.Request.Reset = false }, code: codes.ConsentNeeded, says: "--member-id 3 --reset"},
+		"with consent": {change: func(*world) {}, machine: "m-cp3"},
+		"without consent": {
+			change: func(w *world) { w.Request.Reset = false }, code: codes.ConsentNeeded, says: "--member-id 3 --reset",
+		},
 		"already being deleted": {machine: "m-cp3", says: "is at DrainingNode", change: func(w *world) {
 			w.Request.Reset, w.target().Deleting, w.target().Stage = false, true, k8s.StageDrain
 		}},
-		"an owner replaces it": {machine: "m-cp3", says: "KubeadmControlPlane ns/plane has replicas: 3", change: func(w *world) {
-			w.target().Owner = &k8s.MachineOwner{Object: k8s.Object{Kind: "KubeadmControlPlane", Namespace: "ns", Name: "plane"}, Replicas: 3}
-		}},
-		"a worker is being promoted": {change: func(w *world) { w.Nodes[0].Promoting = true }, machine: "m-cp3", says: "--replan"},
-		"paused":                     {change: func(w *world) { w.target().Paused = true }, code: codes.ManagedElsewhere, says: "paused"},
-		"a worker":                   {change: func(w *world) { w.Plan.Goal = op.RemoveWorker }, code: codes.ManagedElsewhere, says: "kubectl -n ns delete machine.cluster.x-k8s.io m-cp3"},
-		"in another cluster":         {change: func(w *world) { w.Machines = nil }, code: codes.ManagedElsewhere, says: "--management-kubeconfig"},
-		"gone, beside its siblings":  {change: func(w *world) { w.Machines = w.Machines[:2] }},
-		"a namesake of another management cluster": {code: codes.ManagedElsewhere, says: "does not name it back", change: func(w *world) {
-			w.target().ProviderID = "lab://other"
-		}},
+		"an owner replaces it": {machine: "m-cp3", says: "KubeadmControlPlane ns/plane has replicas: 3",
+			change: func(w *world) {
+				w.target().Owner = &k8s.MachineOwner{
+					Object: k8s.Object{Kind: "KubeadmControlPlane", Namespace: "ns", Name: "plane"}, Replicas: 3,
+				}
+			}},
+		"a worker is being promoted": {
+			change: func(w *world) { w.Nodes[0].Promoting = true }, machine: "m-cp3", says: "--replan",
+		},
+		"paused": {change: func(w *world) { w.target().Paused = true }, code: codes.ManagedElsewhere, says: "paused"},
+		"a worker": {
+			change: func(w *world) { w.Plan.Goal = op.RemoveWorker }, code: codes.ManagedElsewhere,
+			says: "kubectl -n ns delete machine.cluster.x-k8s.io m-cp3",
+		},
+		"in another cluster": {
+			change: func(w *world) { w.Machines = nil }, code: codes.ManagedElsewhere, says: "--management-kubeconfig",
+		},
+		"gone, beside its siblings": {change: func(w *world) { w.Machines = w.Machines[:2] }},
+		"a namesake of another management cluster": {code: codes.ManagedElsewhere, says: "does not name it back",
+			change: func(w *world) {
+				w.target().ProviderID = "lab://other"
+			}},
 		"absent from a management cluster of namesakes": {code: codes.ManagedElsewhere, change: func(w *world) {
 			w.Machines = w.Machines[:1]
 			w.Machines[0].ProviderID = "lab://other"
@@ -44,11 +57,17 @@ func TestPlan(t *testing.T) {
 		}},
 		"the Node was made anew": {change: func(w *world) { w.Nodes[2].UID = "new" }, code: codes.PlanChanged},
 
-		"the Node is gone":          {change: (*world).loseNode, machine: "m-cp3"},
-		"and so is all else":        {change: func(w *world) { w.loseNode(); w.Plan.Goal, w.Plan.Idle = op.CleanUp, true }, machine: "m-cp3"},
-		"no Node, another cluster":  {change: func(w *world) { w.loseNode(); w.target().Cluster = "staging" }},
-		"no Node, a worker":         {change: func(w *world) { w.loseNode(); w.target().ControlPlane = false }},
-		"no Node, a live member's":  {change: func(w *world) { w.loseNode(); w.target().Addresses = netname.NamesOf("10.0.0.2") }},
+		"the Node is gone": {change: (*world).loseNode, machine: "m-cp3"},
+		"and so is all else": {change: func(w *world) {
+			w.loseNode()
+			w.Plan.Goal, w.Plan.Idle = op.CleanUp, true
+		}, machine: "m-cp3"},
+		"no Node, another cluster": {change: func(w *world) { w.loseNode(); w.target().Cluster = "staging" }},
+		"no Node, a worker":        {change: func(w *world) { w.loseNode(); w.target().ControlPlane = false }},
+		"no Node, a live member's": {change: func(w *world) {
+			w.loseNode()
+			w.target().Addresses = netname.NamesOf("10.0.0.2")
+		}},
 		"no Node yet, same address": {change: func(w *world) { w.loseNode(); w.target().Node = "" }},
 		"no Node, two Machines": {code: codes.ManagedElsewhere, says: "m-old", change: func(w *world) {
 			w.loseNode()
@@ -66,8 +85,10 @@ func TestPlan(t *testing.T) {
 				return
 			}
 			wantMentions(t, explain.Writer{}.Plan(plan).Warnings, c.says)
-			if (plan.Machine == nil) != (c.machine == "") || plan.Machine != nil && (plan.Machine.Name != c.machine || plan.Idle || plan.Digest == w.Plan.Digest) {
-				t.Errorf("got Machine %v, idle %t and digest %s; want %q under a new digest", plan.Machine, plan.Idle, plan.Digest, c.machine)
+			if (plan.Machine == nil) != (c.machine == "") ||
+				plan.Machine != nil && (plan.Machine.Name != c.machine || plan.Idle || plan.Digest == w.Plan.Digest) {
+				t.Errorf("got Machine %v, idle %t and digest %s; want %q under a new digest",
+					plan.Machine, plan.Idle, plan.Digest, c.machine)
 			}
 		})
 	}
@@ -84,13 +105,21 @@ func TestVacated(t *testing.T) {
 		tenants k8s.Tenants
 		code    codes.Code
 	}{
-		"a copy elsewhere":         {k8s.Tenants{Replicas: []k8s.Replica{healthy("a", "cp3"), healthy("a", "cp1")}}, ""},
-		"both copies here":         {k8s.Tenants{Replicas: []k8s.Replica{healthy("a", "cp3"), healthy("a", "cp3")}}, codes.LastReplica},
-		"the other has failed":     {k8s.Tenants{Replicas: []k8s.Replica{healthy("a", "cp3"), failed("a", "cp1")}}, codes.LastReplica},
-		"it failed with its node":  {k8s.Tenants{Replicas: []k8s.Replica{failed("a", "cp3"), healthy("b", "cp1")}}, codes.LastReplica},
-		"it never had the data":    {k8s.Tenants{Replicas: []k8s.Replica{{Volume: "a", Node: "cp3"}}}, ""},
-		"another node's last":      {k8s.Tenants{Replicas: []k8s.Replica{healthy("a", "cp1")}}, ""},
-		"a VM that migrates here":  {k8s.Tenants{VMs: []k8s.VM{{Name: "ns/db", Nodes: netname.NamesOf("cp1", "cp3")}}}, codes.VMRunning},
+		"a copy elsewhere": {k8s.Tenants{Replicas: []k8s.Replica{healthy("a", "cp3"), healthy("a", "cp1")}}, ""},
+		"both copies here": {
+			k8s.Tenants{Replicas: []k8s.Replica{healthy("a", "cp3"), healthy("a", "cp3")}}, codes.LastReplica,
+		},
+		"the other has failed": {
+			k8s.Tenants{Replicas: []k8s.Replica{healthy("a", "cp3"), failed("a", "cp1")}}, codes.LastReplica,
+		},
+		"it failed with its node": {
+			k8s.Tenants{Replicas: []k8s.Replica{failed("a", "cp3"), healthy("b", "cp1")}}, codes.LastReplica,
+		},
+		"it never had the data": {k8s.Tenants{Replicas: []k8s.Replica{{Volume: "a", Node: "cp3"}}}, ""},
+		"another node's last":   {k8s.Tenants{Replicas: []k8s.Replica{healthy("a", "cp1")}}, ""},
+		"a VM that migrates here": {
+			k8s.Tenants{VMs: []k8s.VM{{Name: "ns/db", Nodes: netname.NamesOf("cp1", "cp3")}}}, codes.VMRunning,
+		},
 		"a VM on a node like cp30": {k8s.Tenants{VMs: []k8s.VM{{Name: "ns/db", Nodes: netname.NamesOf("cp30")}}}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -32,10 +32,12 @@ func TestInstanceOf(t *testing.T) {
 		machine k8s.Machine
 		want    k8s.Instance
 	}{
-		"no word at all":           {k8s.Machine{}, k8s.InstanceUnknown},
-		"being created":            {k8s.Machine{NotCreated: true}, k8s.InstanceUnknown},
-		"failed to be created":     {k8s.Machine{NotCreated: true, Failed: true}, k8s.InstanceNever},
-		"its zone was edited":      {k8s.Machine{Traces: []string{"it has provider ID x"}, Errors: []string{zoneError}}, k8s.InstanceExists},
+		"no word at all":       {k8s.Machine{}, k8s.InstanceUnknown},
+		"being created":        {k8s.Machine{NotCreated: true}, k8s.InstanceUnknown},
+		"failed to be created": {k8s.Machine{NotCreated: true, Failed: true}, k8s.InstanceNever},
+		"its zone was edited": {
+			k8s.Machine{Traces: []string{"it has provider ID x"}, Errors: []string{zoneError}}, k8s.InstanceExists,
+		},
 		"a part could not be read": {k8s.Machine{Unread: "forbidden", Errors: []string{zoneError}}, k8s.InstanceUnknown},
 		"only an Event says so":    {k8s.Machine{Events: []string{zoneError}}, k8s.InstanceUnknown},
 	} {
@@ -48,7 +50,10 @@ func TestInstanceOf(t *testing.T) {
 func underClusterAPI(m *k8s.Machine, finalizers ...string) {
 	m.API, m.Finalizers = k8s.ClusterAPI, []string{"machine.cluster.x-k8s.io"}
 	m.Infrastructure = &k8s.Infrastructure{
-		Group: "infrastructure.cluster.x-k8s.io", Object: k8s.Object{Kind: "AWSMachine", Namespace: "ns", Name: m.Name, UID: "infra", Deleting: true, Finalizers: finalizers},
+		Group: "infrastructure.cluster.x-k8s.io",
+		Object: k8s.Object{
+			Kind: "AWSMachine", Namespace: "ns", Name: m.Name, UID: "infra", Deleting: true, Finalizers: finalizers,
+		},
 	}
 }
 
@@ -64,9 +69,13 @@ func TestPlanRelease(t *testing.T) {
 		"named twice": {func(r *op.Request, _ *k8s.Machine, _ *k8s.MachineSurvey) {
 			r.Machines = []string{"ns/a", " NS/a"}
 		}, k8s.OpenShiftFinalizer, ""},
-		"without consent": {func(r *op.Request, _ *k8s.Machine, _ *k8s.MachineSurvey) { r.Release = false }, "", codes.ConsentNeeded},
-		"not yet deleted": {func(_ *op.Request, m *k8s.Machine, _ *k8s.MachineSurvey) { m.Deleting = false }, "", codes.ConsentNeeded},
-		"paused":          {func(_ *op.Request, m *k8s.Machine, _ *k8s.MachineSurvey) { m.Paused = true }, "", codes.ManagedElsewhere},
+		"without consent": {
+			func(r *op.Request, _ *k8s.Machine, _ *k8s.MachineSurvey) { r.Release = false }, "", codes.ConsentNeeded,
+		},
+		"not yet deleted": {func(_ *op.Request, m *k8s.Machine, _ *k8s.MachineSurvey) {
+			m.Deleting = false
+		}, "", codes.ConsentNeeded},
+		"paused": {func(_ *op.Request, m *k8s.Machine, _ *k8s.MachineSurvey) { m.Paused = true }, "", codes.ManagedElsewhere},
 		"held by a hook": {func(_ *op.Request, m *k8s.Machine, _ *k8s.MachineSurvey) {
 			m.Hooks = []k8s.MachineHook{auditHook}
 		}, "", codes.ManagedElsewhere},
@@ -86,7 +95,9 @@ func TestPlanRelease(t *testing.T) {
 			s.Machines = []k8s.Machine{stuck("a")}
 			underClusterAPI(&s.Machines[0], awsFinalizer)
 		}, "", codes.Ambiguous},
-		"a typing error": {func(_ *op.Request, m *k8s.Machine, _ *k8s.MachineSurvey) { m.Name = "b" }, "", codes.UnknownMachine},
+		"a typing error": {
+			func(_ *op.Request, m *k8s.Machine, _ *k8s.MachineSurvey) { m.Name = "b" }, "", codes.UnknownMachine,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			request, m, survey := op.Request{Cluster: "prod", Machines: []string{"ns/a"}, Release: true}, stuck("a"), k8s.MachineSurvey{}
@@ -108,7 +119,10 @@ func TestOfASetOnlyThoseThatNeverHadAnInstanceAreReleased(t *testing.T) {
 	var survey k8s.MachineSurvey
 	for i := range op.MostMachines + 3 {
 		m := stuck(fmt.Sprint("m", i))
-		m.Owner = &k8s.MachineOwner{Object: k8s.Object{Kind: "MachineSet", Namespace: "ns", Name: "workers"}, Group: "machine.openshift.io", Replicas: 2, Set: "workers"}
+		m.Owner = &k8s.MachineOwner{
+			Object: k8s.Object{Kind: "MachineSet", Namespace: "ns", Name: "workers"}, Group: "machine.openshift.io", Replicas: 2,
+			Set: "workers",
+		}
 		survey.Machines = append(survey.Machines, m)
 	}
 	survey.Machines[0].Traces, survey.Machines[1].Owner.Set = []string{"it has provider ID x"}, "others"
@@ -116,7 +130,8 @@ func TestOfASetOnlyThoseThatNeverHadAnInstanceAreReleased(t *testing.T) {
 	plan, refusal := machine.PlanRelease(request, survey)
 	wantRefusal(t, refusal, "")
 	wantMentions(t, explain.Writer{}.Plan(plan).Warnings, "has replicas: 2", "waits for something else: m0")
-	wantMentions(t, explain.Writer{}.Plan(plan).FollowUps, "kubectl -n ns scale machineset.machine.openshift.io workers --replicas=0", "the other 1 Machines")
+	wantMentions(t, explain.Writer{}.Plan(plan).FollowUps,
+		"kubectl -n ns scale machineset.machine.openshift.io workers --replicas=0", "the other 1 Machines")
 	if len(plan.Releases) != op.MostMachines || plan.Releases[0].Machine.Name != "m2" {
 		t.Errorf("got %d releases, from %s", len(plan.Releases), plan.Releases[0].Machine)
 	}
@@ -136,18 +151,27 @@ func TestOfASetOnlyThoseThatNeverHadAnInstanceAreReleased(t *testing.T) {
 }
 
 func TestAReleaseIsDiagnosedAfresh(t *testing.T) {
-	plan, _ := machine.PlanRelease(op.Request{Machines: []string{"ns/a"}, Release: true}, k8s.MachineSurvey{Machines: []k8s.Machine{stuck("a")}})
+	plan, _ := machine.PlanRelease(op.Request{Machines: []string{"ns/a"}, Release: true},
+		k8s.MachineSurvey{Machines: []k8s.Machine{stuck("a")}})
 	for name, c := range map[string]struct {
 		change func(*k8s.Machine)
 		drop   bool
 		code   codes.Code
 	}{
-		"unchanged":                          {func(*k8s.Machine) {}, true, ""},
-		"an instance has turned up":          {func(m *k8s.Machine) { m.Traces = []string{"it has provider ID x"} }, false, codes.HasInstance},
-		"the provider can no longer look":    {func(m *k8s.Machine) { m.Errors = []string{"Error 503"} }, false, codes.InstanceUnknown},
-		"a hook was added":                   {func(m *k8s.Machine) { m.Hooks = []k8s.MachineHook{auditHook} }, false, codes.ManagedElsewhere},
+		"unchanged": {func(*k8s.Machine) {}, true, ""},
+		"an instance has turned up": {func(m *k8s.Machine) {
+			m.Traces = []string{"it has provider ID x"}
+		}, false, codes.HasInstance},
+		"the provider can no longer look": {
+			func(m *k8s.Machine) { m.Errors = []string{"Error 503"} }, false, codes.InstanceUnknown,
+		},
+		"a hook was added": {
+			func(m *k8s.Machine) { m.Hooks = []k8s.MachineHook{auditHook} }, false, codes.ManagedElsewhere,
+		},
 		"its controller may be creating one": {func(m *k8s.Machine) { m.Stage = k8s.StageNotBegun }, false, ""},
-		"only another finalizer is left":     {func(m *k8s.Machine) { m.Finalizers = []string{"example.com/audit"} }, false, ""},
+		"only another finalizer is left": {func(m *k8s.Machine) {
+			m.Finalizers = []string{"example.com/audit"}
+		}, false, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			m := stuck("a")

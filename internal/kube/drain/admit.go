@@ -27,7 +27,8 @@ func (s *state) admit(now time.Time) error {
 			r.fate = stays
 		case s.cameBack(r.pod, now):
 			r.fate, doomed = returned, append(doomed, r.pod) // It is not evicted, but it goes down with the node.
-			back := returner(r.pod, cmp.Or(wayPastCordon(r.pod), "a scheduler that ignores the cordon"), s.budgets[r.pod.Namespace])
+			through := cmp.Or(wayPastCordon(r.pod), "a scheduler that ignores the cordon")
+			back := returner(r.pod, through, s.budgets[r.pod.Namespace])
 			back.Returned = true
 			s.returning.add(back)
 		default:

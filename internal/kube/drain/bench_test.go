@@ -45,7 +45,9 @@ type drainer struct {
 	drain func(*site)
 }
 
-var drainers = []drainer{{"unseat", (*site).byUnseat}, {"bare", (*site).byBareEvictions}, {"kubectl", (*site).byKubectl}}
+var drainers = []drainer{
+	{"unseat", (*site).byUnseat}, {"bare", (*site).byBareEvictions}, {"kubectl", (*site).byKubectl},
+}
 
 func (s *site) byUnseat() {
 	lab.Must(s, Cordon(s.Context(), s.client, s.name, s.uid, "benchmark", nil))
@@ -103,13 +105,15 @@ func (s *site) fillWith(pods, size int) {
 		template := s.template(fmt.Sprint("app", i/size), s.pinned)
 		template.Name = fmt.Sprint("pod", i)
 		group.Go(func() error {
-			_, err := s.client.CoreV1().Pods(s.name).Create(s.Context(), &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}, creation)
+			_, err := s.client.CoreV1().Pods(s.name).Create(s.Context(),
+				&corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}, creation)
 			return err
 		})
 	}
 	lab.Must(s, group.Wait())
 	s.await("the pods to run", func() bool {
-		return !slices.ContainsFunc(must(reader{s.client}.pods(s.Context(), s.name))(s), func(p *corev1.Pod) bool { return !ready(p) })
+		return !slices.ContainsFunc(must(reader{s.client}.pods(s.Context(), s.name))(s),
+			func(p *corev1.Pod) bool { return !ready(p) })
 	})
 }
 
@@ -170,7 +174,9 @@ func (s *site) clear() {
 	now, all := metav1.DeleteOptions{}, metav1.ListOptions{}
 	lab.Must(s, s.kube.PolicyV1().PodDisruptionBudgets(s.name).DeleteCollection(s.Context(), now, all))
 	lab.Must(s, s.kube.AppsV1().Deployments(s.name).DeleteCollection(s.Context(), now, all))
-	s.await("the replacements to go", func() bool { return len(must(s.kube.CoreV1().Pods(s.name).List(s.Context(), all))(s).Items) == 0 })
+	s.await("the replacements to go", func() bool {
+		return len(must(s.kube.CoreV1().Pods(s.name).List(s.Context(), all))(s).Items) == 0
+	})
 	lab.Must(s, s.lab.Host(s.name).PowerOff())
 	lab.Must(s, s.kube.CoreV1().Nodes().Delete(s.Context(), s.name, now))
 }
@@ -180,7 +186,9 @@ func BenchmarkDrain(b *testing.B) {
 	for _, load := range loads {
 		for _, pods := range load.sizes {
 			for _, by := range drainers {
-				b.Run(fmt.Sprintf("budgets=%s/pods=%d/by=%s", load.name, pods, by.name), func(b *testing.B) { measure(b, l, by, load, pods) })
+				b.Run(fmt.Sprintf("budgets=%s/pods=%d/by=%s", load.name, pods, by.name), func(b *testing.B) {
+					measure(b, l, by, load, pods)
+				})
 			}
 		}
 	}
@@ -211,13 +219,16 @@ func BenchmarkCrowd(b *testing.B) {
 // crowd adds Nodes with ten pods each. It writes to etcd, which takes seconds where the API takes minutes.
 func crowd(b *testing.B, l *lab.Lab, nodes int) {
 	etcd := must(l.Host(spare).Etcd())(b)
-	codec := scheme.Codecs.EncoderForVersion(protobuf.NewSerializer(scheme.Scheme, scheme.Scheme), corev1.SchemeGroupVersion)
+	codec := scheme.Codecs.EncoderForVersion(protobuf.NewSerializer(scheme.Scheme, scheme.Scheme),
+		corev1.SchemeGroupVersion)
 	put := func(key string, object runtime.Object) clientv3.Op {
 		return clientv3.OpPut("/registry/"+key, string(must(runtime.Encode(codec, object))(b)))
 	}
 	for i := range nodes {
 		node := fmt.Sprint("other", i)
-		writes := []clientv3.Op{put("minions/"+node, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: node, UID: types.UID(node)}})}
+		writes := []clientv3.Op{
+			put("minions/"+node, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: node, UID: types.UID(node)}}),
+		}
 		for j := range 10 {
 			pod := testPod(node, fmt.Sprint(j))
 			pod.Spec.NodeName, pod.ResourceVersion = node, ""

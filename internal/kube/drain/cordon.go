@@ -58,7 +58,9 @@ func BarCordons(ctx context.Context, client kubernetes.Interface, node string) e
 
 // changeCordon cordons with a mark, or uncordons with none. It patches, because an update would drop
 // the fields that a newer API server has and this client lacks.
-func changeCordon(ctx context.Context, client kubernetes.Interface, name, uid string, mark *string, permit func() error) (changed bool, err error) {
+func changeCordon(
+	ctx context.Context, client kubernetes.Interface, name, uid string, mark *string, permit func() error,
+) (changed bool, err error) {
 	cordon := mark != nil
 	err = retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		node, err := pinnedNode(ctx, client, name, uid)

@@ -40,7 +40,8 @@ func (s *state) setAttachment(volume string, c change[*storagev1.VolumeAttachmen
 		a.object = object
 	}
 	s.attachments[volume] = a
-	maps.DeleteFunc(s.claims, func(_ types.NamespacedName, bound string) bool { return bound == "" }) // It may be bound by now.
+	// A claim that was not bound may be by now.
+	maps.DeleteFunc(s.claims, func(_ types.NamespacedName, bound string) bool { return bound == "" })
 }
 
 // stayingClaims names the claims whose volumes will not detach, because their pods stay.

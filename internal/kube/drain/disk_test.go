@@ -26,7 +26,8 @@ var startAttachDetach = sync.OnceValue(func() error {
 	if err != nil {
 		return err
 	}
-	return l.Command("kube-controller-manager", "--kubeconfig", l.Kubeconfig(), "--controllers=attachdetach", "--leader-elect=false", "--secure-port=0").Start()
+	return l.Command("kube-controller-manager",
+		"--kubeconfig", l.Kubeconfig(), "--controllers=attachdetach", "--leader-elect=false", "--secure-port=0").Start()
 })
 
 // claim makes a claim, bound to a volume named SITE-NAME.
@@ -36,7 +37,9 @@ func (s *site) claim(name string, source corev1.PersistentVolumeSource) trait {
 	volume, claims := s.name+"-"+name, s.kube.CoreV1().PersistentVolumeClaims(s.name)
 	claim := must(claims.Create(s.Context(), &corev1.PersistentVolumeClaim{
 		ObjectMeta: metav1.ObjectMeta{Name: name},
-		Spec:       corev1.PersistentVolumeClaimSpec{VolumeName: volume, AccessModes: modes, Resources: corev1.VolumeResourceRequirements{Requests: size}},
+		Spec: corev1.PersistentVolumeClaimSpec{
+			VolumeName: volume, AccessModes: modes, Resources: corev1.VolumeResourceRequirements{Requests: size},
+		},
 	}, creation))(s)
 	must(s.kube.CoreV1().PersistentVolumes().Create(s.Context(), &corev1.PersistentVolume{
 		ObjectMeta: metav1.ObjectMeta{Name: volume},
@@ -56,7 +59,9 @@ func (s *site) claim(name string, source corev1.PersistentVolumeSource) trait {
 // disk makes a claim to a CSI volume. The test plays its driver.
 func (s *site) disk(name string) trait {
 	lab.Must(s, startAttachDetach())
-	return s.claim(name, corev1.PersistentVolumeSource{CSI: &corev1.CSIPersistentVolumeSource{Driver: driver, VolumeHandle: s.name + "-" + name}})
+	return s.claim(name, corev1.PersistentVolumeSource{
+		CSI: &corev1.CSIPersistentVolumeSource{Driver: driver, VolumeHandle: s.name + "-" + name},
+	})
 }
 
 // attachment finds, without the drain's way of naming it, the disk's attachment to a node.
@@ -71,7 +76,8 @@ func (s *site) attachment(disk, node string) *storagev1.VolumeAttachment {
 
 func (s *site) patchAttachment(disk, patch string, subresource ...string) {
 	name := s.attachment(disk, s.name).Name
-	must(s.kube.StorageV1().VolumeAttachments().Patch(s.Context(), name, types.MergePatchType, []byte(patch), metav1.PatchOptions{}, subresource...))(s)
+	must(s.kube.StorageV1().VolumeAttachments().Patch(s.Context(), name, types.MergePatchType, []byte(patch),
+		metav1.PatchOptions{}, subresource...))(s)
 }
 
 // attach answers for the driver, and then for the kubelet.

@@ -49,7 +49,8 @@ func TestABlockedDrainSendsNothingUntilTheBudgetChanges(t *testing.T) {
 			return
 		}
 		if reports++; reports == 3 {
-			must(s.kube.PolicyV1().PodDisruptionBudgets(s.name).Patch(t.Context(), "web", types.MergePatchType, []byte(`{"spec":{"minAvailable":0}}`), metav1.PatchOptions{}))(t)
+			must(s.kube.PolicyV1().PodDisruptionBudgets(s.name).Patch(t.Context(),
+				"web", types.MergePatchType, []byte(`{"spec":{"minAvailable":0}}`), metav1.PatchOptions{}))(t)
 		}
 	})
 	var requests []string
@@ -88,7 +89,8 @@ func TestD2OverlappingBudgetsBlockAtOnce(t *testing.T) {
 	s.budget("one", "web", 0, 1)
 	s.budget("two", "web", 0, 1)
 	const numbers = "(1 of 1 pods healthy, 0 needed, 1 disruption allowed)"
-	want := s.line("budgets @/one %s and @/two %[1]s overlap on pod @/%s; Kubernetes evicts no pod that has more than one", numbers, pod.Name)
+	want := s.line("budgets @/one %s and @/two %[1]s overlap on pod @/%s; Kubernetes evicts no pod that has more than one",
+		numbers, pod.Name)
 	equalLines(t, explain.DrainWarnings(s.foresee(false)), want)
 
 	s.cordon()
@@ -104,7 +106,9 @@ func TestD2OverlappingBudgetsBlockAtOnce(t *testing.T) {
 func TestD3APodThatKeepsReturningIsNamedAndLeft(t *testing.T) {
 	s := newSite(t)
 	prefersTheNode := func(p *corev1.Pod) {
-		here := corev1.NodeSelectorRequirement{Key: corev1.LabelHostname, Operator: corev1.NodeSelectorOpIn, Values: []string{s.name}}
+		here := corev1.NodeSelectorRequirement{
+			Key: corev1.LabelHostname, Operator: corev1.NodeSelectorOpIn, Values: []string{s.name},
+		}
 		p.Spec.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{PreferredDuringSchedulingIgnoredDuringExecution: []corev1.PreferredSchedulingTerm{
 			{Weight: 1, Preference: corev1.NodeSelectorTerm{MatchExpressions: []corev1.NodeSelectorRequirement{here}}},
 		}}}
@@ -130,7 +134,8 @@ func TestD3APodThatKeepsReturningIsNamedAndLeft(t *testing.T) {
 		})
 	}
 	equalLines(t, explain.DrainWarnings(s.foresee(true))[1:],
-		s.line("Deployment @/agent can return through toleration {operator: Exists}; pod @/%s is evicted once, and a replacement that lands here goes down with the node", agent.Name))
+		s.line("Deployment @/agent can return through toleration {operator: Exists}; pod @/%s is evicted once, "+
+			"and a replacement that lands here goes down with the node", agent.Name))
 
 	options := s.options()
 	options.KubeletDead = true
@@ -142,7 +147,8 @@ func TestD3APodThatKeepsReturningIsNamedAndLeft(t *testing.T) {
 	equal(t, len(agents), 5) // three from the loop, the one that was there at the start, and its replacement
 	left := agents[slices.IndexFunc(agents, func(p *corev1.Pod) bool { return !terminating(p) })]
 	equalLines(t, explain.DrainLines(progress),
-		s.line("Deployment @/agent keeps returning through toleration {operator: Exists}; pod @/%s goes down with the node", left.Name),
+		s.line("Deployment @/agent keeps returning through toleration {operator: Exists}; pod @/%s goes down with the node",
+			left.Name),
 		s.line("the kubelet is dead, so the drain does not wait for 5 evicted pods to stop"))
 
 	lab.Must(t, s.kube.CoreV1().Nodes().Delete(t.Context(), s.name, metav1.DeleteOptions{}))
@@ -157,9 +163,12 @@ func TestAnOwnerThatPinsItsPodsIsNamed(t *testing.T) {
 	s.deploy("scheduled", 1)
 	s.deploy("pinned", 1, s.pinned)
 	s.cordon()
-	for _, list := range []nodedrain.List[nodedrain.Returner]{s.foresee(false).Returning, s.drain(s.options(), nil, nil).Returning} {
+	for _, list := range []nodedrain.List[nodedrain.Returner]{
+		s.foresee(false).Returning, s.drain(s.options(), nil, nil).Returning,
+	} {
 		equal(t, list.Total, 1)
-		equalLines(t, []string{list.Items[0].Owner, list.Items[0].Through}, "Deployment "+s.name+"/pinned", "its spec.nodeName")
+		equalLines(t, []string{list.Items[0].Owner, list.Items[0].Through},
+			"Deployment "+s.name+"/pinned", "its spec.nodeName")
 	}
 }
 
@@ -181,10 +190,13 @@ func TestD4ADeadKubeletIsNotWaitedForAndBudgetsStillHold(t *testing.T) {
 	s.budget("web", "web", 2, 1)
 	options := s.deadWithADatabase()
 	equalLines(t, explain.DrainWarnings(s.foresee(true))[1:],
-		s.line("the kubelet is dead, so StatefulSet pod @/db-0 can start elsewhere only after the removal; if the host still runs, there will be two of each"),
-		s.line("the kubelet is dead, so volume @-data (claim @/data, pod @/db-0) is detached without an unmount; if the host still writes to it, its data can be damaged"))
+		s.line("the kubelet is dead, so StatefulSet pod @/db-0 can start elsewhere only after the removal; "+
+			"if the host still runs, there will be two of each"),
+		s.line("the kubelet is dead, so volume @-data (claim @/data, pod @/db-0) is detached without an unmount; "+
+			"if the host still writes to it, its data can be damaged"))
 
-	if lines := s.blockedAt(options, "does not wait for 1 evicted pod"); !strings.HasPrefix(lines[0], s.line("budget @/web ")) {
+	if lines := s.blockedAt(options, "does not wait for 1 evicted pod"); !strings.HasPrefix(lines[0],
+		s.line("budget @/web ")) {
 		t.Errorf("blocked by %q", lines)
 	}
 	lab.Must(t, Release(t.Context(), s.client, s.name, "another Node's UID", nil))
@@ -218,22 +230,26 @@ func TestD5AFinalizerIsNamedAndNeverRemoved(t *testing.T) {
 	equalLines(t, must(pods.Get(t.Context(), pod.Name, metav1.GetOptions{}))(t).Finalizers, "example.com/backup")
 
 	finish := sync.OnceFunc(func() {
-		must(pods.Patch(t.Context(), pod.Name, types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`), metav1.PatchOptions{}))(t)
+		must(pods.Patch(t.Context(), pod.Name, types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`),
+			metav1.PatchOptions{}))(t)
 	})
 	s.drain(s.options(), nil, func(nodedrain.Progress) { finish() })
 }
 
 func TestD6AnAttachedVolumeIsAwaitedAndNamed(t *testing.T) {
 	s := newSite(t)
-	s.statefulSet("db", s.disk("data"), s.claim("scratch", corev1.PersistentVolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: "/srv"}}))
+	s.statefulSet("db", s.disk("data"),
+		s.claim("scratch", corev1.PersistentVolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: "/srv"}}))
 	s.daemonSet("logs", s.disk("logs"))
 	s.attach("data", "logs")
 	s.patchAttachment("data", `{"metadata":{"finalizers":["example.com/attacher"]}}`)
 	equalLines(t, explain.DrainWarnings(s.foresee(false)),
-		s.line("volume @-scratch (claim @/scratch) is local: its data stays on this host, and pod @/db-0 cannot take it elsewhere"))
+		s.line("volume @-scratch (claim @/scratch) is local: its data stays on this host, "+
+			"and pod @/db-0 cannot take it elsewhere"))
 
 	s.cordon()
-	equalLines(t, s.blockedAt(s.options(), "-data is still attached"), s.line("volume @-data is still attached: the kubelet has not unmounted it"))
+	equalLines(t, s.blockedAt(s.options(), "-data is still attached"),
+		s.line("volume @-data is still attached: the kubelet has not unmounted it"))
 	resume := s.crashAt(s.options(), nil, "-data is still attached")
 
 	// Once the detach begins, only the heartbeat remembers the volume.
@@ -243,7 +259,8 @@ func TestD6AnAttachedVolumeIsAwaitedAndNamed(t *testing.T) {
 	})
 	resume = s.crashAt(s.options(), resume, "driver "+driver+" has not detached it")
 	s.patchAttachment("data", `{"status":{"detachError":{"message":"the array is busy"}}}`, "status")
-	resume = s.crashAt(s.options(), resume, s.line("volume @-data is still attached: driver %s reports: the array is busy", driver))
+	resume = s.crashAt(s.options(), resume,
+		s.line("volume @-data is still attached: driver %s reports: the array is busy", driver))
 
 	s.patchAttachment("data", `{"metadata":{"finalizers":null}}`)
 	equalLines(t, explain.DrainLines(s.drain(s.options(), resume, nil)))
@@ -295,7 +312,8 @@ func TestNothingIsEvictedWithoutConsent(t *testing.T) {
 	web, cache := s.deploy("web", 1)[0], s.deploy("cache", 1, withEmptyDir)[0]
 	s.pod("debug")
 	s.pod("done", withEmptyDir)
-	must(s.kube.CoreV1().Pods(s.name).Patch(t.Context(), "done", types.MergePatchType, []byte(`{"status":{"phase":"Succeeded"}}`), metav1.PatchOptions{}, "status"))(t)
+	must(s.kube.CoreV1().Pods(s.name).Patch(t.Context(),
+		"done", types.MergePatchType, []byte(`{"status":{"phase":"Succeeded"}}`), metav1.PatchOptions{}, "status"))(t)
 	s.cordon()
 
 	_, err := Run(t.Context(), s.client, s.options(), nil, nil)
@@ -303,7 +321,8 @@ func TestNothingIsEvictedWithoutConsent(t *testing.T) {
 	if !ok {
 		t.Fatalf("got error %v, want a request for consent", err)
 	}
-	equalLines(t, explain.DrainLosses(consent.Losses), s.line("the emptyDir data of pod @/%s will be lost", cache.Name), s.line("no controller will replace pod @/debug"))
+	equalLines(t, explain.DrainLosses(consent.Losses),
+		s.line("the emptyDir data of pod @/%s will be lost", cache.Name), s.line("no controller will replace pod @/debug"))
 	equal(t, s.foresee(false).NeedsConsent(false, false), consent.Losses)
 	s.untouched(web)
 
@@ -363,19 +382,27 @@ func TestAPolicyThatRefusesEvictionsIsQuoted(t *testing.T) {
 		Spec: admissionv1.ValidatingAdmissionPolicySpec{
 			MatchConstraints: &admissionv1.MatchResources{ResourceRules: []admissionv1.NamedRuleWithOperations{{RuleWithOperations: admissionv1.RuleWithOperations{
 				Operations: []admissionv1.OperationType{admissionv1.Create},
-				Rule:       admissionv1.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"pods/eviction"}},
+				Rule: admissionv1.Rule{
+					APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"pods/eviction"},
+				},
 			}}}},
 			Validations: []admissionv1.Validation{{
-				Expression: fmt.Sprintf("request.namespace != %q", s.name), Message: "the VM is migrating", Reason: new(metav1.StatusReasonForbidden),
+				Expression: fmt.Sprintf("request.namespace != %q", s.name), Message: "the VM is migrating",
+				Reason: new(metav1.StatusReasonForbidden),
 			}},
 		},
 	}, creation))(t)
 	must(admission.ValidatingAdmissionPolicyBindings().Create(t.Context(), &admissionv1.ValidatingAdmissionPolicyBinding{
 		ObjectMeta: name,
-		Spec:       admissionv1.ValidatingAdmissionPolicyBindingSpec{PolicyName: s.name, ValidationActions: []admissionv1.ValidationAction{admissionv1.Deny}},
+		Spec: admissionv1.ValidatingAdmissionPolicyBindingSpec{
+			PolicyName: s.name, ValidationActions: []admissionv1.ValidationAction{admissionv1.Deny},
+		},
 	}, creation))(t)
 	s.await("the policy to apply", func() bool {
-		trial := &policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Name: pod.Name}, DeleteOptions: &metav1.DeleteOptions{DryRun: []string{metav1.DryRunAll}}}
+		trial := &policyv1.Eviction{
+			ObjectMeta:    metav1.ObjectMeta{Name: pod.Name},
+			DeleteOptions: &metav1.DeleteOptions{DryRun: []string{metav1.DryRunAll}},
+		}
 		return apierrors.IsForbidden(s.kube.CoreV1().Pods(s.name).EvictV1(t.Context(), trial))
 	})
 

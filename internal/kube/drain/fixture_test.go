@@ -36,7 +36,9 @@ func testPod(app, suffix string, traits ...trait) *corev1.Pod {
 
 func ownedBy(apiVersion, kind, name string) trait {
 	return func(p *corev1.Pod) {
-		p.OwnerReferences = []metav1.OwnerReference{{APIVersion: apiVersion, Kind: kind, Name: name, UID: types.UID(name), Controller: new(true)}}
+		p.OwnerReferences = []metav1.OwnerReference{
+			{APIVersion: apiVersion, Kind: kind, Name: name, UID: types.UID(name), Controller: new(true)},
+		}
 	}
 }
 
@@ -50,7 +52,9 @@ func mirror(p *corev1.Pod) {
 func inPhase(phase corev1.PodPhase) trait { return func(p *corev1.Pod) { p.Status.Phase = phase } }
 
 func withEmptyDir(p *corev1.Pod) {
-	p.Spec.Volumes = append(p.Spec.Volumes, corev1.Volume{Name: "scratch", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}})
+	p.Spec.Volumes = append(p.Spec.Volumes, corev1.Volume{
+		Name: "scratch", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}},
+	})
 }
 
 func withClaim(name string) trait {
@@ -83,7 +87,9 @@ func deleted(at time.Time, grace int64) trait {
 func testBudget(name, app string, healthy, needed int32) *policyv1.PodDisruptionBudget {
 	return &policyv1.PodDisruptionBudget{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: name, UID: types.UID(name), ResourceVersion: "1"},
-		Spec:       policyv1.PodDisruptionBudgetSpec{Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": app}}},
+		Spec: policyv1.PodDisruptionBudgetSpec{
+			Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": app}},
+		},
 		Status: policyv1.PodDisruptionBudgetStatus{
 			CurrentHealthy: healthy, ExpectedPods: healthy, DesiredHealthy: needed, DisruptionsAllowed: max(healthy-needed, 0),
 		},
@@ -91,7 +97,9 @@ func testBudget(name, app string, healthy, needed int32) *policyv1.PodDisruption
 }
 
 func testNode() *corev1.Node {
-	return &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "cp3", UID: "cp3-uid"}, Spec: corev1.NodeSpec{Unschedulable: true}}
+	return &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: "cp3", UID: "cp3-uid"}, Spec: corev1.NodeSpec{Unschedulable: true},
+	}
 }
 
 func equal[T any](t testing.TB, got, want T) {

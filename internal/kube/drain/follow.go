@@ -23,7 +23,9 @@ type source[L runtime.Object] interface {
 
 // follow keeps the state up to date with some objects, unless it already does. An informer would
 // retry a failure in silence; here it ends the attempt, under the subject's name.
-func follow[T, L runtime.Object](ctx context.Context, r *runner, subject string, from source[L], options metav1.ListOptions, apply func(change[T])) {
+func follow[T, L runtime.Object](
+	ctx context.Context, r *runner, subject string, from source[L], options metav1.ListOptions, apply func(change[T]),
+) {
 	if r.followed[subject] {
 		return
 	}
@@ -50,7 +52,9 @@ func follow[T, L runtime.Object](ctx context.Context, r *runner, subject string,
 	})
 }
 
-func list[T, L runtime.Object](ctx context.Context, from source[L], options metav1.ListOptions, deliver func(change[T])) (version string, err error) {
+func list[T, L runtime.Object](
+	ctx context.Context, from source[L], options metav1.ListOptions, deliver func(change[T]),
+) (version string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	found, err := from.List(ctx, options)
@@ -70,7 +74,9 @@ func list[T, L runtime.Object](ctx context.Context, from source[L], options meta
 }
 
 // watchFrom delivers changes until the watch ends.
-func watchFrom[T, L runtime.Object](ctx context.Context, from source[L], options metav1.ListOptions, version string, deliver func(change[T])) error {
+func watchFrom[T, L runtime.Object](
+	ctx context.Context, from source[L], options metav1.ListOptions, version string, deliver func(change[T]),
+) error {
 	options.ResourceVersion = version
 	watcher, err := from.Watch(ctx, options)
 	if err != nil {

@@ -51,7 +51,9 @@ func (f facts) forecast(kubeletDead bool, now time.Time) nodedrain.Forecast {
 	forecast.StatefulPods, forecast.AttachedVolumes = namesWhere(leaving, stateful), f.volumesWhere(leaving, movable)
 	for _, pod := range leaving {
 		if stateful(pod) || f.volumesWhere([]*corev1.Pod{pod}, movable).Total > 0 {
-			forecast.Singletons = append(forecast.Singletons, k8s.Object{Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name, UID: string(pod.UID)})
+			forecast.Singletons = append(forecast.Singletons, k8s.Object{
+				Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name, UID: string(pod.UID),
+			})
 		}
 	}
 	return forecast
@@ -96,7 +98,9 @@ func (f facts) returning(pods []*corev1.Pod) nodedrain.List[nodedrain.Returner] 
 	return found.list()
 }
 
-func (f facts) volumesWhere(pods []*corev1.Pod, match func(*corev1.PersistentVolume, *corev1.Node) bool) nodedrain.List[nodedrain.Volume] {
+func (f facts) volumesWhere(
+	pods []*corev1.Pod, match func(*corev1.PersistentVolume, *corev1.Node) bool,
+) nodedrain.List[nodedrain.Volume] {
 	var found []nodedrain.Volume
 	for _, pod := range pods {
 		for _, claim := range claimsOf(pod) {
@@ -114,7 +118,9 @@ func finalizersOf(pods []*corev1.Pod) nodedrain.List[nodedrain.Finalizers] {
 	var found []nodedrain.Finalizers
 	for _, pod := range pods {
 		// Every Job's pod has this one, and the Job controller drops it at once.
-		names := slices.DeleteFunc(slices.Clone(pod.Finalizers), func(name string) bool { return name == batchv1.JobTrackingFinalizer })
+		names := slices.DeleteFunc(slices.Clone(pod.Finalizers), func(name string) bool {
+			return name == batchv1.JobTrackingFinalizer
+		})
 		if len(names) > 0 && !terminating(pod) {
 			found = append(found, nodedrain.Finalizers{Pod: nameOf(pod), Finalizers: joined(names)})
 		}

@@ -27,15 +27,17 @@ func TestPodsAreClassifiedAsKubectlDoes(t *testing.T) {
 		traits []trait
 		want   class
 	}{
-		"managed":                      {},
-		"emptyDir":                     {[]trait{withEmptyDir}, class{emptyDir: true}},
-		"unmanaged":                    {[]trait{bare}, class{unmanaged: true}},
-		"both":                         {[]trait{bare, withEmptyDir}, class{emptyDir: true, unmanaged: true}},
-		"mirror":                       {[]trait{mirror, bare, withEmptyDir}, class{stays: true}},
-		"DaemonSet":                    {[]trait{ownedBy("apps/v1", "DaemonSet", "logs"), withEmptyDir}, class{stays: true}},
-		"orphan of a DaemonSet":        {[]trait{ownedBy("apps/v1", "DaemonSet", "gone")}, class{unmanaged: true}},
-		"another group's DaemonSet":    {[]trait{ownedBy("apps.kruise.io/v1alpha1", "DaemonSet", "logs")}, class{}},
-		"finished pod of a DaemonSet":  {[]trait{ownedBy("apps/v1", "DaemonSet", "logs"), inPhase(corev1.PodFailed)}, class{}},
+		"managed":                   {},
+		"emptyDir":                  {[]trait{withEmptyDir}, class{emptyDir: true}},
+		"unmanaged":                 {[]trait{bare}, class{unmanaged: true}},
+		"both":                      {[]trait{bare, withEmptyDir}, class{emptyDir: true, unmanaged: true}},
+		"mirror":                    {[]trait{mirror, bare, withEmptyDir}, class{stays: true}},
+		"DaemonSet":                 {[]trait{ownedBy("apps/v1", "DaemonSet", "logs"), withEmptyDir}, class{stays: true}},
+		"orphan of a DaemonSet":     {[]trait{ownedBy("apps/v1", "DaemonSet", "gone")}, class{unmanaged: true}},
+		"another group's DaemonSet": {[]trait{ownedBy("apps.kruise.io/v1alpha1", "DaemonSet", "logs")}, class{}},
+		"finished pod of a DaemonSet": {
+			[]trait{ownedBy("apps/v1", "DaemonSet", "logs"), inPhase(corev1.PodFailed)}, class{},
+		},
 		"finished needs no consent":    {[]trait{bare, withEmptyDir, inPhase(corev1.PodSucceeded)}, class{}},
 		"terminating needs no consent": {[]trait{bare, withEmptyDir, deleted(noon, 30)}, class{}},
 	} {
@@ -66,12 +68,16 @@ func TestForecastOfBudgets(t *testing.T) {
 		"a pending pod is exempt":          {traits: []trait{inPhase(corev1.PodPending)}},
 		"a finished pod is exempt":         {traits: []trait{inPhase(corev1.PodSucceeded)}},
 		"unready, and the rest are enough": {traits: []trait{unready}},
-		"unready, and too few are healthy": {[]trait{unready}, func(b *pdb) { b.Status.CurrentHealthy = 1 }, []string{strings.Replace(full, "2 of", "1 of", 1)}},
+		"unready, and too few are healthy": {[]trait{unready}, func(b *pdb) {
+			b.Status.CurrentHealthy = 1
+		}, []string{strings.Replace(full, "2 of", "1 of", 1)}},
 		"unready, and always allowed": {traits: []trait{unready}, edit: func(b *pdb) {
 			b.Status.CurrentHealthy, b.Spec.UnhealthyPodEvictionPolicy = 0, new(policyv1.AlwaysAllow)
 		}},
-		"no selector selects nothing":   {edit: func(b *pdb) { b.Spec.Selector = nil }},
-		"an empty selector selects all": {edit: func(b *pdb) { b.Spec.Selector = &metav1.LabelSelector{} }, want: []string{full}},
+		"no selector selects nothing": {edit: func(b *pdb) { b.Spec.Selector = nil }},
+		"an empty selector selects all": {edit: func(b *pdb) {
+			b.Spec.Selector = &metav1.LabelSelector{}
+		}, want: []string{full}},
 		"not processed yet": {
 			edit: func(b *pdb) { b.Generation = 2 },
 			want: []string{full + " until the controller manager has processed its latest change"},
@@ -79,7 +85,9 @@ func TestForecastOfBudgets(t *testing.T) {
 		"cannot be computed": {
 			edit: func(b *pdb) {
 				b.Generation = 2
-				b.Status.Conditions = []metav1.Condition{{Type: policyv1.DisruptionAllowedCondition, Reason: policyv1.SyncFailedReason, Message: "no scale\nsubresource"}}
+				b.Status.Conditions = []metav1.Condition{
+					{Type: policyv1.DisruptionAllowedCondition, Reason: policyv1.SyncFailedReason, Message: "no scale\nsubresource"},
+				}
 			},
 			want: []string{full + ": no scale subresource"},
 		},
@@ -89,7 +97,9 @@ func TestForecastOfBudgets(t *testing.T) {
 			if c.edit != nil {
 				c.edit(budget)
 			}
-			equalLines(t, explain.DrainWarnings(testFacts([]*corev1.Pod{testPod("web", "a", c.traits...)}, budget).forecast(false, noon)), c.want...)
+			equalLines(t,
+				explain.DrainWarnings(testFacts([]*corev1.Pod{testPod("web", "a", c.traits...)}, budget).forecast(false, noon)),
+				c.want...)
 		})
 	}
 }
@@ -102,18 +112,22 @@ func troubledFacts() facts {
 		testPod("cache", "a", withEmptyDir),
 		testPod("debug", "a", bare, toleratingAll),
 		testPod("logs", "a", ownedBy("apps/v1", "DaemonSet", "logs"), toleratingAll, withClaim("disk")),
-		testPod("db", "0", ownedBy("apps/v1", "StatefulSet", "db"), withClaim("data"), withClaim("disk"), withClaim("unbound")),
+		testPod("db",
+			"0", ownedBy("apps/v1", "StatefulSet", "db"), withClaim("data"), withClaim("disk"), withClaim("unbound")),
 		testPod("held", "a", withFinalizer("example.com/backup")),
 		testPod("job", "a", withFinalizer(batchv1.JobTrackingFinalizer)),
 		testPod("old", "a", withFinalizer("example.com/never"), deleted(noon.Add(-time.Hour), 0)),
 		testPod("slow", "a", deleted(noon.Add(-time.Hour), 30)),
 		testPod("new", "a", deleted(noon, 30)),
-	}, testBudget("web", "web", 5, 5), testBudget("api-2", "api", 3, 1), testBudget("api-1", "api", 3, 2), testBudget("agent", "agent", 2, 1))
+	}, testBudget("web", "web", 5, 5), testBudget("api-2", "api", 3, 1), testBudget("api-1", "api", 3, 2),
+		testBudget("agent", "agent", 2, 1))
 	f.node.Finalizers = []string{"example.com/node"}
 	f.node.Status.VolumesInUse = []corev1.UniqueVolumeName{"kubernetes.io/csi/disks.example.com^vol-1"}
 	f.volumes = map[types.NamespacedName]*corev1.PersistentVolume{
 		{Namespace: "shop", Name: "data"}: {ObjectMeta: metav1.ObjectMeta{Name: "pv-data"}, Spec: corev1.PersistentVolumeSpec{
-			PersistentVolumeSource: corev1.PersistentVolumeSource{CSI: &corev1.CSIPersistentVolumeSource{Driver: "disks.example.com", VolumeHandle: "vol-1"}},
+			PersistentVolumeSource: corev1.PersistentVolumeSource{
+				CSI: &corev1.CSIPersistentVolumeSource{Driver: "disks.example.com", VolumeHandle: "vol-1"},
+			},
 		}},
 		{Namespace: "shop", Name: "disk"}: {ObjectMeta: metav1.ObjectMeta{Name: "pv-disk"}, Spec: corev1.PersistentVolumeSpec{
 			PersistentVolumeSource: corev1.PersistentVolumeSource{Local: &corev1.LocalVolumeSource{Path: "/mnt"}},
@@ -124,11 +138,17 @@ func troubledFacts() facts {
 
 func TestForecastOfATroubledNode(t *testing.T) {
 	const (
-		overlap   = "node cp3: budgets shop/api-1 (3 of 3 pods healthy, 2 needed, 1 disruption allowed) and shop/api-2 (3 of 3 pods healthy, 1 needed, 2 disruptions allowed) overlap on pod shop/api-a; Kubernetes evicts no pod that has more than one"
-		exhausted = "node cp3: budget shop/web (5 of 5 pods healthy, 5 needed, 0 disruptions allowed) holds pods shop/web-a, shop/web-b, shop/web-c and 2 more"
-		returning = "node cp3: Deployment shop/agent can return through toleration {operator: Exists}; pod shop/agent-a is evicted once, and a replacement that lands here goes down with the node, although budget shop/agent counts on it"
+		overlap = "node cp3: budgets shop/api-1 (3 of 3 pods healthy, 2 needed, " +
+			"1 disruption allowed) and shop/api-2 (3 of 3 pods healthy, 1 needed, " +
+			"2 disruptions allowed) overlap on pod shop/api-a; Kubernetes evicts no pod that has more than one"
+		exhausted = "node cp3: budget shop/web (5 of 5 pods healthy, 5 needed, " +
+			"0 disruptions allowed) holds pods shop/web-a, shop/web-b, shop/web-c and 2 more"
+		returning = "node cp3: Deployment shop/agent can return through toleration {operator: Exists}; " +
+			"pod shop/agent-a is evicted once, and a replacement that lands here goes down with the node, " +
+			"although budget shop/agent counts on it"
 		onNode    = "node cp3: the Node has finalizer example.com/node, which can hold up its deletion"
-		localDisk = "node cp3: volume pv-disk (claim shop/disk) is local: its data stays on this host, and pod shop/db-0 cannot take it elsewhere"
+		localDisk = "node cp3: volume pv-disk (claim shop/disk) is local: its data stays on this host, " +
+			"and pod shop/db-0 cannot take it elsewhere"
 	)
 	alive := troubledFacts().forecast(false, noon)
 	equal(t, []int{alive.Evict, alive.Terminating, alive.Stay}, []int{12, 3, 1})
@@ -138,9 +158,12 @@ func TestForecastOfATroubledNode(t *testing.T) {
 		returning,
 		"node cp3: pod shop/held-a has finalizer example.com/backup, which the drain waits for and never removes",
 		onNode, localDisk)
-	equalLines(t, explain.DrainWarnings(troubledFacts().forecast(true, noon)), overlap, exhausted, returning, onNode, localDisk,
-		"node cp3: the kubelet is dead, so StatefulSet pod shop/db-0 can start elsewhere only after the removal; if the host still runs, there will be two of each",
-		"node cp3: the kubelet is dead, so volume pv-data (claim shop/data, pod shop/db-0) is detached without an unmount; if the host still writes to it, its data can be damaged")
+	equalLines(t, explain.DrainWarnings(troubledFacts().forecast(true, noon)), overlap, exhausted, returning, onNode,
+		localDisk,
+		"node cp3: the kubelet is dead, so StatefulSet pod shop/db-0 can start elsewhere only after the removal; "+
+			"if the host still runs, there will be two of each",
+		"node cp3: the kubelet is dead, so volume pv-data (claim shop/data, "+
+			"pod shop/db-0) is detached without an unmount; if the host still writes to it, its data can be damaged")
 
 	equalLines(t, explain.DrainLosses(alive.NeedsConsent(false, false)),
 		"node cp3: the emptyDir data of pod shop/cache-a will be lost",
@@ -157,7 +180,8 @@ func TestForecastOfATroubledNode(t *testing.T) {
 
 func TestATaintThatIsNotToleratedKeepsAReplacementOff(t *testing.T) {
 	f := testFacts([]*corev1.Pod{testPod("agent", "a", tolerating(corev1.TaintNodeUnschedulable))})
-	equal(t, f.forecast(true, noon).Returning.Items[0].Through, "toleration {key: node.kubernetes.io/unschedulable, operator: Exists}")
+	equal(t, f.forecast(true, noon).Returning.Items[0].Through,
+		"toleration {key: node.kubernetes.io/unschedulable, operator: Exists}")
 	f.node.Spec.Taints = []corev1.Taint{{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoSchedule}}
 	equal(t, f.forecast(true, noon).Returning.Total, 0)
 }
@@ -175,10 +199,14 @@ func TestAVolumeIsLocalWhenEveryTermNamesTheNode(t *testing.T) {
 		selector := &corev1.NodeSelector{}
 		for _, values := range c.terms {
 			selector.NodeSelectorTerms = append(selector.NodeSelectorTerms, corev1.NodeSelectorTerm{
-				MatchExpressions: []corev1.NodeSelectorRequirement{{Key: "lvm.example.com/node", Operator: corev1.NodeSelectorOpIn, Values: values}},
+				MatchExpressions: []corev1.NodeSelectorRequirement{
+					{Key: "lvm.example.com/node", Operator: corev1.NodeSelectorOpIn, Values: values},
+				},
 			})
 		}
-		volume := &corev1.PersistentVolume{Spec: corev1.PersistentVolumeSpec{NodeAffinity: &corev1.VolumeNodeAffinity{Required: selector}}}
+		volume := &corev1.PersistentVolume{
+			Spec: corev1.PersistentVolumeSpec{NodeAffinity: &corev1.VolumeNodeAffinity{Required: selector}},
+		}
 		if got := local(volume, testNode()); got != c.want {
 			t.Errorf("%s: local is %t", name, got)
 		}

@@ -16,7 +16,9 @@ import (
 )
 
 // Foresee predicts a drain of the node, and changes nothing. A node with no pods costs one request.
-func Foresee(ctx context.Context, client kubernetes.Interface, node string, kubeletDead bool) (nodedrain.Forecast, error) {
+func Foresee(
+	ctx context.Context, client kubernetes.Interface, node string, kubeletDead bool,
+) (nodedrain.Forecast, error) {
 	read := reader{client}
 	pods, err := read.pods(ctx, node)
 	var f facts

@@ -73,7 +73,8 @@ func ownerOf(pod *corev1.Pod) string {
 		return "a client of namespace " + pod.Namespace
 	}
 	kind, name := owner.Kind, owner.Name
-	if deployment, ok := strings.CutSuffix(name, "-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]); ok && kind == "ReplicaSet" {
+	deployment, ok := strings.CutSuffix(name, "-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey])
+	if ok && kind == "ReplicaSet" {
 		kind, name = "Deployment", deployment
 	}
 	return kind + " " + pod.Namespace + "/" + name
@@ -135,6 +136,7 @@ func pinned(pod *corev1.Pod) bool {
 				NodeName *struct{} `json:"f:nodeName"`
 			} `json:"f:spec"`
 		}
-		return entry.FieldsV1 != nil && json.Unmarshal(entry.FieldsV1.GetRawBytes(), &fields) == nil && fields.Spec.NodeName != nil
+		return entry.FieldsV1 != nil && json.Unmarshal(entry.FieldsV1.GetRawBytes(), &fields) == nil &&
+			fields.Spec.NodeName != nil
 	})
 }

@@ -17,7 +17,9 @@ const (
 func (s *state) progress(now time.Time) nodedrain.Progress {
 	p := s.resumed
 	if !s.admittedAt.IsZero() {
-		p = nodedrain.Progress{Node: s.Node, StartedAt: p.StartedAt, Total: s.total, Seen: s.seen.encode(), Returning: s.returning.list()}
+		p = nodedrain.Progress{
+			Node: s.Node, StartedAt: p.StartedAt, Total: s.total, Seen: s.seen.encode(), Returning: s.returning.list(),
+		}
 	}
 	p.Elapsed, p.KubeletDead, p.NodeGone, p.Done = s.elapsed(now), s.KubeletDead, s.nodeListed && s.node == nil, false
 	if p.NodeGone {

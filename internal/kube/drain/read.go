@@ -103,7 +103,9 @@ func daemonSetsOf(pods []*corev1.Pod) []types.NamespacedName {
 }
 
 // fill reads, side by side and once each, the keys that known lacks.
-func fill[K comparable, V any](ctx context.Context, known map[K]V, keys []K, read func(context.Context, K) (V, error)) error {
+func fill[K comparable, V any](
+	ctx context.Context, known map[K]V, keys []K, read func(context.Context, K) (V, error),
+) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(maxRequests)
 	answers := map[K]*V{}

@@ -63,7 +63,10 @@ func (e *ConsentError) Error() string {
 //
 // A [*BlockedError], a [*ConsentError] and [ErrNodeReplaced] are final. After any other error, or a
 // crash, call it again with the last progress as resume.
-func Run(ctx context.Context, client kubernetes.Interface, options Options, resume *nodedrain.Progress, report func(nodedrain.Progress)) (nodedrain.Progress, error) {
+func Run(
+	ctx context.Context, client kubernetes.Interface, options Options, resume *nodedrain.Progress,
+	report func(nodedrain.Progress),
+) (nodedrain.Progress, error) {
 	if options.Node == "" {
 		return nodedrain.Progress{}, errNoName
 	}
@@ -160,7 +163,8 @@ func (r *runner) step(ctx context.Context) (done bool, err error) {
 	for _, pod := range arrivals {
 		// The API server has the last word on a budget, so its cache is fresh enough.
 		follow(ctx, r, "the budgets of namespace "+pod.Namespace, r.client.PolicyV1().PodDisruptionBudgets(pod.Namespace),
-			metav1.ListOptions{ResourceVersion: "0"}, func(c change[*policyv1.PodDisruptionBudget]) { s.setBudgets(pod.Namespace, c) })
+			metav1.ListOptions{ResourceVersion: "0"},
+			func(c change[*policyv1.PodDisruptionBudget]) { s.setBudgets(pod.Namespace, c) })
 	}
 	for volume, name := range s.attachmentsToFollow() {
 		follow(ctx, r, "VolumeAttachment "+name, r.client.StorageV1().VolumeAttachments(), named(name),

@@ -69,7 +69,8 @@ func siteIn(t testing.TB, l *lab.Lab) *site {
 
 	host := must(l.Join(lab.HostSpec{Name: s.name, Role: lab.Worker}))(t)
 	t.Cleanup(func() { lab.Must(t, host.PowerOff()) })
-	must(s.kube.CoreV1().Namespaces().Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.name}}, creation))(t)
+	must(s.kube.CoreV1().Namespaces().Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.name}},
+		creation))(t)
 	s.uid = string(s.node().UID)
 	s.allow(s.name)
 	return s
@@ -124,12 +125,14 @@ func (s *site) node() *corev1.Node {
 
 func (s *site) patchNode(name, patch string, subresource ...string) {
 	s.Helper()
-	must(s.kube.CoreV1().Nodes().Patch(s.Context(), name, types.MergePatchType, []byte(patch), metav1.PatchOptions{}, subresource...))(s)
+	must(s.kube.CoreV1().Nodes().Patch(s.Context(), name, types.MergePatchType, []byte(patch), metav1.PatchOptions{},
+		subresource...))(s)
 }
 
 // allow lets the site's pods onto a node.
 func (s *site) allow(node string) {
-	s.patchNode(node, fmt.Sprintf(`{"metadata":{"labels":{%q:"yes"},"annotations":{"volumes.kubernetes.io/controller-managed-attach-detach":"true"}}}`, s.name))
+	s.patchNode(node,
+		fmt.Sprintf(`{"metadata":{"labels":{%q:"yes"},"annotations":{"volumes.kubernetes.io/controller-managed-attach-detach":"true"}}}`, s.name))
 }
 
 // powerOff kills the kubelet, and says so at once, as Kubernetes would after fifty seconds.
@@ -141,7 +144,9 @@ func (s *site) powerOff() {
 func (s *site) template(app string, traits ...trait) corev1.PodTemplateSpec {
 	pod := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"app": app}},
-		Spec:       corev1.PodSpec{NodeSelector: map[string]string{s.name: "yes"}, Containers: []corev1.Container{{Name: "main", Image: "none"}}},
+		Spec: corev1.PodSpec{
+			NodeSelector: map[string]string{s.name: "yes"}, Containers: []corev1.Container{{Name: "main", Image: "none"}},
+		},
 	}
 	for _, t := range traits {
 		t(pod)
@@ -189,7 +194,8 @@ func (s *site) pod(name string, traits ...trait) *corev1.Pod {
 	s.Helper()
 	template := s.template(name, append(traits, s.pinned)...)
 	template.Name = name
-	must(s.kube.CoreV1().Pods(s.name).Create(s.Context(), &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}, creation))(s)
+	must(s.kube.CoreV1().Pods(s.name).Create(s.Context(),
+		&corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}, creation))(s)
 	return s.running(name, s.name, 1)[0]
 }
 
@@ -200,7 +206,9 @@ func (s *site) pods(app string) []*corev1.Pod {
 func (s *site) running(app, node string, count int) (pods []*corev1.Pod) {
 	s.Helper()
 	s.await(fmt.Sprintf("%d pods of %s to run on %s", count, app, node), func() bool {
-		pods = slices.DeleteFunc(s.pods(app), func(p *corev1.Pod) bool { return p.Spec.NodeName != node || !ready(p) || terminating(p) })
+		pods = slices.DeleteFunc(s.pods(app), func(p *corev1.Pod) bool {
+			return p.Spec.NodeName != node || !ready(p) || terminating(p)
+		})
 		return len(pods) == count
 	})
 	return pods
@@ -209,7 +217,9 @@ func (s *site) running(app, node string, count int) (pods []*corev1.Pod) {
 // untouched fails if the pod has been evicted.
 func (s *site) untouched(pod *corev1.Pod) {
 	s.Helper()
-	if !slices.ContainsFunc(s.pods(pod.Labels["app"]), func(p *corev1.Pod) bool { return p.UID == pod.UID && !terminating(p) }) {
+	if !slices.ContainsFunc(s.pods(pod.Labels["app"]), func(p *corev1.Pod) bool {
+		return p.UID == pod.UID && !terminating(p)
+	}) {
 		s.Fatalf("pod %s was evicted", pod.Name)
 	}
 }
@@ -220,7 +230,9 @@ func (s *site) budget(name, app string, minAvailable, healthy int32) {
 	budgets := s.kube.PolicyV1().PodDisruptionBudgets(s.name)
 	must(budgets.Create(s.Context(), &policyv1.PodDisruptionBudget{
 		ObjectMeta: metav1.ObjectMeta{Name: name},
-		Spec:       policyv1.PodDisruptionBudgetSpec{Selector: selector(app), MinAvailable: new(intstr.FromInt32(minAvailable))},
+		Spec: policyv1.PodDisruptionBudgetSpec{
+			Selector: selector(app), MinAvailable: new(intstr.FromInt32(minAvailable)),
+		},
 	}, creation))(s)
 	s.await("the status of budget "+name, func() bool {
 		status := must(budgets.Get(s.Context(), name, metav1.GetOptions{}))(s).Status

@@ -31,7 +31,9 @@ type script struct {
 }
 
 func newScript(t testing.TB, resume *nodedrain.Progress, pods ...*corev1.Pod) *script {
-	s := &script{TB: t, state: newState(Options{Node: "cp3", NodeUID: "cp3-uid", Timeout: time.Minute}, resume, noon), now: noon}
+	s := &script{
+		TB: t, state: newState(Options{Node: "cp3", NodeUID: "cp3-uid", Timeout: time.Minute}, resume, noon), now: noon,
+	}
 	s.daemonSets = logsDaemonSet
 	s.nodeIs(testNode())
 	s.setPods(change[*corev1.Pod]{whole: true, present: pods})
@@ -104,11 +106,14 @@ func refusal(code int32, message string, details *metav1.StatusDetails) error {
 	return &apierrors.StatusError{ErrStatus: metav1.Status{Code: code, Message: message, Details: details}}
 }
 
-var byBudget = refusal(http.StatusTooManyRequests, "no", &metav1.StatusDetails{Causes: []metav1.StatusCause{{Type: policyv1.DisruptionBudgetCause}}})
+var byBudget = refusal(http.StatusTooManyRequests, "no", &metav1.StatusDetails{
+	Causes: []metav1.StatusCause{{Type: policyv1.DisruptionBudgetCause}},
+})
 
 func TestEvictionsAreParallelAcrossBudgetsAndSerialWithinOne(t *testing.T) {
 	a := testPod("web", "a")
-	s := newScript(t, nil, a, testPod("web", "b"), testPod("api", "a"), testPod("api", "b"), testPod("free", "a"), testPod("free", "b"))
+	s := newScript(t, nil, a, testPod("web", "b"), testPod("api", "a"), testPod("api", "b"), testPod("free", "a"),
+		testPod("free", "b"))
 	s.budgetIs(testBudget("web", "web", 9, 1), "1")
 	s.budgetIs(testBudget("api", "api", 9, 1), "1")
 	s.evicts("web-a", "api-a", "free-a", "free-b")
@@ -227,9 +232,12 @@ func TestAReplacementIsLeftOnlyIfItWouldLandAgain(t *testing.T) {
 	s.gone(slow)
 	s.ends(nil)
 	s.says(
-		"node cp3: Deployment shop/agent keeps returning through toleration {operator: Exists}; pod shop/agent-b goes down with the node",
-		"node cp3: Deployment shop/new can return through toleration {operator: Exists}; pod shop/new-a is evicted once, and a replacement that lands here goes down with the node",
-		"node cp3: Deployment shop/web keeps returning through a scheduler that ignores the cordon; pod shop/web-c goes down with the node")
+		"node cp3: Deployment shop/agent keeps returning through toleration {operator: Exists}; "+
+			"pod shop/agent-b goes down with the node",
+		"node cp3: Deployment shop/new can return through toleration {operator: Exists}; pod shop/new-a is evicted once, "+
+			"and a replacement that lands here goes down with the node",
+		"node cp3: Deployment shop/web keeps returning through a scheduler that ignores the cordon; "+
+			"pod shop/web-c goes down with the node")
 }
 
 func TestARetryTellsReplacementsFromPodsThatWereThere(t *testing.T) {
@@ -297,7 +305,9 @@ func TestVolumesAreAwaitedUnlessAPodThatStaysUsesThem(t *testing.T) {
 	const data, logs = csiPrefix + "disks^1", csiPrefix + "disks^2"
 	attach := func(s *script, volume, name string) {
 		s.setAttachment(volume, change[*storagev1.VolumeAttachment]{present: []*storagev1.VolumeAttachment{{
-			Spec: storagev1.VolumeAttachmentSpec{Attacher: "disks", Source: storagev1.VolumeAttachmentSource{PersistentVolumeName: &name}},
+			Spec: storagev1.VolumeAttachmentSpec{
+				Attacher: "disks", Source: storagev1.VolumeAttachmentSource{PersistentVolumeName: &name},
+			},
 		}}})
 	}
 	start := func(resume *nodedrain.Progress, inUse ...corev1.UniqueVolumeName) *script {
@@ -351,7 +361,8 @@ func TestEveryDrainEnds(t *testing.T) {
 			onNode[pod.UID], order = pod, append(order, pod)
 			return pod
 		}
-		for _, app := range rapid.SliceOfN(rapid.SampledFrom([]string{"agent", "web", "rogue", "free"}), 1, 50).Draw(r, "apps") {
+		for _, app := range rapid.SliceOfN(rapid.SampledFrom([]string{"agent", "web", "rogue", "free"}), 1, 50).Draw(r,
+			"apps") {
 			original[spawn(app).UID] = true
 		}
 		start := func(resume *nodedrain.Progress) *script {
@@ -413,7 +424,8 @@ func FuzzResume(f *testing.F) {
 		}
 		s := newScript(t, &resume, testPod("db", "a"))
 		s.evicts("db-a")
-		if progress := s.heartbeat(); progress.Done || progress.NodeGone || progress.Waiting != 1 || !strings.HasPrefix(explain.DrainSummary(progress), "node cp3: ") {
+		if progress := s.heartbeat(); progress.Done || progress.NodeGone || progress.Waiting != 1 ||
+			!strings.HasPrefix(explain.DrainSummary(progress), "node cp3: ") {
 			t.Errorf("got %+v", progress)
 		}
 	})

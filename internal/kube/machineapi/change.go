@@ -22,9 +22,11 @@ import (
 
 // Delete marks a Machine deleted.
 func (c Client) Delete(ctx context.Context, m k8s.Machine) (bool, error) {
-	return c.change(ctx, "delete", string(m.API), m.Object, func(ctx context.Context, resource dynamic.ResourceInterface) error {
-		return resource.Delete(ctx, m.Name, metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: new(types.UID(m.UID)), ResourceVersion: &m.Version}})
-	})
+	return c.change(ctx, "delete", string(m.API), m.Object,
+		func(ctx context.Context, resource dynamic.ResourceInterface) error {
+			unchanged := metav1.Preconditions{UID: new(types.UID(m.UID)), ResourceVersion: &m.Version}
+			return resource.Delete(ctx, m.Name, metav1.DeleteOptions{Preconditions: &unchanged})
+		})
 }
 
 // Annotate sets annotations on a Machine.
@@ -66,7 +68,10 @@ func (c Client) patch(ctx context.Context, group string, object k8s.Object, edit
 	})
 }
 
-func (c Client) change(ctx context.Context, verb, group string, object k8s.Object, send func(context.Context, dynamic.ResourceInterface) error) (bool, error) {
+func (c Client) change(
+	ctx context.Context, verb, group string, object k8s.Object,
+	send func(context.Context, dynamic.ResourceInterface) error,
+) (bool, error) {
 	resource, err := c.Management.resource(ctx, group, object.Kind)
 	if err != nil {
 		return false, err
@@ -93,9 +98,14 @@ func (c Client) Record(ctx context.Context, job op.Job, release k8s.Release, wha
 	defer cancel()
 	ref, now := release.Machine, metav1.Now()
 	_, err := c.Management.typed.CoreV1().Events(ref.Namespace).Create(ctx, &corev1.Event{
-		ObjectMeta:     metav1.ObjectMeta{Name: "unseat." + release.UID, Annotations: map[string]string{setAnnotation: netname.Canonical(job.Request.MachineSet)}},
-		InvolvedObject: corev1.ObjectReference{Kind: kindMachine, Namespace: ref.Namespace, Name: ref.Name, UID: types.UID(release.UID)},
-		Type:           corev1.EventTypeWarning, Reason: releasedReason, Message: fmt.Sprintf("%s: %s", job.Holder, what),
+		ObjectMeta: metav1.ObjectMeta{
+			Name:        "unseat." + release.UID,
+			Annotations: map[string]string{setAnnotation: netname.Canonical(job.Request.MachineSet)},
+		},
+		InvolvedObject: corev1.ObjectReference{
+			Kind: kindMachine, Namespace: ref.Namespace, Name: ref.Name, UID: types.UID(release.UID),
+		},
+		Type: corev1.EventTypeWarning, Reason: releasedReason, Message: fmt.Sprintf("%s: %s", job.Holder, what),
 		Source: corev1.EventSource{Component: "unseat"}, FirstTimestamp: now, LastTimestamp: now, Count: 1,
 	}, metav1.CreateOptions{})
 	if err != nil && !apierrors.IsAlreadyExists(err) {

@@ -52,7 +52,9 @@ var errNotServed = errors.New("the cluster does not serve that kind")
 
 // resource finds a kind in the most preferred version of its group that has it.
 func (s *Server) resource(ctx context.Context, group, kind string) (dynamic.NamespaceableResourceInterface, error) {
-	once, _ := s.kinds.LoadOrStore(group+"/"+kind, sync.OnceValues(func() (schema.GroupVersionResource, error) { return s.discover(ctx, group, kind) }))
+	once, _ := s.kinds.LoadOrStore(group+"/"+kind, sync.OnceValues(func() (schema.GroupVersionResource, error) {
+		return s.discover(ctx, group, kind)
+	}))
 	resource, err := once.(func() (schema.GroupVersionResource, error))()
 	if err != nil {
 		return nil, fmt.Errorf("find %s in %s: %w", kind, group, err)
@@ -82,7 +84,8 @@ func (s *Server) discover(ctx context.Context, group, kind string) (schema.Group
 }
 
 func (s *Server) describe(ctx context.Context, path string, into runtime.Object) error {
-	body, err := s.typed.Discovery().RESTClient().Get().AbsPath("/apis", path).SetHeader("Accept", runtime.ContentTypeJSON).Timeout(requestTimeout).DoRaw(ctx)
+	body, err := s.typed.Discovery().RESTClient().Get().AbsPath("/apis", path).
+		SetHeader("Accept", runtime.ContentTypeJSON).Timeout(requestTimeout).DoRaw(ctx)
 	if apierrors.IsNotFound(err) {
 		return errNotServed
 	}

@@ -27,9 +27,13 @@ func readClusterAPI(m *k8s.Machine, annotations map[string]string, f fields) {
 	for _, key := range slices.Sorted(maps.Keys(annotations)) {
 		switch prefix, name, _ := strings.Cut(key, "/"); prefix {
 		case "pre-drain.delete.hook.machine.cluster.x-k8s.io":
-			m.Hooks = append(m.Hooks, k8s.MachineHook{Stage: k8s.StagePreDrainHook, Name: cmp.Or(name, key), Owner: brief(annotations[key])})
+			m.Hooks = append(m.Hooks, k8s.MachineHook{
+				Stage: k8s.StagePreDrainHook, Name: cmp.Or(name, key), Owner: brief(annotations[key]),
+			})
 		case "pre-terminate.delete.hook.machine.cluster.x-k8s.io":
-			m.Hooks = append(m.Hooks, k8s.MachineHook{Stage: k8s.StagePreTerminateHook, Name: cmp.Or(name, key), Owner: brief(annotations[key])})
+			m.Hooks = append(m.Hooks, k8s.MachineHook{
+				Stage: k8s.StagePreTerminateHook, Name: cmp.Or(name, key), Owner: brief(annotations[key]),
+			})
 		}
 	}
 	_, paused := annotations["cluster.x-k8s.io/paused"]

@@ -29,8 +29,9 @@ var controlPlaneLabels = map[string]string{
 
 func machineOf(api k8s.MachineAPI, item *unstructured.Unstructured, f fields) k8s.Machine {
 	m := k8s.Machine{
-		Object: objectOf(item), API: api, Cluster: f.Spec.ClusterName, Node: f.Status.NodeRef.Name, ProviderID: f.Spec.ProviderID,
-		Failed: f.Status.Phase == "Failed", Paused: f.conditions().of("Paused").Status == "True",
+		Object: objectOf(item), API: api, Cluster: f.Spec.ClusterName, Node: f.Status.NodeRef.Name,
+		ProviderID: f.Spec.ProviderID,
+		Failed:     f.Status.Phase == "Failed", Paused: f.conditions().of("Paused").Status == "True",
 	}
 	for label, value := range item.GetLabels() {
 		if want, marks := controlPlaneLabels[label]; marks && (want == "" || want == value) {
@@ -74,7 +75,8 @@ func absorb(m *k8s.Machine, who string, f fields) {
 	trace("address", addresses.String())
 	trace("instance ID", cmp.Or(f.Spec.InstanceID, status.ProviderStatus.InstanceID, status.ProviderStatus.VMID))
 	trace("provider task", cmp.Or(status.TaskRef, status.ProviderStatus.TaskRef))
-	if status.Ready || status.InfrastructureReady || status.Initialization.Provisioned || status.Initialization.InfrastructureProvisioned {
+	if status.Ready || status.InfrastructureReady || status.Initialization.Provisioned ||
+		status.Initialization.InfrastructureProvisioned {
 		trace("been", "provisioned")
 	}
 	complain(m, status.ErrorMessage, status.FailureMessage, status.Deprecated.V1Beta1.FailureMessage)
@@ -99,7 +101,8 @@ func nodeOf(node *corev1.Node) k8s.MachineNode {
 	seen := k8s.MachineNode{
 		Name: node.Name, UID: string(node.UID), ProviderID: node.Spec.ProviderID,
 		Member:    cmp.Or(annotations["etcd.rke2.cattle.io/node-name"], annotations["etcd.k3s.cattle.io/node-name"]),
-		Harvester: node.Labels["harvesterhci.io/managed"] == "true", Promoting: annotations["harvesterhci.io/promote-status"] == "running",
+		Harvester: node.Labels["harvesterhci.io/managed"] == "true",
+		Promoting: annotations["harvesterhci.io/promote-status"] == "running",
 		Ready: slices.ContainsFunc(node.Status.Conditions, func(each corev1.NodeCondition) bool {
 			return each.Type == corev1.NodeReady && each.Status == corev1.ConditionTrue
 		}),
@@ -108,7 +111,9 @@ func nodeOf(node *corev1.Node) k8s.MachineNode {
 		seen.Machine = k8s.MachineRef{API: k8s.OpenShiftAPI, Namespace: namespace, Name: name}
 	}
 	if name := annotations["cluster.x-k8s.io/machine"]; name != "" {
-		seen.Machine = k8s.MachineRef{API: k8s.ClusterAPI, Namespace: annotations["cluster.x-k8s.io/cluster-namespace"], Name: name}
+		seen.Machine = k8s.MachineRef{
+			API: k8s.ClusterAPI, Namespace: annotations["cluster.x-k8s.io/cluster-namespace"], Name: name,
+		}
 	}
 	return seen
 }

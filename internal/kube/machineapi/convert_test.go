@@ -30,10 +30,11 @@ func TestTheStageInEachVersion(t *testing.T) {
 	for api, stages := range map[k8s.MachineAPI]map[string]k8s.DeletionStage{
 		k8s.ClusterAPI: {
 			`status: {}`: k8s.StageNotBegun,
-			`status: {conditions: [{type: Deleting, status: "True", reason: DrainingNode}]}`:                                              k8s.StageDrain,
-			`status: {v1beta2: {conditions: [{type: Deleting, status: "True", reason: WaitingForVolumeDetach}]}}`:                         k8s.StageVolumeDetach,
-			`status: {conditions: [{type: DrainingSucceeded, status: "False"}]}`:                                                          k8s.StageDrain,
-			`status: {conditions: [{type: DrainingSucceeded, status: "False"}, {type: PreTerminateDeleteHookSucceeded, status: "True"}]}`: k8s.StageInfrastructure,
+			`status: {conditions: [{type: Deleting, status: "True", reason: DrainingNode}]}`:                      k8s.StageDrain,
+			`status: {v1beta2: {conditions: [{type: Deleting, status: "True", reason: WaitingForVolumeDetach}]}}`: k8s.StageVolumeDetach,
+			`status: {conditions: [{type: DrainingSucceeded, status: "False"}]}`:                                  k8s.StageDrain,
+			`status: {conditions: [{type: DrainingSucceeded, status: "False"}, {type: PreTerminateDeleteHookSucceeded, ` +
+				`status: "True"}]}`: k8s.StageInfrastructure,
 		},
 		k8s.OpenShiftAPI: {
 			`status: {phase: Provisioning}`: k8s.StageNotBegun,
@@ -53,17 +54,18 @@ func TestTheStageInEachVersion(t *testing.T) {
 func TestAnyTraceOfAnInstanceCounts(t *testing.T) {
 	const failure = `errorMessage: "Error 404", `
 	for body, want := range map[string]k8s.Instance{
-		`status: {` + failure + `}`:                                                                               k8s.InstanceNever,
-		`status: {` + failure + `}, spec: {providerID: x}`:                                                        k8s.InstanceExists,
-		`status: {` + failure + `nodeRef: {name: w1}}`:                                                            k8s.InstanceExists,
-		`status: {` + failure + `addresses: [{type: ExternalDNS, address: w1}]}`:                                  k8s.InstanceExists,
-		`status: {` + failure + `conditions: [{type: InstanceExists, status: "True"}]}`:                           k8s.InstanceExists,
-		`status: {` + failure + `conditions: [{type: InstanceExists, status: "False", reason: InstanceMissing}]}`: k8s.InstanceExists,
-		`status: {` + failure + `providerStatus: {instanceId: i-1}}`:                                              k8s.InstanceExists,
-		`status: {` + failure + `providerStatus: {vmId: v}}`:                                                      k8s.InstanceExists,
-		`status: {` + failure + `providerStatus: {taskRef: task-1}}`:                                              k8s.InstanceExists,
-		`status: {` + failure + `providerStatus: {conditions: [{type: MachineCreated, status: "True"}]}}`:         k8s.InstanceExists,
-		`status: {` + failure + `providerStatus: {instanceId: 7}}`:                                                k8s.InstanceUnknown,
+		`status: {` + failure + `}`:                                                     k8s.InstanceNever,
+		`status: {` + failure + `}, spec: {providerID: x}`:                              k8s.InstanceExists,
+		`status: {` + failure + `nodeRef: {name: w1}}`:                                  k8s.InstanceExists,
+		`status: {` + failure + `addresses: [{type: ExternalDNS, address: w1}]}`:        k8s.InstanceExists,
+		`status: {` + failure + `conditions: [{type: InstanceExists, status: "True"}]}`: k8s.InstanceExists,
+		`status: {` + failure + `conditions: [{type: InstanceExists, status: "False", reason: ` +
+			`InstanceMissing}]}`: k8s.InstanceExists,
+		`status: {` + failure + `providerStatus: {instanceId: i-1}}`:                                      k8s.InstanceExists,
+		`status: {` + failure + `providerStatus: {vmId: v}}`:                                              k8s.InstanceExists,
+		`status: {` + failure + `providerStatus: {taskRef: task-1}}`:                                      k8s.InstanceExists,
+		`status: {` + failure + `providerStatus: {conditions: [{type: MachineCreated, status: "True"}]}}`: k8s.InstanceExists,
+		`status: {` + failure + `providerStatus: {instanceId: 7}}`:                                        k8s.InstanceUnknown,
 	} {
 		if got, _ := machine.InstanceOf(read(t, k8s.OpenShiftAPI, body)); got != want {
 			t.Errorf("%s: got %s, want %s", body, got, want)

@@ -64,7 +64,8 @@ func (c Client) complete(ctx context.Context, api k8s.MachineAPI, item *unstruct
 	m := machineOf(api, item, f)
 	if ref := f.Spec.InfrastructureRef; err == nil && ref.Name != "" && (m.Node == "" || m.Deleting) {
 		var infrastructure *unstructured.Unstructured
-		if infrastructure, err = c.Management.get(ctx, f.infrastructureGroup(), ref.Kind, m.Namespace, ref.Name); infrastructure != nil {
+		infrastructure, err = c.Management.get(ctx, f.infrastructureGroup(), ref.Kind, m.Namespace, ref.Name)
+		if infrastructure != nil {
 			err = absorbInfrastructure(&m, f.infrastructureGroup(), infrastructure)
 		}
 	}
@@ -98,7 +99,9 @@ func (c Client) machines(ctx context.Context) ([]k8s.Machine, error) {
 }
 
 // ownerOf finds what keeps a count of an object: its controller, or the MachineDeployment above that.
-func (c Client) ownerOf(ctx context.Context, item *unstructured.Unstructured, known map[string]*k8s.MachineOwner) *k8s.MachineOwner {
+func (c Client) ownerOf(
+	ctx context.Context, item *unstructured.Unstructured, known map[string]*k8s.MachineOwner,
+) *k8s.MachineOwner {
 	ref := metav1.GetControllerOf(item)
 	if ref == nil {
 		return nil
@@ -114,8 +117,10 @@ func (c Client) ownerOf(ctx context.Context, item *unstructured.Unstructured, kn
 	switch above, err := c.Management.get(ctx, owner.Group, ref.Kind, owner.Namespace, ref.Name); {
 	case err != nil:
 		owner.Replicas = -1
-	case above == nil || above.GetUID() != ref.UID || above.GetDeletionTimestamp() != nil || text(above, "spec", "state") == "Inactive":
-	case ref.Kind == "MachineSet" && metav1.GetControllerOf(above) != nil && metav1.GetControllerOf(above).Kind == "MachineDeployment":
+	case above == nil || above.GetUID() != ref.UID || above.GetDeletionTimestamp() != nil ||
+		text(above, "spec", "state") == "Inactive":
+	case ref.Kind == "MachineSet" && metav1.GetControllerOf(above) != nil &&
+		metav1.GetControllerOf(above).Kind == "MachineDeployment":
 		*owner = *c.ownerOf(ctx, above, known)
 	default:
 		owner.Replicas, _, _ = unstructured.NestedInt64(above.Object, "spec", "replicas")
@@ -131,7 +136,8 @@ func (c Client) ownerOf(ctx context.Context, item *unstructured.Unstructured, kn
 func (c Client) recall(ctx context.Context, survey *k8s.MachineSurvey) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	events, err := c.Management.typed.CoreV1().Events("").List(ctx, metav1.ListOptions{FieldSelector: "involvedObject.kind=" + kindMachine})
+	ofMachines := metav1.ListOptions{FieldSelector: "involvedObject.kind=" + kindMachine}
+	events, err := c.Management.typed.CoreV1().Events("").List(ctx, ofMachines)
 	if err != nil {
 		return
 	}

@@ -24,7 +24,9 @@ func (c Client) Tenants(ctx context.Context) (k8s.Tenants, error) {
 		if phase := text(&item, "status", "phase"); phase == "Succeeded" || phase == "Failed" {
 			continue
 		}
-		vm := k8s.VM{Name: item.GetNamespace() + "/" + item.GetName(), Nodes: netname.NamesOf(text(&item, "status", "nodeName"))}
+		vm := k8s.VM{
+			Name: item.GetNamespace() + "/" + item.GetName(), Nodes: netname.NamesOf(text(&item, "status", "nodeName")),
+		}
 		if text(&item, "status", "migrationState", "endTimestamp") == "" {
 			vm.Nodes = vm.Nodes.With(text(&item, "status", "migrationState", "targetNode"))
 		}

@@ -78,7 +78,8 @@ func TestASnapshotIsWholeAndPrivate(t *testing.T) {
 	file := save(t, dir, database{chunks: 5}, member, noon)
 	wantFiles(t, dir, filepath.Join(dir, "etcd-c1-20260102T120000.000Z-before-3.db"))
 	stored, err := os.ReadFile(file.Path)
-	if err != nil || len(stored) != 5<<15+sha256.Size || file.Size != int64(len(stored)) || file.SHA256 != fmt.Sprintf("%x", sha256.Sum256(stored)) {
+	if err != nil || len(stored) != 5<<15+sha256.Size || file.Size != int64(len(stored)) ||
+		file.SHA256 != fmt.Sprintf("%x", sha256.Sum256(stored)) {
 		t.Errorf("%+v does not describe its %d bytes: %v", file, len(stored), err)
 	}
 	for path, want := range map[string]os.FileMode{dir: 0o700, file.Path: 0o600} {
@@ -105,7 +106,8 @@ func TestAFailedSnapshotLeavesNothingAndCostsNothing(t *testing.T) {
 		"a broken link": {spoilt(func([]byte) ([]byte, error) { return nil, io.ErrUnexpectedEOF }), "unexpected EOF"},
 		"no space":      {database{chunks: 1000, size: 1 << 60}, "BackupFailed: the backup cannot be written to " + dir},
 	} {
-		if _, err := backup.Take(t.Context(), test.source, backup.Here(dir), member, noon.AddDate(0, 0, 1)); err == nil || !strings.Contains(err.Error(), test.want) {
+		_, err := backup.Take(t.Context(), test.source, backup.Here(dir), member, noon.AddDate(0, 0, 1))
+		if err == nil || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("%s: got %v, want %q", name, err, test.want)
 		}
 		wantFiles(t, dir, earlier...)

@@ -18,7 +18,8 @@ import (
 
 func TestMain(m *testing.M) { lab.Main(m) }
 
-// TestEtcdRestoresASnapshot runs the code of `etcdutl snapshot restore`, hash check and all, and starts a member on the result.
+// TestEtcdRestoresASnapshot runs the code of `etcdutl snapshot restore`, hash check and all, and starts a
+// member on the result.
 func TestEtcdRestoresASnapshot(t *testing.T) {
 	host := lab.New(t, lab.Spec{Hosts: lab.Hosts(1), NoKubernetes: true}).Host("cp1")
 	keys, err := host.Etcd()

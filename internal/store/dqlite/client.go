@@ -45,7 +45,9 @@ var errSilent = errors.New("no answer")
 // run calls a function of the script. The output is as much as was printed, whatever the error.
 func (c *Client) run(ctx context.Context, patience time.Duration, args ...string) ([]byte, error) {
 	args = append([]string{strconv.Itoa(int(patience.Seconds())), c.Program, c.Dir}, args...)
-	output, err := c.Host.Run(ctx, remote.Script{Text: script, Args: args, Timeout: 2*patience + 2*time.Second, MaxOutput: 1 << 20})
+	output, err := c.Host.Run(ctx, remote.Script{
+		Text: script, Args: args, Timeout: 2*patience + 2*time.Second, MaxOutput: 1 << 20,
+	})
 	exit, exited := errors.AsType[*remote.ExitError](err)
 	switch before, complaint, complained := bytes.Cut(output, []byte("Error: ")); {
 	case exited && complained:

@@ -34,8 +34,10 @@ func TestOnlyARemovalThatCannotCommitIsRejected(t *testing.T) {
 		host
 		rejected bool
 	}{
-		"no list":            {host{"", timedOut}, true},
-		"another change":     {host{"sending\nError: remove node: a configuration change is already in progress (5)\nUsage:", failed}, true},
+		"no list": {host{"", timedOut}, true},
+		"another change": {
+			host{"sending\nError: remove node: a configuration change is already in progress (5)\nUsage:", failed}, true,
+		},
 		"no answer":          {host{"sending\n", timedOut}, false},
 		"leadership lost":    {host{"sending\nError: remove node: leadership lost (4)\n", failed}, false},
 		"connection dropped": {host{"", net.ErrClosed}, false},
@@ -49,9 +51,10 @@ func TestOnlyARemovalThatCannotCommitIsRejected(t *testing.T) {
 
 const (
 	described = `{"FailureDomain": 1, "Weight": 0}` + "\n"
-	listed    = described + `[{"ID": 18446744073709551557, "Address": "[2001:db8::1]:19001", "Role": 0}, {"ID": 2, "Address": "[2001:db8::2]:19001", "Role": 2}]` + "\n"
-	led       = listed + "[2001:db8::1]:19001\n"
-	voter     = raft.ID(18446744073709551557)
+	listed    = described + `[{"ID": 18446744073709551557, "Address": "[2001:db8::1]:19001", "Role": 0}, ` +
+		`{"ID": 2, "Address": "[2001:db8::2]:19001", "Role": 2}]` + "\n"
+	led   = listed + "[2001:db8::1]:19001\n"
+	voter = raft.ID(18446744073709551557)
 )
 
 func TestOnlyAListedVoterWithALeaderProvesItsHealth(t *testing.T) {
@@ -70,7 +73,8 @@ func TestOnlyAListedVoterWithALeaderProvesItsHealth(t *testing.T) {
 	} {
 		client := dqlite.Client{Host: test.host, Identity: raft.Identity{ClusterID: 1, MemberID: test.id}}
 		view := client.Probe(t.Context(), raft.Probe{})
-		if (view.Identity.MemberID == test.id) != test.answers || view.Committed != test.commits || view.Leader != test.leader {
+		if (view.Identity.MemberID == test.id) != test.answers || view.Committed != test.commits ||
+			view.Leader != test.leader {
 			t.Errorf("%s: got %+v", name, view)
 		}
 	}
@@ -88,7 +92,8 @@ func FuzzProbe(f *testing.F) {
 		view := client.Probe(t.Context(), raft.Probe{})
 		list := raft.Membership{Members: view.Members}
 		leader, _ := list.Member(view.Leader)
-		if view.Committed && (!raft.Membership{Members: list.Voters()}.Has(voter) || list.Has(0) || len(leader.PeerAddresses()) == 0) {
+		if view.Committed &&
+			(!raft.Membership{Members: list.Voters()}.Has(voter) || list.Has(0) || len(leader.PeerAddresses()) == 0) {
 			t.Errorf("got %+v", view)
 		}
 	})

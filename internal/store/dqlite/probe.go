@@ -127,7 +127,8 @@ func read(output []byte) (said answer) {
 	if said.alive, said.err = true, decoder.Decode(&listed); said.err != nil {
 		return said
 	}
-	if slices.ContainsFunc(membersOf(listed), func(member raft.Member) bool { return member.ID == 0 || member.Name == "" }) {
+	incomplete := func(member raft.Member) bool { return member.ID == 0 || member.Name == "" }
+	if slices.ContainsFunc(membersOf(listed), incomplete) {
 		said.err = errors.New("it lists a member with no ID or no address")
 		return said
 	}
@@ -145,7 +146,9 @@ func read(output []byte) (said answer) {
 func membersOf(listed []distro.DqliteMember) (members []raft.Member) {
 	for _, member := range listed {
 		url := scheme + member.Address
-		members = append(members, raft.Member{ID: raft.ID(member.ID), Name: netname.URLHost(url), PeerURLs: []string{url}, Learner: member.Role != 0})
+		members = append(members, raft.Member{
+			ID: raft.ID(member.ID), Name: netname.URLHost(url), PeerURLs: []string{url}, Learner: member.Role != 0,
+		})
 	}
 	return members
 }

@@ -119,7 +119,8 @@ func (c *Client) Remove(ctx context.Context, id raft.ID) error {
 	switch err = rpctypes.Error(err); {
 	case err == nil, errors.Is(err, rpctypes.ErrMemberNotFound):
 		return nil // only a quorum read will be believed
-	case errors.Is(err, rpctypes.ErrUnhealthy), errors.Is(err, rpctypes.ErrMemberNotEnoughStarted), errors.Is(err, rpctypes.ErrPermissionDenied):
+	case errors.Is(err, rpctypes.ErrUnhealthy), errors.Is(err, rpctypes.ErrMemberNotEnoughStarted),
+		errors.Is(err, rpctypes.ErrPermissionDenied):
 		return fmt.Errorf("%w: %w", raft.ErrRejected, err)
 	}
 	return err

@@ -96,7 +96,9 @@ func (c *Client) propose(ctx context.Context, probe raft.Probe) (*pb.AlarmRespon
 // read makes the quorum read that follows a proposal.
 func (c *Client) read(ctx context.Context, view *raft.View) error {
 	// The leader may have changed while the proposal waited.
-	latest := background.Start(func() (*pb.StatusResponse, error) { return c.maintenance.Status(ctx, &pb.StatusRequest{}) })
+	latest := background.Start(func() (*pb.StatusResponse, error) {
+		return c.maintenance.Status(ctx, &pb.StatusRequest{})
+	})
 	// etcd 3.4 answers from its local copy, which the proposal has just brought up to date.
 	list, err := insist(ctx, func() (*pb.MemberListResponse, error) {
 		return c.cluster.MemberList(ctx, &pb.MemberListRequest{Linearizable: true})
