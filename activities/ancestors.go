@@ -11,6 +11,7 @@ import (
 	"go.temporal.io/sdk/activity"
 
 	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/reason"
 )
 
 // checkAncestors refuses an unpinned request if its parent workflow recurs, or any workflow above that.
@@ -35,7 +36,7 @@ func checkAncestors(ctx context.Context, request op.Request, ancestor *op.Execut
 		start := events[0].GetWorkflowExecutionStartedEventAttributes()
 		_, scheduled := start.GetSearchAttributes().GetIndexedFields()[op.ScheduledByAttribute]
 		if how := op.RecurrenceOf(start.GetAttempt(), start.GetCronSchedule(), scheduled); how != "" {
-			return request.Unpinned(how, ancestor.Workflow)
+			return reason.Of(reason.UnpinnedRecurrence{Request: request, How: how, Caller: ancestor.Workflow})
 		}
 		parent := start.GetParentWorkflowExecution()
 		if parent == nil {

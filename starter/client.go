@@ -17,8 +17,9 @@ import (
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 
-	"github.com/unseat/unseat/internal/model/codes"
-	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/decide/parse"
+	"github.com/unseat/unseat/internal/explain"
+	"github.com/unseat/unseat/internal/model/reason"
 	"github.com/unseat/unseat/workflows"
 )
 
@@ -56,8 +57,8 @@ func WorkflowID(cluster string) string { return "unseat-remove-" + cluster }
 // Start starts a removal, a batch, or a dry run. It returns once a worker has the run: one that no worker
 // takes is ended with the refusal NoWorker, lest it begin hours later with nobody watching.
 func (c *Client) Start(ctx context.Context, request workflows.Request) (Ref, error) {
-	if refusal := request.Validate(); refusal != nil {
-		return Ref{}, refusal
+	if _, why := parse.Request(request); why != nil {
+		return Ref{}, explain.Writer{}.Refusal(why)
 	}
 	options := client.StartWorkflowOptions{
 		ID:            WorkflowID(request.Cluster),
@@ -98,8 +99,7 @@ func (c *Client) Start(ctx context.Context, request workflows.Request) (Ref, err
 func (c *Client) whyTaken(ctx context.Context, holder Ref) error {
 	_, err := c.Describe(ctx, holder)
 	if errors.Is(err, ErrNotFound) {
-		return op.Refuse(codes.Busy, "workflow %s is running and is no removal, but has the ID that this removal needs", holder.Workflow).
-			Then("See what it is, and end it with Temporal's own tools.")
+		return refuse(nil, reason.WorkflowIDTaken{Workflow: holder.Workflow})
 	}
 	return cmp.Or(err, ErrRunning)
 }
@@ -124,10 +124,16 @@ func (c *Client) answer(ctx context.Context, ref Ref, name string, approval work
 		return err
 	}
 	update, err := c.temporal.UpdateWorkflow(ctx, client.UpdateWorkflowOptions{
-		WorkflowID: ref.Workflow, RunID: ref.Run, UpdateName: name, Args: []any{approval}, WaitForStage: client.WorkflowUpdateStageCompleted,
+		WorkflowID: ref.Workflow, RunID: ref.Run, UpdateName: name, Args: []any{approval},
+		WaitForStage: client.WorkflowUpdateStageCompleted,
 	})
 	if err != nil {
 		return err
 	}
 	return update.Get(ctx, nil)
+}
+
+// refuse words facts. The selector is the flags that name the cluster in the commands that it suggests.
+func refuse(selector []string, facts reason.Facts) *workflows.Refusal {
+	return explain.Writer{Selector: selector}.Refusal(reason.Of(facts))
 }

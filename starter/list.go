@@ -35,7 +35,8 @@ func (f Filter) Picks(run Run) bool {
 	if run.HasID(f.Name) {
 		return true
 	}
-	return !run.Status.Request.DryRun && (f.Name == "" || run.concerns(f.Name) || run.Subject().MemberID.String() == strings.ToLower(f.Name))
+	named := f.Name == "" || run.concerns(f.Name) || run.Subject().MemberID.String() == strings.ToLower(f.Name)
+	return named && !run.Status.Request.DryRun
 }
 
 // HasID reports whether id is that of the run or of its workflow.
@@ -44,7 +45,9 @@ func (r Run) HasID(id string) bool { return id == r.Workflow || strings.EqualFol
 // List returns the runs that the filter picks, whoever started them: those that are open first, then
 // the latest. Temporal's listing can lag by a moment.
 func (c *Client) List(ctx context.Context, filter Filter) ([]Run, error) {
-	request := &workflowservice.ListWorkflowExecutionsRequest{PageSize: pageSize, Query: "WorkflowType IN ('" + strings.Join(workflowTypes, "', '") + "')"}
+	request := &workflowservice.ListWorkflowExecutionsRequest{
+		PageSize: pageSize, Query: "WorkflowType IN ('" + strings.Join(workflowTypes, "', '") + "')",
+	}
 	if filter.Open {
 		request.Query += " AND ExecutionStatus = 'Running'"
 	}

@@ -1,59 +1,56 @@
 package starter
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/unseat/unseat/internal/model/codes"
+	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/netname"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/raft"
+	"github.com/unseat/unseat/internal/model/reason"
 	"github.com/unseat/unseat/workflows"
 )
 
 // Conflict returns nil if request asks for just what this run is doing, so that it may resume it.
 // The selector is the flags that name the cluster in the commands that the refusal suggests.
 func (r Run) Conflict(request workflows.Request, selector []string) *workflows.Refusal {
-	var refusal *op.Refusal
 	if !r.removes(request) {
-		refusal = op.Refuse(codes.Busy, "%s must wait: the removal of %s from cluster %s has not ended", request.Subject(), r.Subject(), request.Cluster)
-	} else if changes := difference(r.Status.Request, request); len(changes) > 0 {
-		refusal = op.Refuse(codes.Busy, "the removal of %s from cluster %s was started with other flags, and has not ended", r.Subject(), request.Cluster).Because(changes...)
-	} else {
-		return nil
+		return refuse(selector, reason.OtherRunOpen{
+			Cluster: request.Cluster, Wanted: request.Subject(), Subject: r.Subject(), Open: r.Facts(),
+		})
 	}
-	return refusal.Because(r.String()).Then("%s", r.Choices(selector))
+	was, now := optionsOf(r.Status.Request), optionsOf(request)
+	if dropped, added := without(was, now), without(now, was); len(dropped)+len(added) > 0 {
+		return refuse(selector, reason.OptionsDiffer{
+			Cluster: request.Cluster, Subject: r.Subject(), OnlyInRun: dropped, OnlyInRequest: added, Open: r.Facts(),
+		})
+	}
+	return nil
 }
 
 // String says which run this is and how far it has come.
-func (r Run) String() string {
-	text := fmt.Sprintf("run %s of workflow %s, started %s", r.Run, r.Workflow, r.Started.UTC().Format("2006-01-02 15:04:05Z"))
-	if r.StartedBy != "" {
-		text += " by " + r.StartedBy
-	}
-	if r.Status.Step != "" {
-		text += ", has reached " + string(r.Status.Step)
-	}
-	return text
-}
+func (r Run) String() string { return explain.OpenRun(r.Facts()) }
 
 // Choices says how to carry on with a run that has not ended, and how to give it up.
 func (r Run) Choices(selector []string) string {
-	cancel := op.Command("cancel", r.Run, selector...)
-	switch {
-	case r.Cancelling:
-		return "It was cancelled. To see that through:\n" + cancel
-	case r.Workflow != WorkflowID(r.Status.Request.Cluster):
-		return "To cancel it:\n" + cancel
+	return explain.Writer{Selector: selector}.Choices(r.Facts())
+}
+
+// Facts returns the run as the facts of a refusal hold it.
+func (r Run) Facts() reason.OpenRun {
+	facts := reason.OpenRun{
+		Workflow: r.Workflow, Run: r.Run, Started: r.Started, StartedBy: r.StartedBy,
+		Step: r.Status.Step, Cancelling: r.Cancelling,
 	}
-	request := r.Status.Request
-	request.MemberID = r.Subject().MemberID
-	if request.Batch() {
-		request.MemberID, request.MemberIDs = 0, r.pins()
+	if request := r.Status.Request; r.Workflow == WorkflowID(request.Cluster) {
+		request.MemberID = r.Subject().MemberID
+		if request.Batch() {
+			request.MemberID, request.MemberIDs = 0, r.pins()
+		}
+		facts.Resume = &request
 	}
-	return fmt.Sprintf("To resume it:\n%s\nTo cancel it:\n%s", request.Command(selector), cancel)
+	return facts
 }
 
 // pins returns the members of a batch, as far as they are known.
@@ -68,7 +65,8 @@ func (r Run) pins() []raft.ID {
 func (r Run) removes(request workflows.Request) bool {
 	// To resume a batch is to consent to all of it.
 	if own := r.Status.Request; own.Batch() || request.Batch() {
-		samePins := len(request.MemberIDs) == 0 || slices.Equal(slices.Sorted(slices.Values(request.MemberIDs)), slices.Sorted(slices.Values(r.pins())))
+		samePins := len(request.MemberIDs) == 0 ||
+			slices.Equal(slices.Sorted(slices.Values(request.MemberIDs)), slices.Sorted(slices.Values(r.pins())))
 		return samePins && slices.Equal(netname.NamesOf(own.Hosts...), netname.NamesOf(request.Hosts...))
 	}
 	if request.MemberID != 0 && request.MemberID != r.Subject().MemberID {
@@ -95,38 +93,27 @@ func (r Run) concerns(name string) bool {
 		names = names.With(namesOf(*plan.Host)...)
 	}
 	ofOther := func(other hostinfo.Host) bool { return namesOf(other).Has(name) }
-	return names.Has(name) && !slices.ContainsFunc(plan.Others, ofOther) && (plan.Host == nil || !plan.Host.Floating.Has(name))
+	floats := plan.Host != nil && plan.Host.Floating.Has(name)
+	return names.Has(name) && !slices.ContainsFunc(plan.Others, ofOther) && !floats
 }
 
 func namesOf(host hostinfo.Host) netname.Names {
-	return host.Names().With(host.Key, host.Listing.Hostname).With(host.Listing.Addresses()...).With(host.Addresses...)
+	return host.Names().With(host.Key, host.Listing.Hostname).
+		With(host.Listing.Addresses()...).With(host.Addresses...)
 }
 
-// difference lists the flags that only one of two requests has. Time-outs are compared as they take effect.
-func difference(was, now workflows.Request) []string {
-	flags := func(request workflows.Request) []string {
-		request.MemberID, request.MemberIDs = 0, nil
-		if request.ApprovalWait() == op.DefaultApprovalTimeout {
-			request.ApprovalTimeout = 0
-		}
-		if request.DrainWait() == op.DefaultDrainTimeout {
-			request.DrainTimeout = 0
-		}
-		var set []string
-		for _, option := range request.Options() {
-			set = append(set, strings.TrimSpace(option.Flag+" "+option.Value))
-		}
-		return set
+// optionsOf lists a request's options but for its pins. Time-outs count as they take effect.
+func optionsOf(request workflows.Request) []op.Option {
+	request.MemberID, request.MemberIDs = 0, nil
+	if request.ApprovalWait() == op.DefaultApprovalTimeout {
+		request.ApprovalTimeout = 0
 	}
-	var lines []string
-	only := func(these, those []string, format string) {
-		for _, flag := range these {
-			if !slices.Contains(those, flag) {
-				lines = append(lines, fmt.Sprintf(format, flag))
-			}
-		}
+	if request.DrainWait() == op.DefaultDrainTimeout {
+		request.DrainTimeout = 0
 	}
-	only(flags(was), flags(now), "the run has %s, and this command does not")
-	only(flags(now), flags(was), "this command has %s, and the run does not")
-	return lines
+	return request.Options()
+}
+
+func without(these, those []op.Option) []op.Option {
+	return slices.DeleteFunc(slices.Clone(these), func(option op.Option) bool { return slices.Contains(those, option) })
 }

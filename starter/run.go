@@ -15,9 +15,10 @@ import (
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/converter"
 
+	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/model/claims"
-	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/reason"
 	"github.com/unseat/unseat/workflows"
 )
 
@@ -42,7 +43,9 @@ type Run struct {
 	events int64 // how much of its history Status reflects
 }
 
-var workflowTypes = []string{workflows.RemoveControllerType, workflows.RemoveControllersType, workflows.RemoveMachineType}
+var workflowTypes = []string{
+	workflows.RemoveControllerType, workflows.RemoveControllersType, workflows.RemoveMachineType,
+}
 
 // ErrNotFound means that Temporal has no such removal.
 var ErrNotFound = errors.New("no such removal")
@@ -75,7 +78,8 @@ func AwaitsApproval(status workflows.Status) bool {
 func (c *Client) Describe(ctx context.Context, ref Ref) (Run, error) {
 	described, err := c.temporal.DescribeWorkflowExecution(ctx, ref.Workflow, ref.Run)
 	info := described.GetWorkflowExecutionInfo()
-	if _, missing := errors.AsType[*serviceerror.NotFound](err); missing || err == nil && !slices.Contains(workflowTypes, info.GetType().GetName()) {
+	_, missing := errors.AsType[*serviceerror.NotFound](err)
+	if missing || err == nil && !slices.Contains(workflowTypes, info.GetType().GetName()) {
 		return Run{}, ErrNotFound
 	}
 	if err != nil {
@@ -87,7 +91,8 @@ func (c *Client) Describe(ctx context.Context, ref Ref) (Run, error) {
 	}
 	run.Cancelling = run.Open() && described.GetWorkflowExtendedInfo().GetCancelRequested()
 
-	head, err := c.temporal.WorkflowService().GetWorkflowExecutionHistory(ctx, &workflowservice.GetWorkflowExecutionHistoryRequest{
+	service := c.temporal.WorkflowService()
+	head, err := service.GetWorkflowExecutionHistory(ctx, &workflowservice.GetWorkflowExecutionHistoryRequest{
 		Namespace: c.options.Namespace, Execution: info.GetExecution(), MaximumPageSize: 1,
 	})
 	if err != nil {
@@ -101,7 +106,8 @@ func (c *Client) Describe(ctx context.Context, ref Ref) (Run, error) {
 		}
 		// Another client's run has no memo until a worker takes it. Input that is unreadable is the worker's to refuse.
 		var input workflows.Request
-		if run.Status.Request.Cluster == "" && converter.GetDefaultDataConverter().FromPayloads(started.GetInput(), &input) == nil {
+		data := converter.GetDefaultDataConverter()
+		if run.Status.Request.Cluster == "" && data.FromPayloads(started.GetInput(), &input) == nil {
 			run.Status.Request = input
 		}
 	}
@@ -160,22 +166,25 @@ func absorb(status *workflows.Status, memo *common.Memo) error {
 func (r Run) cutShort(how string) workflows.Result {
 	result, request := r.Status.Result, r.Status.Request
 	result.Outcome, result.Cluster, result.Host = "", request.Cluster, r.Subject().Name
-	result.Refusal = op.Refuse(codes.Failed, "the removal of %s ended without a result: %s", r.Subject(), how)
-	if result.Plan == nil || request.DryRun || len(result.Plan.Parts) > 0 {
-		result.State = "Nothing was changed."
-		result.Refusal.Then("Start it again.")
+	facts := reason.RunCutShort{Subject: r.Subject(), Error: how}
+	plan := result.Plan
+	if plan == nil || request.DryRun || len(plan.Parts) > 0 {
+		result.Side, result.State = cmp.Or(result.Side, op.Before), explain.Untouched
+		result.Refusal = refuse(nil, facts)
 		return result
 	}
-	job := op.Job{Request: request, Plan: *result.Plan}
-	if request.Batch() {
-		job.Request = request.Part(job.Plan)
+	// The status says Unknown before a leave is sent, so its side can be trusted. That of a batch is one part's.
+	if result.Side == "" || result.Side == op.After && request.Batch() {
+		result.Side = op.Unknown
 	}
-	if request.OfMachines() {
-		result.State = "Some finalizers may have been dropped."
-		result.Refusal.Then("To finish:\n%s", job.Again())
-		return result
+	result.State = explain.CutShortState(r.Status.Step)
+	switch request.Target().(type) {
+	case op.SeveralHosts:
+		request = request.Part(*plan)
+	case op.Machines:
+		result.State = explain.State(reason.StateReleaseCutShort, plan.Subject)
 	}
-	result.State = fmt.Sprintf("Nothing was undone. The run had reached %s.", r.Status.Step)
-	result.Refusal.Then("To finish the removal:\n%s\nOr, if the member has not left, to put the host back:\n%s", job.Again(), job.Restore())
+	facts.Again, facts.Planned = new(request.Pinned(*plan)), plan.Subject
+	result.Refusal = refuse(plan.Selector, facts)
 	return result
 }

@@ -8,8 +8,8 @@ import (
 
 	"go.temporal.io/api/enums/v1"
 
-	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/reason"
 )
 
 const (
@@ -21,8 +21,7 @@ const (
 )
 
 func (c *Client) noWorker(taskQueue string) *op.Refusal {
-	return op.Refuse(codes.NoWorker, "no worker polls task queue %q in namespace %q", taskQueue, c.options.Namespace).
-		Then("Start unseat-worker on that queue, or name another with --task-queue.")
+	return refuse(nil, reason.QueueUnpolled{TaskQueue: taskQueue, Namespace: c.options.Namespace})
 }
 
 // AwaitWorker refuses with NoWorker if nobody polls a run's task queue, so that the run cannot move.
@@ -61,7 +60,8 @@ func (c *Client) awaitPickup(ctx context.Context, ref Ref) error {
 				<-waiting.Done() // the server gives up a moment before we do
 				err = context.Cause(waiting)
 			}
-			return errors.Join(err, c.temporal.TerminateWorkflow(context.WithoutCancel(ctx), ref.Workflow, ref.Run, err.Error()))
+			ended := c.temporal.TerminateWorkflow(context.WithoutCancel(ctx), ref.Workflow, ref.Run, err.Error())
+			return errors.Join(err, ended)
 		}
 		if event.GetEventType() == enums.EVENT_TYPE_WORKFLOW_TASK_STARTED {
 			break

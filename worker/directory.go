@@ -15,8 +15,7 @@ import (
 	"github.com/unseat/unseat/internal/connect"
 	"github.com/unseat/unseat/internal/host/inventory"
 	"github.com/unseat/unseat/internal/host/remote"
-	"github.com/unseat/unseat/internal/model/codes"
-	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/reason"
 	"github.com/unseat/unseat/workflows"
 )
 
@@ -79,15 +78,12 @@ func (d *Directory) Find(name string) (*Cluster, error) {
 	if len(own) == 0 {
 		return nil, d.unknown(name, namesOf(files))
 	}
-	var inv *inventory.Inventory
 	if len(own) > 1 {
-		err = fmt.Errorf("there are two, %s and %s", own[0], own[1])
-	} else {
-		inv, err = inventory.Load(own, nil)
+		return nil, refuse(reason.WorkerInventoryBad{Cluster: name, Files: own})
 	}
+	inv, err := inventory.Load(own, nil)
 	if err != nil {
-		return nil, op.Refuse(codes.BadInventory, "the inventory of cluster %s cannot be used: %v", name, err).
-			Then("Correct it on the workers, which need no restart, and start the run again.")
+		return nil, refuse(reason.WorkerInventoryBad{Cluster: name, Error: err.Error()})
 	}
 	selector := []string{"--cluster", name}
 	if d.taskQueue != workflows.TaskQueue {
@@ -116,10 +112,8 @@ func (d *Directory) files() (map[string][]string, error) {
 func namesOf(files map[string][]string) []string { return slices.Sorted(maps.Keys(files)) }
 
 func (d *Directory) unknown(name string, known []string) error {
-	if more := len(known) - mostNamed; more > 0 {
-		known = append(known[:mostNamed], fmt.Sprintf("and %d more", more))
-	}
-	return op.Refuse(codes.UnknownCluster, "the workers of task queue %q have no cluster %q", d.taskQueue, name).
-		Because("they have " + cmp.Or(strings.Join(known, ", "), "none")).
-		Then("Correct the name or the task queue, or give those workers the cluster's inventory.")
+	named := known[:min(len(known), mostNamed)]
+	return refuse(reason.ClusterNotServed{
+		Cluster: name, TaskQueue: d.taskQueue, Known: named, More: len(known) - len(named),
+	})
 }

@@ -12,7 +12,6 @@ package worker
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"runtime/debug"
 	"time"
 
@@ -23,8 +22,9 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/unseat/unseat/activities"
-	"github.com/unseat/unseat/internal/model/codes"
+	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/reason"
 	"github.com/unseat/unseat/internal/temporal/failure"
 	"github.com/unseat/unseat/workflows"
 )
@@ -81,7 +81,8 @@ func Options() sdkworker.Options {
 func Register(registry sdkworker.Registry, config Config) {
 	RegisterWorkflows(registry)
 	registry.RegisterActivity(&activities.Activities{Clusters: config.Clusters, Logger: cmp.Or(config.Logger, zap.NewNop())})
-	registry.RegisterActivityWithOptions(func() error { return nil }, activity.RegisterOptions{Name: workflows.PingActivity})
+	registry.RegisterActivityWithOptions(func() error { return nil },
+		activity.RegisterOptions{Name: workflows.PingActivity})
 }
 
 // WorkflowRegistry is a worker or a replayer.
@@ -91,25 +92,34 @@ type WorkflowRegistry interface {
 
 // RegisterWorkflows adds the workflows alone.
 func RegisterWorkflows(registry WorkflowRegistry) {
-	registry.RegisterWorkflowWithOptions(strictly(workflows.RemoveController), workflow.RegisterOptions{Name: workflows.RemoveControllerType})
-	registry.RegisterWorkflowWithOptions(strictly(workflows.RemoveMachine), workflow.RegisterOptions{Name: workflows.RemoveMachineType})
-	registry.RegisterWorkflowWithOptions(strictly(workflows.RemoveControllers), workflow.RegisterOptions{Name: workflows.RemoveControllersType})
+	register := func(name string, run removal) {
+		registry.RegisterWorkflowWithOptions(strictly(run), workflow.RegisterOptions{Name: name})
+	}
+	register(workflows.RemoveControllerType, workflows.RemoveController)
+	register(workflows.RemoveMachineType, workflows.RemoveMachine)
+	register(workflows.RemoveControllersType, workflows.RemoveControllers)
 }
+
+// removal is one of the workflows.
+type removal func(workflow.Context, op.Request) (op.Result, error)
 
 // strictly decodes a workflow's input itself, so that a bad one ends in a refusal like any other.
 // The SDK would drop a second input unseen.
-func strictly[In, Out any](run func(workflow.Context, In) (Out, error)) func(workflow.Context, json.RawMessage, json.RawMessage) (Out, error) {
-	return func(ctx workflow.Context, input, surplus json.RawMessage) (out Out, err error) {
-		var in In
+func strictly(run removal) func(workflow.Context, json.RawMessage, json.RawMessage) (op.Result, error) {
+	bad := func(facts reason.Facts) (op.Result, error) {
+		return op.Result{}, failure.Of(op.Result{Refusal: refuse(facts), Side: op.Before, State: explain.Untouched})
+	}
+	return func(ctx workflow.Context, input, surplus json.RawMessage) (op.Result, error) {
 		if len(surplus) > 0 {
-			err = errors.New("the workflow takes one input, a JSON object with all the fields")
-		} else if len(input) > 0 {
-			err = json.Unmarshal(input, &in)
+			return bad(reason.SurplusInput{})
 		}
-		if err != nil {
-			refusal := op.Refuse(codes.BadRequest, "%v", err).Then("Correct the input and start it again.")
-			return out, failure.Of(op.Result{Refusal: refusal, State: "Nothing was changed."})
+		var request op.Request
+		if err := json.Unmarshal(input, &request); err != nil && len(input) > 0 {
+			return bad(reason.UnreadableInput{Error: err.Error()})
 		}
-		return run(ctx, in)
+		return run(ctx, request)
 	}
 }
+
+// refuse words facts that suggest no command.
+func refuse(facts reason.Facts) *op.Refusal { return explain.Writer{}.Refusal(reason.Of(facts)) }

@@ -9,8 +9,8 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/reason"
 )
 
 // mostAnswerBytes bounds what a person adds to each later copy of the status.
@@ -97,7 +97,9 @@ func (r *run) lookAgain(ctx workflow.Context) *Refusal {
 	}
 	if fresh.Digest != approved.Digest {
 		r.mayReplan = true
-		return r.planChanged(approved.Digest, fresh.Digest, "approved")
+		return r.refuse(reason.AgreedPlanChanged{
+			Subject: approved.Subject, Agreed: approved.Digest, Fresh: fresh.Digest, Approved: true, Again: r.job.Pinned(),
+		})
 	}
 	return r.adopt(ctx, fresh, findings.Facts.MustApprove)
 }
@@ -114,23 +116,19 @@ func (r *run) awaitApproval(ctx workflow.Context) (refusal *Refusal) {
 	plan, wait := r.job.Plan, r.job.Request.ApprovalWait()
 	timer, stopTimer := workflow.WithCancel(ctx)
 	defer stopTimer()
-	answered, err := workflow.AwaitWithOptions(timer,
-		workflow.AwaitOptions{Timeout: wait, TimerOptions: workflow.TimerOptions{Summary: "Wait for an approval of plan " + plan.Digest}},
+	label := workflow.TimerOptions{Summary: "Wait for an approval of plan " + plan.Digest}
+	answered, err := workflow.AwaitWithOptions(timer, workflow.AwaitOptions{Timeout: wait, TimerOptions: label},
 		func() bool { return r.gate.answer != nil })
 	r.gate.waiting = false
 	switch answer := r.gate.answer; {
 	case err != nil:
 		return r.cancelled()
 	case !answered:
-		refusal = op.Refuse(codes.NotApproved, "nobody approved the removal of %s within %s", plan.Subject, wait)
+		return r.refuse(reason.ApprovalTimedOut{Subject: plan.Subject, Waited: Duration(wait), Again: r.job.Pinned()})
 	case !r.gate.approved:
-		refusal = op.Refuse(codes.NotApproved, "%s rejected the removal of %s", answer.Approver, plan.Subject)
-		if answer.Reason != "" {
-			refusal.Because(answer.Reason)
-		}
+		return r.refuse(reason.PlanRejected{Subject: plan.Subject, Answer: *answer, Again: r.job.Pinned()})
 	default:
 		r.status.Result.Approval = answer
 		return nil
 	}
-	return refusal.Then("To ask again:\n%s", r.job.Again())
 }

@@ -2,11 +2,10 @@ package workflows
 
 import (
 	"cmp"
-	"fmt"
-	"strings"
 
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/plumbing/english"
 )
@@ -47,14 +46,17 @@ func (r *run) removeEach(ctx workflow.Context) (refusal *Refusal) {
 		r.mayReplan, r.firstStep, r.gate.granted = false, len(r.status.Steps), part.Digest
 		r.status.Result = untouched(r.job.Request)
 		r.status.Result.MemberID, r.status.Result.Removals = part.Subject.MemberID, whole.Removals
+		r.status.Result.Side = part.Side()
 
 		refusal = r.rounds(ctx)
 		r.settle(refusal)
 		r.measure(ctx)
 		whole = including(whole, r.status.Result)
+		rest := batch.Plan.Parts[i+1:]
+		whole.Side = op.SideOfBatch(r.status.Result.Side, rest)
 		if refusal != nil {
-			whole.Outcome, whole.State = "", stoppedAt(batch.Plan.Parts, i, r.status.Result.State)
-			return withRest(*refusal, batch, batch.Plan.Parts[i+1:])
+			whole.Outcome, whole.State = "", explain.BatchState(batch.Plan.Parts, i, r.status.Result.State)
+			return r.writer().WithRest(*refusal, requestsFor(batch.Request, rest))
 		}
 	}
 	return nil
@@ -73,34 +75,11 @@ func including(whole, part Result) Result {
 	return whole
 }
 
-// stoppedAt says where a batch that stopped at one of its parts has left the cluster.
-func stoppedAt(parts []Plan, stop int, state string) string {
-	var sentences []string
-	if stop > 0 {
-		sentences = append(sentences, "Removed: "+namesOf(parts[:stop])+".")
+// requestsFor returns the request that carries out each of these parts of a batch.
+func requestsFor(batch Request, parts []Plan) []Request {
+	var requests []Request
+	for _, part := range parts {
+		requests = append(requests, batch.Part(part).Pinned(part))
 	}
-	sentences = append(sentences, fmt.Sprintf("Stopped at %s: %s", parts[stop].Subject, state))
-	if rest := parts[stop+1:]; len(rest) > 0 {
-		sentences = append(sentences, "Not begun: "+namesOf(rest)+".")
-	}
-	return strings.Join(sentences, " ")
-}
-
-func namesOf(parts []Plan) string {
-	names := make([]string, len(parts))
-	for i, part := range parts {
-		names[i] = part.Subject.Name
-	}
-	return strings.Join(names, ", ")
-}
-
-// withRest adds to a refusal the commands for the parts that were not begun.
-func withRest(refusal Refusal, batch op.Job, rest []Plan) *Refusal {
-	if len(rest) > 0 {
-		refusal.Next += "\nAfter that, in this order:"
-	}
-	for _, part := range rest {
-		refusal.Next += "\n" + op.Job{Request: batch.Request.Part(part), Plan: part}.Again()
-	}
-	return &refusal
+	return requests
 }

@@ -6,13 +6,18 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/reason"
 	"github.com/unseat/unseat/internal/plumbing/english"
 )
 
 // change runs a step that changes something, and records what all its attempts did.
 func (r *run) change(ctx workflow.Context, step op.Step, input any) (op.Report, *Refusal) {
 	r.takeEffects(ctx, step) // these came too late for an earlier round
+	if step == op.EtcdLeave || step == op.ReleaseMachine {
+		r.status.Result.Side = Unknown // until its outcome is known
+	}
 	var report op.Report
 	refusal := r.execute(ctx, step, &report, input)
 
@@ -22,12 +27,13 @@ func (r *run) change(ctx workflow.Context, step op.Step, input any) (op.Report, 
 	r.job.Done = r.job.Done.With(step, report)
 	result.Changes = append(result.Changes, report.Changes...)
 	result.Notes = append(result.Notes, english.AppendNew(earlier.Notes, report.Notes)...)
-	result.Backup, result.Membership = cmp.Or(report.Backup, result.Backup), cmp.Or(report.Membership, result.Membership)
+	result.Backup = cmp.Or(report.Backup, result.Backup)
+	result.Membership = cmp.Or(report.Membership, result.Membership)
 	if report.BackupDropped {
 		result.Backup = nil
 	}
 	if len(result.Changes) > 0 {
-		result.State = "The member was not removed by this run."
+		result.State = explain.State(reason.StateNotRemoved, r.job.Plan.Subject)
 	}
 	return report, refusal
 }

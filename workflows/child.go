@@ -9,7 +9,8 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/explain"
+	"github.com/unseat/unseat/internal/model/reason"
 	"github.com/unseat/unseat/internal/temporal/failure"
 )
 
@@ -52,7 +53,8 @@ func RemoveAsChild(ctx workflow.Context, request Request, options ChildOptions) 
 // awaitWorker keeps a child from waiting on a queue that nobody polls, to begin days later.
 func awaitWorker(ctx workflow.Context, request Request, queue string, patience time.Duration) error {
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
-		TaskQueue: queue, Summary: "Look for a worker", ScheduleToStartTimeout: patience, StartToCloseTimeout: 5 * time.Second,
+		TaskQueue: queue, Summary: "Look for a worker",
+		ScheduleToStartTimeout: patience, StartToCloseTimeout: 5 * time.Second,
 		// Someone else's worker on that queue fails it, as an activity that it does not know.
 		RetryPolicy: &temporal.RetryPolicy{MaximumAttempts: 3},
 	})
@@ -62,8 +64,9 @@ func awaitWorker(ctx workflow.Context, request Request, queue string, patience t
 		return err
 	}
 	result := untouched(request)
-	result.Refusal = op.Refuse(NoWorker, "no unseat worker polls task queue %q in namespace %q", queue, workflow.GetInfo(ctx).Namespace).
-		Because(failed.Unwrap().Error()).Then("Start unseat-worker on that queue, or name another.")
+	result.Refusal = word(explain.Writer{}, reason.Of(reason.PingUnanswered{
+		TaskQueue: queue, Namespace: workflow.GetInfo(ctx).Namespace, Error: failed.Unwrap().Error(),
+	}))
 	return failure.Of(result)
 }
 

@@ -14,13 +14,14 @@ func TestEveryCodeIsExported(t *testing.T) {
 		}
 		return text
 	}
-	exported, codes := read("codes.go"), regexp.MustCompile(`(\w+) +Code = `).FindAllSubmatch(read("../internal/model/codes/codes.go"), -1)
+	exported := read("codes.go")
+	codes := regexp.MustCompile(`(\w+) +Code = `).FindAllSubmatch(read("../internal/model/codes/codes.go"), -1)
 	if len(codes) == 0 {
 		t.Fatal("found no codes")
 	}
 	for _, code := range codes {
-		if !regexp.MustCompile(`\b` + string(code[1]) + ` += cluster\.` + string(code[1]) + `\b`).Match(exported) {
-			t.Errorf("add to codes.go: %[1]s = cluster.%[1]s", code[1])
+		if !regexp.MustCompile(`\b` + string(code[1]) + ` += codes\.` + string(code[1]) + `\b`).Match(exported) {
+			t.Errorf("add to codes.go: %[1]s = codes.%[1]s", code[1])
 		}
 	}
 }

@@ -3,9 +3,9 @@ package workflows
 import (
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/reason"
 )
 
 // RemoveMachineType is the workflow type for a [Request] that names Machines. Its output is a [Result].
@@ -32,7 +32,8 @@ func (r *run) release(ctx workflow.Context) *Refusal {
 	if refusal := r.execute(ctx, op.DiagnoseMachine, &diagnosed, request, r.parentToCheck(ctx)); refusal != nil {
 		return refusal
 	}
-	if refusal := r.adopt(ctx, diagnosed.Plan, diagnosed.MustApprove); refusal != nil || request.DryRun || r.job.Plan.Idle {
+	refusal := r.adopt(ctx, diagnosed.Plan, diagnosed.MustApprove)
+	if refusal != nil || request.DryRun || r.job.Plan.Idle {
 		return refusal
 	}
 	if refusal := r.awaitApproval(ctx); refusal != nil {
@@ -51,14 +52,20 @@ func (r *run) released(failed, left *Refusal) *Refusal {
 	result := &r.status.Result
 	switch {
 	case failed != nil:
-		result.State = "Some finalizers may have been dropped. An Event of each Machine records it."
+		r.stand(Unknown, reason.StateReleaseFailed)
 		return failed
 	case left != nil && left.Code != codes.WorkLeft && len(result.Changes) == 0:
+		result.Side = Before
+		return left
+	case left != nil && left.Code != codes.WorkLeft: // some were released, and then one was refused
+		r.stand(Before, reason.StateMachinesLeft)
+		left.Code = codes.WorkLeft
 		return left
 	case left != nil:
-		result.State, left.Code = "Not all of the Machines are gone.", codes.WorkLeft
+		r.stand(After, reason.StateMachinesLeft)
 		return left
 	}
+	result.Side = After
 	result.Outcome, result.State, result.FollowUps = Removed, "", r.job.Plan.FollowUps
 	return nil
 }
@@ -67,13 +74,12 @@ func (r *run) released(failed, left *Refusal) *Refusal {
 // Cleanup, and what is left if the Machine is not gone.
 func (r *run) deleteMachine(ctx workflow.Context) (rest op.Job, left *Refusal) {
 	rest = r.job
-	if rest.Plan.Machine == nil {
+	if !rest.Plan.Needs(op.DeleteMachine) {
 		return rest, nil
 	}
 	report, failed := r.change(ctx, op.DeleteMachine, r.job)
 	if failed != nil {
-		failed.Next = "Mend that."
-		report.Left = explain.Unfinished(r.job, failed)
+		report.Left = r.refuse(reason.CleanupFailed{Subject: rest.Plan.Subject, Failed: failed, Again: r.job.Pinned()})
 	}
 	rest.Plan.RetireHost()
 	if report.Left != nil {

@@ -3,6 +3,8 @@ package workflows
 import (
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/unseat/unseat/internal/explain"
+	"github.com/unseat/unseat/internal/model/reason"
 	"github.com/unseat/unseat/internal/temporal/failure"
 )
 
@@ -20,11 +22,16 @@ func RemoveThroughNexus(ctx workflow.Context, endpoint string, request Request) 
 	// The removal's own namespace cannot see how this workflow was started.
 	if how := recurrence(ctx); how != "" && !request.Repeatable() && since(ctx, pinsChange) {
 		result := untouched(request)
-		result.Refusal = request.Unpinned(how, workflow.GetInfo(ctx).WorkflowExecution.ID)
+		result.Refusal = word(explain.Writer{}, reason.Of(reason.UnpinnedRecurrence{
+			Request: request, How: how, Caller: workflow.GetInfo(ctx).WorkflowExecution.ID,
+		}))
 		return result, failure.Of(result)
 	}
-	options := workflow.NexusOperationOptions{Summary: Summary(request), CancellationType: workflow.NexusOperationCancellationTypeWaitCompleted}
+	options := workflow.NexusOperationOptions{
+		Summary: Summary(request), CancellationType: workflow.NexusOperationCancellationTypeWaitCompleted,
+	}
 	var result Result
-	err := workflow.NewNexusClient(endpoint, NexusService).ExecuteOperation(ctx, NexusOperation, request, options).Get(ctx, &result)
+	service := workflow.NewNexusClient(endpoint, NexusService)
+	err := service.ExecuteOperation(ctx, NexusOperation, request, options).Get(ctx, &result)
 	return explained(result, err)
 }

@@ -2,14 +2,13 @@ package workflows
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/reason"
 )
 
 // mostLeaves bounds how often a leave whose fate is unknown is taken up again.
@@ -18,62 +17,63 @@ const mostLeaves = 3
 // turnBack undoes a round that failed. If it finds that the member has left after all, it returns
 // nil, and the run goes forward.
 func (r *run) turnBack(ctx workflow.Context, cause *Refusal) *Refusal {
-	result, subject := &r.status.Result, r.job.Plan.Subject
 	for leaves := 1; ; leaves++ {
 		report, failed := r.change(ctx, op.Undo, r.job)
 		switch {
 		case report.Standing == op.HasLeft:
 			return nil
 		case report.Standing == op.TakenOver:
-			result.State = fmt.Sprintf("Another run has taken over the removal of %s, and with it the undo.", subject)
-			if cause.Code == codes.Busy {
-				return cause
-			}
-			return op.Refuse(codes.Busy, "another run has taken over the removal of %s", subject).Because(cause.Message).
-				Then("See where the cluster stands:\n%s", op.Command("members", "", r.job.Plan.Selector...))
+			return r.takenOver(cause)
 		case report.Left != nil:
 			return r.undoFailed(cause, report.Left)
 		case report.Standing == op.Undone:
 			r.mayReplan = true
-			result.State = fmt.Sprintf("This run did not remove %s. It has undone its changes and freed the claim; evicted pods stay evicted.", subject)
+			r.stand(Before, reason.StateUndone)
 			return cause
 		case failed != nil && !r.began(op.EtcdLeave):
 			return r.undoFailed(cause, failed)
-		case failed != nil:
-			return r.leaveUnknown(cause, "the undo could not find out: "+failed.Message)
-		case leaves == mostLeaves:
-			return r.leaveUnknown(cause, "a request was sent, and was neither confirmed nor rejected")
+		case failed != nil || leaves == mostLeaves:
+			return r.leaveUnknown(cause, failed)
 		}
-		if cause = r.step(ctx, op.EtcdLeave, true)(); cause == nil {
+		if _, cause = r.change(ctx, op.EtcdLeave, r.job); cause == nil {
 			return nil
 		}
 	}
 }
 
-func (r *run) undoFailed(cause, failed *Refusal) *Refusal {
-	subject := r.job.Plan.Subject
-	r.status.Result.State = fmt.Sprintf("This run did not remove %s. Its host may be stopped, its node cordoned, and the claim held.", subject)
-	return op.Refuse(codes.UndoFailed, "the removal of %s stopped, and could not be undone: %s", subject, failed.Message).
-		Because("it stopped because "+cause.Message).Because(cause.Evidence...).
-		Then("Mend that, then put the host back or finish the removal:\n%s\n%s", r.job.Restore(), r.job.Again())
+func (r *run) takenOver(cause *Refusal) *Refusal {
+	r.stand(Unknown, reason.StateTakenOver)
+	if cause.Code == codes.Busy {
+		return cause
+	}
+	return r.refuse(reason.RunTakenOver{Subject: r.job.Plan.Subject, Stopped: cause})
 }
 
-func (r *run) leaveUnknown(cause *Refusal, why string) *Refusal {
-	subject := r.job.Plan.Subject
-	r.status.Result.State = fmt.Sprintf("%s may or may not be removed. The claim is kept, so that no other removal can begin.", subject)
-	return op.Refuse(codes.LeaveUnknown, "it is not known whether %s has left %s: %s", subject, r.job.Plan.Membership.Store(), cause.Message).
-		Because(why).Because(cause.Evidence...).
-		Then("Bring the other controllers back to health, then finish the removal:\n%s", r.job.Again())
+func (r *run) undoFailed(cause, undo *Refusal) *Refusal {
+	r.stand(Before, reason.StateUndoFailed)
+	return r.refuse(reason.RunNotUndone{Subject: r.job.Plan.Subject, Stopped: cause, Undo: undo, Again: r.job.Pinned()})
+}
+
+func (r *run) leaveUnknown(cause, undo *Refusal) *Refusal {
+	plan := r.job.Plan
+	r.stand(Unknown, reason.StateLeaveUnknown)
+	return r.refuse(reason.LeaveUnsettled{
+		Subject: plan.Subject, Store: plan.Membership.Store(), Stopped: cause, Undo: undo, Again: r.job.Pinned(),
+	})
 }
 
 // cleanUp runs once the member is gone. Whatever happens, the removal stands.
 func (r *run) cleanUp(ctx workflow.Context) *Refusal {
+	r.status.Result.Side = After
 	rest, machineLeft := r.deleteMachine(ctx)
 	report, failed := r.change(ctx, op.Cleanup, rest)
 
 	result, plan := &r.status.Result, r.job.Plan
 	takenOver := failed != nil && failed.Code == codes.Busy
 	if takenOver && plan.Goal != op.RemoveMember {
+		if plan.Goal == op.RemoveWorker {
+			result.Side = Unknown // a worker's cleanup is its whole removal
+		}
 		return failed
 	}
 	result.Outcome, result.State, result.FollowUps = Removed, "", plan.FollowUps
@@ -81,17 +81,17 @@ func (r *run) cleanUp(ctx workflow.Context) *Refusal {
 		result.Outcome = AlreadyRemoved
 	}
 	if failed != nil {
-		if failed.Next = "Mend that."; takenOver {
-			failed.Next = "Another run has taken over the cleanup. Wait for it, and see whether anything is left."
-		}
-		report.Left = explain.Unfinished(r.job, failed)
+		report.Left = r.refuse(reason.CleanupFailed{
+			Subject: plan.Subject, Failed: failed, TakenOver: takenOver, Again: r.job.Pinned(),
+		})
 	}
 	if report.Left = cmp.Or(machineLeft, report.Left); report.Left != nil {
-		result.State = fmt.Sprintf("%s is out of the cluster for good. Some of the cleanup is left.", plan.Subject)
+		r.stand(After, reason.StateCleanupLeft)
 	}
 	return report.Left
 }
 
 func (r *run) began(step op.Step) bool {
-	return slices.ContainsFunc(r.status.Steps[r.firstStep:], func(begun op.StepStatus) bool { return begun.Step == step })
+	steps := r.status.Steps[r.firstStep:]
+	return slices.ContainsFunc(steps, func(begun op.StepStatus) bool { return begun.Step == step })
 }

@@ -5,6 +5,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/reason"
 )
 
 // pinsChange is the version from which a Schedule's run needs a pin, and a batch's memberIDs count as one.
@@ -28,7 +29,7 @@ func (r *run) checkPins(ctx workflow.Context) *Refusal {
 	if !refuse {
 		return nil
 	}
-	return request.Unpinned(how, "")
+	return r.refuse(reason.UnpinnedRecurrence{Request: request, How: how})
 }
 
 // parentToCheck returns the workflow whose recurrence the first step must look up, if any. Temporal

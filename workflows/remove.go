@@ -51,14 +51,14 @@ func (r *run) remove(ctx workflow.Context) *Refusal {
 
 	// From the leave on, a cancellation must not cut a step short.
 	steady, _ := workflow.NewDisconnectedContext(ctx)
-	plan := r.job.Plan
+	// Each step runs only if the plan needs it.
 	refusal := r.inOrder(ctx,
-		r.step(ctx, op.TakeClaim, true),
-		r.together(ctx, when(plan.Backup, op.Backup), when(plan.Node != nil, op.Drain)),
-		r.step(ctx, op.CheckMachine, plan.Machine != nil),
-		r.step(ctx, op.HandOver, plan.Leads),
-		r.step(ctx, op.StopHost, plan.Host != nil && (plan.Order != op.LeaveFirst || len(plan.Host.SharedAddresses(plan.Others)) > 0)),
-		r.step(steady, op.EtcdLeave, plan.Goal == op.RemoveMember),
+		r.step(ctx, op.TakeClaim),
+		r.together(ctx, op.Backup, op.Drain),
+		r.step(ctx, op.CheckMachine),
+		r.step(ctx, op.HandOver),
+		r.step(ctx, op.StopHost),
+		r.step(steady, op.EtcdLeave),
 	)
 	if refusal != nil {
 		if refusal = r.turnBack(steady, refusal); refusal != nil {

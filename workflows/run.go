@@ -1,14 +1,15 @@
 package workflows
 
 import (
-	"fmt"
-
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/unseat/unseat/internal/decide/parse"
+	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/model/claims"
 	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/reason"
 	"github.com/unseat/unseat/internal/temporal/failure"
 	"github.com/unseat/unseat/internal/temporal/measure"
 )
@@ -40,21 +41,28 @@ func begin(ctx workflow.Context, request Request) (*run, error) {
 		return nil, err
 	}
 	return r, workflow.SetQueryHandlerWithOptions(ctx, StatusQuery, func() (Status, error) { return r.status, nil },
-		workflow.QueryHandlerOptions{Description: "The step, its attempt and last error, the plan, and all changes so far."})
+		workflow.QueryHandlerOptions{
+			Description: "The step, its attempt and last error, the plan, and all changes so far.",
+		})
 }
 
 func untouched(request Request) Result {
-	return Result{Cluster: request.Cluster, Host: request.Subject().Name, MemberID: request.MemberID, State: "Nothing was changed."}
+	return Result{
+		Cluster: request.Cluster, Host: request.Subject().Name, MemberID: request.MemberID,
+		Side: Before, State: explain.Untouched,
+	}
 }
 
 func (r *run) validate(ctx workflow.Context, workflowType string) *Refusal {
 	request := r.job.Request
-	if refusal := request.Validate(); refusal != nil {
-		return refusal
+	if _, why := parse.Request(request); why != nil {
+		return word(r.writer(), why)
 	}
 	if TypeFor(request) != workflowType {
-		return op.Refuse(codes.BadRequest, "%s takes host, %s hosts, and %s machines or machineSet", RemoveControllerType, RemoveControllersType, RemoveMachineType).
-			Then("Start this request as %s.", TypeFor(request))
+		return r.refuse(reason.WrongWorkflowType{
+			Wanted:  TypeFor(request),
+			OneHost: RemoveControllerType, SeveralHosts: RemoveControllersType, Machines: RemoveMachineType,
+		})
 	}
 	return r.checkPins(ctx)
 }
@@ -66,6 +74,7 @@ func (r *run) adopt(ctx workflow.Context, plan Plan, mustApprove bool) *Refusal 
 	r.job.Plan, r.gate.required = plan, mustApprove || r.job.Request.RequireApproval
 	result := &r.status.Result
 	result.Plan, result.MemberID, result.Host = &plan, plan.Subject.MemberID, plan.Subject.Name
+	result.Side = plan.Side()
 	if r.job.Request.Batch() {
 		r.status.MemberIDs = r.job.Request.Pinned(plan).MemberIDs
 	}
@@ -74,17 +83,11 @@ func (r *run) adopt(ctx workflow.Context, plan Plan, mustApprove bool) *Refusal 
 	if confirmed != "" && confirmed != plan.Digest {
 		// Unless the request pins the member, the new plan may be for its successor.
 		r.mayReplan = r.job.Request.MemberID != 0
-		return r.planChanged(confirmed, plan.Digest, "confirmed")
+		return r.refuse(reason.AgreedPlanChanged{
+			Subject: plan.Subject, Agreed: confirmed, Fresh: plan.Digest, Again: r.job.Pinned(),
+		})
 	}
 	return nil
-}
-
-// planChanged refuses a fresh plan in the place of one that a person has confirmed or approved.
-func (r *run) planChanged(seen, fresh, how string) *Refusal {
-	return op.Refuse(codes.PlanChanged, "the plan for %s is no longer the one that was %s",
-		r.job.Plan.Subject, how).
-		Because(fmt.Sprintf("plan %s was %s, and fresh facts give plan %s", seen, how, fresh)).
-		Then("Look at the new plan:\n%s", r.job.Again())
 }
 
 // replan prepares another round for the same member, if the request wants one and may have it.
@@ -92,10 +95,11 @@ func (r *run) replan(ctx workflow.Context, refusal *Refusal) bool {
 	changed := refusal != nil && (refusal.Code == codes.MembershipChanged || refusal.Code == codes.PlanChanged)
 	// Without an ID to pin, the name could come to mean a member that nobody has seen in a plan.
 	pinnable := r.job.Plan.Subject.MemberID != 0
-	if !changed || !pinnable || !r.mayReplan || !r.job.Request.Replan || (r.job.Holder.Round+1)%mostRounds == 0 || ctx.Err() != nil {
+	lastRound := (r.job.Holder.Round+1)%mostRounds == 0
+	if !changed || !pinnable || !r.mayReplan || !r.job.Request.Replan || lastRound || ctx.Err() != nil {
 		return false
 	}
-	r.status.Result.Notes = append(r.status.Result.Notes, "planned again, because "+refusal.Message)
+	r.status.Result.Notes = append(r.status.Result.Notes, explain.Replanned(refusal))
 	r.job.Request.MemberID, r.job.Request.PlanDigest = r.job.Plan.Subject.MemberID, ""
 	r.job.Holder.Round++
 	r.mayReplan = false

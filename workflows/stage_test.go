@@ -3,6 +3,7 @@ package workflows_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -36,6 +37,9 @@ type stage struct {
 	edit func(*op.Plan)
 	// refusals holds what a step, such as "Claim cp3", refuses with, once.
 	refusals map[string]codes.Code
+	// broken holds the steps that fail at every attempt, and reports what others return.
+	broken  []string
+	reports map[string]op.Report
 
 	mu      sync.Mutex
 	ran     []string
@@ -45,7 +49,10 @@ type stage struct {
 func newStage(t *testing.T) *stage {
 	var suite testsuite.WorkflowTestSuite
 	suite.SetLogger(logging.Temporal(zap.NewNop()))
-	s := &stage{TestWorkflowEnvironment: suite.NewTestWorkflowEnvironment(), t: t, edit: func(*op.Plan) {}, refusals: map[string]codes.Code{}}
+	s := &stage{
+		TestWorkflowEnvironment: suite.NewTestWorkflowEnvironment(),
+		t:                       t, edit: func(*op.Plan) {}, refusals: map[string]codes.Code{},
+	}
 	s.SetTestTimeout(time.Minute)
 	s.SetWorkerOptions(sdkworker.Options{DeadlockDetectionTimeout: time.Minute})
 	worker.RegisterWorkflows(s)
@@ -55,7 +62,10 @@ func newStage(t *testing.T) *stage {
 	register(op.CollectFacts, func(observed.Findings) (observed.Facts, error) { return s.facts, nil })
 	register(op.TakeSnapshot, func(observed.Findings) (observed.Snapshot, error) { return observed.Snapshot{}, nil })
 	register(op.Identify, func(in observed.Findings) (op.Plan, error) { return s.plan(in.Request), nil })
-	for _, step := range []op.Step{op.TakeClaim, op.StopHost, op.EtcdLeave, op.Cleanup, op.Undo} {
+	register(op.DiagnoseMachine, func(request op.Request, _ *op.Execution) (op.Diagnosed, error) {
+		return op.Diagnosed{Plan: op.Plan{Goal: op.ReleaseMachines, Subject: request.Subject()}}, nil
+	})
+	for _, step := range slices.Concat(op.UpToLeave, []op.Step{op.DeleteMachine, op.Cleanup, op.Undo, op.ReleaseMachine}) {
 		register(step, s.change)
 	}
 	return s
@@ -94,7 +104,13 @@ func (s *stage) change(ctx context.Context, job op.Job) (op.Report, error) {
 	}
 	if code, refuses := s.refusals[what]; refuses {
 		delete(s.refusals, what)
-		return op.Report{}, failure.Of(op.Result{Refusal: op.Refuse(code, "%s refused", what).Then("Mend it.")})
+		return op.Report{}, failure.Of(op.Result{Refusal: &op.Refusal{Code: code, Message: what + " refused"}})
+	}
+	if slices.Contains(s.broken, what) {
+		return op.Report{}, errors.New("no route to host")
+	}
+	if report, given := s.reports[what]; given {
+		return report, nil
 	}
 	if step == op.Undo {
 		return op.Report{Standing: op.Undone}, nil

@@ -65,7 +65,7 @@ func (r *run) publish(ctx workflow.Context) {
 	status := r.status
 	status.Result.Plan = nil
 	r.upsert(ctx, StatusMemo, status)
-	workflow.SetCurrentDetails(ctx, r.details())
+	workflow.SetCurrentDetails(ctx, r.shown().Page())
 }
 
 func (r *run) publishPlan(ctx workflow.Context) { r.upsert(ctx, PlanMemo, r.job.Plan) }

@@ -9,8 +9,8 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/unseat/unseat/internal/model/claims"
-	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/reason"
 	"github.com/unseat/unseat/internal/temporal/failure"
 )
 
@@ -42,12 +42,14 @@ func (r *run) options(step op.Step) workflow.ActivityOptions {
 		heartbeat = dryRunHeartbeatTimeout
 	}
 	return workflow.ActivityOptions{
-		Summary:             r.summary(step),
+		Summary:             r.shown().Step(step),
 		StartToCloseTimeout: longest,
 		HeartbeatTimeout:    heartbeat,
 		// An undo must not begin while the step that it undoes still runs.
 		WaitForCancellation: true,
-		RetryPolicy:         &temporal.RetryPolicy{InitialInterval: 100 * time.Millisecond, MaximumInterval: 5 * time.Second, MaximumAttempts: attempts},
+		RetryPolicy: &temporal.RetryPolicy{
+			InitialInterval: 100 * time.Millisecond, MaximumInterval: 5 * time.Second, MaximumAttempts: attempts,
+		},
 	}
 }
 
@@ -72,20 +74,18 @@ func (r *run) refusalOf(ctx workflow.Context, step op.Step, err error) *Refusal 
 	if temporal.IsCanceledError(err) || ctx.Err() != nil {
 		return r.cancelled()
 	}
-	cause := err.Error()
-	if failed, ok := errors.AsType[*temporal.ApplicationError](err); ok {
-		cause = failed.Message()
-	} else if temporal.IsTimeoutError(err) {
-		cause = "its worker stopped answering"
+	facts := reason.StepFailed{
+		Subject: r.subject(), Step: step, Attempts: int(r.options(step).RetryPolicy.MaximumAttempts), Error: err.Error(),
 	}
-	return op.Refuse(codes.Failed, "%s failed for %s in cluster %s after %d attempts: %s",
-		step, r.subject(), r.job.Request.Cluster, r.options(step).RetryPolicy.MaximumAttempts, cause).
-		Then("Mend that, then run the same command again.")
+	if failed, ok := errors.AsType[*temporal.ApplicationError](err); ok {
+		facts.Error = failed.Message()
+	} else if temporal.IsTimeoutError(err) {
+		facts.Error, facts.WorkerLost = "", true
+	}
+	return r.refuse(facts)
 }
 
-func (r *run) cancelled() *Refusal {
-	return op.Refuse(codes.Cancelled, "the removal of %s was cancelled", r.subject()).Then("To remove it after all, run the same command again.")
-}
+func (r *run) cancelled() *Refusal { return r.refuse(reason.RunCancelled{Subject: r.subject()}) }
 
 func (r *run) subject() claims.Subject {
 	if r.status.Result.Plan == nil {
@@ -111,9 +111,9 @@ func (r *run) inOrder(ctx workflow.Context, stages ...stage) *Refusal {
 }
 
 // step is the stage of one activity, if the plan needs it.
-func (r *run) step(ctx workflow.Context, step op.Step, needed bool) stage {
+func (r *run) step(ctx workflow.Context, step op.Step) stage {
 	return func() *Refusal {
-		if !needed {
+		if !r.job.Plan.Needs(step) {
 			return nil
 		}
 		_, refusal := r.change(ctx, step, r.job)
@@ -121,27 +121,19 @@ func (r *run) step(ctx workflow.Context, step op.Step, needed bool) stage {
 	}
 }
 
-// optional is a step, and whether the plan needs it.
-type optional struct {
-	step   op.Step
-	needed bool
-}
-
-func when(needed bool, step op.Step) optional { return optional{step, needed} }
-
 // together is the stage of activities that run side by side. The first to refuse cancels the rest.
-func (r *run) together(ctx workflow.Context, steps ...optional) stage {
+func (r *run) together(ctx workflow.Context, steps ...op.Step) stage {
 	return func() (first *Refusal) {
 		shared, cancel := workflow.WithCancel(ctx)
 		defer cancel()
 		running := len(steps)
-		for _, each := range steps {
+		for _, step := range steps {
 			workflow.Go(shared, func(ctx workflow.Context) {
-				if refusal := r.step(ctx, each.step, each.needed)(); refusal != nil {
+				if refusal := r.step(ctx, step)(); refusal != nil {
 					first = cmp.Or(first, refusal)
 					cancel()
 				}
-				if running--; running > 0 && each.needed {
+				if running--; running > 0 && r.job.Plan.Needs(step) {
 					r.publish(ctx)
 				}
 			})

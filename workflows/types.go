@@ -22,8 +22,8 @@ const (
 	// StatusQuery returns a [Status].
 	StatusQuery = "status"
 	// ApproveName and RejectName are each an update and a signal, and take an [Approval].
-	ApproveName = "approve"
-	RejectName  = "reject"
+	ApproveName = op.ApproveSignal // "approve"
+	RejectName  = op.RejectSignal  // "reject"
 
 	// StatusMemo holds the run's [Status] without its plan, and PlanMemo the [Plan], so that both
 	// can be read with no worker.
@@ -48,6 +48,8 @@ type (
 	Code = codes.Code
 	// Outcome is how a removal ended.
 	Outcome = op.Outcome
+	// Side says on which side of the leave, the point of no return, a run is.
+	Side = op.Side
 	// ID identifies an etcd member or cluster. It is written in hex.
 	ID = raft.ID
 	// Duration is a time.Duration that is written as text.
@@ -61,12 +63,22 @@ const (
 	Planned        = op.Planned
 )
 
+// The sides of the leave. In a batch, and with several Machines, After applies to all and Before to at least one.
+const (
+	// Before means that the run has not removed its subject, and has not found it removed.
+	Before = op.Before
+	// After means that the subject is out for good, by this run or by an earlier one.
+	After = op.After
+	// Unknown means that a request to remove it may yet take effect, or that another run has taken over.
+	Unknown = op.Unknown
+)
+
 // TypeFor returns the workflow type that takes a request.
 func TypeFor(request Request) string {
-	switch {
-	case request.Batch():
+	switch request.Target().(type) {
+	case op.SeveralHosts:
 		return RemoveControllersType
-	case request.OfMachines():
+	case op.Machines:
 		return RemoveMachineType
 	}
 	return RemoveControllerType

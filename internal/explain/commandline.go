@@ -1,11 +1,13 @@
 package explain
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/raft"
+	"github.com/unseat/unseat/internal/plumbing/english"
 	"github.com/unseat/unseat/internal/plumbing/shellword"
 )
 
@@ -36,15 +38,18 @@ func Flag(option op.Option) string { return flags[option.Field] }
 // RemoveCommand returns the `unseat remove` line that carries out a request, with more flags if given.
 func (w Writer) RemoveCommand(request op.Request, more ...string) string {
 	request.DryRun = false
-	hosts := []string{request.Host}
-	if request.Batch() {
-		hosts, request.MemberID = request.Hosts, 0
+	var hosts []string
+	switch target := request.Target().(type) {
+	case op.OneHost:
+		hosts = []string{target.Name}
+	case op.SeveralHosts:
+		hosts, request.MemberID = target.Names, 0
 	}
 	var options []string
 	for _, option := range request.Options() {
 		options = append(options, Flag(option), option.Value)
 	}
-	return commandLine("remove", hosts, slices.Concat(w.Selector, options, more))
+	return w.commandLine("remove", hosts, slices.Concat(w.Selector, options, more))
 }
 
 // RestoreCommand returns the line that puts a host back. With a member ID, it does so only for that member.
@@ -63,11 +68,11 @@ func (w Writer) DoctorCommand() string { return w.Command("doctor", "") }
 
 // Command returns any `unseat` line for the cluster. The argument, a host or a run, may be empty.
 func (w Writer) Command(verb, argument string, more ...string) string {
-	return commandLine(verb, []string{argument}, slices.Concat(w.Selector, more))
+	return w.commandLine(verb, []string{argument}, slices.Concat(w.Selector, more))
 }
 
 // commandLine returns a line that is safe to paste into a shell, whatever a host has called itself.
-func commandLine(verb string, arguments, flags []string) string {
+func (w Writer) commandLine(verb string, arguments, flags []string) string {
 	words := slices.Concat(arguments, flags)
 	if slices.ContainsFunc(arguments, func(argument string) bool { return strings.HasPrefix(argument, "-") }) {
 		words = slices.Concat(flags, []string{"--"}, arguments)
@@ -78,5 +83,26 @@ func commandLine(verb string, arguments, flags []string) string {
 			line += " " + shellword.Quote(word)
 		}
 	}
+	w.suggest(line)
 	return line
+}
+
+// suggest notes command lines that go into what is being worded.
+func (w Writer) suggest(lines ...string) {
+	if w.suggested != nil {
+		*w.suggested = english.AppendNew(*w.suggested, lines)
+	}
+}
+
+// noting returns a writer that notes each command line that it makes. One that does so already keeps its list.
+func (w Writer) noting() Writer {
+	w.suggested = cmp.Or(w.suggested, new([]string))
+	return w
+}
+
+// suggestedIn returns those of the noted command lines that went into a text. It never returns nil.
+func (w Writer) suggestedIn(text ...string) []string {
+	whole := strings.Join(text, "\n") + "\n"
+	unused := func(line string) bool { return !strings.Contains(whole, line+"\n") }
+	return slices.DeleteFunc(append([]string{}, *w.suggested...), unused)
 }

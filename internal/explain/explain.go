@@ -19,6 +19,8 @@ type Writer struct {
 	Cluster string
 	// Selector is the flags that name the cluster on a command line.
 	Selector []string
+	// suggested gathers the command lines of the refusal or the plan that is being worded.
+	suggested *[]string
 }
 
 // Refusal words a reason. It returns nil for nil.
@@ -26,12 +28,13 @@ func (w Writer) Refusal(why *reason.Reason) *op.Refusal {
 	if why == nil || why.Typed == nil {
 		return why
 	}
+	w = w.noting()
 	for _, subject := range []func(reason.Facts) *op.Refusal{
 		w.identityRefusal, w.quorumRefusal, w.claimRefusal, w.machineRefusal, w.dependantRefusal, w.drainRefusal,
 		w.backupRefusal, w.accessRefusal, w.fenceRefusal, w.protocolRefusal, w.runRefusal, w.commandRefusal,
 	} {
 		if refusal := subject(why.Typed); refusal != nil {
-			refusal.Code = why.Code
+			refusal.Code, refusal.Commands = why.Code, w.suggestedIn(refusal.Next)
 			refusal.Reason, refusal.Facts = encode(why.Typed)
 			return refusal
 		}
@@ -41,6 +44,8 @@ func (w Writer) Refusal(why *reason.Reason) *op.Refusal {
 
 // Plan returns a plan with its remarks worded, and those of its parts.
 func (w Writer) Plan(plan op.Plan) op.Plan {
+	w = w.noting()
+	w.suggest(plan.Commands...)
 	parts := plan.Parts
 	plan.Parts = nil
 	for _, part := range parts {
@@ -56,7 +61,7 @@ func (w Writer) Plan(plan op.Plan) op.Plan {
 			plan.FollowUps = english.AppendNew(plan.FollowUps, lines)
 		}
 	}
-	plan.Remarks = nil
+	plan.Remarks, plan.Commands = nil, w.suggestedIn(plan.FollowUps...)
 	return plan
 }
 

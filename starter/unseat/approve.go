@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/spf13/cobra"
 	"go.temporal.io/sdk/temporal"
@@ -12,6 +11,7 @@ import (
 	"github.com/unseat/unseat/internal/explain/report"
 	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/reason"
 	"github.com/unseat/unseat/starter"
 )
 
@@ -41,7 +41,9 @@ If no other process is driving the run, this one does, and follows it to its end
 		ValidArgsFunction: a.completeHost,
 		RunE: func(command *cobra.Command, _ []string) error {
 			ctx := command.Context()
-			return a.withOpenRun(ctx, name, func(s *session, run starter.Run) error { return a.approve(ctx, s, run, given) })
+			return a.withOpenRun(ctx, name, func(s *session, run starter.Run) error {
+				return a.approve(ctx, s, run, given)
+			})
 		},
 	}
 	flags := command.Flags()
@@ -72,14 +74,15 @@ func (a *app) approve(ctx context.Context, s *session, run starter.Run, given an
 		err = send(ctx, run.Ref, given.Approval)
 	}
 	if declined, ok := errors.AsType[*temporal.ApplicationError](err); ok {
-		return op.Refuse(codes.NotApproved, "the removal of %s did not take the answer: %s", run.Subject(), declined.Message())
+		return reason.Of(reason.AnswerNotTaken{Subject: run.Subject(), Error: declined.Message()})
 	}
 	if err != nil {
 		return err
 	}
 	line := verb + " plan " + given.Approval.Digest + " to " + report.Goal(*run.Status.Result.Plan) + "."
 	if attended {
-		return conclusion[answer]{document: given, text: func(style report.Style) string { return report.Notice(style, line) }}.to(a.console)
+		text := func(style report.Style) string { return report.Notice(style, line) }
+		return conclusion[answer]{document: given, text: text}.to(a.console)
 	}
 	a.console.notice(line, "No other process is driving the run, so this one does.")
 	a.console.endParagraph()
@@ -92,14 +95,12 @@ func (a *app) approve(ctx context.Context, s *session, run starter.Run, given an
 // review makes sure that the approver has seen the plan which the run waits with.
 func (a *app) review(ctx context.Context, run starter.Run, given answer) error {
 	if !starter.AwaitsApproval(run.Status) || run.Cancelling {
-		return op.Refuse(codes.NotApproved, "the removal of %s is not waiting for an approval", run.Subject()).
-			Because(run.String()).Then("See where it stands:\n%s", op.Command("status", run.Run, a.selector()...))
+		return reason.Of(reason.NotAwaitingApproval{Subject: run.Subject(), Open: run.Facts()})
 	}
 	plan := *run.Status.Result.Plan
 	switch digest := given.Approval.Digest; {
 	case digest != "" && digest != plan.Digest:
-		return op.Refuse(codes.PlanChanged, "the plan to remove %s has the digest %s, not %s", run.Subject(), plan.Digest, digest).
-			Then("Read the plan as it is now:\n%s", op.Command("approve", run.Run, a.selector()...))
+		return reason.Of(reason.StaleDigest{Subject: run.Subject(), Run: run.Run, Waiting: plan.Digest, Given: digest})
 	case digest != "" || given.Rejected:
 		return nil
 	}
@@ -108,11 +109,10 @@ func (a *app) review(ctx context.Context, run starter.Run, given answer) error {
 		return nil
 	}
 	if !a.console.keyboard.present() {
-		return op.Refuse(codes.ConsentNeeded, "there is no terminal at which to ask whether to %s", report.Goal(plan)).
-			Then("To approve this plan:\n%s", op.Command("approve", run.Run, slices.Concat(a.selector(), []string{"--digest", plan.Digest})...))
+		return reason.Of(reason.CannotAskToApprove{Plan: reason.GoalOf(plan), Run: run.Run, Digest: plan.Digest})
 	}
 	if yes, err := a.console.confirm(ctx, report.Question(plan)); yes || err != nil {
 		return err
 	}
-	return op.Refuse(codes.NotApproved, "no answer was sent, and the removal of %s still waits", run.Subject()).Then("To end it, add --reject.")
+	return reason.Of(reason.AnswerNotSent{Subject: run.Subject()})
 }

@@ -21,7 +21,7 @@ import (
 
 // localTemporal is an embedded store, and this process's worker on it once there is one.
 type localTemporal struct {
-	venue
+	backend
 	server *embedded.Store
 	logger *zap.Logger
 
@@ -31,12 +31,12 @@ type localTemporal struct {
 	mayAct chan struct{}
 }
 
-func (a *app) openStore(ctx context.Context, v venue) (*session, error) {
-	server, err := embedded.Open(ctx, string(v.store), a.logger)
+func (a *app) openStore(ctx context.Context, b backend) (*session, error) {
+	server, err := embedded.Open(ctx, string(b.store), a.logger)
 	if err != nil {
 		return nil, err
 	}
-	local := &localTemporal{venue: v, server: server, logger: a.logger, mayAct: make(chan struct{})}
+	local := &localTemporal{backend: b, server: server, logger: a.logger, mayAct: make(chan struct{})}
 	options := server.ClientOptions()
 	options.Identity, options.PayloadLimits.MemoSizeWarning = identity(), worker.MemoSizeWarning
 	options.ConnectionOptions.DialOptions = append(options.ConnectionOptions.DialOptions, grpc.WithChainUnaryInterceptor(local.holdActivities))

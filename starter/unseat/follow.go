@@ -7,9 +7,10 @@ import (
 
 	"go.temporal.io/api/serviceerror"
 
+	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/explain/report"
-	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/reason"
 	"github.com/unseat/unseat/starter"
 )
 
@@ -65,7 +66,8 @@ func (a *app) follow(ctx context.Context, s *session, run starter.Run, seen stri
 func (a *app) interrupt(s *session, run starter.Run) bool {
 	err := s.Cancel(a.abandoned, run.Ref)
 	if _, over := errors.AsType[*serviceerror.NotFound](err); err != nil && !over {
-		a.console.notice("The run could not be cancelled, and goes on: "+err.Error(), "Press Ctrl-C again to stop following it.")
+		a.console.notice("The run could not be cancelled, and goes on: "+err.Error(),
+			"Press Ctrl-C again to stop following it.")
 	} else {
 		a.console.notice("Cancelling. "+prospect(run), "Press Ctrl-C again to leave at once.")
 	}
@@ -85,15 +87,14 @@ func prospect(run starter.Run) string {
 func (a *app) unfollowed(run starter.Run, cause error) op.Result {
 	result := run.Status.Result
 	result.Outcome, result.Cluster, result.Host = "", run.Status.Request.Cluster, run.Subject().Name
-	// Exit status 3 would promise that the member stays, and that is not known.
-	result.Refusal = op.Refuse(codes.Failed, "the removal of %s could not be followed to its end: %v", run.Subject(), cause)
-	if a.abandoned.Err() != nil {
-		result.Refusal = op.Refuse(codes.Failed, "left before the removal of %s had ended", run.Subject())
+	facts := reason.RunUnfollowed{Subject: run.Subject(), Open: run.Facts()}
+	if a.abandoned.Err() == nil {
+		facts.Error = cause.Error()
 	}
-	result.Refusal.Then("%s", run.Choices(a.selector()))
-	result.State = "The run has not ended, and its host may be cordoned or stopped."
-	if step := run.Status.Step; step != "" {
-		result.State += " It had reached " + string(step) + "."
+	result.Refusal, result.State = a.refuse(facts), explain.UnfollowedState(run.Status.Step)
+	// The run goes on, so only a leave that has happened is certain.
+	if result.Side != op.After || run.Status.Request.Batch() {
+		result.Side = op.Unknown
 	}
 	return result
 }

@@ -16,9 +16,8 @@ import (
 	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/host/inventory"
 	"github.com/unseat/unseat/internal/host/remote"
-	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/netname"
-	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/reason"
 	"github.com/unseat/unseat/internal/observe"
 )
 
@@ -33,14 +32,14 @@ func (a *app) loadInventory() (*inventory.Inventory, error) {
 	f := a.flags
 	if f.cluster != "" && len(f.configs) == 0 {
 		// The inventory that happens to lie in this folder may be any cluster's.
-		return nil, badRequest("this command reaches the hosts itself, so it needs the inventory of cluster %s: give it with -c", f.cluster)
+		return nil, misused(reason.UsageNeedsInventory, f.cluster)
 	}
 	// The parser keeps nearly all that it allocates, so collecting as often as usual frees nothing.
 	usual := debug.SetGCPercent(parsingGCPercent)
 	inv, err := inventory.Load(f.configs, os.Stdin)
 	debug.SetGCPercent(usual)
 	if err != nil {
-		return nil, op.Refuse(codes.BadInventory, "%v", err).Then("Correct the inventory and run the same command again.")
+		return nil, reason.Of(reason.InventoryUnreadable{Error: err.Error()})
 	}
 	if slices.Contains(f.configs, "-") {
 		a.console.keyboard.leaveStdin()
@@ -60,7 +59,12 @@ func (a *app) inventoryOrKubeconfig() (*inventory.Inventory, error) {
 func (a *app) kubeconfigAlone() bool { return a.flags.kubeconfig != "" && len(a.flags.configs) == 0 }
 
 func (a *app) applyFlags(inv *inventory.Inventory) error {
-	for setting, flag := range map[*string]string{&inv.Kubeconfig: a.flags.kubeconfig, &inv.ManagementKubeconfig: a.flags.managementKubeconfig, &inv.BackupDir: a.flags.backupDir} {
+	a.cluster = inv.Name
+	for setting, flag := range map[*string]string{
+		&inv.Kubeconfig:           a.flags.kubeconfig,
+		&inv.ManagementKubeconfig: a.flags.managementKubeconfig,
+		&inv.BackupDir:            a.flags.backupDir,
+	} {
 		if flag == "" {
 			continue
 		}
@@ -70,16 +74,17 @@ func (a *app) applyFlags(inv *inventory.Inventory) error {
 		}
 		*setting = path
 	}
-	inv.Context, inv.ManagementContext = cmp.Or(a.flags.context, inv.Context), cmp.Or(a.flags.managementContext, inv.ManagementContext)
+	inv.Context = cmp.Or(a.flags.context, inv.Context)
+	inv.ManagementContext = cmp.Or(a.flags.managementContext, inv.ManagementContext)
 	if _, err := os.Stat(inv.ManagementKubeconfig); err != nil && inv.ManagementKubeconfig != "" {
-		return badRequest("the management cluster's kubeconfig cannot be read: %v", err)
+		return unusable(reason.UsageManagementUnreadable, err)
 	}
 	if inv.Kubeconfig == "" {
 		if a.flags.context != "" {
-			return badRequest("--context needs --kubeconfig")
+			return misused(reason.UsageContextAlone, "")
 		}
 	} else if _, err := os.Stat(inv.Kubeconfig); err != nil {
-		return badRequest("the kubeconfig cannot be read: %v", err)
+		return unusable(reason.UsageKubeconfigUnreadable, err)
 	}
 	return nil
 }
@@ -92,9 +97,11 @@ func (a *app) selector() []string {
 		words = append(words, "-c", config)
 	}
 	for _, flag := range [][]string{
-		{"--kubeconfig", f.kubeconfig}, {"--context", f.context}, {"--backup-dir", f.backupDir}, {"--state-dir", f.stateDir},
+		{"--kubeconfig", f.kubeconfig}, {"--context", f.context},
+		{"--backup-dir", f.backupDir}, {"--state-dir", f.stateDir},
 		{"--management-kubeconfig", f.managementKubeconfig}, {"--management-context", f.managementContext},
-		{"--cluster", f.cluster}, {"--address", f.address}, {"--namespace", f.namespace}, {"--profile", f.profile}, {"--task-queue", f.taskQueue},
+		{"--cluster", f.cluster}, {"--address", f.address}, {"--namespace", f.namespace},
+		{"--profile", f.profile}, {"--task-queue", f.taskQueue},
 	} {
 		if flag[1] != "" {
 			words = append(words, flag...)
@@ -147,5 +154,6 @@ func (a *app) completeHost(_ *cobra.Command, args []string, prefix string) ([]st
 			names = append(names, host.Hostname, cmp.Or(host.Alias, host.Endpoint.Address))
 		}
 	}
-	return slices.DeleteFunc(netname.NamesOf(names...), func(name string) bool { return !strings.HasPrefix(name, prefix) }), cobra.ShellCompDirectiveNoFileComp
+	other := func(name string) bool { return !strings.HasPrefix(name, prefix) }
+	return slices.DeleteFunc(netname.NamesOf(names...), other), cobra.ShellCompDirectiveNoFileComp
 }

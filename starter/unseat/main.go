@@ -4,7 +4,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"os/signal"
@@ -12,8 +11,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/unseat/unseat/internal/model/codes"
-	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/explain"
+	"github.com/unseat/unseat/internal/model/reason"
 )
 
 func main() { os.Exit(run(os.Args[1:])) }
@@ -28,19 +27,21 @@ func run(args []string) int {
 	if err == nil {
 		return 0
 	}
-	refusal := refusalOf(err)
+	refusal := a.refusalOf(err)
 	if _, done := errors.AsType[reported](err); done {
-		return refusal.Code.ExitStatus()
+		return explain.ExitStatus(refusal.Code)
 	}
 	switch {
 	case !a.parsed:
 		a.console.json = wantsJSON(args)
-		refusal = badRequest("%v; see %s --help", err, command.CommandPath())
+		refusal = a.refuse(reason.BadUsage{
+			Fault: reason.UsageUnparsed, Value: command.CommandPath(), Error: err.Error(),
+		})
 	case interrupted.Err() != nil:
-		refusal = op.Refuse(codes.Cancelled, "%s was interrupted", command.CommandPath())
+		refusal = a.refuse(reason.CommandInterrupted{Command: command.CommandPath()})
 	}
 	a.console.refuse(refusal)
-	return refusal.Code.ExitStatus()
+	return explain.ExitStatus(refusal.Code)
 }
 
 // interrupts returns a context that ends at the first Ctrl-C or SIGTERM, and one that ends at the second.
@@ -59,22 +60,6 @@ func interrupts() (first, second context.Context) {
 		signal.Stop(signals)
 	}()
 	return first, second
-}
-
-// reported is a refusal that has been shown, so that only its exit status remains.
-type reported struct{ *op.Refusal }
-
-func (r reported) Unwrap() error { return r.Refusal }
-
-func refusalOf(err error) *op.Refusal {
-	if refusal, refused := errors.AsType[*op.Refusal](err); refused {
-		return refusal
-	}
-	return op.Refuse(codes.Failed, "%v", err)
-}
-
-func badRequest(format string, args ...any) *op.Refusal {
-	return op.Refuse(codes.BadRequest, "%s", fmt.Sprintf(format, args...)).Then("Correct the command and run it again.")
 }
 
 // wantsJSON finds -o in a command line that does not parse.

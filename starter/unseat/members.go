@@ -10,6 +10,7 @@ import (
 	"github.com/unseat/unseat/internal/explain/report"
 	"github.com/unseat/unseat/internal/model/observed"
 	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/reason"
 	"github.com/unseat/unseat/internal/observe/saved"
 )
 
@@ -67,11 +68,11 @@ func (a *app) liveFindings(ctx context.Context, host string) (observed.Findings,
 
 func (a *app) savedFindings(files []string, host string) (observed.Findings, error) {
 	if len(a.flags.configs) > 0 || a.flags.kubeconfig != "" {
-		return observed.Findings{}, badRequest("--from reads saved output alone, so it goes with neither -c nor --kubeconfig")
+		return observed.Findings{}, misused(reason.UsageSavedAndLive, "")
 	}
 	snapshot, err := saved.Load(files, os.Stdin)
 	if err != nil {
-		return observed.Findings{}, badRequest("%v", err)
+		return observed.Findings{}, unusable(reason.UsageSavedUnreadable, err)
 	}
 	const name = "(saved)"
 	return observed.Findings{Request: op.Request{Cluster: name, Host: host}, Facts: observed.Facts{Cluster: name}, Snapshot: snapshot}, nil

@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/unseat/unseat/internal/explain/report"
-	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/reason"
 )
 
 func (a *app) planCommand() *cobra.Command {
@@ -15,7 +15,8 @@ func (a *app) planCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "plan HOST...",
 		Short: "Show what a removal would do, and what would block it",
-		Long:  "Show what a removal would do, and what would block it. It takes the flags of remove, and changes nothing.",
+		Long: "Show what a removal would do, and what would block it. " +
+			"It takes the flags of remove, and changes nothing.",
 		Example: `  unseat plan cp3 -c k0sctl.yaml
   unseat plan 192.0.2.3 --gone -o json`,
 		Args:              anyHosts(&request),
@@ -27,16 +28,16 @@ func (a *app) planCommand() *cobra.Command {
 }
 
 func (a *app) plan(ctx context.Context, request op.Request) error {
-	v, err := a.venueFor(&request)
+	b, err := a.backendFor(&request)
 	if err != nil {
 		return err
 	}
 	var plan op.Plan
-	if v.fleet == nil {
-		plan, err = v.site.plan(ctx, request)
+	if b.fleet == nil {
+		plan, err = b.site.plan(ctx, request)
 	} else {
 		var s *session
-		if s, err = a.connect(ctx, v); err != nil {
+		if s, err = a.connect(ctx, b); err != nil {
 			return err
 		}
 		defer a.release(s)
@@ -79,14 +80,17 @@ func (s *session) plan(ctx context.Context, request op.Request) (op.Plan, error)
 	case result.Refusal != nil:
 		return op.Plan{}, result.Refusal
 	case result.Plan == nil:
-		return op.Plan{}, op.Refuse(codes.Failed, "workflow %s ended with no plan", ref.Workflow)
+		return op.Plan{}, reason.Of(reason.RunWithoutPlan{Workflow: ref.Workflow})
 	}
 	return *result.Plan, nil
 }
 
 // unchanged is the result of a plan that was not run.
 func unchanged(outcome op.Outcome, plan op.Plan) op.Result {
-	result := op.Result{Outcome: outcome, Cluster: plan.Cluster, Host: plan.Subject.Name, MemberID: plan.Subject.MemberID, Plan: &plan}
+	result := op.Result{
+		Outcome: outcome, Cluster: plan.Cluster, Host: plan.Subject.Name, MemberID: plan.Subject.MemberID,
+		Plan: &plan, Side: plan.Side(),
+	}
 	if outcome == op.AlreadyRemoved {
 		result.FollowUps = plan.FollowUps
 	}

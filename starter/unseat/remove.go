@@ -6,9 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/explain/report"
-	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/reason"
 	"github.com/unseat/unseat/internal/plumbing/background"
 	"github.com/unseat/unseat/starter"
 )
@@ -21,7 +22,8 @@ func (a *app) removeCommand() *cobra.Command {
 		Long: `Show the plan, ask, and remove a host. HOST is any of its names or addresses.
 
 Several hosts are judged together first. Then they go one at a time, the dead first and the leader
-last, until one is refused. --gone then speaks of those that do not answer, and --reset of the rest.
+last, until one is refused. --gone then applies only to the unreachable hosts, and --reset wipes
+every host that is reachable.
 
 If the removal is interrupted, the same command resumes it. Ctrl-C cancels: before the member has
 left etcd everything is undone, and after that the run cleans up.`,
@@ -52,17 +54,17 @@ type removal struct {
 	request op.Request
 	yes     bool
 
-	venue venue
+	backend backend
 	// session and plan are begun side by side, and wait for what they began.
 	session func() (*session, error)
 	plan    func() (op.Plan, error)
 }
 
 func (r *removal) run(ctx context.Context) (err error) {
-	if r.venue, err = r.venueFor(&r.request); err != nil {
+	if r.backend, err = r.backendFor(&r.request); err != nil {
 		return err
 	}
-	mayResume := r.venue.hasRuns()
+	mayResume := r.backend.hasRuns()
 	defer r.begin(ctx)()
 	if mayResume {
 		if resumed, err := r.resume(ctx); resumed || err != nil {
@@ -89,8 +91,8 @@ func (r *removal) run(ctx context.Context) (err error) {
 // begin starts Temporal while it logs in or plans, and returns what ends both.
 func (r *removal) begin(ctx context.Context) (end func()) {
 	ctx, cancel := context.WithCancel(ctx)
-	r.session = background.Start(func() (*session, error) { return r.connect(ctx, r.venue) })
-	switch site := r.venue.site; {
+	r.session = background.Start(func() (*session, error) { return r.connect(ctx, r.backend) })
+	switch site := r.backend.site; {
 	case site == nil:
 		r.plan = func() (op.Plan, error) {
 			s, err := r.session()
@@ -145,17 +147,16 @@ func (r *removal) resume(ctx context.Context) (bool, error) {
 func (r *removal) consent(ctx context.Context, plan op.Plan) error {
 	r.console.say(report.Plan(r.console.style(), plan))
 	result := unchanged("", plan)
-	result.State = "Nothing was changed."
+	result.State = explain.Untouched
 	if !r.console.keyboard.present() {
-		result.Refusal = op.Refuse(codes.ConsentNeeded, "there is no terminal at which to ask whether to %s", report.Goal(plan)).
-			Then("To consent in advance:\n%s", r.request.Pinned(plan).Command(r.selector(), "--yes"))
+		result.Refusal = r.refuse(reason.CannotAskToRemove{Plan: reason.GoalOf(plan), Again: r.request.Pinned(plan)})
 		return r.conclude(result)
 	}
 	yes, err := r.console.confirm(ctx, report.Question(plan))
 	if yes || err != nil && ctx.Err() == nil {
 		return err
 	}
-	result.Refusal = op.Refuse(codes.Cancelled, "the plan to %s was not confirmed", report.Goal(plan))
+	result.Refusal = r.refuse(reason.PlanNotConfirmed{Plan: reason.GoalOf(plan)})
 	return r.conclude(result)
 }
 

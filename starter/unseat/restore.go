@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/unseat/unseat/internal/decide/parse"
 	"github.com/unseat/unseat/internal/explain/report"
 	"github.com/unseat/unseat/internal/model/op"
 )
@@ -25,8 +26,8 @@ It is for a run that was terminated, or whose store is lost. Use 'unseat cancel'
 				return err
 			}
 			request.Cluster = inv.Name
-			if refusal := request.Validate(); refusal != nil {
-				return refusal
+			if _, why := parse.Request(request); why != nil {
+				return why
 			}
 			site := a.reach(inv)
 			done, err := site.Recovery().Restore(command.Context(), request)
@@ -48,7 +49,7 @@ func (a *app) showRepair(done op.Report, err error) error {
 	}
 	end := conclusion[repair]{text: func(style report.Style) string { return report.Repair(style, done) }}
 	if err != nil {
-		end.refusal = refusalOf(err)
+		end.refusal = a.refusalOf(err)
 	}
 	end.document = repair{done, end.refusal}
 	return end.to(a.console)

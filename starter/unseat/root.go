@@ -4,9 +4,11 @@ import (
 	"context"
 	"strings"
 
-	"github.com/unseat/unseat/worker"
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
+
+	"github.com/unseat/unseat/internal/model/reason"
+	"github.com/unseat/unseat/worker"
 )
 
 // app is what all commands share.
@@ -17,6 +19,8 @@ type app struct {
 	abandoned context.Context
 	// parsed means that the command line made sense, so that an error is no longer one of usage.
 	parsed bool
+	// cluster is the name of the inventory, once one has been read.
+	cluster string
 
 	logger  *zap.Logger
 	logFile logFile
@@ -100,7 +104,7 @@ func (a *app) prepare(*cobra.Command, []string) error {
 		a.console.json = true
 	case formatText:
 	default:
-		return badRequest("-o takes text or json, not %q", a.flags.output)
+		return misused(reason.UsageBadFormat, a.flags.output)
 	}
 	a.console.still = a.flags.verbose
 	a.logger = newLogger(a.flags.verbose, &a.logFile)

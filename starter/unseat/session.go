@@ -6,15 +6,15 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 
 	"go.temporal.io/sdk/client"
 
 	"github.com/unseat/unseat/internal/host/remote"
+	"github.com/unseat/unseat/internal/model/reason"
 	"github.com/unseat/unseat/starter"
 )
 
-// session is a connection to a venue's Temporal.
+// session is a connection to a backend's Temporal.
 type session struct {
 	*starter.Client
 	temporal client.Client
@@ -23,15 +23,16 @@ type session struct {
 }
 
 // connect starts no worker, so that no run moves because of it.
-func (a *app) connect(ctx context.Context, v venue) (*session, error) {
-	if v.fleet == nil {
-		return a.openStore(ctx, v)
+func (a *app) connect(ctx context.Context, b backend) (*session, error) {
+	if b.fleet == nil {
+		return a.openStore(ctx, b)
 	}
-	temporal, err := client.DialContext(ctx, *v.fleet)
+	temporal, err := client.DialContext(ctx, *b.fleet)
 	if err != nil {
-		return nil, fmt.Errorf("the Temporal server at %s: %w", v.fleet.HostPort, err)
+		return nil, fmt.Errorf("the Temporal server at %s: %w", b.fleet.HostPort, err)
 	}
-	return &session{Client: starter.New(temporal, starter.Options{Namespace: v.fleet.Namespace, TaskQueue: a.flags.taskQueue}), temporal: temporal}, nil
+	options := starter.Options{Namespace: b.fleet.Namespace, TaskQueue: a.flags.taskQueue}
+	return &session{Client: starter.New(temporal, options), temporal: temporal}, nil
 }
 
 // release closes a session, unless the operator will not wait for that.
@@ -47,22 +48,22 @@ func (a *app) release(s *session) {
 
 // withOpenRun calls act on the one unfinished run that the command line and name lead to.
 func (a *app) withOpenRun(ctx context.Context, name string, act func(*session, starter.Run) error) error {
-	v, err := a.findVenue()
+	b, err := a.findBackend()
 	if err != nil {
 		return err
 	}
 	var runs []starter.Run
 	var s *session
-	if v.hasRuns() {
-		if s, err = a.connect(ctx, v); err != nil {
+	if b.hasRuns() {
+		if s, err = a.connect(ctx, b); err != nil {
 			return err
 		}
 		defer a.release(s)
-		if runs, err = s.Unfinished(ctx, v.cluster, name); err != nil {
+		if runs, err = s.Unfinished(ctx, b.cluster, name); err != nil {
 			return err
 		}
 	}
-	if v.cluster == "" {
+	if b.cluster == "" {
 		// Many clusters have a host of the same name.
 		runs = slices.DeleteFunc(runs, func(run starter.Run) bool { return !run.HasID(name) })
 	}
@@ -70,17 +71,15 @@ func (a *app) withOpenRun(ctx context.Context, name string, act func(*session, s
 	case len(runs) == 1:
 		return act(s, runs[0])
 	case len(runs) > 1:
-		var ids []string
+		var several reason.SeveralRunsOpen
 		for _, run := range runs {
-			ids = append(ids, run.Run+" for "+run.Subject().String())
+			several.Runs = append(several.Runs, reason.RunOf{Run: run.Run, Subject: run.Subject()})
 		}
-		return badRequest("cluster %s has %d unfinished removals; name one run: %s", v.cluster, len(runs), strings.Join(ids, ", "))
-	case v.cluster == "":
-		return badRequest("give --cluster, or the ID of a run that has not ended; unseat status lists them")
-	case name != "":
-		return badRequest("cluster %s has no unfinished removal of %q; unseat status lists its runs", v.cluster, name)
+		return reason.Of(several)
+	case b.cluster == "":
+		return misused(reason.UsageNeedsRun, "")
 	}
-	return badRequest("cluster %s has no unfinished removal; unseat status lists its runs", v.cluster)
+	return misused(reason.UsageNoOpenRun, name)
 }
 
 // identity is who Temporal records as having started, approved or cancelled a run.

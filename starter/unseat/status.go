@@ -9,8 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/unseat/unseat/internal/explain/report"
-	"github.com/unseat/unseat/internal/model/codes"
-	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/reason"
 	"github.com/unseat/unseat/starter"
 )
 
@@ -38,12 +37,12 @@ before and after, and each change. It never resumes anything.`,
 
 func (a *app) status(ctx context.Context, filter starter.Filter) error {
 	if filter.Limit < 0 {
-		return badRequest("--limit cannot be negative")
+		return misused(reason.UsageBadLimit, "")
 	}
 	if filter.Name != "" {
 		filter.Limit = 1
 	}
-	venues, err := a.allVenues()
+	backends, err := a.allBackends()
 	if err != nil {
 		return err
 	}
@@ -51,9 +50,9 @@ func (a *app) status(ctx context.Context, filter starter.Filter) error {
 	var mu sync.Mutex
 	var group errgroup.Group
 	group.SetLimit(storesAtOnce)
-	for _, v := range venues {
+	for _, b := range backends {
 		group.Go(func() error {
-			runs, err := a.records(ctx, v, filter)
+			runs, err := a.records(ctx, b, filter)
 			mu.Lock()
 			defer mu.Unlock()
 			if list.Runs = append(list.Runs, runs...); err != nil {
@@ -71,18 +70,18 @@ func (a *app) status(ctx context.Context, filter starter.Filter) error {
 		list.Trim(filter.Limit)
 		return a.console.show(list)
 	case len(list.Runs) == 0:
-		return op.Refuse(codes.UnknownHost, "no removal is on record for %q", filter.Name).Then("List the removals with unseat status.")
+		return reason.Of(reason.NoRunOnRecord{Name: filter.Name})
 	}
 	return a.console.show(list.Runs[0])
 }
 
-func (a *app) records(ctx context.Context, v venue, filter starter.Filter) ([]report.Run, error) {
-	s, err := a.connect(ctx, v)
+func (a *app) records(ctx context.Context, b backend, filter starter.Filter) ([]report.Run, error) {
+	s, err := a.connect(ctx, b)
 	if err != nil {
 		return nil, err
 	}
 	defer a.release(s)
-	filter.Cluster = v.cluster
+	filter.Cluster = b.cluster
 	runs, err := s.List(ctx, filter)
 	if err != nil {
 		return nil, err
@@ -99,10 +98,13 @@ func (a *app) records(ctx context.Context, v venue, filter starter.Filter) ([]re
 				return nil, err
 			}
 		}
-		record := report.Run{Workflow: run.Workflow, Run: run.Run, StartedBy: run.StartedBy, Started: run.Started, Ended: run.Ended, Status: run.Status}
+		record := report.Run{
+			Workflow: run.Workflow, Run: run.Run, StartedBy: run.StartedBy,
+			Started: run.Started, Ended: run.Ended, Status: run.Status,
+		}
 		if run.Open() {
 			record.Cancelling, record.Interrupted = run.Cancelling, !attended
-			if selector := a.selectorOf(v, run); starter.AwaitsApproval(run.Status) && !run.Cancelling {
+			if selector := a.selectorOf(b, run); starter.AwaitsApproval(run.Status) && !run.Cancelling {
 				record.Next = approvalAdvice(run, selector)
 			} else if !attended {
 				record.Next = run.Choices(selector)
@@ -114,8 +116,8 @@ func (a *app) records(ctx context.Context, v venue, filter starter.Filter) ([]re
 }
 
 // selectorOf names a run's cluster, also when this command line does not.
-func (a *app) selectorOf(v venue, run starter.Run) []string {
-	if plan := run.Status.Result.Plan; plan != nil && v.fleet == nil && v.site == nil {
+func (a *app) selectorOf(b backend, run starter.Run) []string {
+	if plan := run.Status.Result.Plan; plan != nil && b.fleet == nil && b.site == nil {
 		return plan.Selector
 	}
 	return a.selector()

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/unseat/unseat/internal/explain/report"
+	"github.com/unseat/unseat/internal/model/reason"
 	"github.com/unseat/unseat/internal/temporal/embedded"
 )
 
@@ -27,18 +28,18 @@ The link that it prints admits one browser. It never resumes anything.`,
 }
 
 func (a *app) serveUI(ctx context.Context, port int) error {
-	venues, err := a.allVenues()
+	backends, err := a.allBackends()
 	switch {
 	case err != nil:
 		return err
-	case len(venues) == 0:
-		return badRequest("there is nothing to show: no removal has been started")
-	case len(venues) > 1:
-		return badRequest("the state dir holds the stores of %d clusters; name one with -c, or with --kubeconfig if its removals had no inventory", len(venues))
-	case venues[0].fleet != nil:
-		return badRequest("ui serves an embedded store, and the Temporal server at %s has a Web UI of its own", venues[0].fleet.HostPort)
+	case len(backends) == 0:
+		return misused(reason.UsageNoStore, "")
+	case len(backends) > 1:
+		return reason.Of(reason.BadUsage{Fault: reason.UsageSeveralStores, Count: len(backends)})
+	case backends[0].fleet != nil:
+		return misused(reason.UsageUIOnFleet, backends[0].fleet.HostPort)
 	}
-	store, err := embedded.Open(ctx, string(venues[0].store), a.logger)
+	store, err := embedded.Open(ctx, string(backends[0].store), a.logger)
 	if err != nil {
 		return err
 	}

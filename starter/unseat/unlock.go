@@ -15,7 +15,7 @@ func (a *app) unlockCommand() *cobra.Command {
 	var force bool
 	command := &cobra.Command{
 		Use:   "unlock",
-		Short: "Release the cluster's claim from a run that is no more",
+		Short: "Release the cluster's claim from a run that was terminated or lost",
 		Long: `Show who holds the cluster's one claim to remove something, and release it.
 
 It refuses while the holder runs, or while its request to remove a member may still commit. To tell
@@ -42,10 +42,10 @@ func (a *app) unlock(ctx context.Context, force bool) error {
 	if err != nil {
 		return err
 	}
-	v := venue{fleet: fleet, store: statedir.For(root, inv)}
+	b := backend{fleet: fleet, store: statedir.For(root, inv)}
 	site := a.reach(inv)
 	done, err := site.Recovery().Unlock(ctx, force, func(holder claims.Holder) (runs, known bool) {
-		run, err := a.describe(ctx, v, starter.Ref{Workflow: holder.Workflow, Run: holder.Run})
+		run, err := a.describe(ctx, b, starter.Ref{Workflow: holder.Workflow, Run: holder.Run})
 		if err != nil && !errors.Is(err, starter.ErrNotFound) {
 			a.console.notice("Temporal cannot say whether " + holder.String() + " runs: " + err.Error())
 		}
@@ -54,11 +54,11 @@ func (a *app) unlock(ctx context.Context, force bool) error {
 	return a.showRepair(site.writer.Report(done), err)
 }
 
-func (a *app) describe(ctx context.Context, v venue, ref starter.Ref) (starter.Run, error) {
-	if !v.hasRuns() {
+func (a *app) describe(ctx context.Context, b backend, ref starter.Ref) (starter.Run, error) {
+	if !b.hasRuns() {
 		return starter.Run{}, starter.ErrNotFound
 	}
-	s, err := a.connect(ctx, v)
+	s, err := a.connect(ctx, b)
 	if err != nil {
 		return starter.Run{}, err
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/explain/report"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/starter"
@@ -64,6 +65,6 @@ func stepsToPlan(steps []op.StepStatus) int {
 }
 
 func approvalAdvice(run starter.Run, selector []string) string {
-	approve := op.Command("approve", run.Run, slices.Concat(selector, []string{"--digest", run.Status.Result.Plan.Digest})...)
-	return "The plan needs an approval within " + run.Status.Request.ApprovalWait().String() + ". To give it, or with --reject to refuse it:\n" + approve
+	digest, wait := run.Status.Result.Plan.Digest, run.Status.Request.ApprovalWait()
+	return explain.Writer{Selector: selector}.HowToApprove(run.Run, digest, wait)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/unseat/unseat/internal/decide/identify"
 	"github.com/unseat/unseat/internal/decide/quorum"
+	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/observed"
 	"github.com/unseat/unseat/internal/model/op"
@@ -140,7 +141,7 @@ func (m Members) Text(style Style) string {
 	} else if unknown := m.unknownVoters(); len(m.membership.Members) == 0 || unknown > 0 && m.Tolerance.Spare < 0 {
 		p.spans(title, span{plain, ": "}, span{wary, m.uncertainHealth(unknown)})
 	} else {
-		p.spans(title, span{plain, ": "}, span{toleranceTone(*m.Tolerance), m.Tolerance.String()})
+		p.spans(title, span{plain, ": "}, span{toleranceTone(*m.Tolerance), explain.Tolerance(*m.Tolerance)})
 	}
 	p.gap()
 	table := [][]span{cells(faint, "MEMBER ID", "NAME", "PEER ADDRESS", "ROLE", "ETCDMEMBER", "NODE", "HOST", "VERDICT")}

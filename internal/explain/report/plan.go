@@ -1,10 +1,11 @@
 package report
 
 import (
-	"fmt"
 	"strings"
 
+	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/reason"
 )
 
 // Plan says what a removal will do, on what grounds, and at what risk.
@@ -24,7 +25,7 @@ func Plan(style Style, plan op.Plan) string {
 
 func (p *page) plan(plan op.Plan) {
 	p.section(strong, "Evidence", plan.Evidence...)
-	if steps := plan.Actions(); len(steps) > 0 {
+	if steps := explain.Actions(plan); len(steps) > 0 {
 		p.gap()
 		p.line(strong, "Steps")
 		for i, step := range steps {
@@ -34,30 +35,14 @@ func (p *page) plan(plan op.Plan) {
 	if plan.Goal == op.RemoveMember {
 		p.gap()
 		p.line(strong, "Quorum")
-		p.line(plain, "  now:    %s", plan.Before)
-		p.line(toleranceTone(plan.After), "  after:  %s", plan.After)
+		p.line(plain, "  now:    %s", explain.Tolerance(plan.Before))
+		p.line(toleranceTone(plan.After), "  after:  %s", explain.Tolerance(plan.After))
 	}
 	p.section(wary, "Warnings", plan.Warnings...)
 }
 
-// Goal says in a few words what a plan is for, as in "remove cp3 (member c3) from cluster prod".
-func Goal(plan op.Plan) string {
-	switch {
-	case plan.Goal == op.RemoveSeveral && plan.Idle:
-		return fmt.Sprintf("nothing to do; %s have left cluster %s", plan.Subject, plan.Cluster)
-	case plan.Goal == op.RemoveSeveral:
-		return fmt.Sprintf("remove %s from cluster %s, in this order", plan.Subject, plan.Cluster)
-	case plan.Idle:
-		return fmt.Sprintf("nothing to do; %s has left cluster %s", plan.Subject, plan.Cluster)
-	case plan.Goal == op.ReleaseMachines:
-		return fmt.Sprintf("release %s in cluster %s", plan.Subject, plan.Cluster)
-	case plan.Goal == op.CleanUp:
-		return fmt.Sprintf("clean up after %s, which has left cluster %s", plan.Subject, plan.Cluster)
-	case plan.Goal == op.RemoveWorker:
-		return fmt.Sprintf("remove worker %s from cluster %s", plan.Subject, plan.Cluster)
-	}
-	return fmt.Sprintf("remove %s from cluster %s", plan.Subject, plan.Cluster)
-}
+// Goal says in a few words what a plan is for.
+func Goal(plan op.Plan) string { return explain.Goal(reason.GoalOf(plan)) }
 
 // Question asks for consent to a plan.
 func Question(plan op.Plan) string {
@@ -75,7 +60,7 @@ func Question(plan op.Plan) string {
 	return Safe(strings.ToUpper(goal[:1]) + goal[1:] + "?")
 }
 
-func actionTone(action op.Action) tone {
+func actionTone(action explain.Action) tone {
 	switch {
 	case action.Destroys:
 		return bad

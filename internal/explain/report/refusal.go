@@ -3,18 +3,16 @@ package report
 import (
 	"strings"
 
+	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/op"
 )
-
-// badInput is the exit status of the codes that blame the command line or a file.
-const badInput = 2
 
 // Refusal says why a command ended short, and the way on. Bad input gets one line.
 // The state, if there is one, says where that has left the cluster.
 func Refusal(style Style, refusal *op.Refusal, state string) string {
 	p := page{style: style}
-	if refusal.Code.ExitStatus() == badInput {
+	if explain.BadInput(refusal.Code) {
 		p.line(plain, "unseat: %s", oneLine(refusal))
 		return p.String()
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/host/inventory"
 	"github.com/unseat/unseat/internal/host/remote"
 	"github.com/unseat/unseat/internal/model/claims"
@@ -105,6 +106,7 @@ func reports(style Style, name string) map[string]string {
 			},
 		},
 		NodeWork: op.NodeWork{
+			Node:    &k8s.Node{},
 			Drain:   &nodedrain.Forecast{Node: name, Evict: 4},
 			Objects: []k8s.Object{{Kind: "Node", Name: name}},
 		},
@@ -117,8 +119,14 @@ func reports(style Style, name string) map[string]string {
 		Backup:  &op.BackupFile{Host: "cp1", Path: "/var/backups/etcd.db", Size: 3 << 20, SHA256: "00ff"},
 		Changes: []string{"deleted Node " + name}, FollowUps: []string{"Drop " + name + " from the inventory."},
 	}
-	refusal := op.Refuse(codes.DrainBlocked, "node %s was not drained", name).Because("a budget holds pod "+name).
-		Then("Mend that, then:\n%s", op.Command("remove", name))
+	remove := explain.Writer{}.Command("remove", name)
+	refusal := &op.Refusal{
+		Code: codes.DrainBlocked, Message: "node " + name + " was not drained",
+		Evidence: []string{"a budget holds pod " + name}, Next: "Fix that, then:\n" + remove,
+	}
+	unknown := &op.Refusal{
+		Code: codes.UnknownHost, Message: "no host is named cp9", Evidence: []string{"known: " + name, "more"},
+	}
 	steps := []op.StepStatus{
 		{Progress: op.Progress{Step: op.Backup, Attempt: 2, LastError: name + " hung up"}, Began: noon, Ended: after(1.5)},
 		{Progress: op.Progress{Step: op.Drain, Attempt: 3, LastError: name + " timed out", Detail: "node " + name + ": 1 of 4 pods evicted"}, Began: noon},
@@ -126,7 +134,7 @@ func reports(style Style, name string) map[string]string {
 	done := Run{Workflow: "unseat-remove-prod", Run: "r1", StartedBy: "ops@laptop", Started: noon, Ended: after(75), Status: op.Status{
 		Request: op.Request{Cluster: "prod", Host: name, Reset: true, PlanDigest: plan.Digest}, Steps: steps[:1], Result: result,
 	}}
-	interrupted := Run{Workflow: done.Workflow, Run: "r2", Started: after(100), Interrupted: true, Next: "To resume it:\n" + op.Command("remove", name),
+	interrupted := Run{Workflow: done.Workflow, Run: "r2", Started: after(100), Interrupted: true, Next: "To resume it:\n" + remove,
 		Status: op.Status{Progress: steps[1].Progress, Request: done.Request, Steps: steps}}
 	refused := Run{Run: "r0", Started: noon, Ended: noon, Status: op.Status{Request: done.Request, Result: op.Result{Refusal: refusal}}}
 	blocked := nodedrain.Forecast{Node: name, Blockers: nodedrain.List[nodedrain.Blocker]{Total: 1, Items: []nodedrain.Blocker{
@@ -141,7 +149,7 @@ func reports(style Style, name string) map[string]string {
 		"plan-leave-first":       Plan(style, leaveFirst),
 		"result":                 Result(style, result),
 		"refusal":                Refusal(style, refusal, "Nothing was changed."),
-		"bad-input":              Refusal(style, op.Refuse(codes.UnknownHost, "no host is named cp9").Because("known: "+name, "more"), "Nothing was changed."),
+		"bad-input":              Refusal(style, unknown, "Nothing was changed."),
 		"repair":                 Repair(style, op.Report{Changes: []string{"uncordoned node " + name}}),
 		"record":                 done.Text(style),
 		"record-interrupted":     interrupted.Text(style),

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/model/claims"
 	"github.com/unseat/unseat/internal/model/op"
 )
@@ -74,9 +75,9 @@ func (r Run) Text(style Style) string {
 		add("Ended", r.Ended.UTC().Format(timeLayout)+", after "+elapsed(r.Ended.Sub(r.Started)))
 	}
 	if r.Request.DryRun {
-		add("Request", r.Request.Command(nil, "--dry-run"))
+		add("Request", explain.Writer{}.RemoveCommand(r.Request, "--dry-run"))
 	} else if r.Request.Cluster != "" {
-		add("Request", r.Request.Command(nil))
+		add("Request", explain.Writer{}.RemoveCommand(r.Request))
 	}
 	if plan := result.Plan; plan != nil && plan.Digest == r.Request.PlanDigest {
 		add("Plan", plan.Digest+", confirmed before the start")

@@ -62,18 +62,3 @@ const (
 	WorkLeft      Code = "WorkLeft"
 	VolumeMounted Code = "VolumeMounted"
 )
-
-// ExitStatus returns the status with which the command line reports the code.
-func (c Code) ExitStatus() int {
-	switch c {
-	case Failed, UndoFailed, NoWorker:
-		return 1
-	case BadRequest, BadInventory, UnknownCluster, UnknownHost, UnknownMachine, AccessDenied:
-		return 2
-	case WorkLeft, VolumeMounted:
-		return 4
-	case LeaveUnknown:
-		return 5
-	}
-	return 3
-}

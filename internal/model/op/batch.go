@@ -1,20 +1,12 @@
 package op
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/unseat/unseat/internal/model/netname"
 	"github.com/unseat/unseat/internal/model/raft"
 	"github.com/unseat/unseat/internal/plumbing/english"
 )
-
-// MostHosts bounds a batch, whose removals share one workflow history.
-const MostHosts = 16
-
-// Batch reports whether the request names its hosts in Hosts.
-func (r Request) Batch() bool { return len(r.Hosts) > 0 }
 
 // Only returns what a batch asks for one of its hosts.
 func (r Request) Only(host string, gone bool) Request {
@@ -42,26 +34,6 @@ func (r Request) Part(part Plan) Request {
 	return r
 }
 
-func (r Request) batchProblem() string {
-	switch {
-	case !r.Batch() && len(r.MemberIDs) > 0:
-		return "memberIDs is for a request for several hosts"
-	case !r.Batch():
-		return ""
-	case len(r.MemberIDs) > len(r.Hosts) || slices.Contains(r.MemberIDs, 0):
-		return "a request for several hosts pins at most one member for each, and none that is blank"
-	case r.Host != "" || r.MemberID != 0:
-		return "a request for several hosts takes neither host nor memberID"
-	case len(r.Hosts) > MostHosts:
-		return fmt.Sprintf("a request names at most %d hosts, not %d", MostHosts, len(r.Hosts))
-	case slices.ContainsFunc(r.Hosts, func(host string) bool { return netname.Canonical(host) == "" }):
-		return "one of the hosts is blank"
-	case len(netname.NamesOf(r.Hosts...)) < len(r.Hosts):
-		return "one of the hosts is named twice"
-	}
-	return ""
-}
-
 // Combine returns the plan that carries out parts in order.
 func Combine(parts []Plan) Plan {
 	first, last := parts[0], parts[len(parts)-1]
@@ -82,7 +54,8 @@ func Combine(parts []Plan) Plan {
 	for _, part := range parts {
 		names = append(names, part.Subject.Name)
 		whole.Subject.Names = whole.Subject.Names.With(part.Subject.Names...).With(part.Subject.Name)
-		whole.Evidence, whole.FollowUps = append(whole.Evidence, part.Evidence...), english.AppendNew(whole.FollowUps, part.FollowUps)
+		whole.Evidence = append(whole.Evidence, part.Evidence...)
+		whole.FollowUps = english.AppendNew(whole.FollowUps, part.FollowUps)
 		whole.Warnings = append(whole.Warnings, part.Warnings...)
 		whole.Remarks = append(whole.Remarks, part.Remarks...)
 		whole.Wipe, whole.Idle = whole.Wipe || part.Wipe, whole.Idle && part.Idle

@@ -52,20 +52,6 @@ type Tolerance struct {
 	Spare int `json:"faultTolerance"`
 }
 
-// String words the tolerance.
-func (t Tolerance) String() string {
-	text := fmt.Sprintf("%d of %d voters healthy, quorum %d", t.Healthy, t.Voters, t.Quorum)
-	switch {
-	case t.Spare < 0:
-		return text
-	case t.Spare == 0:
-		return text + ", survives no failure"
-	case t.Spare == 1:
-		return text + ", survives 1 failure"
-	}
-	return fmt.Sprintf("%s, survives %d failures", text, t.Spare)
-}
-
 // Plan is what a removal will do, and all that it has pinned.
 type Plan struct {
 	Cluster  string         `json:"cluster"`
@@ -88,6 +74,8 @@ type Plan struct {
 	Warnings []string `json:"warnings,omitempty"`
 	// FollowUps is what remains for the operator afterwards.
 	FollowUps []string `json:"followUps,omitempty"`
+	// Commands holds the command lines that the follow-ups suggest. It is nil in a plan from an earlier release.
+	Commands []string `json:"commands,omitzero"`
 	// Remarks are the evidence, warnings and follow-ups as they were decided. Only their words are stored.
 	Remarks []Remark `json:"-"`
 }

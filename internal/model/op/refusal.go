@@ -13,6 +13,8 @@ type Refusal struct {
 	Message  string     `json:"message"`
 	Evidence []string   `json:"evidence"`
 	Next     string     `json:"next"`
+	// Commands holds those lines of Next that are unseat commands. It is nil in a refusal from an earlier release.
+	Commands []string `json:"commands,omitzero"`
 	// Reason names the kind of the facts that led to it, and Facts holds them. Only the code is a stable interface.
 	Reason string          `json:"reason,omitempty"`
 	Facts  json.RawMessage `json:"facts,omitempty"`

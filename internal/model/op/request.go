@@ -2,26 +2,21 @@ package op
 
 import (
 	"cmp"
-	"fmt"
-	"slices"
-	"strings"
 	"time"
-	"unicode"
 
 	"github.com/unseat/unseat/internal/model/claims"
-	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/raft"
 )
 
 // Request is the input of a removal. It only names things: addresses, keys and commands come from
-// the worker's own files.
+// the worker's own files. [Request.Target] says which of three kinds it is.
 type Request struct {
 	// Cluster names one of the worker's inventories.
 	Cluster string `json:"cluster"`
 	// Host is any name or address of the host. It may be left out if MemberID is given.
 	Host string `json:"host,omitempty"`
-	// Hosts takes the place of Host and MemberID in a batch. There, Gone speaks of the hosts that
-	// do not answer, and Reset of those that do and of all Machines.
+	// Hosts takes the place of Host and MemberID in a batch. There, Gone applies only to unreachable
+	// hosts. Reset wipes every host that is reachable, and deletes every Machine.
 	Hosts []string `json:"hosts,omitempty"`
 	// MemberID pins the member. No other is removed, whatever Host has come to mean.
 	MemberID raft.ID `json:"memberID,omitempty"`
@@ -64,9 +59,6 @@ const (
 	DefaultDrainTimeout    = 10 * time.Minute
 )
 
-// maxName is the length of the longest DNS name with a port.
-const maxName = 260
-
 // ApprovalWait returns how long to wait for an approval.
 func (r Request) ApprovalWait() time.Duration {
 	return cmp.Or(time.Duration(r.ApprovalTimeout), DefaultApprovalTimeout)
@@ -78,12 +70,7 @@ func (r Request) DrainWait() time.Duration {
 }
 
 // Subject returns what the request names, before anything is known of it.
-func (r Request) Subject() claims.Subject {
-	if r.OfMachines() {
-		return claims.Subject{Name: r.machinesName()}
-	}
-	return claims.Subject{Name: cmp.Or(r.Host, strings.Join(r.Hosts, ", ")), MemberID: r.MemberID}
-}
+func (r Request) Subject() claims.Subject { return r.Target().Subject() }
 
 // Pinned returns the request with the member IDs that its plan has found.
 func (r Request) Pinned(plan Plan) Request {
@@ -94,26 +81,6 @@ func (r Request) Pinned(plan Plan) Request {
 		r = r.Pinning(part.Subject.MemberID)
 	}
 	return r
-}
-
-// Validate refuses a request that cannot mean anything.
-func (r Request) Validate() *Refusal {
-	odd := func(name string) bool { return len(name) > maxName || strings.ContainsFunc(name, unicode.IsControl) }
-	problem := cmp.Or(r.batchProblem(), r.machinesProblem())
-	switch {
-	case problem != "":
-	case strings.TrimSpace(r.Cluster) == "":
-		problem = "the request names no cluster"
-	case strings.TrimSpace(r.Host) == "" && r.MemberID == 0 && !r.Batch() && !r.OfMachines():
-		problem = "the request names neither a host nor a member ID"
-	case odd(r.Cluster) || odd(r.Host) || slices.ContainsFunc(r.Hosts, odd):
-		problem = fmt.Sprintf("a cluster or host name has at most %d characters, and no control characters", maxName)
-	case r.ApprovalTimeout < 0 || r.DrainTimeout < 0:
-		problem = "a time-out cannot be negative"
-	default:
-		return nil
-	}
-	return Refuse(codes.BadRequest, "%s", problem).Then("Correct the request and start it again.")
 }
 
 // UnmarshalJSON is strict, so that a misspelt "dryRun" never becomes a real removal.

@@ -10,7 +10,6 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/unseat/unseat/internal/model/op"
-	"github.com/unseat/unseat/internal/model/raft"
 )
 
 var badRequests = map[string]string{
@@ -38,25 +37,6 @@ func TestARequestIsDecodedStrictly(t *testing.T) {
 	err := json.Unmarshal([]byte(`{"cluster":"prod","memberID":"C3","dryRun":true,"drainTimeout":"90s"}`), &got)
 	if want := (op.Request{Cluster: "prod", MemberID: 0xc3, DryRun: true, DrainTimeout: op.Duration(90 * time.Second)}); !cmp.Equal(got, want) || err != nil {
 		t.Errorf("got %+v, %v; want %+v", got, err, want)
-	}
-}
-
-func TestValidate(t *testing.T) {
-	for want, request := range map[string]op.Request{
-		"names no cluster":   {Host: "cp3"},
-		"neither a host nor": {Cluster: "prod", Host: " "},
-		"control characters": {Cluster: "prod", Host: "cp3\x1b[2J"},
-		"at most":            {Cluster: "prod", Host: strings.Repeat("a", 261)},
-		"for several hosts":  {Cluster: "prod", Host: "cp3", MemberIDs: []raft.ID{0xc3}},
-		"none that is blank": {Cluster: "prod", Hosts: []string{"cp2", "cp3"}, MemberIDs: []raft.ID{0xb2, 0}},
-		"negative":           {Cluster: "prod", Host: "cp3", DrainTimeout: -1},
-	} {
-		if refusal := request.Validate(); refusal == nil || !strings.Contains(refusal.Message, want) {
-			t.Errorf("got %v, want a refusal with %q", refusal, want)
-		}
-	}
-	if refusal := (op.Request{Cluster: "prod", MemberID: 0xc3}).Validate(); refusal != nil {
-		t.Errorf("a member ID alone: %v", refusal)
 	}
 }
 

@@ -39,6 +39,8 @@ type Result struct {
 	FollowUps []string `json:"followUps,omitempty"`
 	// Removals holds, in a batch, the result of each removal that has ended.
 	Removals []Result `json:"removals,omitempty"`
+	// Side says on which side of the leave the run is. It is empty in a result from an earlier release.
+	Side Side `json:"side,omitempty"`
 	// State says in a sentence where a run that ended short has left the cluster.
 	State   string   `json:"state,omitempty"`
 	Refusal *Refusal `json:"refusal,omitempty"`

@@ -18,6 +18,12 @@ type Progress struct {
 // ProgressSignal is the name of the signal that carries a Progress.
 const ProgressSignal = "progress"
 
+// The names of the updates and signals that carry an [Approval].
+const (
+	ApproveSignal = "approve"
+	RejectSignal  = "reject"
+)
+
 // Effects is what an attempt has done, told apart from a report that may never arrive.
 type Effects struct {
 	Step    Step        `json:"step"`

@@ -1,20 +1,9 @@
 package op
 
-// The steps that concern Machines.
-const (
-	CheckMachine    Step = "CheckMachine"
-	DeleteMachine   Step = "DeleteMachine"
-	DiagnoseMachine Step = "DiagnoseMachine"
-	ReleaseMachine  Step = "ReleaseMachine"
-)
-
-// Plans reports whether the step's result is the plan.
-func (s Step) Plans() bool { return s == Identify || s == DiagnoseMachine }
-
 // Step is one step of a removal. All but Approve are activities, registered under these names.
 type Step string
 
-// The steps, in order.
+// The steps. [Plan.Steps] says which of them carry out a plan, and in what order.
 const (
 	CollectFacts Step = "CollectFacts"
 	TakeSnapshot Step = "Snapshot"
@@ -30,3 +19,14 @@ const (
 	Cleanup      Step = "Cleanup"
 	Undo         Step = "Undo"
 )
+
+// The steps that concern Machines.
+const (
+	CheckMachine    Step = "CheckMachine"
+	DeleteMachine   Step = "DeleteMachine"
+	DiagnoseMachine Step = "DiagnoseMachine"
+	ReleaseMachine  Step = "ReleaseMachine"
+)
+
+// Plans reports whether the step's result is the plan.
+func (s Step) Plans() bool { return s == Identify || s == DiagnoseMachine }

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"unicode"
 
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/plumbing/printable"
 )
 
 // Of returns the error for a result that has a refusal. The refusal's code is the error's type,
@@ -27,12 +27,7 @@ func message(result op.Result) string {
 		lines = append(lines, "- "+line)
 	}
 	lines = slices.DeleteFunc(append(lines, result.State, refusal.Next), func(line string) bool { return line == "" })
-	return strings.Map(func(r rune) rune {
-		if r != '\n' && !unicode.IsGraphic(r) {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, strings.Join(lines, "\n"))
+	return printable.Mask(strings.Join(lines, "\n"))
 }
 
 // Result finds the result in an error that Of made, or in the cancellation of a run.

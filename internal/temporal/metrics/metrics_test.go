@@ -33,7 +33,7 @@ var (
 )
 
 func refused(code codes.Code) op.Result {
-	return op.Result{Refusal: op.Refuse(code, "no")}
+	return op.Result{Refusal: &op.Refusal{Code: code, Message: "no"}}
 }
 
 func TestARunIsCountedUnderItsNode(t *testing.T) {

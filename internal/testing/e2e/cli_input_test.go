@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/explain/report"
 	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/op"
@@ -102,7 +103,7 @@ func TestCLIHasAFlagForEachRequestField(t *testing.T) {
 		Machines: []string{"ns/m"}, MachineSet: "ns/set", Release: true,
 	}
 	for _, option := range all.Options() {
-		help.says("  " + option.Flag + " ")
+		help.says("  " + explain.Flag(option) + " ")
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
+	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/explain/report"
 	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/op"
@@ -47,7 +48,7 @@ func (s scene) listedRuns() []report.Run {
 
 func cliWantRefusal(p *process, code codes.Code) op.Result {
 	p.t.Helper()
-	result := cliDocument[op.Result](p.exits(code.ExitStatus()))
+	result := cliDocument[op.Result](p.exits(explain.ExitStatus(code)))
 	if result.Refusal == nil || result.Refusal.Code != code || result.Outcome != "" {
 		p.t.Fatalf("want the refusal %s: %s", code, p)
 	}

@@ -31,7 +31,7 @@ func TestDqliteMovesVotesWhileItsMembersGo(t *testing.T) {
 		s.must(err)
 		for _, member := range members {
 			if member.IsLearner || plan.After.Voters != 3 {
-				s.t.Fatalf("the members are %v, and the plan foresaw %s; want three voters", members, plan.After)
+				s.t.Fatalf("the members are %v, and the plan foresaw %+v; want three voters", members, plan.After)
 			}
 		}
 	})
@@ -45,7 +45,7 @@ func TestDqliteMovesVotesWhileItsMembersGo(t *testing.T) {
 func TestDqliteBatchForeseesTheVotesThatMove(t *testing.T) {
 	s := newScene(t, lab.Spec{Flavour: lab.MicroK8s, Hosts: lab.Hosts(5)})
 	if done := s.remove("cp2", "cp3").is(op.Removed, 0); done.Plan.After.Voters != 3 {
-		t.Errorf("the plan foresaw %s, want three voters", done.Plan.After)
+		t.Errorf("the plan foresaw %+v, want three voters", done.Plan.After)
 	}
 	s.wantMembers("cp1", "cp4", "cp5")
 }

@@ -20,6 +20,7 @@ import (
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 
+	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/testing/lab"
 	"github.com/unseat/unseat/workflows"
@@ -194,7 +195,7 @@ func (f fleet) ending(result op.Result) ending {
 	f.must(err)
 	e := ending{Result: result, t: f.t, stdout: string(text), transcript: string(text)}
 	if result.Refusal != nil {
-		e.status = result.Refusal.Code.ExitStatus()
+		e.status = explain.ExitStatus(result.Refusal.Code)
 	}
 	return e
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/raft"
@@ -65,8 +66,8 @@ func (e ending) is(outcome op.Outcome, member raft.ID) ending {
 // refused checks the refusal's code and exit status, and that it mentions each of mentions.
 func (e ending) refused(code codes.Code, mentions ...string) *op.Refusal {
 	e.t.Helper()
-	if e.Refusal == nil || e.Refusal.Code != code || e.status != code.ExitStatus() {
-		e.t.Fatalf("want refusal %s with exit status %d\n%s", code, code.ExitStatus(), e.transcript)
+	if e.Refusal == nil || e.Refusal.Code != code || e.status != explain.ExitStatus(code) {
+		e.t.Fatalf("want refusal %s with exit status %d\n%s", code, explain.ExitStatus(code), e.transcript)
 	}
 	text := strings.Join(slices.Concat([]string{e.Refusal.Message, e.Refusal.Next}, e.Refusal.Evidence), "\n")
 	for _, mention := range mentions {

@@ -1,26 +1,38 @@
-package workflows
+// Package markdown words a run for Temporal's Web UI. Workflow code calls it, so it must be deterministic.
+package markdown
 
 import (
 	"cmp"
 	"fmt"
 
+	"github.com/unseat/unseat/internal/explain"
+	"github.com/unseat/unseat/internal/model/claims"
 	"github.com/unseat/unseat/internal/model/op"
 )
 
 // Summary is a line of Markdown that labels a run in the Web UI.
-func Summary(request Request) string {
+func Summary(request op.Request) string {
 	if request.DryRun {
 		return prose("Plan the removal of %s from %s", request.Subject(), request.Cluster)
 	}
 	return prose("Remove %s from %s", request.Subject(), request.Cluster)
 }
 
-// summary labels a step in the Web UI, which shows the step's name beside it.
-func (r *run) summary(step op.Step) string {
-	subject, plan := r.subject(), r.job.Plan
+// Run is a run as the Web UI shows it. In a batch, it is the current removal.
+type Run struct {
+	Job     op.Job
+	Subject claims.Subject
+	Status  op.Status
+	// Waiting means that the plan awaits an approval.
+	Waiting bool
+}
+
+// Step labels a step. The Web UI shows the step's name beside it.
+func (r Run) Step(step op.Step) string {
+	subject, plan := r.Subject, r.Job.Plan
 	switch step {
 	case op.CollectFacts:
-		return prose("Read the hosts of %s", r.job.Request.Cluster)
+		return prose("Read the hosts of %s", r.Job.Request.Cluster)
 	case op.TakeSnapshot:
 		return "Read the members and Kubernetes"
 	case op.CheckMachine:
@@ -53,33 +65,34 @@ func (r *run) summary(step op.Step) string {
 	return prose("For %s", subject)
 }
 
-// details is the run's page in the Web UI: how it stands first, and then why.
-func (r *run) details() string {
+// Page is the run's page: how it stands first, and then why.
+func (r Run) Page() string {
 	var d document
-	result, subject, name := r.status.Result, r.subject(), r.job.Request.Cluster
+	result, subject, name := r.Status.Result, r.Subject, r.Job.Request.Cluster
 	switch refusal := result.Refusal; {
 	case refusal != nil:
 		d.heading("%s: %s", refusal.Code, refusal.Message)
 		d.paragraph("%s", result.State)
 		d.list("Why", refusal.Evidence...)
-		d.advice(refusal.Next)
-	case r.status.Done:
+		d.advice(refusal.Next, refusal.Commands)
+	case r.Status.Done:
 		d.heading("%s: %s, cluster %s", result.Outcome, subject, name)
-	case r.gate.waiting:
+	case r.Waiting:
 		d.heading("Waiting for an approval to remove %s from cluster %s", subject, name)
-		d.paragraph("It waits for at most %s. To answer, send an update or a signal named %q or %q, with this input:", r.job.Request.ApprovalWait(), ApproveName, RejectName)
-		d.command(fmt.Sprintf(`{"digest":%q,"approver":"YOUR NAME","reason":"WHY"}`, r.job.Plan.Digest))
-		d.paragraph("%s", r.status.LastError)
+		d.paragraph("It waits for at most %s. To answer, send an update or a signal named %q or %q, with this input:",
+			r.Job.Request.ApprovalWait(), op.ApproveSignal, op.RejectSignal)
+		d.command(fmt.Sprintf(`{"digest":%q,"approver":"YOUR NAME","reason":"WHY"}`, r.Job.Plan.Digest))
+		d.paragraph("%s", r.Status.LastError)
 	default:
-		d.heading("%s: removing %s from cluster %s", r.status.Step, subject, name)
-		d.paragraph("%s", r.status.Detail)
-		if r.status.LastError != "" {
-			d.paragraph("Attempt %d. Last error: %s", r.status.Attempt, r.status.LastError)
+		d.heading("%s: removing %s from cluster %s", r.Status.Step, subject, name)
+		d.paragraph("%s", r.Status.Detail)
+		if r.Status.LastError != "" {
+			d.paragraph("Attempt %d. Last error: %s", r.Status.Attempt, r.Status.LastError)
 		}
 	}
 	d.list("Changes", result.Changes...)
-	d.list("Left for you", result.FollowUps...)
-	d.list("Notes", result.Notes...)
+	d.tasks("Left for you", result.FollowUps, r.Job.Plan.Commands)
+	d.tasks("Notes", result.Notes, nil) // a step's notes come with no list of commands
 	if approval := result.Approval; approval != nil {
 		d.list("Approval", "given by "+approval.Approver+": "+cmp.Or(approval.Reason, "no reason given"))
 	}
@@ -89,7 +102,7 @@ func (r *run) details() string {
 	return d.String()
 }
 
-func (d *document) plan(plan Plan) {
+func (d *document) plan(plan op.Plan) {
 	d.heading("Plan %s for %s", plan.Digest, plan.Subject)
 	if len(plan.Parts) > 0 {
 		for _, part := range plan.Parts {
@@ -98,13 +111,13 @@ func (d *document) plan(plan Plan) {
 		return
 	}
 	var steps []string
-	for _, action := range plan.Actions() {
+	for _, action := range explain.Actions(plan) {
 		steps = append(steps, action.Text)
 	}
 	d.list("Steps", steps...)
 	d.list("Evidence", plan.Evidence...)
 	if plan.Goal == op.RemoveMember {
-		d.list("Quorum", "before: "+plan.Before.String(), "after: "+plan.After.String())
+		d.list("Quorum", "before: "+explain.Tolerance(plan.Before), "after: "+explain.Tolerance(plan.After))
 	}
 	d.list("Warnings", plan.Warnings...)
 }

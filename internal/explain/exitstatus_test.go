@@ -1,4 +1,4 @@
-package op
+package explain
 
 import (
 	"os"
@@ -12,11 +12,12 @@ import (
 )
 
 func TestTheManualHasEachCodeOnceUnderItsExitStatus(t *testing.T) {
-	manual, err := os.ReadFile("../../../docs/refusals.md")
+	manual, err := os.ReadFile("../../docs/refusals.md")
 	if err != nil {
 		t.Fatal(err)
 	}
-	heading, entry := regexp.MustCompile(`^## .*exit status (\d)`), regexp.MustCompile("^\\| `(\\w+)` \\|.+\\|.+\\|")
+	heading := regexp.MustCompile(`^## .*exit status (\d)`)
+	entry := regexp.MustCompile("^\\| `(\\w+)` \\|.+\\|.+\\|")
 	documented, status := map[codes.Code]int{}, 0
 	for line := range strings.Lines(string(manual)) {
 		if match := heading.FindStringSubmatch(line); match != nil {
@@ -29,7 +30,7 @@ func TestTheManualHasEachCodeOnceUnderItsExitStatus(t *testing.T) {
 		}
 	}
 
-	sources, _ := filepath.Glob("*.go")
+	sources, _ := filepath.Glob("../model/codes/*.go")
 	for _, path := range sources {
 		source, err := os.ReadFile(path)
 		if err != nil {
@@ -37,8 +38,8 @@ func TestTheManualHasEachCodeOnceUnderItsExitStatus(t *testing.T) {
 		}
 		for _, match := range regexp.MustCompile(`\w+ +Code = "(\w+)"`).FindAllSubmatch(source, -1) {
 			code := codes.Code(match[1])
-			if documented[code] != code.ExitStatus() {
-				t.Errorf("%s has exit status %d, and the manual lists it under %d", code, code.ExitStatus(), documented[code])
+			if documented[code] != ExitStatus(code) {
+				t.Errorf("%s has exit status %d, and the manual lists it under %d", code, ExitStatus(code), documented[code])
 			}
 			delete(documented, code)
 		}

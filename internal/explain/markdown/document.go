@@ -1,10 +1,13 @@
-package workflows
+package markdown
 
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/unseat/unseat/internal/plumbing/printable"
 )
 
 // Hosts and objects choose their own names, and the Web UI renders Markdown. So a word stays bare
@@ -26,12 +29,7 @@ func prose(format string, args ...any) string {
 }
 
 func code(text string) string {
-	text = strings.Map(func(r rune) rune {
-		if !unicode.IsGraphic(r) {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, text)
+	text = strings.ReplaceAll(printable.Mask(text), "\n", string(unicode.ReplacementChar))
 	if !strings.Contains(text, "`") {
 		return "`" + text + "`"
 	}
@@ -57,27 +55,46 @@ func (d *document) paragraph(format string, args ...any) {
 func (d *document) command(line string) { d.blocks = append(d.blocks, code(line)) }
 
 // list is a title with its items, or nothing if there are none.
-func (d *document) list(title string, items ...string) {
+func (d *document) list(title string, items ...string) { d.tasks(title, items, []string{}) }
+
+// tasks is a list in which an item may end in a colon and one of the commands.
+func (d *document) tasks(title string, items, commands []string) {
 	if len(items) == 0 {
 		return
 	}
 	block := "**" + title + "**\n"
 	for _, item := range items {
-		text, command, suggests := strings.Cut(item, ": unseat ")
-		if block += "\n- " + prose("%s", text); suggests {
-			block += ": " + code("unseat "+command)
+		if text, command := cutCommand(item, commands); command != "" {
+			block += "\n- " + prose("%s", text) + ": " + code(command)
+		} else {
+			block += "\n- " + prose("%s", item)
 		}
 	}
 	d.blocks = append(d.blocks, block)
 }
 
-// advice is text of several lines, some of which are commands.
-func (d *document) advice(text string) {
+// advice is text of several lines, some of which are among the commands.
+func (d *document) advice(text string, commands []string) {
 	for line := range strings.SplitSeq(text, "\n") {
-		if strings.HasPrefix(line, "unseat ") {
+		if slices.Contains(commands, line) || commands == nil && strings.HasPrefix(line, commandStart) {
 			d.command(line)
 		} else {
 			d.paragraph("%s", line)
 		}
 	}
+}
+
+// commandStart is how a command is guessed in text that came with no list of them, as from an earlier release.
+const commandStart = "unseat "
+
+func cutCommand(item string, commands []string) (text, command string) {
+	for _, command := range commands {
+		if text, found := strings.CutSuffix(item, ": "+command); found {
+			return text, command
+		}
+	}
+	if text, rest, found := strings.Cut(item, ": "+commandStart); found && commands == nil {
+		return text, commandStart + rest
+	}
+	return item, ""
 }

@@ -1,4 +1,4 @@
-package workflows
+package markdown
 
 import "testing"
 
@@ -14,6 +14,20 @@ func TestTextStaysTextInMarkdown(t *testing.T) {
 	} {
 		if got := prose("%s", text); got != want {
 			t.Errorf("%q became %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestOnlyAnEarlierReleaseHasItsCommandsGuessed(t *testing.T) {
+	const text = "unseat members\nunseat doctor"
+	for want, commands := range map[string][]string{
+		"`unseat members`\n\n`unseat doctor`": nil,
+		"unseat members\n\n`unseat doctor`":   {"unseat doctor"},
+		"unseat members\n\nunseat doctor":     {},
+	} {
+		var d document
+		if d.advice(text, commands); d.String() != want {
+			t.Errorf("with %q: got %q, want %q", commands, d.String(), want)
 		}
 	}
 }

@@ -1,0 +1,46 @@
+package op
+
+import "slices"
+
+// UpToLeave lists in order the steps that follow a plan's approval and end with the leave. If one of them
+// fails before the member has left, the run undoes them all. Backup and Drain run side by side.
+//
+// The plan's text and the model check follow this list, and a test holds the workflow to it.
+var UpToLeave = []Step{TakeClaim, Backup, Drain, CheckMachine, HandOver, StopHost, EtcdLeave}
+
+// afterLeave lists in order the steps that only go forward.
+var afterLeave = []Step{DeleteMachine, Cleanup}
+
+// Steps returns the steps that carry out the plan, in order. A batch has none but those of its parts.
+func (p Plan) Steps() []Step {
+	switch {
+	case p.Idle || p.Goal == RemoveSeveral:
+		return nil
+	case p.Goal == ReleaseMachines:
+		return []Step{ReleaseMachine}
+	}
+	return slices.DeleteFunc(slices.Concat(UpToLeave, afterLeave), func(step Step) bool { return !p.Needs(step) })
+}
+
+// Needs reports whether the removal of one host has this step.
+func (p Plan) Needs(step Step) bool {
+	switch step {
+	case TakeClaim, Cleanup:
+		return true
+	case Backup:
+		return p.Backup
+	case Drain:
+		return p.Node != nil
+	case CheckMachine, DeleteMachine:
+		return p.Machine != nil
+	case HandOver:
+		return p.Leads
+	case StopHost:
+		// A host that must vote on its own removal is stopped after the leave. Before it, this step only
+		// has to deal with an address that the host shares with other controllers.
+		return p.Host != nil && (p.Order != LeaveFirst || len(p.Host.SharedAddresses(p.Others)) > 0)
+	case EtcdLeave:
+		return p.Goal == RemoveMember
+	}
+	return false
+}

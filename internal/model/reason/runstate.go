@@ -1,0 +1,22 @@
+package reason
+
+// RunState is where a run that ended short has left the cluster.
+type RunState int
+
+// The states of a run.
+const (
+	// StateUntouched means that nothing was changed.
+	StateUntouched RunState = iota
+	// StateNotRemoved means that something was changed, but not the membership.
+	StateNotRemoved
+	StateUndone
+	StateUndoFailed
+	StateTakenOver
+	StateLeaveUnknown
+	StateCleanupLeft
+	// StateReleaseFailed means that the release of Machines ended with no report.
+	StateReleaseFailed
+	// StateReleaseCutShort means that it was ended from outside.
+	StateReleaseCutShort
+	StateMachinesLeft
+)
