@@ -159,7 +159,7 @@ func TestTheEndingsOfARelease(t *testing.T) {
 		},
 		"the Machine lingers": {
 			reports: reports{release: leaving(codes.WorkLeft)},
-			code:    workflows.WorkLeft, side: workflows.After, state: "Not all of the Machines are gone.",
+			code:    workflows.WorkLeft, side: workflows.Unknown, state: "Not all of the Machines are gone.",
 		},
 		"it fails": {
 			broken: []string{release}, code: workflows.Failed, side: workflows.Unknown,

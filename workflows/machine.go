@@ -61,8 +61,8 @@ func (r *run) released(failed, left *Refusal) *Refusal {
 		r.stand(Before, reason.StateMachinesLeft)
 		left.Code = codes.WorkLeft
 		return left
-	case left != nil:
-		r.stand(After, reason.StateMachinesLeft)
+	case left != nil: // a deletion is overdue, and may yet go through
+		r.stand(Unknown, reason.StateMachinesLeft)
 		return left
 	}
 	result.Side = After
