@@ -3,9 +3,8 @@ package remote
 import (
 	"errors"
 	"fmt"
-	"regexp"
-	"strings"
-	"unicode"
+
+	"github.com/unseat/unseat/internal/plumbing/printable"
 )
 
 // Kind is the reason why a host cannot be used. Only Unreachable is worth retrying.
@@ -67,20 +66,8 @@ func (e *ExitError) Error() string {
 	return fmt.Sprintf("exit status %d: %s", e.Status, e.Stderr)
 }
 
-var terminalEscape = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b\n]*(\a|\x1b\\))`)
-
 // oneLine makes text from a host safe to show.
 func oneLine(text string) string {
 	const maxLength = 4096
-	text = strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) || unicode.IsPrint(r) {
-			return r
-		}
-		return -1
-	}, terminalEscape.ReplaceAllString(text, ""))
-	text = strings.Join(strings.Fields(text), " ")
-	if len(text) > maxLength {
-		return strings.ToValidUTF8(text[:maxLength], "") + "..."
-	}
-	return text
+	return printable.Line(text, maxLength)
 }

@@ -7,18 +7,18 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/unseat/unseat/internal/model/nodedrain"
+	"github.com/unseat/unseat/internal/plumbing/printable"
 )
 
 // Bounds on what a forecast or a progress report holds, since both go into Temporal's history.
 const (
 	maxItems       = 10  // of any list
 	maxBlockerPods = 3   // pods, and budgets, named by one blocker
-	maxDetail      = 300 // characters of text that the cluster wrote
+	maxDetail      = 300 // bytes of text that the cluster wrote
 )
 
 // overdueAfter is how long past its grace period a pod may take before it counts as stuck.
@@ -138,10 +138,5 @@ func joined(finalizers []string) string {
 
 // clip makes one short printable line of text that a webhook or a driver wrote.
 func clip(text string) string {
-	words := strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
-	line := []rune(strings.Join(words, " "))
-	if len(line) > maxDetail {
-		return string(line[:maxDetail]) + "..."
-	}
-	return string(line)
+	return printable.Line(printable.Replace(text, func(rune) string { return " " }), maxDetail)
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/unseat/unseat/internal/protocol/removal"
 )
 
-// run follows the order of workflows.RemoveController, and retries as Temporal does.
+// run takes a plan's steps as workflows.RemoveController does, and retries as Temporal does.
 type run struct {
 	world *world
 	job   op.Job
@@ -76,24 +76,22 @@ func (r *run) remove() string {
 		_, err := r.Drain(ctx, nil, func(nodedrain.Progress) {})
 		return op.Report{}, err
 	}
-	for _, step := range []struct {
-		name   op.Step
-		needed bool
-		do     activity
-	}{
-		{op.TakeClaim, true, removal.Removal.Claim},
-		{op.Drain, plan.Node != nil, cordon},
-		{op.HandOver, plan.Leads, removal.Removal.HandOver},
-		{op.StopHost, plan.Host != nil && plan.Order != op.LeaveFirst, removal.Removal.StopAndCheck},
-		{op.EtcdLeave, plan.Goal == op.RemoveMember, removal.Removal.Leave},
-	} {
+	// The model has neither backups nor Machines.
+	modelled := map[op.Step]activity{
+		op.TakeClaim: removal.Removal.Claim,
+		op.Drain:     cordon,
+		op.HandOver:  removal.Removal.HandOver,
+		op.StopHost:  removal.Removal.StopAndCheck,
+		op.EtcdLeave: removal.Removal.Leave,
+	}
+	for _, step := range op.UpToLeave {
 		if r.cancelled {
 			r.cause = &op.Refusal{Code: codes.Cancelled, Message: "cancelled"}
-		} else if step.needed {
-			_, r.cause = r.execute(step.name, step.do)
+		} else if do := modelled[step]; do != nil && plan.Needs(step) {
+			_, r.cause = r.execute(step, do)
 		}
 		if r.cause != nil {
-			if ended := r.undo(step.needed && step.name == op.EtcdLeave); ended != "" {
+			if ended := r.undo(step == op.EtcdLeave && plan.Needs(step)); ended != "" {
 				return ended
 			}
 			break
