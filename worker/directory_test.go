@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/worker"
 	"github.com/unseat/unseat/workflows"
 )
@@ -78,7 +79,10 @@ func TestANewPolicyHoldsAtOnce(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		return prod.Permit(request)
+		if why := prod.Policy().Permit(request); why != nil {
+			return explain.Writer{Cluster: "prod"}.Refusal(why)
+		}
+		return nil
 	}
 	if err := permit(workflows.Request{Reset: true}); err != nil {
 		t.Error(err)

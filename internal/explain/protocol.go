@@ -24,14 +24,6 @@ func (w Writer) Report(report op.Report) op.Report {
 	return report
 }
 
-// Unfinished words a refusal that came after a job's leave, when the removal itself stands. It is for a workflow,
-// which gets an activity's refusal already worded.
-func Unfinished(job op.Job, cause *op.Refusal) *op.Refusal {
-	left := Writer{Selector: job.Plan.Selector}.unfinished(job.Plan.Subject, job.Pinned(), cause)
-	left.Code = reason.Unfinished{Cause: &reason.Reason{Code: cause.Code}}.Code()
-	return left
-}
-
 func (w Writer) unfinished(subject claims.Subject, again op.Request, cause *op.Refusal) *op.Refusal {
 	return say("%s is removed, but %s", subject, cause.Message).Because(cause.Evidence...).
 		Then("%s To finish:\n%s", cause.Next, w.RemoveCommand(again))

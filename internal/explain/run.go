@@ -65,12 +65,12 @@ func (w Writer) endingRefusal(facts reason.Facts) *op.Refusal {
 			Because(why).Because(f.Stopped.Evidence...).
 			Then("Bring the other controllers back to health, then finish the removal:\n%s", w.RemoveCommand(f.Again))
 	case reason.CleanupFailed:
-		first := "Fix that."
+		cause := *f.Failed
+		cause.Next = "Fix that."
 		if f.TakenOver {
-			first = "Another run has taken over the cleanup. Wait for it, and see whether anything is left."
+			cause.Next = "Another run has taken over the cleanup. Wait for it, and see whether anything is left."
 		}
-		return say("%s is removed, but %s", f.Subject, f.Failed.Message).Because(f.Failed.Evidence...).
-			Then("%s To finish:\n%s", first, w.RemoveCommand(f.Again))
+		return w.unfinished(f.Subject, f.Again, &cause)
 	}
 	return nil
 }
