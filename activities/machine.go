@@ -2,7 +2,10 @@ package activities
 
 import (
 	"context"
+	"fmt"
 
+	"github.com/unseat/unseat/internal/explain"
+	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/protocol"
 )
@@ -17,7 +20,9 @@ func (a *Activities) CheckMachine(ctx context.Context, job op.Job) (op.Report, e
 // DeleteMachine has the Machine of a member that has left deleted, and waits until it is gone.
 func (a *Activities) DeleteMachine(ctx context.Context, job op.Job) (op.Report, error) {
 	return a.onMachines(ctx, job, func(ctx context.Context, try *attempt, machines protocol.Machines) (op.Report, error) {
-		return try.removal(ctx, job).DeleteMachine(ctx, machines, func(news string) { try.detail(ctx, news) })
+		return try.removal(ctx, job).DeleteMachine(ctx, machines, func(m k8s.Machine, wait k8s.MachineWait) {
+			try.detail(ctx, fmt.Sprintf("%s: %s", m.Object, explain.MachineWait(wait)))
+		})
 	})
 }
 
@@ -38,7 +43,9 @@ func (a *Activities) DiagnoseMachine(
 // ReleaseMachine drops the finalizers that the plan names.
 func (a *Activities) ReleaseMachine(ctx context.Context, job op.Job) (op.Report, error) {
 	return a.onMachines(ctx, job, func(ctx context.Context, try *attempt, machines protocol.Machines) (op.Report, error) {
-		return try.removal(ctx, job).Release(ctx, machines, func(news string) { try.detail(ctx, news) })
+		return try.removal(ctx, job).Release(ctx, machines, func(m k8s.Machine) {
+			try.detail(ctx, fmt.Sprintf("%s: %s", m.Object, m.Stage))
+		})
 	})
 }
 

@@ -101,7 +101,7 @@ func (c *Cluster) askAPI(ctx context.Context, host hostinfo.Host, own *rest.Conf
 	if err == nil {
 		_, err = client.Claim(ctx)
 	}
-	if _, stranger := errors.AsType[*tls.CertificateVerificationError](err); stranger && own != nil {
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted && own != nil {
 		return nil, reason.Of(reason.KubeconfigOfOtherCluster{Kubeconfig: c.inventory.Kubeconfig, Host: host.String()})
 	}
 	if err != nil {

@@ -104,6 +104,10 @@ func (w Writer) protocolRemark(remark op.Remark) ([]string, bool) {
 		}
 		line = fmt.Sprintf("could not %s host %s, whose instance its Machine's controller may have destroyed already: %s",
 			action, f.Host, w.Failure(f.Failure))
+	case reason.BackupsNotPruned:
+		line = "older backups may still be there: " + w.Failure(f.Failure)
+	case reason.BackupNotDropped:
+		line = "this run's backup is still there: " + w.Failure(f.Failure)
 	case reason.ForcedPastUndo:
 		line = "the undo failed, so a late command may still stop the host, and its node may be cordoned: " +
 			w.Failure(f.Failure)

@@ -139,3 +139,19 @@ func (u Unfinished) Code() codes.Code {
 
 // Code returns that of the first refusal.
 func (r ReleasesRefused) Code() codes.Code { return r.Cause.Code }
+
+// BackupsNotPruned means that the backups which this one displaces may still be there.
+type BackupsNotPruned struct {
+	Failure Failure `json:"failure"`
+}
+
+// Section says where the remark is shown.
+func (BackupsNotPruned) Section() op.Section { return op.Warnings }
+
+// BackupNotDropped means that a run which was undone could not delete its own backup.
+type BackupNotDropped struct {
+	Failure Failure `json:"failure"`
+}
+
+// Section says where the remark is shown.
+func (BackupNotDropped) Section() op.Section { return op.Warnings }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/raft"
+	"github.com/unseat/unseat/internal/model/reason"
 	"github.com/unseat/unseat/internal/plumbing/background"
 	"github.com/unseat/unseat/internal/protocol"
 	"github.com/unseat/unseat/internal/store/backup"
@@ -85,7 +86,7 @@ func (r Removal) pruneBackups(ctx context.Context, api protocol.API, members raf
 		err = store.Delete(ctx, paths)
 	}
 	if err != nil {
-		report.Notes = []string{"older backups may still be there: " + err.Error()}
+		report.Remarks = []op.Remark{reason.BackupsNotPruned{Failure: reason.FailureOf(err)}}
 	}
 	return report
 }
@@ -102,7 +103,7 @@ func (r Removal) dropBackup(ctx context.Context, report *op.Report) {
 		return // it is on another worker's disk
 	}
 	if err != nil {
-		report.Notes = append(report.Notes, "this run's backup is still there: "+err.Error())
+		report.Remarks = append(report.Remarks, reason.BackupNotDropped{Failure: reason.FailureOf(err)})
 		return
 	}
 	report.BackupDropped = true

@@ -43,7 +43,8 @@ func (r Removal) Cleanup(ctx context.Context, lastAttempt bool) (op.Report, erro
 		hostErr, objectsErr = r.clear(ctx, api, epoch, &report)
 		verifyErr = well()
 		pruning.Wait()
-		report.Changes, report.Notes = append(report.Changes, pruned.Changes...), append(report.Notes, pruned.Notes...)
+		report.Changes = append(report.Changes, pruned.Changes...)
+		report.Remarks = append(report.Remarks, pruned.Remarks...)
 	}
 	rejoined := r.rejoined(*cmp.Or(report.Membership, &etcd.Membership), &report)
 	for _, problem := range []error{hostErr, objectsErr, verifyErr} {

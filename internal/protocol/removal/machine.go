@@ -9,7 +9,6 @@ import (
 
 	"github.com/unseat/unseat/internal/decide/claim"
 	"github.com/unseat/unseat/internal/decide/machine"
-	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/reason"
@@ -22,6 +21,9 @@ const (
 	firstMachinePoll  = 100 * time.Millisecond
 	rarestMachinePoll = 2 * time.Second
 )
+
+// Waits is told what the deletion of a Machine waits for.
+type Waits func(k8s.Machine, k8s.MachineWait)
 
 // CheckMachine makes sure, while all can still be undone, that the Machine's deletion can follow the leave.
 func (r Removal) CheckMachine(ctx context.Context, machines protocol.Machines) error {
@@ -38,7 +40,7 @@ func (r Removal) CheckMachine(ctx context.Context, machines protocol.Machines) e
 
 // DeleteMachine follows the leave. It retires the host while there still is one, has the Machine
 // deleted, and waits until it is gone. A refusal is reported as left, beside what was changed.
-func (r Removal) DeleteMachine(ctx context.Context, machines protocol.Machines, tell func(string)) (op.Report, error) {
+func (r Removal) DeleteMachine(ctx context.Context, machines protocol.Machines, tell Waits) (op.Report, error) {
 	var report op.Report
 	api, epoch, err := r.beginCleanup(ctx)
 	if err == nil {
@@ -89,7 +91,7 @@ func (r Removal) retireBefore(ctx context.Context, epoch int64, machines protoco
 }
 
 func (r Removal) deleteAndAwait(
-	ctx context.Context, api protocol.API, machines protocol.Machines, tell func(string), report *op.Report,
+	ctx context.Context, api protocol.API, machines protocol.Machines, tell Waits, report *op.Report,
 ) error {
 	deadline := time.Now().Add(r.Request.DrainWait())
 	for gap := firstMachinePoll; ; gap = min(2*gap, rarestMachinePoll) {
@@ -120,7 +122,7 @@ func (r Removal) deleteAndAwait(
 		case move.Changes():
 			gap, err = firstMachinePoll/2, r.move(ctx, machines, *m, move, now, report)
 		default:
-			tell(fmt.Sprintf("%s: %s", m.Object, explain.MachineWait(move.Waiting)))
+			tell(*m, move.Waiting)
 			err = pause(ctx, gap)
 		}
 		if err != nil {

@@ -85,7 +85,7 @@ func (p Planner) PlanRelease(ctx context.Context, request op.Request) (op.Plan, 
 	if err != nil {
 		return op.Plan{}, err
 	}
-	plan, refusal := machine.PlanRelease(request, survey)
-	plan.Selector = p.Selector
-	return orRefused(plan, refusal)
+	planned, why := machine.PlanRelease(request, survey)
+	planned.Selector = p.Selector
+	return orRefused(planned, why)
 }

@@ -23,11 +23,11 @@ const releasers = 16
 // Release drops the finalizers of a plan, each after a fresh diagnosis, and waits until their
 // Machines are gone. One that is refused holds up no other, and is reported as left.
 // It tells of the first Machine to wait at each stage.
-func (r Removal) Release(ctx context.Context, machines protocol.Machines, tell func(string)) (op.Report, error) {
+func (r Removal) Release(ctx context.Context, machines protocol.Machines, tell func(k8s.Machine)) (op.Report, error) {
 	var told sync.Map
 	waits := func(m k8s.Machine) {
 		if _, known := told.LoadOrStore(m.Stage, true); !known {
-			tell(fmt.Sprintf("%s: %s", m.Object, m.Stage))
+			tell(m)
 		}
 	}
 	deadline := time.Now().Add(r.Request.DrainWait())
