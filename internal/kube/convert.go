@@ -11,16 +11,12 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/unseat/unseat/internal/host/distro"
-	"github.com/unseat/unseat/internal/host/distro/k0s"
 	"github.com/unseat/unseat/internal/model/depend"
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/netname"
 	"github.com/unseat/unseat/internal/model/observed"
 	"github.com/unseat/unseat/internal/model/raft"
 )
-
-// k0sOwnLeases begins the names of the Leases that k0s keeps beside the kubelets', for no one host.
-const k0sOwnLeases = "k0s-"
 
 // shortestLease is a kubelet's. A controller that stops gives its Lease up by setting it to a second,
 // which a restart outlasts.
@@ -29,17 +25,18 @@ const shortestLease = 40 * time.Second
 // ObjectsOf turns Kubernetes objects into plain types, and skips those of other kinds.
 func ObjectsOf(items []unstructured.Unstructured) observed.Objects {
 	var objects observed.Objects
+	records := memberResources()
 	for _, item := range items {
 		object := k8s.Object{
 			Kind: item.GetKind(), Namespace: item.GetNamespace(), Name: item.GetName(), UID: string(item.GetUID()),
 			Version: item.GetResourceVersion(), Deleting: item.GetDeletionTimestamp() != nil, Finalizers: item.GetFinalizers(),
 		}
-		switch object.Kind {
-		case k0s.EtcdMembers.Kind:
+		switch {
+		case slices.ContainsFunc(records, func(r distro.Resource) bool { return r.Kind == object.Kind }):
 			objects.Records, objects.RecordsKept = append(objects.Records, recordOf(object, item)), true
-		case distro.ConfigMaps.Kind:
+		case object.Kind == distro.ConfigMaps.Kind:
 			objects.Roster = cmp.Or(rosterOf(object, item), objects.Roster)
-		case distro.Nodes.Kind:
+		case object.Kind == distro.Nodes.Kind:
 			objects.Nodes = append(objects.Nodes, nodeOf(object, item))
 			objects.Records = append(objects.Records, recordsOn(object, item)...)
 		default:
@@ -53,7 +50,7 @@ func ObjectsOf(items []unstructured.Unstructured) observed.Objects {
 
 func companionOf(object k8s.Object, item unstructured.Unstructured) (k8s.Companion, bool) {
 	kinds := companions(allMarks())
-	if ownedByNode(item) || !strings.HasPrefix(object.Name, k0sOwnLeases) {
+	if ownedByNode(item) || !isOwnLease(object.Name) {
 		kinds = append(kinds, distro.NodeLease)
 	}
 	for _, kind := range kinds {
@@ -74,7 +71,7 @@ func companionOf(object k8s.Object, item unstructured.Unstructured) (k8s.Compani
 func recordsOn(node k8s.Object, item unstructured.Unstructured) (records []k8s.Record) {
 	annotations := item.GetAnnotations()
 	for _, marks := range allMarks() {
-		if name := annotations[marks.Record+"node-name"]; marks.Record != "" && name != "" {
+		if name := marks.MemberName(annotations); name != "" {
 			records = append(records, k8s.Record{
 				Object: node, Annotations: marks.Record, MemberName: name,
 				PeerAddress: netname.Canonical(annotations[marks.Record+"node-address"]),

@@ -9,7 +9,6 @@ import (
 
 	"github.com/unseat/unseat/internal/host/distro"
 	"github.com/unseat/unseat/internal/host/distro/catalog"
-	"github.com/unseat/unseat/internal/host/distro/k0s"
 )
 
 func allMarks() (all []distro.Marks) {
@@ -64,11 +63,37 @@ func hasMember(node unstructured.Unstructured) bool {
 	if len(marks) == 0 {
 		marks = allMarks()
 	}
-	return slices.ContainsFunc(labels(marks), func(selector string) bool {
+	return hasAnyLabel(node.GetLabels(), labels(marks))
+}
+
+// hasAnyLabel takes each selector as "key" or "key=value".
+func hasAnyLabel(labels map[string]string, selectors []string) bool {
+	return slices.ContainsFunc(selectors, func(selector string) bool {
 		key, want, exact := strings.Cut(selector, "=")
-		value, has := node.GetLabels()[key]
+		value, has := labels[key]
 		return has && (!exact || value == want)
 	})
+}
+
+// memberResources returns the resources in which distributions record their members.
+func memberResources() (resources []distro.Resource) {
+	for _, marks := range allMarks() {
+		if marks.Members.Kind != "" {
+			resources = append(resources, marks.Members)
+		}
+	}
+	return resources
+}
+
+// isOwnLease reports whether a Lease is named like those that a distribution keeps for no one host.
+func isOwnLease(name string) bool {
+	return anyMarks(func(marks distro.Marks) bool {
+		return marks.OwnLeases != "" && strings.HasPrefix(name, marks.OwnLeases)
+	})
+}
+
+func anyMarks(match func(distro.Marks) bool) bool {
+	return slices.ContainsFunc(catalog.All, func(d distro.Distribution) bool { return match(d.Marks) })
 }
 
 func resourceOf(r distro.Resource) schema.GroupVersionResource {
@@ -76,7 +101,7 @@ func resourceOf(r distro.Resource) schema.GroupVersionResource {
 }
 
 func resourceNamed(kind string) schema.GroupVersionResource {
-	known := []distro.Resource{distro.Nodes, distro.Leases, k0s.EtcdMembers}
+	known := append(memberResources(), distro.Nodes, distro.Leases)
 	for _, companion := range companions(allMarks()) {
 		known = append(known, companion.Resource)
 	}

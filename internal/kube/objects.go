@@ -16,7 +16,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/unseat/unseat/internal/host/distro"
-	"github.com/unseat/unseat/internal/host/distro/k0s"
 	"github.com/unseat/unseat/internal/kube/paged"
 	"github.com/unseat/unseat/internal/model/claims"
 	"github.com/unseat/unseat/internal/model/k8s"
@@ -146,7 +145,9 @@ func (b *batch) list(kind distro.Resource, namespace, selector string) {
 
 // listRecords lists the kinds of which a cluster has one object for each controller.
 func (b *batch) listRecords() {
-	b.list(k0s.EtcdMembers, "", "")
+	for _, resource := range memberResources() {
+		b.list(resource, "", "")
+	}
 	for _, companion := range companions(unsignedMarks()) {
 		if companion.Namespace == "" {
 			b.list(companion.Resource, "", "")

@@ -9,18 +9,12 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/unseat/unseat/internal/decide/dependants"
+	"github.com/unseat/unseat/internal/host/distro"
 	"github.com/unseat/unseat/internal/model/depend"
 	"github.com/unseat/unseat/internal/model/k8s"
 )
 
-const (
-	k0sStackLabel = "k0s.k0sproject.io/stack"
-	k0sConfigHash = "k0sproject.io/config-hash"
-	serviceHost   = "KUBERNETES_SERVICE_HOST"
-)
-
-// k0sOwnStacks are rendered by each controller with its own address, unless the cluster has an external one.
-var k0sOwnStacks = []string{"kubeproxy", "konnectivity", "calico", "kuberouter"}
+const serviceHost = "KUBERNETES_SERVICE_HOST"
 
 // value keeps one value of an object, if it has an address of the API.
 func (r *settingsReader) value(kind string, meta metav1.ObjectMeta, key, value string) {
@@ -29,7 +23,7 @@ func (r *settingsReader) value(kind string, meta metav1.ObjectMeta, key, value s
 		return
 	}
 	setting.Object = k8s.Object{Kind: kind, Namespace: meta.Namespace, Name: meta.Name}
-	setting.Rewritten = slices.Contains(k0sOwnStacks, meta.Labels[k0sStackLabel])
+	setting.Rewritten = anyMarks(func(marks distro.Marks) bool { return hasAnyLabel(meta.Labels, marks.Rewrites) })
 	setting.Changed = meta.CreationTimestamp.Time
 	for _, write := range meta.ManagedFields {
 		if write.Time != nil && write.Time.After(setting.Changed) {
@@ -95,7 +89,7 @@ func (r *settingsReader) proxy(pod *corev1.Pod) {
 		r.found.Proxies = append(r.found.Proxies, dependants.Proxy{
 			Node:          pod.Spec.NodeName,
 			Created:       pod.CreationTimestamp.Time,
-			FollowsConfig: pod.Annotations[k0sConfigHash] != "",
+			FollowsConfig: anyMarks(func(marks distro.Marks) bool { return pod.Annotations[marks.ConfigHash] != "" }),
 		})
 	}
 }

@@ -18,7 +18,7 @@ func (s search) published() (found []depend.Dependant) {
 		if s.own.Has(address) || resolvesHere {
 			found = append(found, depend.Dependant{
 				Kind: depend.PublishedAddress, Host: host.String(), Address: address,
-				Kubeconfig: host.AdminConfig(), ConfigKey: host.APIAddressKey(), Distribution: host.Distribution,
+				Kubeconfig: host.APIAddressFile, ConfigKey: host.APIAddressKey, Distribution: host.Distribution,
 			})
 		}
 	}

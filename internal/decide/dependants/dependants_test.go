@@ -41,12 +41,15 @@ func newWorld() *world {
 				Hostname:  name,
 				Addresses: netname.NamesOf(address, "172.17.0.1"),
 			},
-			Kubelet: hostinfo.Kubelet{NodeName: name, KubeletServer: "https://10.0.0.1:6443"},
+			Kubelet: hostinfo.Kubelet{
+				NodeName: name, KubeletServer: "https://10.0.0.1:6443", KubeletKubeconfig: "/var/lib/k0s/kubelet.conf",
+			},
 			Installation: hostinfo.Installation{
-				Distribution: "k0s",
-				DataDir:      "/var/lib/k0s",
-				Service:      &hostinfo.Service{Name: "k0s", Active: true},
-				Worker:       worker,
+				Distribution:  "k0s",
+				DataDir:       "/var/lib/k0s",
+				Service:       &hostinfo.Service{Name: "k0s", Active: true},
+				Worker:        worker,
+				MovesFloating: true,
 			},
 		})
 		w.Nodes = append(w.Nodes, k8s.Node{

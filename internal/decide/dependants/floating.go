@@ -15,7 +15,7 @@ func APIAt(address string, target Target, seen Seen) (endpoints []depend.Endpoin
 	ports, used := s.portsAt(address)
 	// Where a distribution floats addresses for its API alone, each controller's configuration names them.
 	configured := slices.ContainsFunc(s.staying, func(host hostinfo.Host) bool {
-		return host.FloatsAPI() && host.Floating.Has(address) && !host.Addresses.Has(address)
+		return host.MovesFloating && host.Floating.Has(address) && !host.Addresses.Has(address)
 	})
 	if !used && !configured && !s.Certified.Has(address) {
 		return nil
@@ -69,5 +69,5 @@ func (s search) mayTake(host hostinfo.Host, address string) bool {
 	case !servesAPI(host), len(host.Keeps) > 0:
 		return false
 	}
-	return host.FloatsAPI() && host.Floating.Has(address) || !slices.Contains(s.NoFailover, host.Key)
+	return host.MovesFloating && host.Floating.Has(address) || !slices.Contains(s.NoFailover, host.Key)
 }

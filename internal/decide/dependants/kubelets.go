@@ -17,7 +17,7 @@ func (s search) kubelets() (found []depend.Dependant) {
 		if own := filter(servers, s.own.Has); len(own) > 0 && !host.Retired() {
 			kubelet := depend.Dependant{Kind: depend.Kubelet, Host: host.String(), Node: host.NodeName, Address: own[0]}
 			if host.Service != nil {
-				kubelet.Kubeconfig, kubelet.Service = host.KubeletConfig(), host.Service.Name
+				kubelet.Kubeconfig, kubelet.Service = host.KubeletKubeconfig, host.Service.Name
 			}
 			found = append(found, kubelet)
 		}

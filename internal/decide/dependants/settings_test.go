@@ -10,6 +10,7 @@ import (
 	"github.com/unseat/unseat/internal/decide/dependants"
 	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/model/depend"
+	"github.com/unseat/unseat/internal/model/hostinfo"
 )
 
 func TestReadSetting(t *testing.T) {
@@ -86,5 +87,20 @@ func TestTheRepairOfAHostSetsThePortBesideIt(t *testing.T) {
 		`-p '{"data":{"k8s-service-host":"lb","k8s-service-port":"8443"}}'`
 	if next := w.repair(); !strings.Contains(next, want) {
 		t.Errorf("got %s", next)
+	}
+}
+
+func TestThePublishedAddressIsRepairedWhereItIsSet(t *testing.T) {
+	for want, setIn := range map[string]hostinfo.Installation{
+		"set spec.api.externalAddress in k0s's configuration": {APIAddressKey: "spec.api.externalAddress"},
+		"point admin.conf at 10.0.0.1:6443":                   {APIAddressFile: "/etc/kubernetes/admin.conf"},
+		"Make 10.0.0.3 lead to a balancer or to 10.0.0.1.":    {},
+	} {
+		w := newWorld()
+		host := &w.Hosts[0]
+		host.APIAddress, host.APIAddressKey, host.APIAddressFile = "10.0.0.3", setIn.APIAddressKey, setIn.APIAddressFile
+		if next := w.repair(); !strings.Contains(next, want) {
+			t.Errorf("got %s, want %s", next, want)
+		}
 	}
 }

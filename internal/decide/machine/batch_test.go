@@ -20,8 +20,8 @@ func TestABatchMayNotTakeBothReplicasOfAVolume(t *testing.T) {
 	if refusal := machine.Vacated("cp5", machine.After(nil, tenants)); refusal != nil {
 		t.Errorf("cp5 alone was refused: %v", refusal)
 	}
-	if refusal := machine.Vacated("cp5", machine.After(earlier, tenants)); refusal == nil ||
-		refusal.Code != codes.LastReplica {
+	refusal := machine.Vacated("cp5", machine.After(earlier, tenants))
+	if refusal == nil || refusal.Code != codes.LastReplica {
 		t.Errorf("cp5 after cp4: got %v, want LastReplica", refusal)
 	}
 }

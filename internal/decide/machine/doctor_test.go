@@ -33,7 +33,8 @@ func TestDiagnose(t *testing.T) {
 		"a reused name": {func(w *world) { w.Nodes[2].Machine.Name = "m-new" }, []string{"is now another's"}},
 		"an OpenShift master": {func(w *world) {
 			m := w.target()
-			m.API, m.Stage, m.Hooks, w.Nodes[2].Machine.API = k8s.OpenShiftAPI, k8s.StagePreDrainHook, []k8s.MachineHook{quorumHook}, k8s.OpenShiftAPI
+			m.API, w.Nodes[2].Machine.API = k8s.OpenShiftAPI, k8s.OpenShiftAPI
+			m.Stage, m.Hooks = k8s.StagePreDrainHook, []k8s.MachineHook{quorumHook}
 		}, []string{"waits for hook EtcdQuorumOperator", "skips the quorum hook"}},
 		"Machines that are elsewhere": {
 			func(w *world) { w.Machines = nil }, []string{"not checked", "--management-kubeconfig"},

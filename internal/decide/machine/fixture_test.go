@@ -36,8 +36,8 @@ func newWorld(api k8s.MachineAPI) *world {
 	for i, name := range []string{"cp1", "cp2", "cp3"} {
 		address := "10.0.0." + name[2:]
 		m := k8s.Machine{
-			Object: k8s.Object{Kind: "Machine", Namespace: "ns", Name: "m-" + name, UID: "uid-m-" + name}, API: api,
-			Cluster:      "prod",
+			Object: k8s.Object{Kind: "Machine", Namespace: "ns", Name: "m-" + name, UID: "uid-m-" + name},
+			API:    api, Cluster: "prod",
 			ControlPlane: true, Node: name, ProviderID: "lab://" + name, Addresses: netname.NamesOf(address),
 			Traces: []string{"it has node " + name},
 		}

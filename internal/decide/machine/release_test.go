@@ -100,7 +100,8 @@ func TestPlanRelease(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			request, m, survey := op.Request{Cluster: "prod", Machines: []string{"ns/a"}, Release: true}, stuck("a"), k8s.MachineSurvey{}
+			request := op.Request{Cluster: "prod", Machines: []string{"ns/a"}, Release: true}
+			m, survey := stuck("a"), k8s.MachineSurvey{}
 			c.change(&request, &m, &survey)
 			survey.Machines = append(survey.Machines, m)
 			plan, refusal := machine.PlanRelease(request, survey)

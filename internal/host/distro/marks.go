@@ -13,6 +13,22 @@ type Marks struct {
 	Record     string
 	Companions []Companion
 	Roster     Roster
+	// Members is the resource in which it records each member, if it has one.
+	Members Resource
+	// OwnLeases begins the names of the Leases that it keeps beside the kubelets', for no one host.
+	OwnLeases string
+	// Rewrites marks the objects into which the controller that leads writes its own address, as Labels does.
+	Rewrites []string
+	// ConfigHash is an annotation on the kube-proxy pods that it replaces whenever their ConfigMap changes.
+	ConfigHash string
+}
+
+// MemberName returns the member that a Node's annotations name, if they do so in this distribution's way.
+func (m Marks) MemberName(annotations map[string]string) string {
+	if m.Record == "" {
+		return ""
+	}
+	return annotations[m.Record+"node-name"]
 }
 
 // Roster is a ConfigMap that maps the ID of each voter to its address.

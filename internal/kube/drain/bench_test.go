@@ -55,7 +55,8 @@ func (s *site) byUnseat() {
 }
 
 func (s *site) byKubectl() {
-	if out, err := s.lab.Command("kubectl", "--kubeconfig", s.lab.Kubeconfig(), "drain", s.name, "--force").CombinedOutput(); err != nil {
+	kubectl := s.lab.Command("kubectl", "--kubeconfig", s.lab.Kubeconfig(), "drain", s.name, "--force")
+	if out, err := kubectl.CombinedOutput(); err != nil {
 		s.Fatalf("%v: %s", err, out)
 	}
 }

@@ -51,7 +51,8 @@ func (s *site) claim(name string, source corev1.PersistentVolumeSource) trait {
 	// The binder can miss a claim until its next round, 15 s later, and any change wakes it.
 	s.await("claim "+name+" to be bound", func() bool {
 		touch := fmt.Appendf(nil, `{"metadata":{"annotations":{"touched":%q}}}`, time.Now())
-		return must(claims.Patch(s.Context(), name, types.MergePatchType, touch, metav1.PatchOptions{}))(s).Status.Phase == corev1.ClaimBound
+		patched := must(claims.Patch(s.Context(), name, types.MergePatchType, touch, metav1.PatchOptions{}))(s)
+		return patched.Status.Phase == corev1.ClaimBound
 	})
 	return withClaim(name)
 }
@@ -66,7 +67,8 @@ func (s *site) disk(name string) trait {
 
 // attachment finds, without the drain's way of naming it, the disk's attachment to a node.
 func (s *site) attachment(disk, node string) *storagev1.VolumeAttachment {
-	for _, a := range pointers(must(s.kube.StorageV1().VolumeAttachments().List(s.Context(), metav1.ListOptions{}))(s).Items) {
+	listed := must(s.kube.StorageV1().VolumeAttachments().List(s.Context(), metav1.ListOptions{}))(s)
+	for _, a := range pointers(listed.Items) {
 		if a.Spec.NodeName == node && *a.Spec.Source.PersistentVolumeName == s.name+"-"+disk {
 			return a
 		}

@@ -109,9 +109,11 @@ func TestD3APodThatKeepsReturningIsNamedAndLeft(t *testing.T) {
 		here := corev1.NodeSelectorRequirement{
 			Key: corev1.LabelHostname, Operator: corev1.NodeSelectorOpIn, Values: []string{s.name},
 		}
-		p.Spec.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{PreferredDuringSchedulingIgnoredDuringExecution: []corev1.PreferredSchedulingTerm{
-			{Weight: 1, Preference: corev1.NodeSelectorTerm{MatchExpressions: []corev1.NodeSelectorRequirement{here}}},
-		}}}
+		p.Spec.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{
+			PreferredDuringSchedulingIgnoredDuringExecution: []corev1.PreferredSchedulingTerm{
+				{Weight: 1, Preference: corev1.NodeSelectorTerm{MatchExpressions: []corev1.NodeSelectorRequirement{here}}},
+			},
+		}}
 	}
 	agent := s.deploy("agent", 1, toleratingAll, prefersTheNode)[0]
 	s.deploy("web", 1)
@@ -195,8 +197,8 @@ func TestD4ADeadKubeletIsNotWaitedForAndBudgetsStillHold(t *testing.T) {
 		s.line("the kubelet is dead, so volume @-data (claim @/data, pod @/db-0) is detached without an unmount; "+
 			"if the host still writes to it, its data can be damaged"))
 
-	if lines := s.blockedAt(options, "does not wait for 1 evicted pod"); !strings.HasPrefix(lines[0],
-		s.line("budget @/web ")) {
+	lines := s.blockedAt(options, "does not wait for 1 evicted pod")
+	if !strings.HasPrefix(lines[0], s.line("budget @/web ")) {
 		t.Errorf("blocked by %q", lines)
 	}
 	lab.Must(t, Release(t.Context(), s.client, s.name, "another Node's UID", nil))
@@ -380,12 +382,14 @@ func TestAPolicyThatRefusesEvictionsIsQuoted(t *testing.T) {
 	must(admission.ValidatingAdmissionPolicies().Create(t.Context(), &admissionv1.ValidatingAdmissionPolicy{
 		ObjectMeta: name,
 		Spec: admissionv1.ValidatingAdmissionPolicySpec{
-			MatchConstraints: &admissionv1.MatchResources{ResourceRules: []admissionv1.NamedRuleWithOperations{{RuleWithOperations: admissionv1.RuleWithOperations{
-				Operations: []admissionv1.OperationType{admissionv1.Create},
-				Rule: admissionv1.Rule{
-					APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"pods/eviction"},
+			MatchConstraints: &admissionv1.MatchResources{ResourceRules: []admissionv1.NamedRuleWithOperations{{
+				RuleWithOperations: admissionv1.RuleWithOperations{
+					Operations: []admissionv1.OperationType{admissionv1.Create},
+					Rule: admissionv1.Rule{
+						APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"pods/eviction"},
+					},
 				},
-			}}}},
+			}}},
 			Validations: []admissionv1.Validation{{
 				Expression: fmt.Sprintf("request.namespace != %q", s.name), Message: "the VM is migrating",
 				Reason: new(metav1.StatusReasonForbidden),

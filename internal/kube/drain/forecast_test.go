@@ -97,9 +97,8 @@ func TestForecastOfBudgets(t *testing.T) {
 			if c.edit != nil {
 				c.edit(budget)
 			}
-			equalLines(t,
-				explain.DrainWarnings(testFacts([]*corev1.Pod{testPod("web", "a", c.traits...)}, budget).forecast(false, noon)),
-				c.want...)
+			forecast := testFacts([]*corev1.Pod{testPod("web", "a", c.traits...)}, budget).forecast(false, noon)
+			equalLines(t, explain.DrainWarnings(forecast), c.want...)
 		})
 	}
 }
@@ -112,8 +111,8 @@ func troubledFacts() facts {
 		testPod("cache", "a", withEmptyDir),
 		testPod("debug", "a", bare, toleratingAll),
 		testPod("logs", "a", ownedBy("apps/v1", "DaemonSet", "logs"), toleratingAll, withClaim("disk")),
-		testPod("db",
-			"0", ownedBy("apps/v1", "StatefulSet", "db"), withClaim("data"), withClaim("disk"), withClaim("unbound")),
+		testPod("db", "0", ownedBy("apps/v1", "StatefulSet", "db"),
+			withClaim("data"), withClaim("disk"), withClaim("unbound")),
 		testPod("held", "a", withFinalizer("example.com/backup")),
 		testPod("job", "a", withFinalizer(batchv1.JobTrackingFinalizer)),
 		testPod("old", "a", withFinalizer("example.com/never"), deleted(noon.Add(-time.Hour), 0)),

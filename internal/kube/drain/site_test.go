@@ -131,8 +131,8 @@ func (s *site) patchNode(name, patch string, subresource ...string) {
 
 // allow lets the site's pods onto a node.
 func (s *site) allow(node string) {
-	s.patchNode(node,
-		fmt.Sprintf(`{"metadata":{"labels":{%q:"yes"},"annotations":{"volumes.kubernetes.io/controller-managed-attach-detach":"true"}}}`, s.name))
+	s.patchNode(node, fmt.Sprintf(`{"metadata":{"labels":{%q:"yes"},`+
+		`"annotations":{"volumes.kubernetes.io/controller-managed-attach-detach":"true"}}}`, s.name))
 }
 
 // powerOff kills the kubelet, and says so at once, as Kubernetes would after fifty seconds.
@@ -200,7 +200,8 @@ func (s *site) pod(name string, traits ...trait) *corev1.Pod {
 }
 
 func (s *site) pods(app string) []*corev1.Pod {
-	return pointers(must(s.kube.CoreV1().Pods(s.name).List(s.Context(), metav1.ListOptions{LabelSelector: "app=" + app}))(s).Items)
+	listed := must(s.kube.CoreV1().Pods(s.name).List(s.Context(), metav1.ListOptions{LabelSelector: "app=" + app}))(s)
+	return pointers(listed.Items)
 }
 
 func (s *site) running(app, node string, count int) (pods []*corev1.Pod) {

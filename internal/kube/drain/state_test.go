@@ -311,7 +311,8 @@ func TestVolumesAreAwaitedUnlessAPodThatStaysUsesThem(t *testing.T) {
 		}}})
 	}
 	start := func(resume *nodedrain.Progress, inUse ...corev1.UniqueVolumeName) *script {
-		s, node := newScript(t, resume, testPod("logs", "a", ownedBy("apps/v1", "DaemonSet", "logs"), withClaim("logs"))), testNode()
+		logger := testPod("logs", "a", ownedBy("apps/v1", "DaemonSet", "logs"), withClaim("logs"))
+		s, node := newScript(t, resume, logger), testNode()
 		node.Status.VolumesInUse = inUse
 		s.nodeIs(node)
 		s.evicts() // Nothing is known of the attachments yet.
@@ -361,8 +362,8 @@ func TestEveryDrainEnds(t *testing.T) {
 			onNode[pod.UID], order = pod, append(order, pod)
 			return pod
 		}
-		for _, app := range rapid.SliceOfN(rapid.SampledFrom([]string{"agent", "web", "rogue", "free"}), 1, 50).Draw(r,
-			"apps") {
+		apps := rapid.SliceOfN(rapid.SampledFrom([]string{"agent", "web", "rogue", "free"}), 1, 50)
+		for _, app := range apps.Draw(r, "apps") {
 			original[spawn(app).UID] = true
 		}
 		start := func(resume *nodedrain.Progress) *script {
@@ -416,7 +417,8 @@ func FuzzResume(f *testing.F) {
 	first.evicts("agent-a", "web-a")
 	heartbeat, _ := json.Marshal(first.heartbeat())
 	f.Add(heartbeat)
-	f.Add([]byte(`{"node":"cp3","done":true,"nodeGone":true,"total":-1,"elapsed":9223372036854775807,"seen":"AAEC","detaching":["kubernetes.io/csi/a^b",""]}`))
+	f.Add([]byte(`{"node":"cp3","done":true,"nodeGone":true,"total":-1,"elapsed":9223372036854775807,` +
+		`"seen":"AAEC","detaching":["kubernetes.io/csi/a^b",""]}`))
 	f.Fuzz(func(t *testing.T, heartbeat []byte) {
 		var resume nodedrain.Progress
 		if json.Unmarshal(heartbeat, &resume) != nil {
@@ -425,7 +427,7 @@ func FuzzResume(f *testing.F) {
 		s := newScript(t, &resume, testPod("db", "a"))
 		s.evicts("db-a")
 		if progress := s.heartbeat(); progress.Done || progress.NodeGone || progress.Waiting != 1 ||
-			!strings.HasPrefix(explain.DrainSummary(progress), "node cp3: ") {
+			!strings.HasPrefix(explain.DrainSummary(*progress), "node cp3: ") {
 			t.Errorf("got %+v", progress)
 		}
 	})

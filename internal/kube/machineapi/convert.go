@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/unseat/unseat/internal/host/distro/catalog"
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/netname"
 )
@@ -96,11 +97,21 @@ func oneLine(message string) string { return strings.Join(strings.Fields(message
 // brief makes one bounded line of a message that is only quoted, and never judged.
 func brief(message string) string { return fmt.Sprintf("%.600s", oneLine(message)) }
 
+// memberNamedIn returns the etcd member that a Node's annotations name, in the way of any distribution.
+func memberNamedIn(annotations map[string]string) string {
+	for _, distribution := range catalog.All {
+		if name := distribution.Marks.MemberName(annotations); name != "" {
+			return name
+		}
+	}
+	return ""
+}
+
 func nodeOf(node *corev1.Node) k8s.MachineNode {
 	annotations := node.Annotations
 	seen := k8s.MachineNode{
 		Name: node.Name, UID: string(node.UID), ProviderID: node.Spec.ProviderID,
-		Member:    cmp.Or(annotations["etcd.rke2.cattle.io/node-name"], annotations["etcd.k3s.cattle.io/node-name"]),
+		Member:    memberNamedIn(annotations),
 		Harvester: node.Labels["harvesterhci.io/managed"] == "true",
 		Promoting: annotations["harvesterhci.io/promote-status"] == "running",
 		Ready: slices.ContainsFunc(node.Status.Conditions, func(each corev1.NodeCondition) bool {

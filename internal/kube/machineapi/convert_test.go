@@ -13,7 +13,8 @@ import (
 func parse(t *testing.T, body string) *unstructured.Unstructured {
 	t.Helper()
 	item := &unstructured.Unstructured{}
-	err := yaml.Unmarshal([]byte(`{apiVersion: v1, kind: Machine, metadata: {name: m, deletionTimestamp: "2026-01-01T00:00:00Z",
+	err := yaml.Unmarshal([]byte(`{apiVersion: v1, kind: Machine,
+ metadata: {name: m, deletionTimestamp: "2026-01-01T00:00:00Z",
  finalizers: [machine.cluster.x-k8s.io, machine.machine.openshift.io]}, `+body+`}`), item)
 	if err != nil {
 		t.Fatal(err)
@@ -30,17 +31,19 @@ func TestTheStageInEachVersion(t *testing.T) {
 	for api, stages := range map[k8s.MachineAPI]map[string]k8s.DeletionStage{
 		k8s.ClusterAPI: {
 			`status: {}`: k8s.StageNotBegun,
-			`status: {conditions: [{type: Deleting, status: "True", reason: DrainingNode}]}`:                      k8s.StageDrain,
-			`status: {v1beta2: {conditions: [{type: Deleting, status: "True", reason: WaitingForVolumeDetach}]}}`: k8s.StageVolumeDetach,
-			`status: {conditions: [{type: DrainingSucceeded, status: "False"}]}`:                                  k8s.StageDrain,
-			`status: {conditions: [{type: DrainingSucceeded, status: "False"}, {type: PreTerminateDeleteHookSucceeded, ` +
-				`status: "True"}]}`: k8s.StageInfrastructure,
+			`status: {conditions: [{type: Deleting, status: "True", reason: DrainingNode}]}`: k8s.StageDrain,
+			`status: {v1beta2: {conditions: [{type: Deleting, status: "True", ` +
+				`reason: WaitingForVolumeDetach}]}}`: k8s.StageVolumeDetach,
+			`status: {conditions: [{type: DrainingSucceeded, status: "False"}]}`: k8s.StageDrain,
+			`status: {conditions: [{type: DrainingSucceeded, status: "False"}, ` +
+				`{type: PreTerminateDeleteHookSucceeded, status: "True"}]}`: k8s.StageInfrastructure,
 		},
 		k8s.OpenShiftAPI: {
 			`status: {phase: Provisioning}`: k8s.StageNotBegun,
 			`status: {phase: Deleting}`:     k8s.StageDrain,
-			`status: {phase: Deleting}, spec: {lifecycleHooks: {preDrain: [{name: EtcdQuorumOperator}]}}`: k8s.StagePreDrainHook,
-			`status: {phase: Deleting, conditions: [{type: Drained, status: "True"}]}`:                    k8s.StageInfrastructure,
+			`status: {phase: Deleting}, ` +
+				`spec: {lifecycleHooks: {preDrain: [{name: EtcdQuorumOperator}]}}`: k8s.StagePreDrainHook,
+			`status: {phase: Deleting, conditions: [{type: Drained, status: "True"}]}`: k8s.StageInfrastructure,
 		},
 	} {
 		for body, want := range stages {
@@ -59,13 +62,14 @@ func TestAnyTraceOfAnInstanceCounts(t *testing.T) {
 		`status: {` + failure + `nodeRef: {name: w1}}`:                                  k8s.InstanceExists,
 		`status: {` + failure + `addresses: [{type: ExternalDNS, address: w1}]}`:        k8s.InstanceExists,
 		`status: {` + failure + `conditions: [{type: InstanceExists, status: "True"}]}`: k8s.InstanceExists,
-		`status: {` + failure + `conditions: [{type: InstanceExists, status: "False", reason: ` +
-			`InstanceMissing}]}`: k8s.InstanceExists,
-		`status: {` + failure + `providerStatus: {instanceId: i-1}}`:                                      k8s.InstanceExists,
-		`status: {` + failure + `providerStatus: {vmId: v}}`:                                              k8s.InstanceExists,
-		`status: {` + failure + `providerStatus: {taskRef: task-1}}`:                                      k8s.InstanceExists,
-		`status: {` + failure + `providerStatus: {conditions: [{type: MachineCreated, status: "True"}]}}`: k8s.InstanceExists,
-		`status: {` + failure + `providerStatus: {instanceId: 7}}`:                                        k8s.InstanceUnknown,
+		`status: {` + failure + `conditions: [{type: InstanceExists, status: "False", ` +
+			`reason: InstanceMissing}]}`: k8s.InstanceExists,
+		`status: {` + failure + `providerStatus: {instanceId: i-1}}`: k8s.InstanceExists,
+		`status: {` + failure + `providerStatus: {vmId: v}}`:         k8s.InstanceExists,
+		`status: {` + failure + `providerStatus: {taskRef: task-1}}`: k8s.InstanceExists,
+		`status: {` + failure + `providerStatus: ` +
+			`{conditions: [{type: MachineCreated, status: "True"}]}}`: k8s.InstanceExists,
+		`status: {` + failure + `providerStatus: {instanceId: 7}}`: k8s.InstanceUnknown,
 	} {
 		if got, _ := machine.InstanceOf(read(t, k8s.OpenShiftAPI, body)); got != want {
 			t.Errorf("%s: got %s, want %s", body, got, want)

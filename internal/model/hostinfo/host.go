@@ -78,8 +78,9 @@ type Installation struct {
 	Authority string `json:"authority,omitempty"`
 	// APIAddress is the cluster's API address by its configuration; KubeletServer is the one its kubelet uses.
 	APIAddress string `json:"apiAddress,omitempty"`
-	// APIAddressFile is the file that sets that address, where an operator may edit it.
+	// That address is set either in a kubeconfig, APIAddressFile, or under APIAddressKey in its configuration.
 	APIAddressFile string `json:"apiAddressFile,omitempty"`
+	APIAddressKey  string `json:"apiAddressKey,omitempty"`
 	// TiesKubelets means that each worker reaches the API at the one controller that it joined through.
 	TiesKubelets bool `json:"tiesKubelets,omitempty"`
 	// JoinAddress is the server that it turns to whenever it starts.

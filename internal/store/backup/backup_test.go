@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/raft"
 	"github.com/unseat/unseat/internal/model/reason"
@@ -107,6 +108,9 @@ func TestAFailedSnapshotLeavesNothingAndCostsNothing(t *testing.T) {
 		"no space":      {database{chunks: 1000, size: 1 << 60}, "BackupFailed: the backup cannot be written to " + dir},
 	} {
 		_, err := backup.Take(t.Context(), test.source, backup.Here(dir), member, noon.AddDate(0, 0, 1))
+		if why, refused := errors.AsType[*reason.Reason](err); refused {
+			err = explain.Writer{}.Refusal(why)
+		}
 		if err == nil || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("%s: got %v, want %q", name, err, test.want)
 		}

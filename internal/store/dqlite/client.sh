@@ -5,7 +5,8 @@ shift 3
 
 # ask FORMAT ADDRESS COMMANDS starts from the member at that address, and from no other.
 ask() {
-	timeout -k 1 "$seconds" "$program" -c "$dir/cluster.crt" -k "$dir/cluster.key" -f "$1" -s "$2" k8s "$3" 2>&1 </dev/null
+	timeout -k 1 "$seconds" "$program" -c "$dir/cluster.crt" -k "$dir/cluster.key" \
+		-f "$1" -s "$2" k8s "$3" 2>&1 </dev/null
 }
 
 # remove ADDRESS ID looks the ID up at the last moment, since the program removes by address.

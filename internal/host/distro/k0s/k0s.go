@@ -10,6 +10,8 @@ import (
 const (
 	usualDataDir = "/var/lib/k0s"
 	usualConfig  = "/etc/k0s/k0s.yaml"
+	// stack is the label that names the group of manifests from which an object comes.
+	stack = "k0s.k0sproject.io/stack"
 )
 
 var (
@@ -41,11 +43,15 @@ var Distribution = distro.Distribution{
 			{Resource: controlNodes},
 			{Resource: distro.Leases, Namespace: distro.NodeLeases, Prefix: "k0s-ctrl-"},
 		},
+		Members:   etcdMembers,
+		OwnLeases: "k0s-",
+		// Each controller renders these with its own address, unless the cluster has an external one.
+		Rewrites:   []string{stack + "=kubeproxy", stack + "=konnectivity", stack + "=calico", stack + "=kuberouter"},
+		ConfigHash: "k0sproject.io/config-hash",
 	},
 }
 
-// EtcdMembers is the resource in which k0s records each member.
-var EtcdMembers = distro.Resource{
+var etcdMembers = distro.Resource{
 	Kind: "EtcdMember", Group: "etcd.k0sproject.io", Version: "v1beta1", Plural: "etcdmembers",
 }
 

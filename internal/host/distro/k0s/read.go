@@ -111,7 +111,7 @@ func readController(reading *distro.Reading, found distro.Items, args distro.Fla
 		return errors.New(found.Line("config-path") + " is not a valid k0s configuration")
 	}
 	spec := config.Spec
-	host.APIAddress, host.APIAddressFile = netname.Canonical(spec.API.ExternalAddress), found.Line("config-path")
+	host.APIAddress, host.APIAddressKey = netname.Canonical(spec.API.ExternalAddress), "spec.api.externalAddress"
 	host.PeerAddress = netname.Canonical(spec.Storage.Etcd.PeerAddress)
 	if address, _, err := net.SplitHostPort(spec.API.ExternalAddress); err == nil {
 		host.APIAddress = netname.Canonical(address)
