@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/client-go/rest"
@@ -26,6 +27,8 @@ const (
 // link is one SSH connection, and the clients that run through it.
 type link struct {
 	conn *remote.Conn
+	// latest is what the host last said of itself.
+	latest atomic.Pointer[datedHost]
 
 	mu      sync.Mutex
 	reading *distro.Reading

@@ -23,6 +23,7 @@ const QuestionTime = 5 * time.Second
 // Read returns a host with its facts, or with why there are none.
 func (c *Cluster) Read(ctx context.Context, listed hostinfo.Host) hostinfo.Host {
 	var reading distro.Reading
+	began := time.Now()
 	l, err := c.link(ctx, listed)
 	if err == nil {
 		reading, err = l.read(ctx, distro.Hints{DataDir: listed.DataDir})
@@ -36,7 +37,27 @@ func (c *Cluster) Read(ctx context.Context, listed hostinfo.Host) hostinfo.Host 
 	}
 	host := reading.Host
 	host.Key, host.Listing, host.Fence = listed.Key, listed.Listing, fence.Parse(reading.Fence)
+	l.latest.Store(&datedHost{host, began})
 	return host
+}
+
+// factsLife is how long a controller's facts count as read just now. It is far shorter than a proof lasts.
+const factsLife = 2 * time.Second
+
+// datedHost is a host's facts, and when the asking began.
+type datedHost struct {
+	hostinfo.Host
+	asked time.Time
+}
+
+// ReadUnlessFresh spares a quick run from reading its controllers three times in one second.
+func (c *Cluster) ReadUnlessFresh(ctx context.Context, host hostinfo.Host) hostinfo.Host {
+	if l, err := c.link(ctx, host); err == nil {
+		if latest := l.latest.Load(); latest != nil && latest.Key == host.Key && time.Since(latest.asked) < factsLife {
+			return latest.Host
+		}
+	}
+	return c.Read(ctx, host)
 }
 
 // ask runs a script that only reads.

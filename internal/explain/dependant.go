@@ -103,8 +103,13 @@ func (w Writer) dependantRemark(remark op.Remark) ([]string, bool) {
 func (w Writer) dependantFinding(problem reason.Problem) *op.Finding {
 	switch p := problem.(type) {
 	case reason.SoleDependency:
+		repair := repairDependants(p.Found)
+		if p.NoBalancer {
+			repair = "To survive the loss of any controller, put a balancer or a floating address in front of the API, " +
+				"and use that below. To be able to remove " + p.Host + ", another controller will do.\n" + repair
+		}
 		return &op.Finding{
-			Subject: p.Host, Evidence: dependantLines(p.Found), Repair: repairDependants(p.Found),
+			Subject: p.Host, Evidence: dependantLines(p.Found), Repair: repair,
 			Message: fmt.Sprintf("the cluster depends on %s alone: %s", p.Host, dependantLine(p.Found.Dependants[0])),
 		}
 	default:

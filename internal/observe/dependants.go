@@ -31,9 +31,10 @@ func (o Observer) Dependants(ctx context.Context, planned op.Plan) (plan.Dependa
 		return plan.Dependants{}, err
 	}
 	target := dependants.TargetOf(planned)
+	target.HasAPI = target.Serving // a dead API server takes nothing with it, so only volumes can hold that host
 	if target.Serving && slices.ContainsFunc(planned.Others, hasFloating) {
 		// A floating address may have come to it since.
-		if now := o.cluster.Read(ctx, *target.Host); now.Reached() && now.MachineID == target.Host.MachineID {
+		if now := o.cluster.ReadUnlessFresh(ctx, *target.Host); now.Reached() && now.MachineID == target.Host.MachineID {
 			target.Host = &now
 		}
 	}

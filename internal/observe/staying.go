@@ -33,11 +33,15 @@ func (o Observer) readStaying(
 	ctx, cancel := context.WithTimeout(ctx, workersTime)
 	defer cancel()
 	began, answers, logins := time.Now(), make(chan hostinfo.Host, len(wanted)), make(chan struct{}, workerLogins)
-	for _, host := range wanted {
+	for i, host := range wanted {
+		read := o.cluster.Read
+		if i < len(again) {
+			read = o.cluster.ReadUnlessFresh
+		}
 		go func() {
 			logins <- struct{}{}
 			defer func() { <-logins }()
-			answers <- o.cluster.Read(ctx, host)
+			answers <- read(ctx, host)
 		}()
 	}
 

@@ -57,7 +57,11 @@ func Diagnose(target Target, seen Seen) (reason.Problem, bool) {
 	if len(found) == 0 {
 		return nil, false
 	}
-	return reason.SoleDependency{Host: target.Subject.Name, Found: withReplacement(found, target, seen)}, true
+	return reason.SoleDependency{
+		Host:       target.Subject.Name,
+		Found:      withReplacement(found, target, seen),
+		NoBalancer: target.Serving && target.Taken.Has(seen.Replacement.Host) && found[0].Kind != depend.LastReplica,
+	}, true
 }
 
 // Unseen returns what the doctor could not look at, and so knows nothing of.

@@ -99,7 +99,8 @@ func (q inquiry) disputed(row observed.Row) *reason.Reason {
 		return refusal.Then("Saved output cannot show which source is right. Ask the hosts themselves:\n%s",
 			op.Command("doctor", "", "-c", "INVENTORY"))
 	}
-	return refusal.Then("To see each disagreement with its repair:\n%s", op.Command("doctor", "", q.Facts.Selector...))
+	return refusal.Then("To see each disagreement with its repair:\n%s",
+		op.Command("doctor", "", q.Facts.Selector...))
 }
 
 // rivals reports whether another row, with a member or an object of its own, goes by one of the row's names.
@@ -108,6 +109,6 @@ func rivals(row, other observed.Row) bool {
 	foreign := func(object k8s.Object) bool {
 		return !slices.ContainsFunc(own, func(each k8s.Object) bool { return each.String() == object.String() })
 	}
-	distinct := other.Member != nil && other.MemberID() != row.MemberID() || slices.ContainsFunc(other.Objects(), foreign)
-	return distinct && other.Names().Meets(row.Names())
+	anotherMember := other.Member != nil && other.MemberID() != row.MemberID()
+	return (anotherMember || slices.ContainsFunc(other.Objects(), foreign)) && other.Names().Meets(row.Names())
 }

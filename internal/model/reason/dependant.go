@@ -75,6 +75,8 @@ func (ClusterUnwell) Code() codes.Code { return codes.WorkLeft }
 type SoleDependency struct {
 	Host  string       `json:"host"`
 	Found depend.Found `json:"found"`
+	// NoBalancer means that the repair only moves the dependency to another controller.
+	NoBalancer bool `json:"noBalancer,omitempty"`
 }
 
 // Kind implements [Problem].
