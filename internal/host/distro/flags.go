@@ -41,6 +41,7 @@ func (f Flags) On(name string) bool {
 }
 
 // ServiceCommand returns the command line in a systemd unit with its drop-ins, or in an OpenRC script.
+// go-systemd's parser would not do: it reads no OpenRC, keeps comments within a continued line, and splits no words.
 func ServiceCommand(unit string) Flags {
 	var command Flags
 	for line := range strings.Lines(unfolded(unit)) {

@@ -31,13 +31,17 @@ func logHeads(t testing.TB) (heads []string) {
 	}
 	wal.SegmentSizeBytes = 4 << 10
 	dir := filepath.Join(t.TempDir(), "wal")
-	metadata, err := proto.Marshal(&etcdserverpb.Metadata{NodeID: new(uint64(logged.MemberID)), ClusterID: new(uint64(logged.ClusterID))})
+	metadata, err := proto.Marshal(&etcdserverpb.Metadata{
+		NodeID: new(uint64(logged.MemberID)), ClusterID: new(uint64(logged.ClusterID)),
+	})
 	must(err)
 	log, err := wal.Create(zap.NewNop(), dir, metadata)
 	must(err)
 	log.SetUnsafeNoFsync()
 	for index := range uint64(3) {
-		must(log.Save(&raftpb.HardState{Term: new(uint64(1))}, []*raftpb.Entry{{Index: new(index + 1), Data: make([]byte, 256<<10)}}))
+		must(log.Save(&raftpb.HardState{Term: new(uint64(1))}, []*raftpb.Entry{
+			{Index: new(index + 1), Data: make([]byte, 256<<10)},
+		}))
 	}
 	must(log.Close())
 	segments, _ := filepath.Glob(dir + "/*.wal")
@@ -69,7 +73,8 @@ func TestADamagedLogHasAStampAndNoIdentity(t *testing.T) {
 		"cut short":                      head[:60],
 		"zeros":                          strings.Repeat("00", 96),
 	} {
-		if identity, stamp := readLogHead(damaged); identity != (raft.Identity{}) || stamp == "" || !strings.HasPrefix(damaged, stamp) {
+		if identity, stamp := readLogHead(damaged); identity != (raft.Identity{}) || stamp == "" ||
+			!strings.HasPrefix(damaged, stamp) {
 			t.Errorf("%s: got %v and stamp %q", name, identity, stamp)
 		}
 	}
@@ -98,11 +103,17 @@ func TestServiceCommand(t *testing.T) {
 			`ExecStart=/bin/k0s controller --kubelet-extra-args=--node-ip=192.0.2.3\x20--v=2 --data-dir=/srv/k0s\x20data`,
 			Flags{"/bin/k0s", "controller", "--kubelet-extra-args=--node-ip=192.0.2.3 --v=2", "--data-dir=/srv/k0s data"},
 		},
-		"a character escaped byte by byte": {`ExecStart=k0s --data-dir=/srv/caf\xc3\xa9`, Flags{"k0s", "--data-dir=/srv/café"}},
-		"quotes":                           {`ExecStart=/bin/k0s "--a=b c" '--d="e"' --f=\"g\" --h="é ü"`, Flags{"/bin/k0s", "--a=b c", `--d="e"`, `--f="g"`, "--h=é ü"}},
+		"a character escaped byte by byte": {
+			`ExecStart=k0s --data-dir=/srv/caf\xc3\xa9`, Flags{"k0s", "--data-dir=/srv/café"},
+		},
+		"quotes": {
+			`ExecStart=/bin/k0s "--a=b c" '--d="e"' --f=\"g\" --h="é ü"`,
+			Flags{"/bin/k0s", "--a=b c", `--d="e"`, `--f="g"`, "--h=é ü"},
+		},
 		"a drop-in that replaces the command": {
 			"# /etc/systemd/system/k.service\n[Service]\nExecStart=/bin/k0s worker\nExecStartPre=/bin/true\n\n" +
-				"# /etc/systemd/system/k.service.d/10.conf\n[Service]\nExecStart=\n#ExecStart=/bin/no\nExecStart = /bin/k0s controller\n",
+				"# /etc/systemd/system/k.service.d/10.conf\n[Service]\nExecStart=\n#ExecStart=/bin/no\n" +
+				"ExecStart = /bin/k0s controller\n",
 			Flags{"/bin/k0s", "controller"},
 		},
 		"continued as k3s's installer does": {
@@ -114,8 +125,14 @@ func TestServiceCommand(t *testing.T) {
 			Flags{"/bin/k3s", "server", "--data-dir", "/new"},
 		},
 		"saved on Windows": {"[Service]\r\nExecStart=/bin/k3s \\\r\n  server\r\n", Flags{"/bin/k3s", "server"}},
-		"OpenRC by k0s":    {"command=/bin/k0s\ncommand_args=\"'controller' '--data-dir=/srv/k0s data' \"\n", Flags{"controller", "--data-dir=/srv/k0s data"}},
-		"OpenRC by k3s":    {"command_args=\"agent \\\n\t'-d' \\\n\t'/srv/k3s' \\\n\n    >>/var/log/k3s.log 2>&1\"\n", Flags{"agent", "-d", "/srv/k3s"}},
+		"OpenRC by k0s": {
+			"command=/bin/k0s\ncommand_args=\"'controller' '--data-dir=/srv/k0s data' \"\n",
+			Flags{"controller", "--data-dir=/srv/k0s data"},
+		},
+		"OpenRC by k3s": {
+			"command_args=\"agent \\\n\t'-d' \\\n\t'/srv/k3s' \\\n\n    >>/var/log/k3s.log 2>&1\"\n",
+			Flags{"agent", "-d", "/srv/k3s"},
+		},
 	} {
 		if got := ServiceCommand(test.unit); !slices.Equal(got, test.want) {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)
@@ -153,7 +170,8 @@ const addressList = `1: lo    inet 127.0.0.1/8 scope host lo\       valid_lft fo
 
 func TestAddressesThatIdentifyAHostAndThoseThatFloat(t *testing.T) {
 	all, floating := readAddresses(addressList)
-	if want := "192.0.2.100, 192.0.2.101, 192.0.2.102, 192.0.2.3, 198.51.100.3, 2001:db8::100, 2001:db8::3, 203.0.113.3"; all.String() != want {
+	want := "192.0.2.100, 192.0.2.101, 192.0.2.102, 192.0.2.3, 198.51.100.3, 2001:db8::100, 2001:db8::3, 203.0.113.3"
+	if all.String() != want {
 		t.Errorf("all: got %s, want %s", all, want)
 	}
 	if want := "192.0.2.100, 192.0.2.101, 192.0.2.102, 2001:db8::100"; floating.String() != want {

@@ -11,7 +11,10 @@ import (
 )
 
 func FuzzParse(f *testing.F) {
-	for _, seed := range []string{"1 abc c3 7 stopped yes yes\n", "1 abc - 2 closed no no", "2 abc c3 7 stopped yes yes", "1 abc c3 99999999999 left no no", ""} {
+	for _, seed := range []string{
+		"1 abc c3 7 stopped yes yes\n", "1 abc - 2 closed no no", "2 abc c3 7 stopped yes yes",
+		"1 abc c3 99999999999 left no no", "",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -31,7 +34,10 @@ func FuzzParse(f *testing.F) {
 }
 
 func FuzzRead(f *testing.F) {
-	for _, seed := range []string{"changed stopped k0s\n", "refused mounted /a\n/b\n", "changed disabled k0s\nrefused newer\n", "refused something new", ""} {
+	for _, seed := range []string{
+		"changed stopped k0s\n", "refused mounted /a\n/b\n", "changed disabled k0s\nrefused newer\n", "refused something new",
+		"",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, output string) {

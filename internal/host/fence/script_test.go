@@ -86,13 +86,16 @@ func (c controller) unheard() controller {
 }
 
 func (c controller) reinstall() {
-	c.sh("[ -d /var/lib/k0s/etcd ] || { cp -a /opt/k0s /var/lib && cp /opt/k0scontroller.service " + unit + "; }; systemctl daemon-reload; rm -rf /var/lib/unseat")
+	c.sh("[ -d /var/lib/k0s/etcd ] || { cp -a /opt/k0s /var/lib && cp /opt/k0scontroller.service " + unit +
+		"; }; systemctl daemon-reload; rm -rf /var/lib/unseat")
 	c.sh("systemctl enable --now k0scontroller")
 }
 
 // observe reads the host into the model's terms.
 func (c controller) observe() (host fencetest.Host) {
-	state, text, _ := strings.Cut(c.sh(`echo $(systemctl is-active k0scontroller) $(systemctl is-enabled k0scontroller 2>/dev/null) $(ls /var/lib/k0s 2>/dev/null) "|"; cat `+fenceFile+` 2>/dev/null; true`), "|")
+	output := c.sh(`echo $(systemctl is-active k0scontroller) $(systemctl is-enabled k0scontroller 2>/dev/null) ` +
+		`$(ls /var/lib/k0s 2>/dev/null) "|"; cat ` + fenceFile + ` 2>/dev/null; true`)
+	state, text, _ := strings.Cut(output, "|")
 	words := strings.Fields(state)
 	host.Active, host.Enabled = slices.Contains(words, "active"), slices.Contains(words, "enabled")
 	if slices.Contains(words, "etcd") {
@@ -119,7 +122,10 @@ func TestTheScriptDoesWhatItsModelDoes(t *testing.T) {
 	if os.Getenv("UNSEAT_TEST_FULL") != "" {
 		sequences = 60
 	}
-	actions := []fence.Action{fence.Yield, fence.Stop, fence.Stop, fence.Stop, fence.Stop, fence.Restore, fence.Restore, fence.Restore, fence.Revive, fence.Revive, fence.Retire, fence.Wipe}
+	actions := []fence.Action{
+		fence.Yield, fence.Stop, fence.Stop, fence.Stop, fence.Stop, fence.Restore, fence.Restore, fence.Restore,
+		fence.Revive, fence.Revive, fence.Retire, fence.Wipe,
+	}
 	for name, shell := range shells {
 		t.Run(name, func(t *testing.T) {
 			c, seen := newController(t, shell), map[string]bool{}
@@ -127,7 +133,8 @@ func TestTheScriptDoesWhatItsModelDoes(t *testing.T) {
 				random := rand.New(rand.NewPCG(uint64(seed), uint64(len(name))))
 				c.reinstall()
 				if random.IntN(4) == 0 {
-					c.sh(fmt.Sprintf("mkdir /var/lib/unseat && echo 1 %s beef 9 stopped yes yes >%s", c.facts.Logged.ClusterID, fenceFile))
+					c.sh(fmt.Sprintf("mkdir /var/lib/unseat && echo 1 %s beef 9 stopped yes yes >%s",
+						c.facts.Logged.ClusterID, fenceFile))
 				}
 				model, story := c.observe(), ""
 				for step := range 14 {
@@ -158,7 +165,9 @@ func TestTheScriptDoesWhatItsModelDoes(t *testing.T) {
 					}
 				}
 			}
-			for _, kind := range []string{"changed stopped", "changed started", "refused newer", "refused closed", "refused data"} {
+			for _, kind := range []string{
+				"changed stopped", "changed started", "refused newer", "refused closed", "refused data",
+			} {
 				if !seen[kind] {
 					t.Errorf("no sequence led to %q", kind)
 				}
@@ -196,16 +205,48 @@ func TestTheWipeRefuses(t *testing.T) {
 				code                codes.Code
 				mention             string
 			}{
-				{name: "another machine", edit: func(h *hostinfo.Host) { h.MachineID = "0123" }, code: codes.HostChanged, mention: "another machine"},
-				{name: "another host name", edit: func(h *hostinfo.Host) { h.Hostname = "cp9" }, code: codes.HostChanged, mention: "another machine"},
-				{name: "another cluster's data", edit: func(h *hostinfo.Host) { h.Stamp.Authority = "1 2" }, code: codes.HostChanged, mention: "no longer holds"},
-				{name: "another member's data", edit: func(h *hostinfo.Host) { h.Stamp.Log = "beefbeef" }, code: codes.HostChanged, mention: "no longer holds"},
-				{name: "a wrong data dir", edit: func(h *hostinfo.Host) { h.DataDir = "/opt/it's $(empty)" }, code: codes.HostChanged, mention: "no longer holds"},
-				{name: "a newer fence", prepare: "mkdir -p /var/lib/unseat && echo 2 x >" + fenceFile, tidy: "rm " + fenceFile, code: codes.Unsupported, mention: "newer unseat"},
+				{
+					name:    "another machine",
+					edit:    func(h *hostinfo.Host) { h.MachineID = "0123" },
+					code:    codes.HostChanged,
+					mention: "another machine",
+				},
+				{
+					name:    "another host name",
+					edit:    func(h *hostinfo.Host) { h.Hostname = "cp9" },
+					code:    codes.HostChanged,
+					mention: "another machine",
+				},
+				{
+					name:    "another cluster's data",
+					edit:    func(h *hostinfo.Host) { h.Stamp.Authority = "1 2" },
+					code:    codes.HostChanged,
+					mention: "no longer holds",
+				},
+				{
+					name:    "another member's data",
+					edit:    func(h *hostinfo.Host) { h.Stamp.Log = "beefbeef" },
+					code:    codes.HostChanged,
+					mention: "no longer holds",
+				},
+				{
+					name:    "a wrong data dir",
+					edit:    func(h *hostinfo.Host) { h.DataDir = "/opt/it's $(empty)" },
+					code:    codes.HostChanged,
+					mention: "no longer holds",
+				},
+				{
+					name:    "a newer fence",
+					prepare: "mkdir -p /var/lib/unseat && echo 2 x >" + fenceFile,
+					tidy:    "rm " + fenceFile,
+					code:    codes.Unsupported,
+					mention: "newer unseat",
+				},
 				{
 					name: "a mounted volume", code: codes.VolumeMounted, mention: volume,
-					prepare: fmt.Sprintf("mkdir -p '%[1]s' /srv/volume && touch /srv/volume/precious && mount --bind /srv/volume '%[1]s'", volume),
-					tidy:    fmt.Sprintf("test -f '%[1]s/precious' && umount '%[1]s'", volume),
+					prepare: fmt.Sprintf("mkdir -p '%[1]s' /srv/volume && touch /srv/volume/precious && "+
+						"mount --bind /srv/volume '%[1]s'", volume),
+					tidy: fmt.Sprintf("test -f '%[1]s/precious' && umount '%[1]s'", volume),
 				},
 			} {
 				command := c.command(fence.Wipe, 1)
@@ -216,7 +257,8 @@ func TestTheWipeRefuses(t *testing.T) {
 				c.unheard().execute(command)
 				_, why := command.Read(c.execute(command))
 				got := explain.Writer{}.Refusal(why)
-				if got == nil || got.Code != refusal.code || !strings.Contains(got.Message+strings.Join(got.Evidence, " "), refusal.mention) {
+				if got == nil || got.Code != refusal.code ||
+					!strings.Contains(got.Message+strings.Join(got.Evidence, " "), refusal.mention) {
 					t.Fatalf("%s: got %v, want %s with %q", refusal.name, got, refusal.code, refusal.mention)
 				}
 				if host := c.observe(); host.Data == 0 || !host.Active && refusal.code != codes.VolumeMounted {

@@ -41,7 +41,8 @@ func Load(sources []string, stdin io.Reader) (*Inventory, error) {
 		if len(files) > 1 {
 			l.file = strings.Join(sources, ", ")
 		}
-		return nil, fmt.Errorf("%s: no hosts; expected a k0sctl Cluster or an MkeConfig with spec.hosts, or a top-level hosts list%s", l.file, l.skipped)
+		return nil, fmt.Errorf("%s: no hosts; expected a k0sctl Cluster or an MkeConfig with spec.hosts, "+
+			"or a top-level hosts list%s", l.file, l.skipped)
 	}
 	l.Name = cmp.Or(l.Name, l.fileName)
 	return &l.Inventory, nil

@@ -157,7 +157,7 @@ func (n node) text() string {
 	text := n.peek()
 	if len(text) > maxValueBytes {
 		n.failf("%s is longer than the limit of %d bytes", n.name, maxValueBytes)
-	} else if strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsGraphic(r) || r == unicode.ReplacementChar }) {
+	} else if strings.ContainsFunc(text, unprintable) {
 		n.failf("%s holds a line break, an invisible character, or bytes that are not UTF-8", n.name)
 	}
 	if !n.present() {
@@ -191,3 +191,5 @@ func (n node) port() int {
 	}
 	return int(port)
 }
+
+func unprintable(r rune) bool { return !unicode.IsGraphic(r) || r == unicode.ReplacementChar }

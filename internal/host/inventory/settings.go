@@ -18,8 +18,13 @@ var forbiddable = []string{
 // guard nothing, and documents can add rules but never lift one.
 func (l *loader) readSettings(settings node) {
 	settings.each(func(setting node) {
-		if !slices.Contains([]string{"requireapproval", "forbid", "kubeconfig", "context", "backupdir", "managementkubeconfig", "managementcontext"}, strings.ToLower(setting.name)) {
-			setting.failf("unknown key %.80q under unseat; the keys are requireApproval, forbid, kubeconfig, context, backupDir, managementKubeconfig and managementContext", setting.name)
+		keys := []string{
+			"requireapproval", "forbid", "kubeconfig", "context", "backupdir",
+			"managementkubeconfig", "managementcontext",
+		}
+		if !slices.Contains(keys, strings.ToLower(setting.name)) {
+			setting.failf("unknown key %.80q under unseat; the keys are requireApproval, forbid, kubeconfig, context, "+
+				"backupDir, managementKubeconfig and managementContext", setting.name)
 		}
 	})
 	l.Policy.RequireApproval = settings.get("requireApproval").boolean() || l.Policy.RequireApproval
@@ -47,7 +52,9 @@ func rejectStrayRules(parent node, keys ...string) {
 // forbid takes a field by its own name or by its flag's.
 func (l *loader) forbid(item node) {
 	text := item.text()
-	i := slices.IndexFunc(forbiddable, func(field string) bool { return strings.EqualFold(field, strings.ReplaceAll(text, "-", "")) })
+	i := slices.IndexFunc(forbiddable, func(field string) bool {
+		return strings.EqualFold(field, strings.ReplaceAll(text, "-", ""))
+	})
 	if i < 0 {
 		item.failf("cannot forbid %.80q; the choices are %s", text, strings.Join(forbiddable, ", "))
 	} else if !slices.Contains(l.Policy.Forbid, forbiddable[i]) {

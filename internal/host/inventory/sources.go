@@ -44,7 +44,8 @@ func listFiles(sources []string) ([]string, error) {
 }
 
 func defaultFile() ([]string, error) {
-	found := slices.DeleteFunc([]string{"k0sctl.yaml", "k0sctl.yml", "mke4.yaml"}, func(name string) bool { return !exists(name) })
+	usual := []string{"k0sctl.yaml", "k0sctl.yml", "mke4.yaml"}
+	found := slices.DeleteFunc(usual, func(name string) bool { return !exists(name) })
 	switch len(found) {
 	case 0:
 		return nil, fmt.Errorf("no k0sctl.yaml or mke4.yaml in %s; name the inventory with -c", absolute("."))

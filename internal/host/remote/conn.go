@@ -89,7 +89,9 @@ func (c *Conn) hold() (release func()) {
 }
 
 // bound returns a context that ends with ctx, with the connection, or after timeout.
-func (c *Conn) bound(ctx context.Context, timeout time.Duration, late error) (context.Context, context.CancelCauseFunc) {
+func (c *Conn) bound(
+	ctx context.Context, timeout time.Duration, late error,
+) (context.Context, context.CancelCauseFunc) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	timer := time.AfterFunc(timeout, func() { cancel(late) })
 	stop := context.AfterFunc(c.ctx, func() { cancel(c.lost(nil)) })
@@ -122,7 +124,8 @@ func (c *Conn) watch(wire *heardConn) {
 		select {
 		case <-c.ctx.Done():
 			_ = wire.Close()
-			c.pool.options.Logger.Debug("SSH connection ended", zap.Stringer("host", c.endpoint), zap.Error(context.Cause(c.ctx)))
+			c.pool.options.Logger.Debug("SSH connection ended", zap.Stringer("host", c.endpoint),
+				zap.Error(context.Cause(c.ctx)))
 			return
 		case <-ticker.C:
 		}

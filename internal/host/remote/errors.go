@@ -21,7 +21,9 @@ const (
 	NoForwarding                   // the host offers no way to open a TCP connection
 )
 
-var kindNames = [...]string{"", "Unreachable", "UnknownHostKey", "ChangedHostKey", "BadKey", "AuthFailed", "NoRoot", "NoForwarding"}
+var kindNames = [...]string{
+	"", "Unreachable", "UnknownHostKey", "ChangedHostKey", "BadKey", "AuthFailed", "NoRoot", "NoForwarding",
+}
 
 func (k Kind) String() string {
 	if k < Unreachable || k > NoForwarding {

@@ -163,14 +163,16 @@ func (k *knownKeys) judge(shown ssh.PublicKey) error {
 		if sameKey(k.pinned, key) {
 			return nil
 		}
-		return e.errorf(ChangedHostKey, "host key %s is not the one expected, %s; find out which machine answers at this address",
+		return e.errorf(ChangedHostKey,
+			"host key %s is not the one expected, %s; find out which machine answers at this address",
 			fingerprint, ssh.FingerprintSHA256(k.pinned))
 	}
 	var badCertificate error
 	for _, name := range k.names() {
 		err := k.verify(name, &net.TCPAddr{}, key)
 		if revoked, ok := errors.AsType[*knownhosts.RevokedError](err); ok {
-			return e.errorf(ChangedHostKey, "host key %s is revoked at %s:%d", fingerprint, revoked.Revoked.Filename, revoked.Revoked.Line)
+			return e.errorf(ChangedHostKey, "host key %s is revoked at %s:%d",
+				fingerprint, revoked.Revoked.Filename, revoked.Revoked.Line)
 		}
 		if cert, ok := shown.(*ssh.Certificate); ok && err != nil {
 			err = k.verify(name, &net.TCPAddr{}, cert)
@@ -187,7 +189,8 @@ func (k *knownKeys) judge(shown ssh.PublicKey) error {
 		return e.errorf(ChangedHostKey, "the host's certificate is not valid (%w); have it signed again", badCertificate)
 	}
 	if keys, _ := k.recorded(k.name); len(keys) > 0 {
-		return e.errorf(ChangedHostKey, "the host key has changed: %s is not the key at %s:%d; if the machine was rebuilt, run: ssh-keygen -f %s -R %s",
+		return e.errorf(ChangedHostKey,
+			"the host key has changed: %s is not the key at %s:%d; if the machine was rebuilt, run: ssh-keygen -f %s -R %s",
 			fingerprint, keys[0].Filename, keys[0].Line, quote(keys[0].Filename), quote(knownhosts.Normalize(k.name)))
 	}
 	return k.unknown(key)
@@ -196,7 +199,8 @@ func (k *knownKeys) judge(shown ssh.PublicKey) error {
 func (k *knownKeys) unknown(key ssh.PublicKey) error {
 	answers, host, fingerprint := &k.pool.answers, knownhosts.Normalize(k.name), ssh.FingerprintSHA256(key)
 	if answers.prompter == nil {
-		return k.endpoint.errorf(UnknownHostKey, "host key %s is not in %s; check it and accept it once at a terminal, with unseat or with ssh",
+		return k.endpoint.errorf(UnknownHostKey,
+			"host key %s is not in %s; check it and accept it once at a terminal, with unseat or with ssh",
 			fingerprint, k.file)
 	}
 	// The answer is filed under the host, so that a second key for it is a change and not a second question.

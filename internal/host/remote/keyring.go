@@ -142,7 +142,8 @@ func (k *keyring) signerFor(path string) (ssh.Signer, error) {
 	case isLocked:
 		return k.unlock(path, pem, public)
 	case public != nil:
-		return nil, errors.New("holds no private key that can be used, and the agent lacks it; name the private key, or load it with ssh-add")
+		return nil, errors.New("holds no private key that can be used, and the agent lacks it; " +
+			"name the private key, or load it with ssh-add")
 	}
 	return nil, fmt.Errorf("not an OpenSSH or PEM private key (%w)", err)
 }
@@ -185,7 +186,8 @@ func (k *keyring) refused() error {
 	case tried == "":
 		return e.errorf(BadKey, "no SSH key to log in with; set keyPath in the inventory, or load a key with ssh-add")
 	}
-	return e.errorf(AuthFailed, "the host refused to log %s in with %s; check user and keyPath in the inventory", e.user(), tried)
+	return e.errorf(AuthFailed, "the host refused to log %s in with %s; check user and keyPath in the inventory",
+		e.user(), tried)
 }
 
 // lockedKey is offered by its public half, so that a passphrase is asked for

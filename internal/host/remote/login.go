@@ -96,7 +96,8 @@ func (p *Pool) logIn(e Endpoint) (*Conn, error) {
 // loginRefused goes by the text, since x/crypto/ssh has no type for these errors.
 func loginRefused(err error) bool {
 	text := strings.ToLower(err.Error())
-	return strings.Contains(text, "unable to authenticate") || strings.Contains(text, "too many authentication failures") ||
+	return strings.Contains(text, "unable to authenticate") ||
+		strings.Contains(text, "too many authentication failures") ||
 		strings.Contains(text, "agent: ")
 }
 

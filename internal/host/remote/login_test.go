@@ -17,7 +17,8 @@ import (
 func TestKeys(t *testing.T) {
 	s := startSSHD(t, "TrustedUserCAKeys DIR/ca.pub", "$ keygen ca")
 	s.sh(`keygen rsa -t rsa -b 2048; keygen pem -t ecdsa -m PEM; keygen stranger
-		keygen locked -t rsa -b 2048 -a 1 -N open-sesame; keygen locked-pem -t ecdsa -m PEM -N open-sesame; keygen locked-stranger -a 1 -N open-sesame
+		keygen locked -t rsa -b 2048 -a 1 -N open-sesame; keygen locked-pem -t ecdsa -m PEM -N open-sesame
+		keygen locked-stranger -a 1 -N open-sesame
 		cat rsa.pub pem.pub locked.pub locked-pem.pub >>authorized; rm locked.pub locked-pem.pub
 		keygen certified; ssh-keygen -q -s ca -I test -n deploy certified.pub
 		keygen expired; ssh-keygen -q -s ca -I test -n deploy -V -2d:-1d expired.pub
@@ -35,9 +36,21 @@ func TestKeys(t *testing.T) {
 		{name: "certificate beside the key", key: "certified"},
 		{name: "encrypted", key: "locked", passphrase: "open-sesame", questions: 1},
 		{name: "encrypted PEM", key: "locked-pem", passphrase: "open-sesame", questions: 1},
-		{name: "wrong passphrase", key: "locked", passphrase: "MARKER", questions: 1, kind: BadKey, words: "wrong passphrase"},
+		{
+			name:       "wrong passphrase",
+			key:        "locked",
+			passphrase: "MARKER",
+			questions:  1,
+			kind:       BadKey,
+			words:      "wrong passphrase",
+		},
 		{name: "encrypted with nobody to ask", key: "locked", kind: BadKey, words: "ssh-add"},
-		{name: "no question for a key that the host refuses", key: "locked-stranger", passphrase: "open-sesame", kind: AuthFailed},
+		{
+			name:       "no question for a key that the host refuses",
+			key:        "locked-stranger",
+			passphrase: "open-sesame",
+			kind:       AuthFailed,
+		},
 		{name: "not authorized", key: "stranger", kind: AuthFailed, words: "stranger"},
 		{name: "expired certificate", key: "expired", kind: AuthFailed},
 		{name: "missing", key: "absent", kind: BadKey, words: "no such file"},
@@ -75,7 +88,8 @@ func TestKeys(t *testing.T) {
 
 func TestAgent(t *testing.T) {
 	s := startSSHD(t, "MaxAuthTries 3", "TrustedUserCAKeys DIR/ca.pub", "$ keygen ca")
-	s.sh(`for i in 1 2 3 4; do keygen decoy$i; done; keygen certified; ssh-keygen -q -s ca -I test -n deploy certified.pub`)
+	s.sh(`for i in 1 2 3 4; do keygen decoy$i; done; keygen certified; ` +
+		`ssh-keygen -q -s ca -I test -n deploy certified.pub`)
 	t.Setenv("SSH_AUTH_SOCK", s.agent("decoy1 decoy2 decoy3 decoy4 key certified"))
 	s.sh(`ssh-keygen -q -p -a 1 -N open-sesame -f key; rm certified certified-cert.pub`)
 	connect := func(key string) error {
@@ -125,16 +139,40 @@ func TestHostKeys(t *testing.T) {
 		{name: "among broken lines", knownHosts: `echo junk; printf '%s\r\n' "$NAME $(cat host.pub)"`},
 		{name: "authority", knownHosts: `echo "@cert-authority $NAME $(cat ca.pub)"`},
 		{name: "authority for all hosts", knownHosts: `echo "@cert-authority * $(cat ca.pub)"`},
-		{name: "plain, beside another authority", knownHosts: `echo "@cert-authority * $(cat other.pub)"; echo "$NAME $(cat host.pub)"`},
-		{name: "RSA only, beside another authority", knownHosts: `echo "@cert-authority $NAME $(cat other.pub)"; echo "$NAME $(cat rsa.pub)"`},
-		{name: "authority, beside a stale key", knownHosts: `echo "@cert-authority $NAME $(cat ca.pub)"; echo "$NAME $(cat other.pub)"`},
+		{
+			name:       "plain, beside another authority",
+			knownHosts: `echo "@cert-authority * $(cat other.pub)"; echo "$NAME $(cat host.pub)"`,
+		},
+		{
+			name:       "RSA only, beside another authority",
+			knownHosts: `echo "@cert-authority $NAME $(cat other.pub)"; echo "$NAME $(cat rsa.pub)"`,
+		},
+		{
+			name:       "authority, beside a stale key",
+			knownHosts: `echo "@cert-authority $NAME $(cat ca.pub)"; echo "$NAME $(cat other.pub)"`,
+		},
 		{name: "unknown", knownHosts: `:`, kind: UnknownHostKey, words: "SHA256:"},
 		{name: "another authority", knownHosts: `echo "@cert-authority * $(cat other.pub)"`, kind: UnknownHostKey},
 		{name: "another key on port 22", knownHosts: `echo "127.0.0.1 $(cat other.pub)"`, kind: UnknownHostKey},
 		{name: "changed", knownHosts: `echo; echo "$NAME $(cat other.pub)"`, kind: ChangedHostKey, words: "known_hosts:2"},
-		{name: "revoked", knownHosts: `echo "$NAME $(cat host.pub)"; echo "@revoked * $(cat host.pub)"`, kind: ChangedHostKey, words: "revoked"},
-		{name: "revoked authority", knownHosts: `echo "@cert-authority * $(cat ca.pub)"; echo "@revoked * $(cat ca.pub)"`, kind: ChangedHostKey},
-		{name: "certificate for another name", address: "127.0.0.2", knownHosts: `echo "@cert-authority * $(cat ca.pub)"`, kind: ChangedHostKey, words: "certificate"},
+		{
+			name:       "revoked",
+			knownHosts: `echo "$NAME $(cat host.pub)"; echo "@revoked * $(cat host.pub)"`,
+			kind:       ChangedHostKey,
+			words:      "revoked",
+		},
+		{
+			name:       "revoked authority",
+			knownHosts: `echo "@cert-authority * $(cat ca.pub)"; echo "@revoked * $(cat ca.pub)"`,
+			kind:       ChangedHostKey,
+		},
+		{
+			name:       "certificate for another name",
+			address:    "127.0.0.2",
+			knownHosts: `echo "@cert-authority * $(cat ca.pub)"`,
+			kind:       ChangedHostKey,
+			words:      "certificate",
+		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			s.sh("{ " + c.knownHosts + "; } >known_hosts")
@@ -186,14 +224,17 @@ func TestUnknownHostKeyIsAskedAboutOnce(t *testing.T) {
 	if !slices.Equal(person.asked, question) {
 		t.Errorf("asked %q, want %q", person.asked, question)
 	}
-	s.sh(fmt.Sprintf("ssh -F none -o BatchMode=yes -o UserKnownHostsFile=known_hosts -i key -p %d deploy@127.0.0.1 true", s.port))
+	s.sh(fmt.Sprintf("ssh -F none -o BatchMode=yes -o UserKnownHostsFile=known_hosts -i key -p %d deploy@127.0.0.1 true",
+		s.port))
 }
 
 func TestSlowAnswerOutlastsTimeouts(t *testing.T) {
 	t.Parallel()
 	s := startSSHD(t, "LoginGraceTime 5")
 	s.write("known_hosts", "")
-	mustConnect(t, s.pool(Options{Prompter: &operator{trusts: true, delay: 6 * time.Second}, ConnectTimeout: 5 * time.Second}), s.endpoint("deploy"))
+	mustConnect(t, s.pool(Options{
+		Prompter: &operator{trusts: true, delay: 6 * time.Second}, ConnectTimeout: 5 * time.Second,
+	}), s.endpoint("deploy"))
 }
 
 func TestUnreachable(t *testing.T) {
@@ -201,7 +242,9 @@ func TestUnreachable(t *testing.T) {
 	for name, port := range map[string]int{
 		"closed port": 1,
 		"silent":      serve(t, "127.0.0.1", func(conn net.Conn) { _, _ = io.Copy(io.Discard, conn) }).Port,
-		"not SSH":     serve(t, "127.0.0.1", func(conn net.Conn) { _, _ = io.WriteString(conn, "HTTP/1.1 400 Bad Request\r\n") }).Port,
+		"not SSH": serve(t, "127.0.0.1", func(conn net.Conn) {
+			_, _ = io.WriteString(conn, "HTTP/1.1 400 Bad Request\r\n")
+		}).Port,
 	} {
 		t.Run(name, func(t *testing.T) {
 			e := s.endpoint("deploy")

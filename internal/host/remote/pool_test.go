@@ -70,7 +70,9 @@ func TestFrozenLinkIsNoticedAndReplaced(t *testing.T) {
 func TestQuietConnectionStaysUp(t *testing.T) {
 	t.Parallel()
 	s := startSSHD(t)
-	conn := mustConnect(t, s.pool(Options{ConnectTimeout: 4 * time.Second, IdleTimeout: 3 * time.Second}), s.endpoint("deploy"))
+	conn := mustConnect(t, s.pool(Options{
+		ConnectTimeout: 4 * time.Second, IdleTimeout: 3 * time.Second,
+	}), s.endpoint("deploy"))
 	wantOutput(t, conn, Script{Text: "sleep 7; echo done"}, "done\n")
 	select {
 	case <-conn.Done():

@@ -37,7 +37,8 @@ fi
 echo unseat-no-relay >&2
 `
 
-var relayConnected = regexp.MustCompile(`unseat-connected|starting data transfer loop|Connected to |succeeded!|\) open\b`)
+var relayConnected = regexp.MustCompile(
+	`unseat-connected|starting data transfer loop|Connected to |succeeded!|\) open\b`)
 
 // relayConns are further connections to a host, for relays alone. A relay holds
 // its session for long, and a hardened sshd allows few: on the main connection
@@ -73,8 +74,9 @@ func (c *Conn) relay(ctx context.Context, host, port string) (io.ReadWriteCloser
 	}
 	said := stderr.after(stderr.marker)
 	if !stderr.started() || strings.Contains(said, "unseat-no-relay") {
-		return nil, c.endpoint.errorf(NoForwarding, "sshd forbids TCP forwarding, and the login can run none of bash, socat, busybox nc, ncat and nc; "+
-			"set AllowTcpForwarding local in sshd_config (and check PermitOpen and DisableForwarding), or install one of them")
+		return nil, c.endpoint.errorf(NoForwarding,
+			"sshd forbids TCP forwarding, and the login can run none of bash, socat, busybox nc, ncat and nc; "+
+				"set AllowTcpForwarding local in sshd_config (and check PermitOpen and DisableForwarding), or install one of them")
 	}
 	return nil, c.dialFailed(host+" port "+port, said)
 }
@@ -96,11 +98,14 @@ func (c *Conn) startRelay(ctx context.Context, stderr io.Writer) (*relayStream, 
 		release := carrier.hold()
 		p, err := carrier.tryStart(ctx, stderr)
 		if err == nil {
-			return &relayStream{process: p, output: bufio.NewReader(p.stdout), release: release, exited: make(chan struct{})}, nil
+			return &relayStream{
+				process: p, output: bufio.NewReader(p.stdout), release: release, exited: make(chan struct{}),
+			}, nil
 		}
 		release()
 		if fresh && errors.Is(err, errNoSession) {
-			return nil, c.endpoint.errorf(NoForwarding, "sshd allows neither forwarding nor sessions; set AllowTcpForwarding local in sshd_config")
+			return nil, c.endpoint.errorf(NoForwarding,
+				"sshd allows neither forwarding nor sessions; set AllowTcpForwarding local in sshd_config")
 		}
 		if fresh {
 			return nil, err

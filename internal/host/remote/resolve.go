@@ -55,7 +55,8 @@ func (c *SSHConfig) resolve(e Endpoint, defaultUser string, overrides []string, 
 	if e.Port == 0 {
 		port, err := strconv.ParseUint(cmp.Or(v.first("port"), "22"), 10, 16)
 		if err != nil || port == 0 {
-			return e, fmt.Errorf("the SSH config gives %s the port %.20q, which is not between 1 and 65535", alias, v.first("port"))
+			return e, fmt.Errorf("the SSH config gives %s the port %.20q, which is not between 1 and 65535",
+				alias, v.first("port"))
 		}
 		e.Port = int(port)
 	}
@@ -80,14 +81,16 @@ func (c *SSHConfig) resolveJumps(jumps string, hops int) (*Endpoint, error) {
 	var last *Endpoint
 	for jump := range strings.SplitSeq(jumps, ",") {
 		if hops++; hops > MaxBastions {
-			return nil, fmt.Errorf("ProxyJump %.80q takes over %d hops; does it apply to the jump host itself?", jumps, MaxBastions)
+			return nil, fmt.Errorf("ProxyJump %.80q takes over %d hops; does it apply to the jump host itself?",
+				jumps, MaxBastions)
 		}
 		u, err := url.Parse("ssh://" + strings.TrimPrefix(jump, "ssh://"))
 		if err != nil {
 			return nil, fmt.Errorf("ProxyJump %.80q is not [user@]host[:port]", jump)
 		}
 		port, _ := strconv.Atoi(u.Port())
-		bastion, err := c.resolve(Endpoint{Address: u.Hostname(), Port: port, User: u.User.Username(), Bastion: last}, LocalUser(), nil, hops)
+		hop := Endpoint{Address: u.Hostname(), Port: port, User: u.User.Username(), Bastion: last}
+		bastion, err := c.resolve(hop, LocalUser(), nil, hops)
 		if err != nil {
 			return nil, err
 		}
@@ -110,9 +113,10 @@ func (v *values) apply(c *SSHConfig, final bool) {
 	if final {
 		name = v.hostName()
 	}
+	unmet := func(cond condition) bool { return !v.meets(cond, name, final) }
 	for _, index := range c.candidates(name) {
 		b := c.blocks[index]
-		if len(b.options) > 0 && !slices.ContainsFunc(b.conditions, func(cond condition) bool { return !v.meets(cond, name, final) }) {
+		if len(b.options) > 0 && !slices.ContainsFunc(b.conditions, unmet) {
 			for _, o := range b.options {
 				v.set(o)
 			}

@@ -61,13 +61,17 @@ func TestResolve(t *testing.T) {
 	}{
 		{given: Endpoint{Address: "cp2"}, want: Endpoint{Address: "cp2.example.org", Port: 2201, User: "second",
 			Settings: &Settings{IdentityFiles: []string{"/home/op/keys/my key", "/home/op/second@cp2.example.org"}}}},
-		{given: Endpoint{Address: "cp3"}, want: Endpoint{Address: "192.0.2.3", Port: 22, User: "fallback", Settings: &Settings{HostKeyAlias: "three"},
-			Bastion: &Endpoint{Address: "2001:db8::1", Port: 2022, User: "admin", Settings: &Settings{}}}},
+		{given: Endpoint{Address: "cp3"},
+			want: Endpoint{Address: "192.0.2.3", Port: 22, User: "fallback", Settings: &Settings{HostKeyAlias: "three"},
+				Bastion: &Endpoint{Address: "2001:db8::1", Port: 2022, User: "admin", Settings: &Settings{}}}},
 		{given: Endpoint{Address: "DB.prod", User: "me"}, want: Endpoint{Address: "db.prod", Port: 2200, User: "me",
 			Settings: &Settings{ProxyCommand: `connect "%h" %p # kept`}}},
 		{given: Endpoint{Address: "db.prod"}, overrides: []string{"ProxyJump none", "Port 7"},
 			want: Endpoint{Address: "db.prod", Port: 7, User: "fallback", Settings: &Settings{}}},
-		{given: Endpoint{Address: "late"}, want: Endpoint{Address: "late.example.net", Port: 2300, User: "fallback", Settings: &Settings{}}},
+		{
+			given: Endpoint{Address: "late"},
+			want:  Endpoint{Address: "late.example.net", Port: 2300, User: "fallback", Settings: &Settings{}},
+		},
 	} {
 		got, err := config.Resolve(c.given, "root", c.overrides)
 		if diff := cmp.Diff(c.want, got); err != nil || diff != "" {
@@ -114,9 +118,12 @@ func TestMissingConfigFailsTheLoginAlone(t *testing.T) {
 }
 
 func TestAtLeavesTheHostKeyBehind(t *testing.T) {
-	first := Endpoint{Address: "a", Port: 2, User: "u", Settings: &Settings{HostKey: "k", HostKeyAlias: "a", IdentitiesOnly: true}}
+	first := Endpoint{
+		Address: "a", Port: 2, User: "u", Settings: &Settings{HostKey: "k", HostKeyAlias: "a", IdentitiesOnly: true},
+	}
 	got := first.At("fd00::3")
-	if got.String() != "u@[fd00::3]:2" || !cmp.Equal(got.Settings, &Settings{IdentitiesOnly: true}) || first.Settings.HostKey != "k" {
+	if got.String() != "u@[fd00::3]:2" || !cmp.Equal(got.Settings, &Settings{IdentitiesOnly: true}) ||
+		first.Settings.HostKey != "k" {
 		t.Errorf("got %s with %+v, from %+v", got, got.Settings, first.Settings)
 	}
 }

@@ -35,12 +35,14 @@ type Script struct {
 // Run runs s as root and returns its output, unless s.Stdout takes it. A script
 // that fails gives its output and an *ExitError. No error holds any of the output.
 func (c *Conn) Run(ctx context.Context, s Script) ([]byte, error) {
-	if slices.ContainsFunc(append([]string{s.Text}, s.Args...), func(word string) bool { return strings.Contains(word, "\x00") }) {
+	hasNUL := func(word string) bool { return strings.Contains(word, "\x00") }
+	if hasNUL(s.Text) || slices.ContainsFunc(s.Args, hasNUL) {
 		return nil, fmt.Errorf("%s: a script or its argument holds a NUL byte", c.endpoint)
 	}
 	defer c.hold()()
 	s.Timeout = cmp.Or(s.Timeout, defaultTimeout)
-	ctx, cancel := c.bound(ctx, s.Timeout, fmt.Errorf("the script did not finish in %s: %w", s.Timeout, context.DeadlineExceeded))
+	late := fmt.Errorf("the script did not finish in %s: %w", s.Timeout, context.DeadlineExceeded)
+	ctx, cancel := c.bound(ctx, s.Timeout, late)
 	defer cancel(nil)
 
 	var buffer bytes.Buffer

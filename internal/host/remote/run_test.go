@@ -30,8 +30,11 @@ func checkScripts(t *testing.T, conn *Conn) {
 	data, _ := io.ReadAll(noise(300 << 10))
 	wantOutput(t, conn, Script{Text: "cat", Stdin: bytes.NewReader(data)}, string(data))
 
-	out, err := conn.Run(t.Context(), Script{Text: "set -e\necho SECRET\nprintf '\\033[31mdisk\\nfull\\033[0m\\a' >&2\n(exit 3)\necho too far"})
-	if exit, ok := errors.AsType[*ExitError](err); !ok || *exit != (ExitError{3, "disk full"}) || string(out) != "SECRET\n" {
+	out, err := conn.Run(t.Context(), Script{
+		Text: "set -e\necho SECRET\nprintf '\\033[31mdisk\\nfull\\033[0m\\a' >&2\n(exit 3)\necho too far",
+	})
+	if exit, ok := errors.AsType[*ExitError](err); !ok || *exit != (ExitError{3, "disk full"}) ||
+		string(out) != "SECRET\n" {
 		t.Errorf("got %q, %v", out, err)
 	}
 }
@@ -50,10 +53,13 @@ func TestLogins(t *testing.T) {
 	}
 	t.Run("localhost", func(t *testing.T) { checkScripts(t, mustConnect(t, s.pool(Options{}), Endpoint{Local: true})) })
 	for name, c := range map[string]struct{ user, setup string }{
-		"busybox and doas": {"doas", `hide sudo; cp "$(command -v busybox)" bb; for p in timeout id cat sh; do mount --bind bb "$(command -v $p)"; done`},
-		"bash as sh":       {"deploy", `mount --bind /bin/bash /bin/sh`},
-		"sudo alone":       {"deploy", "hide doas"},
-		"no timeout":       {"deploy", "hide timeout"},
+		"busybox and doas": {
+			"doas", `hide sudo; cp "$(command -v busybox)" bb; for p in timeout id cat sh; ` +
+				`do mount --bind bb "$(command -v $p)"; done`,
+		},
+		"bash as sh": {"deploy", `mount --bind /bin/bash /bin/sh`},
+		"sudo alone": {"deploy", "hide doas"},
+		"no timeout": {"deploy", "hide timeout"},
 	} {
 		t.Run(name, func(t *testing.T) { checkScripts(t, startSSHD(t, "$ "+c.setup).connect(c.user)) })
 	}
@@ -68,7 +74,10 @@ func TestNoRoot(t *testing.T) {
 		"forced command":        {"deploy", "ForceCommand true", "forced command"},
 	}
 	if realRoot {
-		cases["requiretty"] = refusal{"deploy", "$ hide doas; { echo Defaults requiretty; cat /etc/sudoers; } >sudoers; mount --bind sudoers /etc/sudoers", "!requiretty"}
+		cases["requiretty"] = refusal{
+			"deploy", "$ hide doas; { echo Defaults requiretty; cat /etc/sudoers; } >sudoers; mount --bind sudoers /etc/sudoers",
+			"!requiretty",
+		}
 	}
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
@@ -80,17 +89,22 @@ func TestNoRoot(t *testing.T) {
 
 func TestRunawayScripts(t *testing.T) {
 	s := startSSHD(t)
-	for name, conn := range map[string]*Conn{"ssh": s.connect("deploy"), "localhost": mustConnect(t, s.pool(Options{}), Endpoint{Local: true})} {
+	for name, conn := range map[string]*Conn{
+		"ssh": s.connect("deploy"), "localhost": mustConnect(t, s.pool(Options{}), Endpoint{Local: true}),
+	} {
 		t.Run(name, func(t *testing.T) {
 			out, err := conn.Run(t.Context(), Script{Text: "yes SECRET", MaxOutput: 1 << 20})
 			if !errors.Is(err, ErrOutputLimit) || out != nil || strings.Contains(err.Error(), "SECRET") {
 				t.Errorf("endless output: %v", err)
 			}
 			_, err = conn.Run(t.Context(), Script{Text: "yes | head -c 3000000 >&2; echo the cause >&2; exit 1"})
-			if exit, ok := errors.AsType[*ExitError](err); !ok || len(exit.Stderr) > 4096 || !strings.HasSuffix(exit.Stderr, "the cause") {
+			if exit, ok := errors.AsType[*ExitError](err); !ok || len(exit.Stderr) > 4096 ||
+				!strings.HasSuffix(exit.Stderr, "the cause") {
 				t.Errorf("long stderr: %.100v", err)
 			}
-			if _, err = conn.Run(t.Context(), Script{Text: "sleep 600", Timeout: 100 * time.Millisecond}); !errors.Is(err, context.DeadlineExceeded) {
+			if _, err = conn.Run(t.Context(), Script{
+				Text: "sleep 600", Timeout: 100 * time.Millisecond,
+			}); !errors.Is(err, context.DeadlineExceeded) {
 				t.Errorf("endless script: %v", err)
 			}
 			broken := errors.New("bad sector")
@@ -103,7 +117,9 @@ func TestRunawayScripts(t *testing.T) {
 }
 
 // startSleeper runs a script that starts a long sleep, and returns whether that sleep still runs.
-func startSleeper(ctx context.Context, t *testing.T, conn *Conn, timeout time.Duration) (running func() bool, result <-chan error) {
+func startSleeper(
+	ctx context.Context, t *testing.T, conn *Conn, timeout time.Duration,
+) (running func() bool, result <-chan error) {
 	t.Helper()
 	output, input := io.Pipe()
 	results := make(chan error, 1)
@@ -152,7 +168,9 @@ func TestHostEndsAScriptThatWeCannotReach(t *testing.T) {
 func TestStreamsInFlatMemory(t *testing.T) {
 	const size = 64 << 20
 	conn, sent, received := startSSHD(t).connect("deploy"), sha256.New(), &heapWatcher{Hash: sha256.New()}
-	if _, err := conn.Run(t.Context(), Script{Text: "cat", Stdin: io.TeeReader(noise(size), sent), Stdout: received}); err != nil {
+	if _, err := conn.Run(t.Context(), Script{
+		Text: "cat", Stdin: io.TeeReader(noise(size), sent), Stdout: received,
+	}); err != nil {
 		t.Fatal(err)
 	}
 	if !bytes.Equal(sent.Sum(nil), received.Sum(nil)) || received.peak > size/2 {

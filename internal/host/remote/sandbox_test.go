@@ -35,15 +35,20 @@ func TestMain(m *testing.M) {
 }
 
 func reexecInNamespaces() error {
-	for _, program := range []string{"/usr/sbin/sshd", "ssh", "ssh-keygen", "ssh-agent", "sudo", "doas", "busybox", "socat", "nc", "ip", "unshare"} {
+	for _, program := range []string{
+		"/usr/sbin/sshd", "ssh", "ssh-keygen", "ssh-agent", "sudo", "doas", "busybox", "socat", "nc", "ip", "unshare",
+	} {
 		if _, err := exec.LookPath(program); err != nil {
 			return fmt.Errorf("install %s: %w", program, err)
 		}
 	}
 	cmd := exec.Command("/proc/self/exe", os.Args[1:]...)
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
-	cmd.Env = append(os.Environ(), sandboxVariable+"=root", "HOME=/run/homes/operator", "SSH_AUTH_SOCK=", "SSH_KNOWN_HOSTS=", "TMPDIR=/run/tmp")
-	cmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWNS | syscall.CLONE_NEWNET | syscall.CLONE_NEWPID, Pdeathsig: syscall.SIGKILL}
+	cmd.Env = append(os.Environ(), sandboxVariable+"=root", "HOME=/run/homes/operator", "SSH_AUTH_SOCK=",
+		"SSH_KNOWN_HOSTS=", "TMPDIR=/run/tmp")
+	cmd.SysProcAttr = &syscall.SysProcAttr{
+		Cloneflags: syscall.CLONE_NEWNS | syscall.CLONE_NEWNET | syscall.CLONE_NEWPID, Pdeathsig: syscall.SIGKILL,
+	}
 	if os.Getuid() != 0 {
 		cmd.Env = append(cmd.Env, sandboxVariable+"=user")
 		cmd.SysProcAttr.Cloneflags |= syscall.CLONE_NEWUSER
@@ -87,22 +92,26 @@ func furnishSandbox() error {
 		rm -rf /etc/sudoers /etc/doas.conf /etc/ssh/ssh_known_hosts /etc/ssh/ssh_config
 		echo "127.0.0.1 localhost $(uname -n)" >/etc/hosts
 		printf 'root:*:0:0::/run/homes/root:/bin/sh\nsshd:*:999:999::/run/sshd:/bin/false\n' >/etc/passwd
-		printf 'Defaults secure_path=/usr/bin:/bin, use_pty, !syslog\n%s ALL=(root) NOPASSWD: /bin/sh\nplain ALL=(root) ALL\n' >/etc/sudoers
+		echo 'Defaults secure_path=/usr/bin:/bin, use_pty, !syslog' >/etc/sudoers
+		printf '%s ALL=(root) NOPASSWD: /bin/sh\nplain ALL=(root) ALL\n' >>/etc/sudoers
 		echo 'permit nopass nolog doas as root cmd /bin/sh' >/etc/doas.conf
 		chmod 440 /etc/sudoers /etc/doas.conf
-		printf '#!/bin/sh\necho Authorized use only; printf "no line end"; echo Last login: never >&2\nexec /bin/sh "$@"\n' >/run/noisy
+		printf '#!/bin/sh\necho Authorized use only; printf "no line end"; echo Last login: never >&2\n' >/run/noisy
+		echo 'exec /bin/sh "$@"' >>/run/noisy
 		printf '#!/bin/sh\necho installed by hand\n' >/usr/local/bin/k0s
 		chmod 755 /run/noisy /usr/local/bin/k0s
 	`, sudoers)
 	id := 2000
 	for name, shell := range accounts {
-		fmt.Fprintf(&script, "echo %s:*:%d:%[2]d::/run/homes/%[1]s:%[3]s >>/etc/passwd; mkdir -m 777 /run/homes/%[1]s\n", name, id, shell)
+		fmt.Fprintf(&script, "echo %s:*:%d:%[2]d::/run/homes/%[1]s:%[3]s >>/etc/passwd; mkdir -m 777 /run/homes/%[1]s\n",
+			name, id, shell)
 		if realRoot {
 			id++
 		}
 	}
 	if !realRoot {
-		script.WriteString(`printf '#!/bin/sh\n[ $USER != plain ] || { echo a password is required >&2; exit 1; }\nshift; exec unshare -r "$@"\n' >/run/elevate
+		script.WriteString(`printf '#!/bin/sh\n[ $USER != plain ] || { echo a password is required >&2; exit 1; }\n` +
+			`shift; exec unshare -r "$@"\n' >/run/elevate
 			chmod 755 /run/elevate
 			for program in sudo doas; do mount --bind /run/elevate "$(command -v $program)"; done`)
 	}

@@ -18,11 +18,13 @@ const (
 	loginCommand = `exec ` + stageShell
 
 	// sudo's secure_path and sshd's default PATH each miss places where distributions install.
-	setPath = `export LC_ALL PATH="${PATH:+$PATH:}/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/opt/bin:/snap/bin:/run/wrappers/bin:/run/current-system/sw/bin"; `
+	setPath = `export LC_ALL PATH="${PATH:+$PATH:}/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:` +
+		`/opt/bin:/snap/bin:/run/wrappers/bin:/run/current-system/sw/bin"; `
 
 	// sudo is tried out only if there is a doas to fall back on.
 	becomeRoot = setPath + `if [ "$(id -u)" != 0 ]; then ` +
-		`if command -v doas >/dev/null && ! sudo -n /bin/sh -c : </dev/null >/dev/null; then exec doas -n ` + stageShell + `; fi; ` +
+		`if command -v doas >/dev/null && ! sudo -n /bin/sh -c : </dev/null >/dev/null; ` +
+		`then exec doas -n ` + stageShell + `; fi; ` +
 		`command -v sudo >/dev/null || { echo neither sudo nor doas is installed >&2; exit 1; }; ` +
 		`exec sudo -n ` + stageShell + `; fi; ` + nextStage + "\n"
 )
@@ -37,7 +39,8 @@ func deadlineStage(timeout time.Duration) string {
 // scriptStage prints marker on both streams, to set the script's output apart from the login's.
 func scriptStage(marker, text string, args []string) string {
 	var line strings.Builder
-	fmt.Fprintf(&line, `%scd /; unseat=$(printf '\n.'); unseat=${unseat%%.}; printf %s; printf %[2]s >&2; set --`, setPath, marker)
+	fmt.Fprintf(&line, `%scd /; unseat=$(printf '\n.'); unseat=${unseat%%.}; printf %s; printf %[2]s >&2; set --`,
+		setPath, marker)
 	for _, arg := range args {
 		line.WriteString(" " + quoteInLine(arg))
 	}

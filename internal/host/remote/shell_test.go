@@ -67,7 +67,8 @@ func FuzzOneLine(f *testing.F) {
 	f.Add("\x1b]0;title\a\x1b[2Jgone\r\nnext\u202e\u009b\xff")
 	f.Add(strings.Repeat("語", 2000))
 	f.Fuzz(func(t *testing.T, text string) {
-		if line := oneLine(text); len(line) > 4100 || strings.ContainsFunc(line, func(r rune) bool { return !unicode.IsPrint(r) }) {
+		if line := oneLine(text); len(line) > 4100 ||
+			strings.ContainsFunc(line, func(r rune) bool { return !unicode.IsPrint(r) }) {
 			t.Errorf("got %q", line)
 		}
 	})

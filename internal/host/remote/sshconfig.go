@@ -13,9 +13,9 @@ import (
 
 // SSHConfig is OpenSSH's client configuration.
 //
-// It is parsed here because the Go libraries refuse a whole file over a Match
-// line that they do not know, such as the one that RHEL ships, and because
-// running ssh -G costs a process per host.
+// It is parsed here because kevinburke/ssh_config, the usual library, refuses a whole file over any Match
+// but on host or all, such as the "Match final all" that RHEL ships. ssh -G would need the ssh program,
+// cost a process per host, and run the commands of Match exec.
 type SSHConfig struct {
 	blocks  []*block
 	byName  map[string][]int // the blocks that name hosts literally

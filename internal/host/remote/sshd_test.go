@@ -80,7 +80,11 @@ func startSSHD(t testing.TB, lines ...string) *sshd {
 func (s *sshd) command(script string) *exec.Cmd {
 	cmd := exec.Command("unshare", "--mount", "/bin/sh", "-ec", fmt.Sprintf(`NAME='[127.0.0.1]:%d'
 		keygen() { name=$1; shift; ssh-keygen -q -t ed25519 -N '' "$@" -f "$name"; }
-		hide() { for program; do while path=$(command -v $program) && [ -f "$path" ]; do mount --bind /dev/null "$path"; hash -r; done; done; }
+		hide() {
+			for program; do
+				while path=$(command -v $program) && [ -f "$path" ]; do mount --bind /dev/null "$path"; hash -r; done
+			done
+		}
 		%s`, s.port, script))
 	cmd.Dir = s.dir
 	return cmd
@@ -139,7 +143,9 @@ func (s *sshd) agent(keys string) string {
 		s.t.Fatal(err)
 	}
 	s.t.Cleanup(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
-	eventually(s.t, "the agent takes the keys", func() bool { return s.command("SSH_AUTH_SOCK=agent ssh-add "+keys).Run() == nil })
+	eventually(s.t, "the agent takes the keys", func() bool {
+		return s.command("SSH_AUTH_SOCK=agent ssh-add "+keys).Run() == nil
+	})
 	return socket
 }
 

@@ -18,7 +18,9 @@ func TestCanonical(t *testing.T) {
 }
 
 func TestURLHost(t *testing.T) {
-	for url, want := range map[string]string{"https://[FD00::3]:2380": "fd00::3", "https://CP3:2380/": "cp3", "https://10.0.0.3": "10.0.0.3", "://": "", "": ""} {
+	for url, want := range map[string]string{
+		"https://[FD00::3]:2380": "fd00::3", "https://CP3:2380/": "cp3", "https://10.0.0.3": "10.0.0.3", "://": "", "": "",
+	} {
 		if got := netname.URLHost(url); got != want {
 			t.Errorf("%q: got %q, want %q", url, got, want)
 		}

@@ -8,13 +8,14 @@ import (
 )
 
 var usual = distrotest.Host{Distribution: Distribution, Items: distro.Items{
-	"data":         usualDataDir,
-	"config-path":  usualConfig,
-	"service":      "k0scontroller",
-	"active":       "",
-	"unit":         "ExecStart=/bin/k0s controller --enable-worker=true",
-	"config":       "spec:\n  storage:\n    etcd:\n      peerAddress: 192.0.2.3\n  secret: " + distrotest.Password,
-	"running etcd": distrotest.Process("etcd", "--data-dir=/var/lib/other", "--initial-advertise-peer-urls=https://10.244.0.9:2380"),
+	"data":        usualDataDir,
+	"config-path": usualConfig,
+	"service":     "k0scontroller",
+	"active":      "",
+	"unit":        "ExecStart=/bin/k0s controller --enable-worker=true",
+	"config":      "spec:\n  storage:\n    etcd:\n      peerAddress: 192.0.2.3\n  secret: " + distrotest.Password,
+	"running etcd": distrotest.Process("etcd", "--data-dir=/var/lib/other",
+		"--initial-advertise-peer-urls=https://10.244.0.9:2380"),
 }}
 
 func TestRead(t *testing.T) {
@@ -147,7 +148,8 @@ func TestRead(t *testing.T) {
 		{
 			Name: "keepalived and kube-vip",
 			Changes: distro.Items{
-				"keepalived":           "vrrp_instance a {\n authentication { auth_pass " + distrotest.Password + " }\n virtual_ipaddress {\n 192.0.2.50/24 brd 192.0.2.255 dev eth0\n# 192.0.2.51\n 2001:DB8::50 }\n}",
+				"keepalived": "vrrp_instance a {\n authentication { auth_pass " + distrotest.Password +
+					" }\n virtual_ipaddress {\n 192.0.2.50/24 brd 192.0.2.255 dev eth0\n# 192.0.2.51\n 2001:DB8::50 }\n}",
 				"kube-vip":             "192.0.2.60\napi.example\n",
 				"keepalived-installed": "virtual_ipaddress { 192.0.2.70 }",
 			},

@@ -9,12 +9,13 @@ import (
 )
 
 var usual = distrotest.Host{Distribution: Distribution, Items: distro.Items{
-	"data":                snapData,
-	"service":             "snap.microk8s.daemon-kubelite",
-	"ha-cluster":          "",
-	"k8s-dqlite-active":   "",
-	"info.yaml":           "Address: 192.0.2.3:19001\nID: 18446744073709551557\nRole: 0\n",
-	"kube-apiserver-args": "# --etcd-servers=https://old.example:2379\n--etcd-servers=\"unix://${SNAP_DATA}/var/kubernetes/backend/kine.sock:12379\"\n",
+	"data":              snapData,
+	"service":           "snap.microk8s.daemon-kubelite",
+	"ha-cluster":        "",
+	"k8s-dqlite-active": "",
+	"info.yaml":         "Address: 192.0.2.3:19001\nID: 18446744073709551557\nRole: 0\n",
+	"kube-apiserver-args": "# --etcd-servers=https://old.example:2379\n" +
+		"--etcd-servers=\"unix://${SNAP_DATA}/var/kubernetes/backend/kine.sock:12379\"\n",
 }}
 
 func TestRead(t *testing.T) {
@@ -35,7 +36,8 @@ func TestRead(t *testing.T) {
 			Name:    "named by its address",
 			Changes: distro.Items{"clustered.lock": "", "kubelet-args": "--hostname-override 192.0.2.3\n"},
 			Field:   func(r distro.Reading) any { return r.Host.NodeName + " " + r.Host.NodeNameCause },
-			Want:    "192.0.2.3 the first node could not resolve CP3 when it joined, and handed it --hostname-override=192.0.2.3",
+
+			Want: "192.0.2.3 the first node could not resolve CP3 when it joined, and handed it --hostname-override=192.0.2.3",
 		},
 	})
 }

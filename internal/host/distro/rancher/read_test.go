@@ -23,8 +23,10 @@ var usual = distrotest.Host{Distribution: RKE2, Items: distro.Items{
 	"kubeconfig-path":                      "/etc/rancher/rke2/rke2.yaml",
 	"unit":                                 "ExecStart=/usr/bin/rke2 server",
 	"config /etc/rancher/rke2/config.yaml": "token: " + distrotest.Password + "\ntls-san: [a]\ntls-san: [b]\n",
-	"etcd-config": "election-timeout: 5000\nheartbeat-interval: 500\ninitial-advertise-peer-urls: https://[2001:db8::3]:2380\n" +
-		"listen-client-urls: https://[::1]:2379,https://[2001:db8::3]:2379\nlisten-client-http-urls: https://[::1]:2382\nlog-outputs: [stderr]\n",
+	"etcd-config": "election-timeout: 5000\nheartbeat-interval: 500\n" +
+		"initial-advertise-peer-urls: https://[2001:db8::3]:2380\n" +
+		"listen-client-urls: https://[::1]:2379,https://[2001:db8::3]:2379\nlisten-client-http-urls: https://[::1]:2382\n" +
+		"log-outputs: [stderr]\n",
 	"running etcd": distrotest.Process("etcd", "--config-file=/var/lib/rancher/rke2/server/db/etcd/config"),
 }}
 
@@ -35,7 +37,9 @@ func TestRead(t *testing.T) {
 		{
 			Name:  "ports and timings on IPv6",
 			Field: func(r distro.Reading) any { return r.Member },
-			Want:  distro.Member{Address: "[::1]:2379", HTTPAddress: "[::1]:2382", Heartbeat: 500 * time.Millisecond, Election: 5 * time.Second},
+			Want: distro.Member{
+				Address: "[::1]:2379", HTTPAddress: "[::1]:2382", Heartbeat: 500 * time.Millisecond, Election: 5 * time.Second,
+			},
 		},
 		{Name: "its static pod runs", Field: distrotest.EtcdRunning, Want: true},
 		{
@@ -94,7 +98,8 @@ func TestRead(t *testing.T) {
 			Name:    "a kubelet folder in a list, and a token file",
 			Changes: distro.Items{dropIn + "50.yaml": "kubelet-arg+: [v=2, root-dir=/srv/pods]\ntoken-file: /srv/token"},
 			Field:   distrotest.Wipe,
-			Want:    "the uninstaller of rke2: /var/lib/rancher/rke2, /etc/rancher/rke2, /var/lib/kubelet, /srv/pods, /srv/token",
+
+			Want: "the uninstaller of rke2: /var/lib/rancher/rke2, /etc/rancher/rke2, /var/lib/kubelet, /srv/pods, /srv/token",
 		},
 		{
 			Name:    "a log of its own",
@@ -115,7 +120,8 @@ func TestRead(t *testing.T) {
 			Changes: distro.Items{
 				"service": "",
 				"units":   "k3s\nk3s-edge\n",
-				"unit":    "ExecStart=k3s server -d /var/lib/rancher/rke2 -c /etc/rancher/rke2/config.yaml -o /etc/rancher/rke2/rke2.yaml",
+				"unit": "ExecStart=k3s server -d /var/lib/rancher/rke2 -c /etc/rancher/rke2/config.yaml -o " +
+					"/etc/rancher/rke2/rke2.yaml",
 			},
 			Field: distrotest.Unsupported,
 			Want:  "several of its services run k3s: k3s, k3s-edge",
