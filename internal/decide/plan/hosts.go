@@ -104,7 +104,7 @@ func MayRunPods(draft Draft) []hostinfo.Host {
 
 // HasMember reports whether a host has answered, and is installed to run a member.
 func HasMember(host hostinfo.Host) bool {
-	return host.Reached() && host.Distribution != "" && !host.Worker
+	return host.Role() == hostinfo.RoleController
 }
 
 // MayServeAPI reports whether a host may run an API server, going by its facts alone.
