@@ -19,12 +19,14 @@ func (w Writer) recoveryRefusal(facts reason.Facts) *op.Refusal {
 		return say("the claim of cluster %s cannot be read: %s", w.Cluster, f.Problem).
 			Then("Make an API server reachable, then run the same command again.")
 	case reason.RemovalMayCommit:
+		forcing := w
+		forcing.Selector = append([]string{"--force"}, w.Selector...)
 		return say("a request to remove %s was sent, and its fate is unknown", f.Hold.Subject).
 			Because(f.Hold.String(), riskOfForcing(f.Hold.Subject)).
 			Then("Finish that removal:\n%s\n"+
 				"Or restart %s on every other controller in turn, check the members, and accept the risk:\n%s",
 				w.commandToFinish(f.Hold.Subject), f.Store,
-				Writer{}.Command("unlock", "", append([]string{"--force"}, w.Selector...)...))
+				forcing.Command("unlock", ""))
 	case reason.HolderStillRuns:
 		return say("%s still runs", f.Hold.Holder).Because(f.Hold.String()).
 			Then("Cancel it, so that it undoes its work:\n%s", w.Command("cancel", ""))
