@@ -10,19 +10,19 @@ func (w Writer) claimRefusal(facts reason.Facts) *op.Refusal {
 	switch f := facts.(type) {
 	case reason.ClaimHeldForOther:
 		held := f.Hold.Subject
-		finish := op.Request{Host: held.Name, MemberID: held.MemberID}.Command(w.Selector)
+		finish := w.RemoveCommand(op.Request{Host: held.Name, MemberID: held.MemberID})
 		refusal := say("%s is being removed by %s", held, f.Hold.Holder).Because(f.Hold.String())
 		if f.Hold.Phase() == claims.Leaving {
 			return refusal.Then("Wait for that run. If it was abandoned, finish it:\n%s", finish)
 		}
 		return refusal.Then("Wait for that run. If it was abandoned, finish it or put its host back:\n%s\n%s",
-			finish, op.RestoreCommand(held.Name, held.MemberID, w.Selector))
+			finish, w.RestoreCommand(held.Name, held.MemberID))
 	case reason.ClaimLost:
 		refusal := say("this run no longer holds the claim for %s", f.Subject)
 		if f.Hold != nil {
 			refusal = say("%s; %s does", refusal.Message, f.Hold.Holder).Because(f.Hold.String())
 		}
-		return refusal.Then("See where the cluster stands:\n%s", op.Command("members", "", w.Selector...))
+		return refusal.Then("See where the cluster stands:\n%s", w.MembersCommand())
 	}
 	return nil
 }

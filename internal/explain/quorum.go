@@ -33,7 +33,7 @@ func (w Writer) quorumRefusal(facts reason.Facts) *op.Refusal {
 		return say("removing member %s would weaken the cluster further: another voter, %s, is not healthy",
 			f.Member, f.Unhealthy[0].Member).
 			Because(evidence...).Because(f.Unreached...).
-			Then("%s\nOr, since quorum would survive:\n%s", advice, f.Request.Command(w.Selector, "--allow-degraded"))
+			Then("%s\nOr, since quorum would survive:\n%s", advice, w.RemoveCommand(f.Request, "--allow-degraded"))
 	case reason.OneVoterWouldRemain:
 		refusal := say("removing member %s would leave a single voter", f.Member).
 			Because("that host would hold the only copy of the cluster's state")
@@ -41,7 +41,7 @@ func (w Writer) quorumRefusal(facts reason.Facts) *op.Refusal {
 			refusal.Because("dqlite keeps one voter while it has fewer than three members")
 		}
 		return refusal.Then("Join another controller first, or accept a single voter:\n%s",
-			f.Request.Command(w.Selector, "--allow-single"))
+			w.RemoveCommand(f.Request, "--allow-single"))
 	case reason.AlarmsRaised:
 		return alarmsRaised(f)
 	case reason.NoQuorumRead:
@@ -61,7 +61,7 @@ func (w Writer) unhealthyVoters(voters []reason.UnhealthyVoter) (evidence []stri
 			if voter.HostUnchecked {
 				format = "Bring member %s back, or remove it first (add --gone if its host is dead):\n%s"
 			}
-			step = fmt.Sprintf(format, voter.Member, voter.Removal.Command(w.Selector))
+			step = fmt.Sprintf(format, voter.Member, w.RemoveCommand(*voter.Removal))
 		}
 		steps = append(steps, step)
 	}

@@ -23,7 +23,7 @@ func (o Observer) Snapshot(ctx context.Context, request op.Request, facts observ
 	probe, everyone := raft.Probe{ReadOnly: request.DryRun}, func(raft.ID) bool { return true }
 	snapshot.Etcd = o.cluster.Probe(ctx, facts.Hosts, probe, everyone)
 	omitted := o.cluster.WithLogins(plan.Unlisted(identify.Unvisited(facts.Hosts, snapshot.Etcd), facts.Hosts))
-	if unknown := append(omitted, identify.Torn(facts.Hosts, snapshot.Etcd)...); len(unknown) > 0 {
+	if unknown := append(omitted, identify.ToReadAgain(facts.Hosts, snapshot.Etcd)...); len(unknown) > 0 {
 		snapshot.Found = o.visit(ctx, unknown, nil, false)
 		snapshot.Etcd = o.cluster.Probe(ctx, snapshot.Hosts(facts), probe, everyone)
 	}

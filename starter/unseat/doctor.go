@@ -6,8 +6,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/unseat/unseat/internal/decide/identify"
+	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/explain/report"
 	"github.com/unseat/unseat/internal/model/nodedrain"
+	"github.com/unseat/unseat/internal/model/op"
 )
 
 func (a *app) doctorCommand() *cobra.Command {
@@ -36,12 +38,16 @@ With --kubeconfig alone it sees what Kubernetes knows, and not etcd.`,
 			dependencies := site.diagnoseDependants(command.Context(), findings)
 			findings.Snapshot.Found = append(findings.Snapshot.Found, dependencies.Workers...)
 			machines := site.diagnoseMachines(command.Context(), findings, drains)
+			found := []op.Finding{}
+			for _, problem := range identify.Diagnose(findings) {
+				found = append(found, site.writer.Finding(problem))
+			}
 			// JSON has empty lists, not nulls.
 			return a.console.show(report.Diagnosis{
 				Cluster:        inv.Name,
 				KubernetesOnly: len(inv.Hosts) == 0,
-				Findings:       append(identify.Diagnose(findings), slices.Concat(dependencies.Findings, machines)...),
-				Unseen:         append(identify.Unseen(findings), dependencies.Unseen...),
+				Findings:       append(found, slices.Concat(dependencies.Findings, machines)...),
+				Unseen:         append(explain.Unchecked(findings.Snapshot), dependencies.Unseen...),
 				Drains:         append([]nodedrain.Forecast{}, drains...),
 			})
 		},

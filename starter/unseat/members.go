@@ -60,7 +60,7 @@ func (a *app) liveFindings(ctx context.Context, host string) (observed.Findings,
 	if err != nil {
 		return findings, err
 	}
-	if refusal := identify.Legible(findings); refusal != nil {
+	if refusal := identify.OneCluster(findings); refusal != nil {
 		return findings, refusal
 	}
 	return findings, nil

@@ -9,12 +9,14 @@ import (
 	"time"
 
 	"github.com/unseat/unseat/internal/decide/claim"
+	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/model/claims"
 	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/raft"
+	"github.com/unseat/unseat/internal/model/reason"
 )
 
 var (
@@ -41,14 +43,14 @@ func job(run string, id raft.ID) op.Job {
 }
 
 // must is for steps that only set the scene.
-func must(changed claims.Claim, refusal *op.Refusal) claims.Claim {
+func must(changed claims.Claim, refusal *reason.Reason) claims.Claim {
 	if refusal != nil {
 		panic(refusal)
 	}
 	return changed
 }
 
-func take(from claims.Claim, by op.Job) (claims.Claim, *op.Refusal) {
+func take(from claims.Claim, by op.Job) (claims.Claim, *reason.Reason) {
 	return claim.Take(from, by, all, time.Time{})
 }
 
@@ -63,11 +65,14 @@ func undoing() claims.Claim {
 
 func TestAnotherMemberMustWait(t *testing.T) {
 	for _, held := range []claims.Claim{preparing(), leaving(), undoing()} {
-		_, refusal := take(held, c)
-		if refusal == nil || refusal.Code != codes.Busy || !strings.Contains(refusal.Next, "unseat remove cp3 --member-id 3") {
+		_, why := take(held, c)
+		refusal := explain.Writer{}.Refusal(why)
+		const finish = "unseat remove cp3 --member-id 3"
+		if refusal == nil || refusal.Code != codes.Busy || !strings.Contains(refusal.Next, finish) {
 			t.Fatalf("while %s: got %+v", held.Hold.Phase(), refusal)
 		}
-		if offered := strings.Contains(refusal.Next, "unseat restore"); offered == (held.Hold.Phase() == claims.Leaving) {
+		offered := strings.Contains(refusal.Next, "unseat restore")
+		if offered == (held.Hold.Phase() == claims.Leaving) {
 			t.Errorf("while %s, the advice is: %s", held.Hold.Phase(), refusal.Next)
 		}
 	}
@@ -77,7 +82,8 @@ func TestATakeOverInheritsAllThereIsToUndo(t *testing.T) {
 	heir := b
 	heir.Plan.Host, heir.Plan.Node, heir.Plan.Health = nil, nil, raft.Dead
 	taken := must(take(leaving(), heir))
-	if hold := taken.Hold; taken.Epoch != 2 || hold.Phase() != claims.Leaving || hold.Host == nil || hold.Node == nil || !hold.WasHealthy {
+	hold := taken.Hold
+	if taken.Epoch != 2 || hold.Phase() != claims.Leaving || hold.Host == nil || hold.Node == nil || !hold.WasHealthy {
 		t.Errorf("epoch %d: %+v", taken.Epoch, hold)
 	}
 	if _, refusal := take(taken, a); refusal == nil {
@@ -107,6 +113,7 @@ func TestTheEpochOutranksAFenceFromBeforeARestoredBackup(t *testing.T) {
 }
 
 func TestAbortFindsTheStanding(t *testing.T) {
+	sentTwice := must(claim.Send(leaving(), a, "second"))
 	for name, test := range map[string]struct {
 		held    claims.Claim
 		members raft.Membership
@@ -116,7 +123,7 @@ func TestAbortFindsTheStanding(t *testing.T) {
 		"nothing sent":             {preparing(), all, op.Undone},
 		"someone else removed it":  {preparing(), without3, op.Undone},
 		"sent and rejected":        {claim.Retract(leaving(), "first"), all, op.Undone},
-		"one of two rejected":      {claim.Retract(claim.Retract(must(claim.Send(leaving(), a, "second")), "second"), "second"), all, op.InFlight},
+		"one of two rejected":      {claim.Retract(claim.Retract(sentTwice, "second"), "second"), all, op.InFlight},
 		"sent and gone":            {leaving(), without3, op.HasLeft},
 		"gone, and swept by other": {must(claim.Take(leaving(), c, without3, time.Time{})), without3, op.HasLeft},
 		"superseded":               {must(take(preparing(), b)), all, op.TakenOver},
@@ -134,7 +141,8 @@ func TestAbortFindsTheStanding(t *testing.T) {
 }
 
 func TestOnlyAnUndoneHoldIsReleased(t *testing.T) {
-	if claim.Release(leaving(), a.Holder).Hold == nil || claim.Release(undoing(), b.Holder).Hold == nil || claim.Sweep(leaving(), all).Hold == nil {
+	if claim.Release(leaving(), a.Holder).Hold == nil || claim.Release(undoing(), b.Holder).Hold == nil ||
+		claim.Sweep(leaving(), all).Hold == nil {
 		t.Error("a hold that guards something was freed")
 	}
 	if claim.Release(undoing(), a.Holder).Hold != nil {
@@ -177,7 +185,8 @@ func TestEveryChangeCanBeRepeatedAndLeavesItsInputAlone(t *testing.T) {
 			if held = change(); text(was) != before || text(change()) != text(held) || held.Epoch < was.Epoch {
 				t.Fatalf("seed %d: %s became %s, then %s", seed, before, text(held), text(change()))
 			}
-			if was.Hold != nil && was.Hold.Phase() == claims.Leaving && (held.Hold == nil || !held.Hold.Subject.Is(was.Hold.Subject)) {
+			inFlight := was.Hold != nil && was.Hold.Phase() == claims.Leaving
+			if inFlight && (held.Hold == nil || !held.Hold.Subject.Is(was.Hold.Subject)) {
 				t.Fatalf("seed %d: a request is in flight, and %s became %s", seed, before, text(held))
 			}
 		}

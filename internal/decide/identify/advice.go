@@ -1,64 +1,85 @@
 package identify
 
 import (
-	"cmp"
-	"fmt"
-
-	"github.com/unseat/unseat/internal/model/netname"
-	"github.com/unseat/unseat/internal/model/observed"
+	"github.com/unseat/unseat/internal/model/claims"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/raft"
+	"github.com/unseat/unseat/internal/model/reason"
 )
 
-// advise adds what the operator should know before, and do after.
-func (q inquiry) advise(t target, plan *op.Plan) {
-	warn := func(format string, args ...any) { plan.Warnings = append(plan.Warnings, fmt.Sprintf(format, args...)) }
-	todo := func(format string, args ...any) {
-		plan.FollowUps = append(plan.FollowUps, fmt.Sprintf(format, args...))
-	}
-
-	for _, row := range filter(q.rows, func(row observed.Row) bool { return row.Member != nil && row.MemberID() != t.id }) {
-		switch {
-		case row.Member.Learner:
-			warn("%s is a learner: it does not vote, and it stays", row)
-		case row.Condition.Health != raft.Healthy:
-			warn("%s", row.Condition.Reason)
-		}
-		if plan.Goal == op.CleanUp && row.Names().Has(q.Request.Host) {
-			warn("%s now means %s, which is left alone", q.Request.Host, row)
-		}
-	}
-	if hold := q.Snapshot.Claim.Hold; hold != nil && hold.Subject.Is(plan.Subject) {
-		warn("this run takes over: %s", hold)
+// warnings returns what the operator should know before agreeing to a plan.
+func (q inquiry) warnings(t target, plan op.Plan) []op.Remark {
+	remarks := q.warningsOnSurvivors(t)
+	if q.claimIsFor(plan.Subject) {
+		remarks = append(remarks, reason.TakesClaimOver{Hold: q.Snapshot.Claim.Hold.Brief()})
 	}
 	if t.goal == op.RemoveMember && plan.After.Spare == 0 {
-		warn("afterwards the cluster survives no failure of a voter, until another joins")
+		remarks = append(remarks, reason.NoSpareVoterLeft{})
 	}
-	if t.host == nil && t.named != nil && t.named.Reached() && (t.goal == op.RemoveMember || t.named.Service != nil || q.Request.Reset) {
-		warn("host %s is neither stopped nor wiped: nothing proves that it is %s", t.named, plan.Subject)
-	} else if t.host == nil && q.Request.Reset {
-		warn("nothing is wiped: no host is proved to be that of %s", plan.Subject)
+	if t.host == nil {
+		return append(remarks, q.warningsWithoutHost(t, plan.Subject)...)
 	}
+	host, store := reason.LabelOf(*t.host), q.etcd.Store()
+	if len(t.host.Backups) > 0 {
+		remarks = append(remarks, reason.BackupsLeaveWithHost{Host: host, Store: store, Backups: t.host.Backups})
+	}
+	if plan.Wipe && t.host.SnapshotDir != "" {
+		remarks = append(remarks, reason.WipeDeletesSnapshots{
+			Host: host, Store: store, Distribution: t.host.Distribution, Folder: t.host.SnapshotDir,
+		})
+	}
+	return remarks
+}
 
-	if host := t.host; host != nil && host.Service == nil && t.goal == op.RemoveMember {
-		todo("Make sure that nothing starts %s on host %s again: no service was found there to disable.", host.Distribution, host)
+func (q inquiry) warningsOnSurvivors(t target) (remarks []op.Remark) {
+	for _, row := range q.otherMembers(t.id) {
+		switch {
+		case row.Member.Learner:
+			remarks = append(remarks, reason.LearnerStays{Member: *row.Member})
+		case row.Condition.Health != raft.Healthy:
+			state := reason.MemberCondition{Member: *row.Member, Condition: row.Condition}
+			remarks = append(remarks, reason.UnhealthyMemberStays{MemberCondition: state})
+		}
+		if t.goal == op.CleanUp && row.Names().Has(q.Request.Host) {
+			remarks = append(remarks, reason.NameHasNewOwner{Name: q.Request.Host, Member: *row.Member})
+		}
 	}
-	switch host := t.host; {
-	case host != nil && !plan.Wipe && !host.Listed():
-		todo("Host %s still holds the cluster's keys and data in %s. Wipe them before it is used again.", host, host.Folders())
-	case host != nil && !plan.Wipe:
-		request := op.Request{Host: host.Listing.Address, MemberID: t.id, Reset: true}
-		todo("Host %s still holds the cluster's keys and data in %s. To wipe it: %s", host, host.Folders(), request.Command(q.Facts.Selector))
-	case host == nil && t.goal != op.CleanUp && (t.named == nil || !t.named.Reached()) && (t.row.Member == nil || t.row.Member.Name != ""):
-		todo("The disks of %s still hold the cluster's keys and data. Wipe them before the host runs again.", plan.Subject.Name)
+	return remarks
+}
+
+// warningsWithoutHost warns whoever would expect a host to be stopped or wiped.
+func (q inquiry) warningsWithoutHost(t target, subject claims.Subject) []op.Remark {
+	switch {
+	case t.namedAnswers() && (t.goal == op.RemoveMember || t.named.Service != nil || q.Request.Reset):
+		return []op.Remark{reason.NamedHostUntouched{Host: reason.LabelOf(*t.named), Subject: subject}}
+	case q.Request.Reset:
+		return []op.Remark{reason.NoHostIsWiped{Subject: subject}}
 	}
-	if host := t.host; host != nil && len(host.Backups) > 0 {
-		warn("host %s holds %s backups from earlier removals, which leave the cluster with it: %s", host, q.etcd.Store(), netname.Names(host.Backups))
+	return nil
+}
+
+// followUps returns what remains for the operator afterwards.
+func (q inquiry) followUps(t target, plan op.Plan) (remarks []op.Remark) {
+	if t.host != nil && t.host.Service == nil && t.goal == op.RemoveMember {
+		remarks = append(remarks, reason.NoServiceToDisable{Host: reason.LabelOf(*t.host), Distribution: t.host.Distribution})
 	}
-	if host := t.host; plan.Wipe && host.SnapshotDir != "" {
-		warn("the wipe deletes the %s snapshots that %s has kept in %s on host %s", q.etcd.Store(), host.Distribution, host.SnapshotDir, host)
+	if t.host != nil && !plan.Wipe {
+		kept := reason.HostKeepsData{Host: reason.LabelOf(*t.host), Folders: t.host.WipedPaths()}
+		if t.host.Listed() {
+			kept.Wipe = &op.Request{Host: t.host.Listing.Address, MemberID: t.id, Reset: true}
+		}
+		remarks = append(remarks, kept)
 	}
-	if named := cmp.Or(t.host, t.named); named != nil && named.Listed() && (t.host != nil || q.ownID(*named) == 0) {
-		todo("Drop %s from the inventory, or the next apply installs it again.", named)
+	hadData := t.goal == op.RemoveWorker || t.goal == op.RemoveMember && t.row.Member.Name != ""
+	if t.host == nil && !t.namedAnswers() && hadData {
+		remarks = append(remarks, reason.DisksKeepData{Name: plan.Subject.Name})
 	}
+	entry := t.host
+	if entry == nil && t.named != nil && q.ownID(*t.named) == 0 {
+		entry = t.named
+	}
+	if entry != nil && entry.Listed() {
+		remarks = append(remarks, reason.HostStaysInInventory{Host: reason.LabelOf(*entry)})
+	}
+	return remarks
 }

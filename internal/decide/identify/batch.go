@@ -2,13 +2,10 @@ package identify
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/unseat/unseat/internal/decide/quorum"
 	"github.com/unseat/unseat/internal/model/claims"
-	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/observed"
@@ -21,79 +18,73 @@ import (
 // will leave. It takes the findings for each of the batch's hosts, and refuses all if it refuses one.
 func PlanBatch(batch op.Request, looks []observed.Findings) ([]op.Plan, *reason.Reason) {
 	turns := make([]turn, len(looks))
+	var whole op.Plan
 	for i, findings := range looks {
 		next, refusal := turnOf(batch, findings)
 		if refusal != nil {
 			return nil, refusal
 		}
-		if changes := looks[0].Snapshot.Etcd.Diff(findings.Snapshot.Etcd.Membership); len(changes) > 0 {
-			return nil, op.Refuse(codes.MembershipChanged, "the membership of cluster %s changed while it was read: %s", findings.Facts.Cluster, changes[0]).
-				Because(changes...).Then("Run the same command again.")
+		first, now := looks[0].Snapshot.Etcd.Membership, findings.Snapshot.Etcd.Membership
+		if len(first.Diff(now)) > 0 {
+			return nil, reason.Of(reason.BatchReadsDiffer{Cluster: findings.Facts.Cluster, Before: first, After: now})
 		}
-		if twin := slices.IndexFunc(turns[:i], func(other turn) bool { return other.subject.Is(next.subject) }); twin >= 0 {
-			return nil, op.Refuse(codes.BadRequest, "%s and %s are the same host", turns[twin].subject, next.subject).Then("Name it once.")
+		for _, other := range turns[:i] {
+			if other.subject.Is(next.subject) {
+				return nil, reason.Of(reason.BatchNamesHostTwice{First: other.subject, Second: next.subject})
+			}
 		}
 		turns[i] = next
+		whole.Parts = append(whole.Parts, op.Plan{Subject: next.subject})
 	}
-	if dispute := disputedPin(batch.MemberIDs, turns); dispute != "" {
-		return nil, op.Refuse(codes.Ambiguous, "the names and the IDs disagree: %s", dispute).
-			Then("Look them up, and correct the one that is wrong:\n%s", op.Command("members", "", looks[0].Facts.Selector...))
-	}
-	for _, next := range turns {
-		batch = batch.Pinning(next.subject.MemberID)
+	if refusal := checkPins(batch.MemberIDs, turns); refusal != nil {
+		return nil, refusal
 	}
 	slices.SortStableFunc(turns, func(a, b turn) int { return cmp.Compare(a.rank, b.rank) })
+	return planTurns(batch.Pinned(whole), turns)
+}
 
+func planTurns(batch op.Request, turns []turn) ([]op.Plan, *reason.Reason) {
 	var parts []op.Plan
+	var done []string
 	for _, next := range turns {
 		findings := next.findings
 		for _, earlier := range parts {
 			findings = after(findings, earlier)
 		}
-		// So that a command which adds a consent is one for the whole batch.
-		findings.Request.Hosts, findings.Request.MemberIDs = batch.Hosts, batch.MemberIDs
-		part, refusal := Plan(findings)
-		if refusal != nil {
-			return nil, inBatch(batch, refusal, findings, parts)
+		// So that a suggested request which adds a consent is one for the whole batch.
+		q := inquire(findings)
+		q.Request.Hosts, q.Request.MemberIDs, q.batchGone = batch.Hosts, batch.MemberIDs, batch.Gone
+		part, refusal := q.plan()
+		switch {
+		case refusal != nil && len(done) > 0:
+			return nil, reason.Of(reason.LaterPartRefused{Cause: refusal, After: done})
+		case refusal != nil:
+			return nil, refusal
 		}
-		parts = append(parts, part)
+		parts, done = append(parts, part), append(done, part.Subject.Name)
 	}
 	return parts, nil
 }
 
-// disputedPin says why a pinned batch's hosts are not just its members and some workers, or nothing.
-func disputedPin(pins []raft.ID, turns []turn) string {
+// checkPins refuses a pinned batch whose hosts are not just its members and some workers.
+func checkPins(pins []raft.ID, turns []turn) *reason.Reason {
 	if len(pins) == 0 {
-		return ""
+		return nil
 	}
 	for _, next := range turns {
 		switch id := next.subject.MemberID; {
 		case id != 0 && !slices.Contains(pins, id):
-			return fmt.Sprintf("%s is member %s, which the request does not pin", next.subject.Name, id)
+			return reason.Of(reason.BatchMemberNotPinned{Subject: next.subject})
 		case next.unproved:
-			return fmt.Sprintf("the host of %s has no pinned member's data, and may be a successor", next.subject.Name)
+			return reason.Of(reason.BatchHostUnproved{Name: next.subject.Name})
 		}
 	}
 	for _, pin := range pins {
 		if !slices.ContainsFunc(turns, func(next turn) bool { return next.subject.MemberID == pin }) {
-			return fmt.Sprintf("none of the hosts is member %s, or was", pin)
+			return reason.Of(reason.BatchPinUnmatched{MemberID: pin})
 		}
 	}
-	return ""
-}
-
-// inBatch adds to the refusal of one part that it stands for all, and after which parts it would come.
-func inBatch(batch op.Request, refusal *reason.Reason, findings observed.Findings, earlier []op.Plan) *reason.Reason {
-	if len(earlier) > 0 {
-		refusal.Because("this is judged as after the removal of " + op.Combine(earlier).Subject.Name)
-	}
-	// The request for a host that answers lacks the batch's --gone.
-	if part := findings.Request; batch.Gone != part.Gone {
-		whole := part
-		whole.Gone = batch.Gone
-		refusal.Next = strings.ReplaceAll(refusal.Next, part.Command(findings.Facts.Selector), whole.Command(findings.Facts.Selector))
-	}
-	return refusal
+	return nil
 }
 
 // turn is one host's place in a batch.
@@ -109,10 +100,10 @@ type turn struct {
 type rank int
 
 const (
-	claimed  rank = iota // an earlier run has begun it, and nothing else can go until it has
-	dead                 // its going makes the cluster stronger
-	ailing               // it counts for no survivor
-	voteless             // a worker, a learner, or what is left of a member
+	claimed   rank = iota // an earlier run has begun it, and nothing else can go until it has
+	dead                  // its going makes the cluster stronger
+	unhealthy             // it counts for no survivor
+	nonVoter              // a worker, a learner, or what is left of a member
 	follower
 	leader // last, so that leadership moves once
 )
@@ -120,7 +111,7 @@ const (
 func turnOf(batch op.Request, findings observed.Findings) (turn, *reason.Reason) {
 	findings.Request = batch.Only(findings.Request.Host, false)
 	q := inquire(findings)
-	if refusal := q.legible(); refusal != nil {
+	if refusal := q.usable(); refusal != nil {
 		return turn{}, refusal
 	}
 	q.looking = true
@@ -133,15 +124,15 @@ func turnOf(batch op.Request, findings observed.Findings) (turn, *reason.Reason)
 	if host := t.host; t.goal == op.CleanUp && host != nil && !host.Worker {
 		next.unproved = cmp.Or(q.ownID(*host), q.fencedID(*host)) == 0
 	}
-	switch hold := q.Snapshot.Claim.Hold; {
-	case hold != nil && hold.Subject.Is(next.subject):
+	switch {
+	case q.claimIsFor(next.subject):
 		next.rank = claimed
 	case t.goal != op.RemoveMember || t.row.Member.Learner:
-		next.rank = voteless
+		next.rank = nonVoter
 	case t.row.Condition.Health == raft.Dead:
 		next.rank = dead
 	case t.row.Condition.Health != raft.Healthy:
-		next.rank = ailing
+		next.rank = unhealthy
 	case t.row.Leader:
 		next.rank = leader
 	}

@@ -26,10 +26,10 @@ func planBatch(w *world, batch op.Request) ([]op.Plan, *op.Refusal) {
 	parts, refusal := identify.PlanBatch(batch, looks)
 	for i, part := range parts {
 		if _, refusal := withDependants(looks[0], part, parts[:i]); refusal != nil {
-			return nil, refusal
+			return nil, writer.Refusal(refusal)
 		}
 	}
-	return parts, refusal
+	return parts, writer.Refusal(refusal)
 }
 
 func TestABatchIsOrderedAndJudgedAsAWhole(t *testing.T) {
@@ -42,15 +42,25 @@ func TestABatchIsOrderedAndJudgedAsAWhole(t *testing.T) {
 		"one is gone already":         {"controllers 5; member cp5 removed", "cp4 cp5", "", "cp5, cp4"},
 		"down to one, with consent":   {"controllers 3", "cp2 cp3", "--allow-single", "cp2, cp3"},
 
-		"down to one":              {"controllers 3", "cp2 cp3", "", "SingleVoterLeft.*cp3.*after the removal of cp2.*unseat remove cp2 cp3 -c prod.yaml --member-id b2 --member-id c3 --allow-single$"},
-		"consent keeps every flag": {"controllers 3; host cp3 off", "cp2 cp3", "--gone --reset", "SingleVoterLeft.*unseat remove cp2 cp3 .*--gone --reset --allow-single$"},
-		"all of them":              {"controllers 3", "cp1 cp2 cp3", "--allow-single", "LastVoter.*cp1.*after the removal of cp2, cp3"},
-		"a dead one stays":         {"controllers 5; host cp5 off", "cp3 cp4", "", "OtherVoterDown.*unseat remove cp5 .*--gone.*unseat remove cp3 cp4 .*--allow-degraded$"},
-		"too few would be healthy": {"controllers 5; host cp5 off", "cp2 cp3 cp4", "--allow-degraded", "WouldLoseQuorum.*cp4"},
-		"a dead one needs --gone":  {"controllers 5; host cp5 off", "cp4 cp5", "", "HostUnreachable.*unseat remove cp4 cp5 .*--member-id d4 --member-id e5 --gone$"},
-		"no SSH is not gone":       {"controllers 5; host cp5 ssh=filtered", "cp4 cp5", "--gone", "HostAlive"},
-		"one host by two names":    {"controllers 5", "cp4 10.0.0.4", "", "BadRequest.*the same host"},
-		"a typing error":           {"controllers 5", "cp4 cp55", "", "UnknownHost.*cp55"},
+		"down to one": {"controllers 3", "cp2 cp3", "",
+			"SingleVoterLeft.*cp3.*after the removal of cp2.*" +
+				"unseat remove cp2 cp3 -c prod.yaml --member-id b2 --member-id c3 --allow-single$"},
+		"consent keeps every flag": {"controllers 3; host cp3 off", "cp2 cp3", "--gone --reset",
+			"SingleVoterLeft.*unseat remove cp2 cp3 .*--gone --reset --allow-single$"},
+		"all of them": {"controllers 3", "cp1 cp2 cp3", "--allow-single",
+			"LastVoter.*cp1.*after the removal of cp2, cp3"},
+		"a dead one stays": {"controllers 5; host cp5 off", "cp3 cp4", "",
+			"OtherVoterDown.*unseat remove cp5 .*--gone.*unseat remove cp3 cp4 .*--allow-degraded$"},
+		"too few would be healthy": {"controllers 5; host cp5 off", "cp2 cp3 cp4", "--allow-degraded",
+			"WouldLoseQuorum.*cp4"},
+		"a dead one needs --gone": {"controllers 5; host cp5 off", "cp4 cp5", "",
+			"HostUnreachable.*unseat remove cp4 cp5 .*--member-id d4 --member-id e5 --gone$"},
+		"no SSH is not gone": {"controllers 5; host cp5 ssh=filtered", "cp4 cp5", "--gone",
+			"HostAlive"},
+		"one host by two names": {"controllers 5", "cp4 10.0.0.4", "",
+			"BadRequest.*the same host"},
+		"a typing error": {"controllers 5", "cp4 cp55", "",
+			"UnknownHost.*cp55"},
 		"together they are the API": {
 			"controllers 5; cluster - api=api.example.org endpoints=10.0.0.4,10.0.0.5", "cp4 cp5", "", "EndpointIsTarget.*cp5"},
 	} {
@@ -83,7 +93,8 @@ func TestAPinnedBatchLeavesAloneWhoeverHasTakenAName(t *testing.T) {
 		t.Fatalf("with the right IDs: %v", refusal)
 	}
 	batch.MemberIDs[0] = 0xe50
-	if _, refusal := planBatch(&w, batch); refusal == nil || refusal.Code != codes.Ambiguous || !strings.Contains(refusal.Message, "cp5 is member e5") {
+	_, refusal := planBatch(&w, batch)
+	if refusal == nil || refusal.Code != codes.Ambiguous || !strings.Contains(refusal.Message, "cp5 is member e5") {
 		t.Errorf("with the ID of an earlier cp5: %v", refusal)
 	}
 }
@@ -91,14 +102,18 @@ func TestAPinnedBatchLeavesAloneWhoeverHasTakenAName(t *testing.T) {
 func TestAPinnedBatchLeavesAloneASuccessorThatIsNoMember(t *testing.T) {
 	for name, c := range map[string]struct{ story, dispute string }{
 		"nothing has taken its name": {"host cp5 stopped", ""},
-		"a worker":                   {"host cp5 off; entry cp5 deleted; node cp5 deleted; cr cp5 deleted; join w5 address=10.0.0.15 hostname=cp5", "none of the hosts is member e5"},
-		"a controller in mid-join":   {"host cp5 stopped no-data", "may be a successor"},
+		"a worker": {
+			"host cp5 off; entry cp5 deleted; node cp5 deleted; cr cp5 deleted; join w5 address=10.0.0.15 hostname=cp5",
+			"none of the hosts is member e5",
+		},
+		"a controller in mid-join": {"host cp5 stopped no-data", "may be a successor"},
 	} {
 		var w world
 		for line := range strings.SplitSeq("controllers 5; member cp5 removed; claim cp5 done; "+c.story, "; ") {
 			w.apply(line)
 		}
-		_, refusal := planBatch(&w, op.Request{Hosts: []string{"cp4", "cp5"}, MemberIDs: []raft.ID{0xd4, 0xe5}, Reset: true})
+		batch := op.Request{Hosts: []string{"cp4", "cp5"}, MemberIDs: []raft.ID{0xd4, 0xe5}, Reset: true}
+		_, refusal := planBatch(&w, batch)
 		if (refusal == nil) != (c.dispute == "") || refusal != nil && !strings.Contains(refusal.Message, c.dispute) {
 			t.Errorf("%s: got %v, want %q", name, refusal, c.dispute)
 		}
@@ -118,7 +133,9 @@ func TestEachPartOfABatchIsThePlanThatItsTurnWillFind(t *testing.T) {
 		for _, line := range story {
 			w.apply(line)
 		}
-		batch := op.Request{Cluster: "prod", Gone: true, Reset: random.IntN(2) == 0, AllowSingle: true, AllowDegraded: random.IntN(2) == 0}
+		batch := op.Request{
+			Cluster: "prod", Gone: true, Reset: random.IntN(2) == 0, AllowSingle: true, AllowDegraded: random.IntN(2) == 0,
+		}
 		for _, i := range random.Perm(size)[:2+random.IntN(size-2)] {
 			batch.Hosts = append(batch.Hosts, fmt.Sprint("cp", i+1))
 		}
@@ -126,8 +143,9 @@ func TestEachPartOfABatchIsThePlanThatItsTurnWillFind(t *testing.T) {
 		for _, part := range parts {
 			findings, _ := w.observe()
 			findings.Request = batch.Part(part)
-			if plan, refusal := identify.Plan(findings); refusal != nil || plan.Digest != part.Digest {
-				t.Fatalf("%q, %s: foresaw %s\nfound %s %v", story, batch.Command(nil), summary(part), summary(plan), refusal)
+			if plan, refusal := planInWords(findings); refusal != nil || plan.Digest != part.Digest {
+				t.Fatalf("%q, %s: foresaw %s\nfound %s %v",
+					story, writer.RemoveCommand(batch), summary(part), summary(plan), refusal)
 			}
 			name := part.Subject.Name
 			for _, line := range []string{"member %s removed", "cr %s deleted", "node %s deleted"} {

@@ -13,12 +13,13 @@ func (q inquiry) byHost(host hostinfo.Host) (target, *reason.Reason) {
 	if host.Storage != "" {
 		return target{}, q.unsupported(host)
 	}
-	if why := q.etcd.Foreign[host.Key]; why != "" {
-		return target{}, q.foreign(host, why)
+	if q.etcd.IsForeign(host) {
+		return target{}, q.foreign(host)
 	}
 	id := q.ownID(host)
 	row, isMember := q.rowOf(id)
-	if tied := filter(q.rows, func(row observed.Row) bool { return row.Host != nil && row.Host.SameMachine(host) }); id == 0 && len(tied) == 1 {
+	tied := filter(q.rows, func(row observed.Row) bool { return isHostOf(row, host) })
+	if id == 0 && len(tied) == 1 {
 		row, isMember = tied[0], true
 	}
 	if refusal := q.crossCheck(host, row); refusal != nil {
@@ -35,7 +36,7 @@ func (q inquiry) byHost(host hostinfo.Host) (target, *reason.Reason) {
 		return target{}, q.unproved(host, likely)
 	}
 	if open := q.unaccounted(&host); len(open) > 0 && !q.plainWorker(&host) {
-		return target{}, q.noMatch("host "+host.String(), open)
+		return target{}, q.noMatch(&host, open)
 	}
 	return q.nonMember(&host), nil
 }
@@ -55,9 +56,10 @@ func (q inquiry) crossCheck(host hostinfo.Host, row observed.Row) *reason.Reason
 	}
 	others := func(name string) []observed.Row {
 		members := filter(q.rowsNamed(name), func(other observed.Row) bool {
-			return other.Member != nil && other.MemberID() != row.MemberID() && (other.Host == nil || answersTo(other, name))
+			isOther := other.Member != nil && other.MemberID() != row.MemberID()
+			return isOther && (other.Host == nil || answersTo(other, name))
 		})
-		return append(members, q.strangers(row, name)...)
+		return append(members, q.unrelatedLeftovers(row, name)...)
 	}
 	if !goesBy.Has(name) && !goesBy.Has(listed) && len(others(listed)) > 0 {
 		return q.otherMachine(host, listed, row)
@@ -80,14 +82,16 @@ func (q inquiry) crossCheck(host hostinfo.Host, row observed.Row) *reason.Reason
 // answersTo reports whether a row's host or member has the name or address. Its objects do not
 // count, since a namesake may have written them last.
 func answersTo(row observed.Row, name string) bool {
-	own := provenNames(row).With(slices.Concat(row.Host.Listing.Addresses(), row.Host.Addresses, []string{row.Host.Key})...)
+	own := provenNames(row).With(row.Host.Listing.Addresses()...).With(row.Host.Addresses...).With(row.Host.Key)
 	return own.Has(name) || row.Member != nil && row.Member.PeerAddresses().Has(name)
 }
 
-// byListing resolves a host that did not answer, and of which only the inventory speaks.
+// byListing resolves a host that did not answer, and that only the inventory knows.
 func (q inquiry) byListing(host hostinfo.Host) (target, *reason.Reason) {
 	likely := q.likelyRows(host)
-	atAddress := filter(likely, func(row observed.Row) bool { return row.Member.PeerAddresses().Meets(host.Listing.Addresses()) })
+	atAddress := filter(likely, func(row observed.Row) bool {
+		return row.Member.PeerAddresses().Meets(host.Listing.Addresses())
+	})
 	switch {
 	case len(likely) > 1:
 		return target{}, q.manyRows(likely)
@@ -96,9 +100,11 @@ func (q inquiry) byListing(host hostinfo.Host) (target, *reason.Reason) {
 	case len(likely) == 1:
 		return target{}, q.unreachable(&host, likely[0])
 	}
-	recorded := slices.ContainsFunc(q.rowsNamed(host.Listing.Addresses()...), func(row observed.Row) bool { return recordedID(row) != 0 })
+	recorded := slices.ContainsFunc(q.rowsNamed(host.Listing.Addresses()...), func(row observed.Row) bool {
+		return recordedID(row) != 0
+	})
 	if open := q.unaccounted(&host); len(open) > 0 && !recorded && !q.plainWorker(&host) {
-		return target{}, q.unseen(host, open)
+		return target{}, q.unreachedAndUnmatched(host, open)
 	}
 	return q.nonMember(&host), nil
 }
@@ -117,8 +123,9 @@ func (q inquiry) byListedAddress(host hostinfo.Host, row observed.Row) (target, 
 		return target{}, q.otherMachine(host, listed, row)
 	}
 	if !provenNames(row).Has(name) {
-		if strangers := q.strangers(row, host.Listing.Addresses().With(name, listed)...); len(strangers) > 0 {
-			return target{}, q.manyRows(append(strangers, row))
+		leftovers := q.unrelatedLeftovers(row, host.Listing.Addresses().With(name, listed)...)
+		if len(leftovers) > 0 {
+			return target{}, q.manyRows(append(leftovers, row))
 		}
 	}
 	return q.member(row, &host)

@@ -67,7 +67,7 @@ func (q inquiry) byAbsentID(named *hostinfo.Host) (target, *reason.Reason) {
 	for _, host := range holders {
 		known = known.With(slices.Concat(host.Names(), host.Addresses, host.Listing.Addresses())...)
 	}
-	for _, record := range filter(q.Snapshot.Records, func(record k8s.Record) bool { return record.MemberID == id }) {
+	for _, record := range filter(q.Snapshot.Records, func(r k8s.Record) bool { return r.MemberID == id }) {
 		known = known.With(record.Name, record.PeerAddress)
 	}
 	for _, subject := range q.claimedAs(id) {
@@ -96,8 +96,8 @@ func (q inquiry) byAbsentID(named *hostinfo.Host) (target, *reason.Reason) {
 // fencedID returns the former member that a host's fence names, unless the host has since been
 // put to another use. A reinstall can leave the fence behind.
 func (q inquiry) fencedID(host hostinfo.Host) raft.ID {
-	if fence := host.Fence; fence != nil && fence.ClusterID == q.etcd.ClusterID && !q.etcd.Has(fence.MemberID) && !host.Worker && q.etcd.Foreign[host.Key] == "" {
-		return fence.MemberID
+	if q.hasOurFence(host) && !q.etcd.Has(host.Fence.MemberID) && !host.Worker {
+		return host.Fence.MemberID
 	}
 	return 0
 }

@@ -6,45 +6,68 @@ import (
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/netname"
 	"github.com/unseat/unseat/internal/model/observed"
-	"github.com/unseat/unseat/internal/plumbing/english"
+	"github.com/unseat/unseat/internal/model/reason"
 )
 
-// cause ties a finding to the hosts that it is about, so that what follows from it becomes its evidence.
+// diagnosis gathers the doctor's problems, each with those that follow from it.
+type diagnosis struct {
+	inquiry
+	causes []cause
+}
+
+// cause is a problem that accounts for whatever else is found on the hosts that it names.
 type cause struct {
-	finding int
-	hosts   netname.Names
+	reason.ProblemWithEffects
+	hosts netname.Names
 }
 
-// accountsFor notes that the latest finding is the one about the hosts of these names.
-func (d *diagnosis) accountsFor(names ...string) {
-	d.causes = append(d.causes, cause{len(d.found) - 1, netname.NamesOf(names...)})
+// report adds a problem, which accounts for the hosts that have any of these names, addresses or keys.
+func (d *diagnosis) report(problem reason.Problem, hosts ...string) {
+	d.causes = append(d.causes, cause{reason.ProblemWithEffects{Cause: problem}, netname.NamesOf(hosts...)})
 }
 
-// addToCause adds evidence to the finding that accounts for a host, and reports false if none does.
-func (d *diagnosis) addToCause(names netname.Names, evidence ...string) bool {
-	i := slices.IndexFunc(d.causes, func(c cause) bool { return c.hosts.Meets(names) })
+// addEffect adds a problem to the first that accounts for its host, and reports false if none does.
+func (d *diagnosis) addEffect(host netname.Names, effect reason.Problem) bool {
+	i := slices.IndexFunc(d.causes, func(c cause) bool { return c.hosts.Meets(host) })
 	if i >= 0 {
-		finding := &d.found[d.causes[i].finding]
-		finding.Evidence = english.AppendNew(finding.Evidence, evidence)
+		d.causes[i].Effects = append(d.causes[i].Effects, effect)
 	}
 	return i >= 0
+}
+
+func (d *diagnosis) reportUnlessEffect(host netname.Names, problem reason.Problem) {
+	if !d.addEffect(host, problem) {
+		d.report(problem)
+	}
+}
+
+func (d *diagnosis) problems() (problems []reason.Problem) {
+	for _, c := range d.causes {
+		if len(c.Effects) == 0 {
+			problems = append(problems, c.Cause)
+		} else {
+			problems = append(problems, c.ProblemWithEffects)
+		}
+	}
+	return problems
 }
 
 func namesOfHost(host hostinfo.Host) netname.Names {
 	return host.Names().With(host.Listing.Addresses()...).With(host.Listing.Hostname)
 }
 
-// accountsForUnreached makes the latest finding the one about those of these hosts that did not answer.
-func (d *diagnosis) accountsForUnreached(hosts []hostinfo.Host) {
-	for _, host := range filter(hosts, func(host hostinfo.Host) bool { return !host.Reached() && !host.Listing.Worker }) {
-		d.accountsFor(host.Key)
+// unreachedKeys returns the keys of the controllers among hosts that did not answer.
+func unreachedKeys(hosts []hostinfo.Host) (keys netname.Names) {
+	for _, host := range hosts {
+		if !host.Reached() && !host.Listing.Worker {
+			keys = keys.With(host.Key)
+		}
 	}
+	return keys
 }
 
-// listedAs returns the inventory's entries that have one of a row's names or addresses.
-func (d *diagnosis) listedAs(row observed.Row) []hostinfo.Host {
-	return filter(
-		d.hosts,
-		func(host hostinfo.Host) bool { return namesOfHost(host).Meets(row.Addresses().With(row.Names()...)) },
-	)
+// unreachedEntries is unreachedKeys of the hosts that have one of a row's names or addresses.
+func (d *diagnosis) unreachedEntries(row observed.Row) netname.Names {
+	names := row.Addresses().With(row.Names()...)
+	return unreachedKeys(filter(d.hosts, func(host hostinfo.Host) bool { return namesOfHost(host).Meets(names) }))
 }

@@ -24,23 +24,26 @@ func Join(hosts []hostinfo.Host, snapshot observed.Snapshot) []observed.Row {
 	etcd := snapshot.Etcd
 	var rows table
 	for _, member := range raft.NewMembership(etcd.ClusterID, etcd.Members).Members {
-		rows = append(rows, &observed.Row{Member: &member, Condition: etcd.Condition(member.ID), Leader: member.ID == etcd.Leader})
+		rows = append(rows, &observed.Row{
+			Member: &member, Condition: etcd.Condition(member.ID), Leader: member.ID == etcd.Leader,
+		})
 	}
 	hosts = inOrder(hosts)
 	rows.joinHosts(hosts, etcd)
 	records := rows.joinRecords(sortedBy(snapshot.Records, func(r k8s.Record) string { return r.Name }))
 	nodes := rows.joinNodes(sortedBy(snapshot.Nodes, func(n k8s.Node) string { return n.Name }), records)
 	rows = append(rows, leftovers(records, nodes)...)
-	rows = rows.joinCompanions(sortedBy(snapshot.Companions, func(c k8s.Companion) string { return c.String() }), nodes)
+	rows = rows.joinCompanions(sortedBy(snapshot.Companions, k8s.Companion.String), nodes)
+
+	rows.judge(hosts, snapshot)
 
 	joined := make([]observed.Row, len(rows))
-	names := rows.names()
 	for i, row := range rows {
-		explain(row, rows, names, hosts, snapshot)
 		joined[i] = *row
 	}
 	slices.SortStableFunc(joined, func(a, b observed.Row) int {
-		return cmp.Or(compareBools(a.Member == nil, b.Member == nil), cmp.Compare(netname.Canonical(a.Name()), netname.Canonical(b.Name())))
+		return cmp.Or(compareBools(a.Member == nil, b.Member == nil),
+			cmp.Compare(netname.Canonical(a.Name()), netname.Canonical(b.Name())))
 	})
 	return joined
 }
@@ -61,17 +64,20 @@ func (t table) names() map[*observed.Row]netname.Names {
 
 // link joins each candidate that fits exactly one row, if no other candidate fits that row and the
 // row is open. It returns the candidates that remain.
-func link[T any](rows table, candidates []T, fits func(*observed.Row, T) bool, open func(*observed.Row) bool, join func(*observed.Row, T)) (rest []T) {
+func link[T any](
+	rows table, candidates []T,
+	fits func(*observed.Row, T) bool, open func(*observed.Row) bool, join func(*observed.Row, T),
+) (rest []T) {
 	fitting := make([]table, len(candidates))
-	suitors := map[*observed.Row]int{}
+	fitCount := map[*observed.Row]int{}
 	for i, candidate := range candidates {
 		fitting[i] = rows.where(func(row *observed.Row) bool { return fits(row, candidate) })
 		for _, row := range fitting[i] {
-			suitors[row]++
+			fitCount[row]++
 		}
 	}
 	for i, candidate := range candidates {
-		if len(fitting[i]) == 1 && suitors[fitting[i][0]] == 1 && open(fitting[i][0]) {
+		if len(fitting[i]) == 1 && fitCount[fitting[i][0]] == 1 && open(fitting[i][0]) {
 			join(fitting[i][0], candidate)
 		} else {
 			rest = append(rest, candidate)
@@ -82,15 +88,16 @@ func link[T any](rows table, candidates []T, fits func(*observed.Row, T) bool, o
 
 // joinHosts gives each member the host that holds its data, or else the one configured to be it.
 func (t table) joinHosts(hosts []hostinfo.Host, etcd observed.Etcd) {
-	hosts = filter(hosts, func(host hostinfo.Host) bool { return host.Reached() && etcd.Foreign[host.Key] == "" })
+	hosts = filter(hosts, func(host hostinfo.Host) bool { return host.Reached() && !etcd.IsForeign(host) })
 	for _, row := range t {
 		holders := filter(hosts, func(host hostinfo.Host) bool { return etcd.IdentityOf(host).MemberID == row.Member.ID })
 		// Among copies of the data, the member is where it answers, or else at its peer address.
 		home := filter(holders, func(host hostinfo.Host) bool { return !quorum.Displaced(host, *row.Member) })
-		switch i := slices.IndexFunc(holders, func(host hostinfo.Host) bool { return host.Key == row.Condition.Host }); {
-		case i >= 0 && row.Condition.Health == raft.Healthy:
-			holders = filter(holders, holders[i].SameMachine)
-		case i < 0 && row.Condition.Alive:
+		answering := filter(holders, func(host hostinfo.Host) bool { return host.Key == row.Condition.Host })
+		switch {
+		case len(answering) > 0 && row.Condition.Health == raft.Healthy:
+			holders = filter(holders, answering[0].SameMachine)
+		case len(answering) == 0 && row.Condition.Alive:
 			holders = filter(home, func(host hostinfo.Host) bool { return host.EtcdRunning })
 		case len(home) > 0:
 			holders = home
@@ -100,8 +107,10 @@ func (t table) joinHosts(hosts []hostinfo.Host, etcd observed.Etcd) {
 		}
 	}
 	configured := filter(hosts, func(host hostinfo.Host) bool {
-		holdsAddress := !netname.IsIP(host.PeerAddress) || host.Addresses.Has(host.PeerAddress) && !host.Floating.Has(host.PeerAddress)
-		return host.Listed() && etcd.IdentityOf(host).MemberID == 0 && host.Service != nil && !host.Worker && holdsAddress
+		ownsIP := host.Addresses.Has(host.PeerAddress) && !host.Floating.Has(host.PeerAddress)
+		holdsAddress := ownsIP || !netname.IsIP(host.PeerAddress)
+		controllerWithoutData := host.Service != nil && !host.Worker && etcd.IdentityOf(host).MemberID == 0
+		return host.Listed() && controllerWithoutData && holdsAddress
 	})
 	link(t, configured,
 		func(row *observed.Row, host hostinfo.Host) bool {
@@ -131,7 +140,8 @@ func (t table) joinRecords(records []k8s.Record) (rest []k8s.Record) {
 	}
 	// A record that has a member's full name joins by nothing else: a successor has the address, and a new suffix.
 	for i, record := range slices.Backward(rest) {
-		if owners := t.where(func(row *observed.Row) bool { return row.Member.Name == record.MemberName }); record.MemberName != "" && len(owners) == 1 {
+		owners := t.where(func(row *observed.Row) bool { return row.Member.Name == record.MemberName })
+		if record.MemberName != "" && len(owners) == 1 {
 			owners[0].Records, owners[0].RecordKey = slices.Insert(owners[0].Records, 0, record), observed.ByMemberName
 			rest = slices.Delete(rest, i, i+1)
 		}
@@ -149,7 +159,7 @@ func (t table) joinRecords(records []k8s.Record) (rest []k8s.Record) {
 		return record.MemberID == 0 && row.Member.Name != "" && row.Member.PeerAddresses().Has(record.PeerAddress)
 	})
 	pass(observed.ByMemberName, func(row *observed.Row, record k8s.Record) bool {
-		return record.MemberID == 0 && record.PeerAddress == "" && netname.NamesOf(row.Member.Name).Has(record.Name)
+		return isBlank(record) && netname.NamesOf(row.Member.Name).Has(record.Name)
 	})
 	return rest
 }
@@ -157,7 +167,7 @@ func (t table) joinRecords(records []k8s.Record) (rest []k8s.Record) {
 func (t table) joinNodes(nodes []k8s.Node, unjoined []k8s.Record) []k8s.Node {
 	pass := func(key observed.Key, fits func(*observed.Row, k8s.Node) bool) {
 		nodes = link(t, nodes, fits,
-			// A host that can speak for itself has only the Node that its kubelet goes by,
+			// A host that answered has only the Node that its kubelet goes by,
 			// and a member that has never started has none.
 			func(row *observed.Row) bool {
 				return row.Node == nil && (row.Host == nil && row.Member.Name != "" || key == observed.ByKubeletName)
@@ -169,7 +179,8 @@ func (t table) joinNodes(nodes []k8s.Node, unjoined []k8s.Record) []k8s.Node {
 	}
 	// undisputed means that the Node's address is no other member's.
 	undisputed := func(row *observed.Row, node k8s.Node) bool {
-		return atAddress(row, node) || len(t.where(func(other *observed.Row) bool { return atAddress(other, node) })) == 0
+		return atAddress(row, node) ||
+			!slices.ContainsFunc(t, func(other *observed.Row) bool { return atAddress(other, node) })
 	}
 	kubeletOf := func(row *observed.Row, node k8s.Node) bool {
 		return row.Host != nil && netname.NamesOf(row.Host.NodeName).Has(node.Name)
@@ -184,8 +195,11 @@ func (t table) joinNodes(nodes []k8s.Node, unjoined []k8s.Record) []k8s.Node {
 	})
 	// inherited means that the Node is named for another member, present or former, who had the address before.
 	inherited := func(row *observed.Row, node k8s.Node) bool {
-		return !row.Names().Has(node.Name) && (len(t.where(func(other *observed.Row) bool { return other.Names().Has(node.Name) })) > 0 ||
-			slices.ContainsFunc(unjoined, func(record k8s.Record) bool { return netname.NamesOf(record.Name).Has(node.Name) }))
+		ofMember := slices.ContainsFunc(t, func(other *observed.Row) bool { return other.Names().Has(node.Name) })
+		ofFormer := slices.ContainsFunc(unjoined, func(record k8s.Record) bool {
+			return netname.NamesOf(record.Name).Has(node.Name)
+		})
+		return !row.Names().Has(node.Name) && (ofMember || ofFormer)
 	}
 	pass(observed.ByInternalIP, func(row *observed.Row, node k8s.Node) bool {
 		return orphan(node) && atAddress(row, node) && !inherited(row, node)
@@ -230,7 +244,9 @@ func (t table) joinCompanions(companions []k8s.Companion, unjoined []k8s.Node) t
 		named := t.where(func(row *observed.Row) bool { return slices.Contains(names[row], name) })
 		members := named.where(func(row *observed.Row) bool { return row.Member != nil })
 		owners := t.where(func(row *observed.Row) bool { return row.Node != nil && row.Node.Name == companion.For })
-		ofWorker := slices.ContainsFunc(unjoined, func(node k8s.Node) bool { return node.Worker && node.Name == companion.For })
+		ofWorker := slices.ContainsFunc(unjoined, func(node k8s.Node) bool {
+			return node.Worker && node.Name == companion.For
+		})
 		switch {
 		case companion.OfNode && (ofWorker || len(owners) > 0):
 		case len(members) > 0:

@@ -115,11 +115,12 @@ func (w *world) join(handle string, settings map[string]string) {
 			return
 		}
 		member.Name, m.routes = hostname, netname.NamesOf(settings["peer"])
-		m.Service.Name, m.Worker, m.EtcdRunning, m.Logged = "k0scontroller", false, true, raft.Identity{ClusterID: ourCluster, MemberID: m.id}
+		m.Service.Name, m.Worker, m.EtcdRunning = "k0scontroller", false, true
+		m.Logged = raft.Identity{ClusterID: ourCluster, MemberID: m.id}
 		w.members = append(w.members, member)
 	}
 	// An inventory lists an address once, so an old entry now leads to the new machine.
-	if !slices.ContainsFunc(w.entries, func(entry *owned[hostinfo.Listing]) bool { return entry.value.Address == address }) {
+	if !slices.ContainsFunc(w.entries, func(e *owned[hostinfo.Listing]) bool { return e.value.Address == address }) {
 		w.entries = append(w.entries, &owned[hostinfo.Listing]{hostinfo.Listing{Address: address, Worker: m.Worker}, m})
 	}
 	w.register(m)
@@ -186,7 +187,8 @@ func (w *world) changeHost(m *machine, key, value string) bool {
 	case "forced": // --force-new-cluster keeps the IDs and the keys
 		m.alone = true
 	case "fence":
-		m.Fence = &hostinfo.Fence{Identity: raft.Identity{ClusterID: ourCluster, MemberID: m.id}, Epoch: 1, State: hostinfo.FenceState(value)}
+		identity := raft.Identity{ClusterID: ourCluster, MemberID: m.id}
+		m.Fence = &hostinfo.Fence{Identity: identity, Epoch: 1, State: hostinfo.FenceState(value)}
 	case "storage":
 		m.Storage, m.Logged, m.EtcdRunning = value, raft.Identity{}, false
 	case "unsupported":
@@ -259,7 +261,9 @@ func (w *world) changeRecord(m *machine, key, value string) bool {
 
 func (w *world) changeNode(m *machine, key, value string) bool {
 	if key == "deleted" { // its Lease goes with it
-		w.companions = slices.DeleteFunc(w.companions, func(c *owned[k8s.Companion]) bool { return c.owner == m && c.value.OfNode })
+		w.companions = slices.DeleteFunc(w.companions, func(c *owned[k8s.Companion]) bool {
+			return c.owner == m && c.value.OfNode
+		})
 	}
 	return change(&w.nodes, m, key, func(node *k8s.Node) bool {
 		switch key {
@@ -300,7 +304,11 @@ func (w *world) changeEntry(m *machine, key, value string) bool {
 
 func (w *world) changeClaim(m *machine, key, _ string) bool {
 	subject := claims.Subject{Name: m.Hostname, MemberID: m.id, Names: m.Names()}
-	hold := &claims.Hold{Holder: claims.Holder{Workflow: "remove-" + m.handle, Run: "r1"}, Since: time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC), Subject: subject}
+	hold := &claims.Hold{
+		Holder:  claims.Holder{Workflow: "remove-" + m.handle, Run: "r1"},
+		Since:   time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC),
+		Subject: subject,
+	}
 	switch key {
 	case "held":
 		w.claim.Hold = hold
@@ -337,7 +345,10 @@ func (w *world) changeCluster(_ *machine, key, value string) bool {
 // parseRequest reads the arguments of `unseat remove`.
 func parseRequest(args []string) op.Request {
 	request := op.Request{Cluster: "prod"}
-	switches := map[string]*bool{"--gone": &request.Gone, "--reset": &request.Reset, "--allow-single": &request.AllowSingle, "--allow-degraded": &request.AllowDegraded}
+	switches := map[string]*bool{
+		"--gone": &request.Gone, "--reset": &request.Reset,
+		"--allow-single": &request.AllowSingle, "--allow-degraded": &request.AllowDegraded,
+	}
 	for i := 0; i < len(args); i++ {
 		switch arg := args[i]; {
 		case arg == "-c":

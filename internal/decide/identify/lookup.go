@@ -10,7 +10,6 @@ import (
 	"github.com/unseat/unseat/internal/model/netname"
 	"github.com/unseat/unseat/internal/model/observed"
 	"github.com/unseat/unseat/internal/model/raft"
-	"github.com/unseat/unseat/internal/plumbing/english"
 )
 
 // inquiry is one request, held against all that is known.
@@ -23,20 +22,30 @@ type inquiry struct {
 	offline bool
 	// Looking, we only ask who a host is, and not whether it can be removed.
 	looking bool
+	// batchGone means that the request is part of a batch which calls its unreachable hosts gone.
+	batchGone bool
 }
 
 func inquire(findings observed.Findings) inquiry {
 	hosts := inOrder(findings.Snapshot.Hosts(findings.Facts))
 	findings.Request.Host = strings.TrimSpace(findings.Request.Host)
-	return inquiry{Findings: findings, etcd: findings.Snapshot.Etcd, hosts: hosts, rows: Join(hosts, findings.Snapshot), offline: len(hosts) == 0}
+	return inquiry{
+		Findings: findings,
+		etcd:     findings.Snapshot.Etcd,
+		hosts:    hosts,
+		rows:     Join(hosts, findings.Snapshot),
+		offline:  len(hosts) == 0,
+	}
 }
 
 // Lists reports whether the inventory lists the host under name.
 func Lists(host hostinfo.Host, name string) bool {
 	listing, name := host.Listing, netname.Canonical(name)
 	// Each entry of a long inventory is asked, so no set is made of its names.
-	return name != "" && host.Listed() && slices.ContainsFunc([]string{listing.Address, listing.Alias, listing.PrivateAddress, listing.Hostname, host.Key},
-		func(listed string) bool { return listed != "" && netname.Canonical(listed) == name })
+	names := []string{listing.Address, listing.Alias, listing.PrivateAddress, listing.Hostname, host.Key}
+	return name != "" && host.Listed() && slices.ContainsFunc(names, func(listed string) bool {
+		return listed != "" && netname.Canonical(listed) == name
+	})
 }
 
 // namedHosts returns the hosts that the request's name leads to: by the inventory, else by their
@@ -80,7 +89,9 @@ func (q inquiry) hostsOf(row observed.Row) []hostinfo.Host {
 }
 
 func (q inquiry) listedAt(addresses netname.Names) []hostinfo.Host {
-	return filter(q.hosts, func(host hostinfo.Host) bool { return host.Listed() && host.Listing.Addresses().Meets(addresses) })
+	return filter(q.hosts, func(host hostinfo.Host) bool {
+		return host.Listed() && host.Listing.Addresses().Meets(addresses)
+	})
 }
 
 // rowsNamed returns the rows that have any of names as a name or an address.
@@ -91,7 +102,8 @@ func (q inquiry) rowsNamed(names ...string) []observed.Row {
 // likelyRows returns the members that a host resembles. A resemblance is a hint, and no proof.
 func (q inquiry) likelyRows(host hostinfo.Host) []observed.Row {
 	own := filter(host.Addresses, func(address string) bool { return !host.Floating.Has(address) })
-	names := slices.Concat(host.Listing.Addresses(), host.Names(), own, []string{q.Request.Host, host.Listing.Hostname, host.PeerAddress})
+	names := slices.Concat(host.Listing.Addresses(), host.Names(), own,
+		[]string{q.Request.Host, host.Listing.Hostname, host.PeerAddress})
 	return filter(q.rowsNamed(names...), hasMember)
 }
 
@@ -105,7 +117,7 @@ func (q inquiry) rowOf(id raft.ID) (observed.Row, bool) {
 
 // ownID returns the member ID that a host's data proves, if the data is this cluster's.
 func (q inquiry) ownID(host hostinfo.Host) raft.ID {
-	if !host.Reached() || q.etcd.Foreign[host.Key] != "" {
+	if !host.Reached() || q.etcd.IsForeign(host) {
 		return 0
 	}
 	return q.etcd.IdentityOf(host).MemberID
@@ -116,9 +128,11 @@ func (q inquiry) ownID(host hostinfo.Host) raft.ID {
 // or the original of a copy.
 func (q inquiry) unaccounted(host *hostinfo.Host) []observed.Row {
 	unseen := host != nil && !host.Reached()
-	return filter(q.rows, func(row observed.Row) bool {
-		return row.Member != nil && (row.HostKey != observed.ByMemberID ||
-			unseen && (!row.Host.Listed() || mayBeCopy(row)))
+	return filter(q.members(), func(row observed.Row) bool {
+		if row.HostKey != observed.ByMemberID {
+			return true
+		}
+		return unseen && (!row.Host.Listed() || mayBeCopy(row))
 	})
 }
 
@@ -127,7 +141,7 @@ func mayBeCopy(row observed.Row) bool {
 	return row.Host != nil && row.Condition.Health != raft.Healthy && quorum.Displaced(*row.Host, *row.Member)
 }
 
-// provenNames returns the names that a member has given itself. Objects that were joined by
+// provenNames returns the names that a member has given itself. Objects that were matched by
 // address may be those of whoever had the address before.
 func provenNames(row observed.Row) netname.Names {
 	if row.RecordKey != observed.ByMemberID {
@@ -138,13 +152,15 @@ func provenNames(row observed.Row) netname.Names {
 	return row.Names()
 }
 
-// strangers returns the leftover rows under any of names that cannot be the given row's own.
-func (q inquiry) strangers(row observed.Row, names ...string) []observed.Row {
-	return filter(q.rowsNamed(names...), func(other observed.Row) bool { return other.Member == nil && !other.Names().Meets(provenNames(row)) })
+// unrelatedLeftovers returns the leftover rows under any of names that cannot be the given row's own.
+func (q inquiry) unrelatedLeftovers(row observed.Row, names ...string) []observed.Row {
+	return filter(q.rowsNamed(names...), func(other observed.Row) bool {
+		return other.Member == nil && !other.Names().Meets(provenNames(row))
+	})
 }
 
-// knownNames lists what HOST can be, within reason.
-func (q inquiry) knownNames() string {
+// knownNames lists what HOST can be.
+func (q inquiry) knownNames() netname.Names {
 	var names netname.Names
 	for _, row := range q.rows {
 		names = names.With(row.Name())
@@ -152,8 +168,26 @@ func (q inquiry) knownNames() string {
 	for _, host := range q.hosts {
 		names = names.With(host.Listing.Address, host.Listing.Hostname)
 	}
-	return english.Few(names, 24)
+	return names
 }
+
+func (q inquiry) members() []observed.Row { return filter(q.rows, hasMember) }
+
+func (q inquiry) otherMembers(id raft.ID) []observed.Row {
+	return filter(q.rows, func(row observed.Row) bool { return row.Member != nil && row.Member.ID != id })
+}
+
+// memberHasLeft reports whether a host has the data of a member that the cluster does not list.
+func (q inquiry) memberHasLeft(host hostinfo.Host) bool {
+	return q.ownID(host) != 0 && !q.etcd.Has(q.ownID(host))
+}
+
+// isHostOf reports whether a host is the machine that was matched to a row.
+func isHostOf(row observed.Row, host hostinfo.Host) bool {
+	return row.Host != nil && row.Host.SameMachine(host)
+}
+
+func lacksHost(row observed.Row) bool { return row.Host == nil }
 
 func hasMember(row observed.Row) bool { return row.Member != nil }
 
@@ -171,9 +205,11 @@ func (q inquiry) entriesFor(row observed.Row, taken *hostinfo.Host) []hostinfo.H
 	resembled := func(host hostinfo.Host) []observed.Row {
 		return filter(q.rowsNamed(host.Listing.Addresses().With(host.Listing.Hostname)...), hasMember)
 	}
-	listed := filter(q.hosts, func(host hostinfo.Host) bool { return host.Listed() && (taken == nil || host.Key != taken.Key) })
+	listed := filter(q.hosts, func(host hostinfo.Host) bool {
+		return host.Listed() && (taken == nil || host.Key != taken.Key)
+	})
 	entries := filter(listed, func(host hostinfo.Host) bool {
-		return row.Host != nil && row.Host.SameMachine(host) ||
+		return isHostOf(row, host) ||
 			slices.ContainsFunc(resembled(host), func(other observed.Row) bool { return other.MemberID() == row.MemberID() })
 	})
 	if len(entries) > 0 {
@@ -184,11 +220,15 @@ func (q inquiry) entriesFor(row observed.Row, taken *hostinfo.Host) []hostinfo.H
 	})
 }
 
-// formerID returns the ID of the member whose objects a leftover row holds, if its host or the claim knows it.
+// formerID returns the ID of the member whose objects a leftover row holds, if its record, its host
+// or the claim knows it.
 func (q inquiry) formerID(row observed.Row) raft.ID {
+	if id := recordedID(row); id != 0 {
+		return id
+	}
 	for _, host := range q.hosts {
-		if id := q.ownID(host); id != 0 && !q.etcd.Has(id) && host.Names().Meets(row.Names()) {
-			return id
+		if q.memberHasLeft(host) && host.Names().Meets(row.Names()) {
+			return q.ownID(host)
 		}
 	}
 	subject, _ := q.removedBefore(row.Names()...)

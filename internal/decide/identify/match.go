@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/observed"
 	"github.com/unseat/unseat/internal/model/op"
@@ -12,55 +11,48 @@ import (
 	"github.com/unseat/unseat/internal/model/reason"
 )
 
-// Match is the row that a name leads to.
-type Match struct {
-	// Row has no member if the name is a worker's, or a member's that is gone.
-	Row observed.Row
-	// MemberID is that of the row's member, or of the member that is gone.
-	MemberID raft.ID
-	Evidence []string
-}
-
 // Lookup finds the row of the request's host, and refuses if the sources disagree on that row. It needs
 // neither quorum nor the API. Without hosts, as from saved output, it goes by the rows' own names and addresses.
-func Lookup(findings observed.Findings) (Match, *reason.Reason) {
+func Lookup(findings observed.Findings) (observed.Match, *reason.Reason) {
 	q := inquire(findings)
 	match, refusal := q.locate()
 	if refusal == nil {
 		refusal = q.disputed(match.Row)
 	}
 	if refusal != nil {
-		return Match{}, refusal
+		return observed.Match{}, refusal
 	}
 	return match, nil
 }
 
 // Locate is [Lookup] for an undo. That goes by the host's own fence, so a disagreement must not block it.
-func Locate(findings observed.Findings) (Match, *reason.Reason) { return inquire(findings).locate() }
+func Locate(findings observed.Findings) (observed.Match, *reason.Reason) {
+	return inquire(findings).locate()
+}
 
-func (q inquiry) locate() (Match, *reason.Reason) {
+func (q inquiry) locate() (observed.Match, *reason.Reason) {
 	if q.offline {
 		return q.lookUpOffline()
 	}
-	if refusal := q.anyEtcd(); refusal != nil {
-		return Match{}, refusal
+	if refusal := q.oneCluster(); refusal != nil {
+		return observed.Match{}, refusal
 	}
 	if len(q.etcd.Members) == 0 {
-		return Match{}, q.legible()
+		return observed.Match{}, q.usable()
 	}
 	q.looking = true
 	t, refusal := q.resolve()
 	if refusal != nil {
-		return Match{}, refusal
+		return observed.Match{}, refusal
 	}
 	if t.goal != op.RemoveMember {
-		t.row = q.belongings(t)
+		t.row = q.objectsOf(t)
 		t.row.Verdict = observed.VerdictLeftover
 	}
-	return Match{Row: t.row, MemberID: t.id, Evidence: t.evidence}, nil
+	return observed.Match{Row: t.row, MemberID: t.id, Evidence: t.evidence}, nil
 }
 
-func (q inquiry) lookUpOffline() (Match, *reason.Reason) {
+func (q inquiry) lookUpOffline() (observed.Match, *reason.Reason) {
 	name := q.Request.Host
 	rows := q.rowsNamed(name)
 	if id, err := raft.ParseID(name); err == nil && len(rows) == 0 {
@@ -70,21 +62,23 @@ func (q inquiry) lookUpOffline() (Match, *reason.Reason) {
 		if name == "" {
 			rows = q.rows
 		}
-		if rows = filter(rows, func(row observed.Row) bool { return cmp.Or(row.MemberID(), recordedID(row)) == id }); len(rows) == 0 {
-			return Match{}, q.neverSeen()
+		rows = filter(rows, func(row observed.Row) bool { return cmp.Or(row.MemberID(), recordedID(row)) == id })
+		if len(rows) == 0 {
+			return observed.Match{}, q.neverSeen()
 		}
 	}
 	if len(rows) == 0 {
-		return Match{}, q.unknownHost()
+		return observed.Match{}, q.unknownHost()
 	}
 	// Members come first. Leftovers under a member's own name are no rivals.
 	row := rows[0]
 	for _, other := range rows[1:] {
 		if other.Member != nil || !other.Names().Meets(row.Names()) {
-			return Match{}, q.manyRows(rows)
+			return observed.Match{}, q.manyRows(rows)
 		}
 	}
-	return Match{Row: row, MemberID: row.MemberID(), Evidence: q.describeRows(row)}, nil
+	evidence := reason.Identification{Observations: q.aboutRows(row)}
+	return observed.Match{Row: row, MemberID: row.MemberID(), Evidence: evidence}, nil
 }
 
 // disputed refuses a row on which the sources disagree.
@@ -93,14 +87,11 @@ func (q inquiry) disputed(row observed.Row) *reason.Reason {
 	if len(row.Conflicts) == 0 && (row.Member != nil || len(others) == 0) {
 		return nil
 	}
-	refusal := op.Refuse(codes.Ambiguous, "%s may be %s, but the sources disagree", q.Request.Subject(), row).
-		Because(q.describeRows(append([]observed.Row{row}, others...)...)...)
-	if q.offline {
-		return refusal.Then("Saved output cannot show which source is right. Ask the hosts themselves:\n%s",
-			op.Command("doctor", "", "-c", "INVENTORY"))
-	}
-	return refusal.Then("To see each disagreement with its repair:\n%s",
-		op.Command("doctor", "", q.Facts.Selector...))
+	return reason.Of(reason.SourcesDisagree{
+		Subject:      q.Request.Subject(),
+		Offline:      q.offline,
+		Observations: q.aboutRows(append([]observed.Row{row}, others...)...),
+	})
 }
 
 // rivals reports whether another row, with a member or an object of its own, goes by one of the row's names.
@@ -109,6 +100,6 @@ func rivals(row, other observed.Row) bool {
 	foreign := func(object k8s.Object) bool {
 		return !slices.ContainsFunc(own, func(each k8s.Object) bool { return each.String() == object.String() })
 	}
-	anotherMember := other.Member != nil && other.MemberID() != row.MemberID()
-	return (anotherMember || slices.ContainsFunc(other.Objects(), foreign)) && other.Names().Meets(row.Names())
+	distinct := other.Member != nil && other.MemberID() != row.MemberID() || slices.ContainsFunc(other.Objects(), foreign)
+	return distinct && other.Names().Meets(row.Names())
 }

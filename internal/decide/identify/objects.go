@@ -11,8 +11,8 @@ import (
 	"github.com/unseat/unseat/internal/model/op"
 )
 
-// belongings gathers the target's objects into one row, less those that a survivor may use.
-func (q inquiry) belongings(t target) observed.Row {
+// objectsOf gathers the target's objects into one row, less those that a survivor may use.
+func (q inquiry) objectsOf(t target) observed.Row {
 	if t.goal == op.RemoveWorker {
 		return observed.Row{Node: t.row.Node, Companions: filter(q.Snapshot.Companions, func(companion k8s.Companion) bool {
 			return companion.OfNode && companion.For == t.row.Node.Name
@@ -21,7 +21,9 @@ func (q inquiry) belongings(t target) observed.Row {
 	own := observed.Row{Records: slices.Clone(t.row.Records), Node: t.row.Node, Companions: slices.Clone(t.row.Companions)}
 	if t.goal == op.CleanUp {
 		for _, row := range q.rows {
-			byID := slices.ContainsFunc(row.Records, func(record k8s.Record) bool { return t.id != 0 && record.MemberID == t.id })
+			byID := slices.ContainsFunc(row.Records, func(record k8s.Record) bool {
+				return t.id != 0 && record.MemberID == t.id
+			})
 			if row.Member != nil || !byID && !row.Names().Meets(t.names) {
 				continue
 			}
@@ -46,9 +48,10 @@ func (q inquiry) nodeRunningOn(host *hostinfo.Host) *k8s.Node {
 
 // survivors returns a row for each member that stays, and for each other kubelet that runs.
 func (q inquiry) survivors(t target) []observed.Row {
-	rows := filter(q.rows, func(row observed.Row) bool { return row.Member != nil && row.MemberID() != t.id })
+	rows := q.otherMembers(t.id)
 	for _, host := range q.hosts {
-		if host.Worker && host.Service != nil && host.Service.Active && q.etcd.Foreign[host.Key] == "" && (t.host == nil || !t.host.SameMachine(host)) {
+		isTarget := t.host != nil && t.host.SameMachine(host)
+		if host.Worker && serviceRuns(host) && !q.etcd.IsForeign(host) && !isTarget {
 			rows = append(rows, observed.Row{Host: &host})
 		}
 	}
@@ -75,17 +78,17 @@ func unshared(own observed.Row, survivors []observed.Row) observed.Row {
 
 // Remains sorts the plan's objects by how they stand now that the member has left. Those that are
 // gone, or that a current member uses, are in neither list.
-func Remains(plan op.Plan, now observed.Snapshot) (doomed, replaced []k8s.Object) {
+func Remains(plan op.Plan, now observed.Snapshot) (toDelete, replaced []k8s.Object) {
 	for _, object := range unused(plan, now).Objects() {
 		switch i := slices.IndexFunc(plan.Objects, sameName(object)); {
 		case i < 0:
 		case plan.Objects[i].UID == object.UID:
-			doomed = append(doomed, object)
+			toDelete = append(toDelete, object)
 		default:
 			replaced = append(replaced, object)
 		}
 	}
-	return doomed, replaced
+	return toDelete, replaced
 }
 
 // Latecomers returns the objects of the subject's name that no member uses and the plan lacks, as
@@ -94,7 +97,9 @@ func Latecomers(plan op.Plan, now observed.Snapshot) []k8s.Object {
 	late, names := unused(plan, now), plan.Subject.Names
 	late.Records = filter(late.Records, func(record k8s.Record) bool { return names.Has(record.Name) })
 	late.Companions = filter(late.Companions, func(companion k8s.Companion) bool { return names.Has(companion.For) })
-	return filter(late.Objects(), func(object k8s.Object) bool { return !slices.ContainsFunc(plan.Objects, sameName(object)) })
+	return filter(late.Objects(), func(object k8s.Object) bool {
+		return !slices.ContainsFunc(plan.Objects, sameName(object))
+	})
 }
 
 // unused gathers the plan's Node, and all records and companions, less those that a survivor uses.

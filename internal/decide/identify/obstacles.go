@@ -2,92 +2,153 @@ package identify
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/unseat/unseat/internal/decide/claim"
-	"github.com/unseat/unseat/internal/model/codes"
+	"github.com/unseat/unseat/internal/model/claims"
+	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/reason"
 )
 
-// othersAtWork refuses while anything else is being removed, by us or by the distribution.
-func (q inquiry) othersAtWork(plan op.Plan) *reason.Reason {
+// hostObstacle returns the first thing about the target's host or Node that forbids the plan.
+func (q inquiry) hostObstacle(t target, plan op.Plan) *reason.Reason {
+	return cmp.Or(
+		q.kubeletUnstoppable(t, plan),
+		q.hostUnstoppable(t),
+		q.nodeOnlySharesName(t),
+		q.nonMemberUnreached(t, plan),
+		q.nonMemberAnswers(t, plan),
+		q.nodeNotDrained(t, plan),
+		q.unwipeable(t, plan),
+	)
+}
+
+// otherRemoval refuses while anything else is being removed, by us or by the distribution.
+func (q inquiry) otherRemoval(plan op.Plan) *reason.Reason {
 	if plan.Idle {
 		return nil
 	}
-	for _, row := range filter(q.rows, hasMember) {
-		for _, record := range row.Records {
-			if record.Leave && row.MemberID() != plan.Subject.MemberID {
-				return op.Refuse(codes.Busy, "another removal is under way: %s", asksToLeave(record)).
-					Because(q.describeRows(row)...).
-					Then("Wait until %s has left, then run the same command again. If it should stay:\n%s", row, clearLeave(record))
-			}
+	for _, row := range q.otherMembers(plan.Subject.MemberID) {
+		if records := filter(row.Records, asksToLeave); len(records) > 0 {
+			return reason.Of(reason.OtherMemberLeaving{Member: *row.Member, Record: records[0], Observations: q.aboutRows(row)})
 		}
 	}
 	return claim.Vacant(q.Snapshot.Claim, plan.Subject, q.etcd.Membership)
 }
 
-// unstoppable refuses a host that answers, and runs its member or its kubelet by means that we lack.
-func (q inquiry) unstoppable(t target, plan op.Plan) *reason.Reason {
-	host := cmp.Or(t.host, t.named)
-	if host == nil || !host.Reached() {
+// kubeletUnstoppable refuses a Ready worker whose host answers, and has no service that we could stop.
+func (q inquiry) kubeletUnstoppable(t target, plan op.Plan) *reason.Reason {
+	if t.goal != op.RemoveWorker || t.host != nil || !t.namedAnswers() || !isReady(plan.Node) {
 		return nil
 	}
+	stoppedByItsMachine := plan.Node.Machine != ""
+	justWipedByUs := t.named.Fence != nil && q.claimIsFor(plan.Subject)
+	if stoppedByItsMachine || justWipedByUs {
+		return nil
+	}
+	return reason.Of(reason.KubeletOutsideService{
+		Host: reason.LabelOf(*t.named), Node: plan.Node.Object, Observations: q.about(*t.named),
+	})
+}
+
+// hostUnstoppable refuses the subject's host if it runs its member by means that we cannot stop.
+func (q inquiry) hostUnstoppable(t target) *reason.Reason {
+	if t.host == nil || !t.host.Reached() {
+		return nil
+	}
+	host := *t.host
+	// Such processes run on until our stop has ended them.
+	stopUnderWay := (host.StaticPods || host.Lingering) && q.stoppedByUs(host)
 	switch {
-	case t.host == nil:
-		// A Machine's worker is its controller's to stop, and an unfinished removal may have just wiped this one.
-		hold := q.Snapshot.Claim.Hold
-		wiped := host.Fence != nil && hold != nil && hold.Subject.Is(plan.Subject)
-		if node := plan.Node; t.goal == op.RemoveWorker && !wiped && node.Ready == "True" && node.Machine == "" {
-			return op.Refuse(codes.Unsupported, "%s is Ready, and no service that unseat knows runs its kubelet on host %s", node.Object, host).
-				Because(q.describeHost(*host)).
-				Then("Stop the kubelet for good by hand. Once the Node is no longer Ready, run the same command again.")
-		}
 	case host.Unsupported != "":
-		return q.unsupported(*host)
-	case (host.StaticPods || host.Lingering) && q.stoppedByUs(*host):
-		// Its processes run on until our stop has ended them.
-	case outsideService(*host, q.etcd):
-		return op.Refuse(codes.Unsupported, "%s runs on host %s outside the distribution's service, so it can be neither stopped nor started again", q.etcd.Store(), host).
-			Because(q.describeHost(*host)).
-			Then("Start the service, or stop that process by hand, then run the same command again.")
+		return q.unsupported(host)
+	case outsideService(host, q.etcd) && !stopUnderWay:
+		return reason.Of(reason.MemberOutsideService{Host: reason.LabelOf(host), Observations: q.about(host)})
 	}
 	return nil
 }
 
-// outOfHand refuses a target whose host or node is not ours to deal with.
-func (q inquiry) outOfHand(t target, plan op.Plan) *reason.Reason {
-	request := q.Request
-	request.MemberID = t.id
-	unseen := t.goal != op.RemoveMember && (t.named == nil || !t.named.Reached())
-	var namesake *k8s.Node
-	if t.goal == op.CleanUp && t.named != nil && t.named.Listing.Worker {
-		namesake = q.workerNode(t.named.Listing.Hostname)
+// nodeOnlySharesName refuses to say that a listed worker has left, while a Node has its name in the inventory.
+func (q inquiry) nodeOnlySharesName(t target) *reason.Reason {
+	if t.goal != op.CleanUp || t.named == nil || !t.named.Listing.Worker {
+		return nil
 	}
-	switch {
-	case namesake != nil:
-		request.Host = namesake.Name
-		return op.Refuse(codes.NoMatch, "only the inventory's name ties host %s to %s, which is at %s", t.named, namesake.Object, namesake.InternalIPs).
-			Because(q.describeHost(*t.named)).
-			Then("If that Node is the one that you mean, name it:\n%s", request.Command(q.Facts.Selector))
-	case unseen && !q.Request.Gone && (q.Request.Reset && t.named != nil || plan.Node != nil && (plan.Node.Ready == "True" || t.goal == op.RemoveWorker)):
-		refusal := op.Refuse(codes.HostUnreachable, "no host in the inventory answers for %s", plan.Subject)
-		if t.named != nil {
-			refusal = hostProblem(*t.named)
+	node := q.workerNode(t.named.Listing.Hostname)
+	if node == nil {
+		return nil
+	}
+	request := q.asked()
+	request.Host, request.MemberID = node.Name, t.id
+	return reason.Of(reason.NodeOnlySharesName{
+		Host: reason.LabelOf(*t.named), Node: *node, Request: request, Observations: q.about(*t.named),
+	})
+}
+
+// nonMemberUnreached refuses a worker or a former member whose host does not answer, and may still run.
+func (q inquiry) nonMemberUnreached(t target, plan op.Plan) *reason.Reason {
+	if t.goal == op.RemoveMember || t.namedAnswers() {
+		return nil
+	}
+	if q.Request.Gone {
+		// With no member to show life, only the Node can. Its pods and volumes would be taken from a running kubelet.
+		if t.goal == op.RemoveWorker && isReady(plan.Node) {
+			return reason.Of(reason.WorkerStillReady{Node: plan.Node.Object, Identification: t.evidence})
 		}
-		request.Gone, request.Reset = true, false
-		return refusal.Because(t.evidence[len(t.evidence)-1]).
-			Then("Make the host reachable. Or, if it is dead for good:\n%s", request.Command(q.Facts.Selector))
-	case unseen && t.goal == op.RemoveWorker && plan.Node.Ready == "True":
-		// With no member to show life, only the Node can. Its pods and volumes would be taken from under a running kubelet.
-		return op.Refuse(codes.HostAlive, "%s is still Ready, so its kubelet may be alive on a host that cannot be stopped from here", plan.Node.Object).
-			Because(t.evidence...).
-			Then("Make the host reachable and leave out --gone. Or power it off, wait the minute that Kubernetes takes to notice, and run the same command again.")
-	case t.goal != op.RemoveMember && t.host != nil && q.Request.Gone && !plan.Idle:
-		request.Gone = false
-		return op.Refuse(codes.HostAlive, "host %s is not gone: it answers over SSH", t.host).
-			Because(t.evidence...).
-			Then("Leave out --gone, so that the host is stopped and stays out:\n%s", request.Command(q.Facts.Selector))
+		return nil
+	}
+	mustWipe := q.Request.Reset && t.named != nil
+	mustStop := t.goal == op.RemoveWorker || isReady(plan.Node)
+	if !mustWipe && !mustStop {
+		return nil
+	}
+	facts := reason.NonMemberUnreached{Subject: plan.Subject, Identification: t.evidence, Request: q.Request}
+	facts.Request.MemberID, facts.Request.Gone, facts.Request.Reset = t.id, true, false
+	if t.named != nil {
+		facts.Entry = new(q.seen(*t.named))
+	}
+	return reason.Of(facts)
+}
+
+// nonMemberAnswers refuses to take the host of a worker or a former member for gone, if it answers.
+func (q inquiry) nonMemberAnswers(t target, plan op.Plan) *reason.Reason {
+	if t.goal == op.RemoveMember || t.host == nil || !q.Request.Gone || plan.Idle {
+		return nil
+	}
+	request := q.Request
+	request.MemberID, request.Gone = t.id, false
+	return reason.Of(reason.NonMemberAnswers{Host: reason.LabelOf(*t.host), Identification: t.evidence, Request: request})
+}
+
+// nodeNotDrained refuses to stop a host while a Ready Node at its address is not the one that the plan
+// drains. The pods of that Node would be stopped, or wiped, with no regard for their budgets.
+func (q inquiry) nodeNotDrained(t target, plan op.Plan) *reason.Reason {
+	if t.host == nil || plan.Idle {
+		return nil
+	}
+	others := filter(q.hosts, func(host hostinfo.Host) bool { return !host.SameMachine(*t.host) })
+	// Hosts behind one NAT, as under VirtualBox, all have the same address.
+	addresses := filter(t.host.Addresses, func(address string) bool {
+		shared := slices.ContainsFunc(others, func(other hostinfo.Host) bool { return other.Addresses.Has(address) })
+		return !shared && !t.host.Floating.Has(address)
+	})
+	for _, node := range q.Snapshot.Nodes {
+		drained := plan.Node != nil && plan.Node.Name == node.Name
+		runsElsewhere := slices.ContainsFunc(others, func(other hostinfo.Host) bool { return other.NodeName == node.Name })
+		if isReady(&node) && node.InternalIPs.Meets(addresses) && !drained && !runsElsewhere {
+			return reason.Of(reason.NodeWouldNotBeDrained{
+				Host: reason.LabelOf(*t.host), Node: node.Object, KubeletName: t.host.NodeName, Observations: q.about(*t.host),
+			})
+		}
 	}
 	return nil
 }
+
+func (q inquiry) claimIsFor(subject claims.Subject) bool {
+	return q.Snapshot.Claim.Hold != nil && q.Snapshot.Claim.Hold.Subject.Is(subject)
+}
+
+func isReady(node *k8s.Node) bool { return node != nil && node.Ready == "True" }
+
+func asksToLeave(record k8s.Record) bool { return record.Leave }

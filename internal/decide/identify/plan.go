@@ -2,13 +2,14 @@ package identify
 
 import (
 	"cmp"
-	"fmt"
+	"slices"
 
 	"github.com/unseat/unseat/internal/decide/quorum"
 	"github.com/unseat/unseat/internal/model/claims"
 	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/k8s"
+	"github.com/unseat/unseat/internal/model/netname"
 	"github.com/unseat/unseat/internal/model/observed"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/raft"
@@ -22,7 +23,7 @@ func Plan(findings observed.Findings) (op.Plan, *reason.Reason) {
 }
 
 func (q inquiry) plan() (op.Plan, *reason.Reason) {
-	if refusal := q.legible(); refusal != nil {
+	if refusal := q.usable(); refusal != nil {
 		return op.Plan{}, refusal
 	}
 	t, refusal := q.resolve()
@@ -31,32 +32,30 @@ func (q inquiry) plan() (op.Plan, *reason.Reason) {
 	}
 	plan := q.draft(t)
 	if t.goal == op.RemoveMember {
-		judged := quorum.Case{Etcd: q.etcd, Target: t.id, WasDead: plan.Health == raft.Dead, Request: q.Request, Removal: q.removal}
-		if plan.Order, refusal = judged.Judge(); refusal != nil {
-			refusal = q.rootCause(t, refusal)
-		}
+		plan.Order, refusal = q.judgeQuorum(t)
 	}
 	// Another removal explains a voter that is down, so it is the better thing to report.
-	refusal = cmp.Or(q.othersAtWork(plan), refusal, q.unstoppable(t, plan), q.outOfHand(t, plan),
-		q.passedOver(t, plan), q.unwipeable(t, plan))
-	if refusal != nil {
+	if refusal = cmp.Or(q.otherRemoval(plan), refusal, q.hostObstacle(t, plan)); refusal != nil {
 		return op.Plan{}, refusal
 	}
-	q.advise(t, &plan)
+	plan.Remarks = slices.Concat([]op.Remark{t.evidence}, q.warnings(t, plan), q.followUps(t, plan))
 	plan.Seal()
 	return plan, nil
 }
 
 func (q inquiry) draft(t target) op.Plan {
-	own := q.belongings(t)
+	own := q.objectsOf(t)
 	plan := op.Plan{
 		Cluster:  q.Facts.Cluster,
 		Selector: q.Facts.Selector,
 		Goal:     t.goal,
-		Subject:  claims.Subject{Name: cmp.Or(q.Request.Host, t.row.Name()), MemberID: t.id, Names: own.Names().With(t.names...)},
-		Evidence: t.evidence,
-		Backup:   t.goal == op.RemoveMember && !q.Request.NoBackup,
-		Wipe:     t.host != nil && q.Request.Reset,
+		Subject: claims.Subject{
+			Name:     cmp.Or(q.Request.Host, t.row.Name(), own.Name(), "member "+t.id.String()),
+			MemberID: t.id,
+			Names:    own.Names().With(t.names...),
+		},
+		Backup: t.goal == op.RemoveMember && !q.Request.NoBackup,
+		Wipe:   t.host != nil && q.Request.Reset,
 		Voting: op.Voting{
 			Membership: q.etcd.Membership,
 			Authority:  q.etcd.Authority,
@@ -65,40 +64,64 @@ func (q inquiry) draft(t target) op.Plan {
 			Before:     quorum.Tolerance(q.etcd, 0),
 			After:      quorum.Tolerance(q.etcd, t.id),
 		},
-		Hosts: op.Hosts{Host: t.host, Addresses: addresses(t, own)},
+		Hosts: op.Hosts{Host: t.host, Others: q.otherHosts(t), Addresses: addresses(t, own)},
 		NodeWork: op.NodeWork{
 			Node:    cmp.Or(own.Node, q.nodeRunningOn(t.host)),
 			Objects: own.Objects(),
 		},
 	}
-	plan.Subject.Name = cmp.Or(plan.Subject.Name, own.Name(), "member "+t.id.String())
-	for _, row := range q.rows {
-		if row.Host != nil && row.MemberID() != t.id {
-			plan.Others = append(plan.Others, *row.Host)
-		}
-	}
-	plan.Others = append(plan.Others, filter(q.hosts, func(host hostinfo.Host) bool {
-		return host.ServesAPI && q.etcd.Foreign[host.Key] == "" && (t.named == nil || !t.named.SameMachine(host))
-	})...)
 	if t.host == nil {
 		plan.Leases = filter(own.Companions, func(companion k8s.Companion) bool { return !companion.Renewed.IsZero() })
 	}
-	running := t.host != nil && t.host.Service != nil && t.host.Service.Active
-	// A controller's kubelet goes blind with its member, unless it reaches the API elsewhere.
-	sighted := t.goal == op.RemoveWorker || plan.Health == raft.Healthy || running && kubeletLooksOut(t)
-	plan.KubeletDead = plan.Node != nil && (!running || !sighted || plan.Node.Ready == "Unknown")
+	plan.KubeletDead = plan.Node != nil && !kubeletWorks(t, *plan.Node)
 
 	mayStart := t.host != nil && t.host.Service != nil && !t.host.Retired()
-	hold := q.Snapshot.Claim.Hold
-	plan.Idle = t.goal == op.CleanUp && len(plan.Objects) == 0 && !mayStart && !plan.Wipe && (hold == nil || !hold.Subject.Is(plan.Subject))
+	workLeft := len(plan.Objects) > 0 || mayStart || plan.Wipe || q.claimIsFor(plan.Subject)
+	plan.Idle = t.goal == op.CleanUp && !workLeft
 	return plan
 }
 
-// rootCause replaces a quorum refusal if a survivor's health is unknown only for want of access.
-func (q inquiry) rootCause(t target, refusal *reason.Reason) *reason.Reason {
-	if refusal.Code != codes.WouldLoseQuorum && refusal.Code != codes.OtherVoterDown {
-		return refusal
+// otherHosts returns the hosts of the other members, and those that only serve the API.
+func (q inquiry) otherHosts(t target) (others []hostinfo.Host) {
+	for _, row := range q.otherMembers(t.id) {
+		if row.Host != nil {
+			others = append(others, *row.Host)
+		}
 	}
+	return append(others, filter(q.hosts, func(host hostinfo.Host) bool {
+		isNamed := t.named != nil && t.named.SameMachine(host)
+		return host.ServesAPI && !q.etcd.IsForeign(host) && !isNamed
+	})...)
+}
+
+// addresses returns those that the cluster has for the target. Of a member that is gone, only its
+// leftover objects and the inventory still know any.
+func addresses(t target, own observed.Row) netname.Names {
+	known := t.row.Addresses().With(own.Addresses()...)
+	if t.goal == op.CleanUp && t.named != nil {
+		known = known.With(t.named.Listing.Addresses()...)
+	}
+	return known
+}
+
+// judgeQuorum says in which order a member can go, or why it cannot.
+func (q inquiry) judgeQuorum(t target) (op.Order, *reason.Reason) {
+	order, why := quorum.Case{
+		Etcd:      q.etcd,
+		Target:    t.id,
+		WasDead:   t.row.Condition.Health == raft.Dead,
+		Request:   q.asked(),
+		Removal:   q.removal,
+		Unreached: q.unreachedProblems(),
+	}.Judge()
+	if why != nil && (why.Code == codes.WouldLoseQuorum || why.Code == codes.OtherVoterDown) {
+		why = cmp.Or(q.voterOutOfReach(t), why)
+	}
+	return order, why
+}
+
+// voterOutOfReach refuses if another voter's health is unknown only for want of access to its host.
+func (q inquiry) voterOutOfReach(t target) *reason.Reason {
 	for _, member := range quorum.Unhealthy(q.etcd, t.id) {
 		row, _ := q.rowOf(member.ID)
 		if row.Host != nil || row.Condition.Health == raft.Dead {
@@ -106,10 +129,10 @@ func (q inquiry) rootCause(t target, refusal *reason.Reason) *reason.Reason {
 		}
 		switch listed := q.entriesFor(row, t.named); {
 		case len(listed) == 0:
-			return q.notInInventory(row)
+			return reason.Of(q.notInInventory(row))
 		case listed[0].Denied:
-			return hostProblem(listed[0]).Because(fmt.Sprintf("%s must prove its health before another member goes", row))
+			return reason.Of(reason.VoterAccessDenied{Host: q.seen(listed[0]), Member: member})
 		}
 	}
-	return refusal.Because(q.unreachedHosts()...)
+	return nil
 }

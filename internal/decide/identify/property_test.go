@@ -36,14 +36,17 @@ func TestDamagedClusters(t *testing.T) {
 		counts[outcome]++
 		if fault != "" {
 			failures++
-			t.Errorf("seed %d, about machine %s: %s\n%s", seed, s.target.handle, fault, run(strings.Join(s.script, "\n")+"\n"+s.request.Command(nil)+"\n"))
+			script := strings.Join(s.script, "\n") + "\n" + writer.RemoveCommand(s.request) + "\n"
+			t.Errorf("seed %d, about machine %s: %s\n%s", seed, s.target.handle, fault, run(script))
 		}
 	}
 	for _, outcome := range slices.Sorted(maps.Keys(counts)) {
 		t.Logf("%8d %s", counts[outcome], outcome)
 	}
 	// Refusing everything would satisfy most of the properties.
-	if !t.Failed() && *cases >= 1000 && (counts[string(op.RemoveMember)] < int(*cases)/4 || counts[string(op.CleanUp)] == 0 || counts[string(op.RemoveWorker)] == 0) {
+	fewRemovals := counts[string(op.RemoveMember)] < int(*cases)/4
+	goalMissing := counts[string(op.CleanUp)] == 0 || counts[string(op.RemoveWorker)] == 0
+	if !t.Failed() && *cases >= 1000 && (fewRemovals || goalMissing) {
 		t.Error("too few cases ended in a plan")
 	}
 }
@@ -89,7 +92,7 @@ func invent(seed uint64) *story {
 			s.harm(m)
 		}
 		for s.oneIn(4) {
-			s.garble(m)
+			s.corrupt(m)
 		}
 	}
 	if s.oneIn(3) {
@@ -103,7 +106,8 @@ func invent(seed uint64) *story {
 func (s *story) install(handle, id string) {
 	n := len(s.machines) + 1
 	address := fmt.Sprintf(pick(s, "10.0.0.%d", "10.0.0.%d", "10.0.0.%d1", "fd00::%d"), n)
-	naming := pick(s, "", "", "", "", "hostname="+strings.ToUpper(handle), fmt.Sprintf("hostname=vm-%d kubelet=%s", n, handle), "kubelet="+address)
+	naming := pick(s, "", "", "", "", "hostname="+strings.ToUpper(handle),
+		fmt.Sprintf("hostname=vm-%d kubelet=%s", n, handle), "kubelet="+address)
 	if id != "" && s.oneIn(4) {
 		naming = pick(s, "kubelet=none", "hostname=localhost", "peer="+handle+".example.org")
 	}
@@ -152,9 +156,10 @@ func (s *story) harm(m *machine) {
 	s.remember()
 }
 
-// garble damages what the sources say of a machine.
-func (s *story) garble(m *machine) {
-	line := pick(s, "cr %s deleted", "cr %s id=", "cr %s id= address=", "cr %s joined=False", "node %s deleted", "node %s unlabelled",
+// corrupt damages what the sources say of a machine.
+func (s *story) corrupt(m *machine) {
+	line := pick(s, "cr %s deleted", "cr %s id=", "cr %s id= address=", "cr %s joined=False",
+		"node %s deleted", "node %s unlabelled",
 		"node %s address=172.16.0."+fmt.Sprint(slices.Index(s.machines, m)+1), "entry %s deleted")
 	if line != "entry %s deleted" || len(s.entries) > 1 {
 		s.do(line, m.handle)
@@ -167,7 +172,9 @@ func (s *story) succeed() {
 	old := t.Addresses[0]
 	member, listed := s.membership().Member(t.id)
 	// Where no object of the target holds its address, an entry at that address simply means the next owner.
-	traceable := slices.ContainsFunc(s.nodes, func(node *owned[k8s.Node]) bool { return node.owner == t && node.value.InternalIPs.Has(old) })
+	traceable := slices.ContainsFunc(s.nodes, func(node *owned[k8s.Node]) bool {
+		return node.owner == t && node.value.InternalIPs.Has(old)
+	})
 	if t.off && (traceable || !t.Worker) && s.oneIn(2) {
 		address = old
 	}
@@ -209,7 +216,9 @@ func (s *story) ask() {
 	visible := netname.NamesOf(member.Name).Has(name) && slices.ContainsFunc(s.members, func(other raft.Member) bool {
 		return other.ID != member.ID && netname.NamesOf(other.Name).Has(name)
 	})
-	s.request = op.Request{Cluster: "prod", Host: name, AllowDegraded: s.oneIn(2), Gone: s.oneIn(8) || s.target.off && s.oneIn(2)}
+	s.request = op.Request{
+		Cluster: "prod", Host: name, AllowDegraded: s.oneIn(2), Gone: s.oneIn(8) || s.target.off && s.oneIn(2),
+	}
 	if s.oneIn(4) || s.taken.Has(name) && !visible {
 		s.request.MemberID = s.target.id
 	}
@@ -227,7 +236,7 @@ func (s *story) ask() {
 func (s *story) check() (outcome, fault string) {
 	findings, views := s.observe()
 	findings.Request = s.request
-	plan, refusal := identify.Plan(findings)
+	plan, refusal := planInWords(findings)
 	if refusal != nil {
 		outcome, fault = "refused: "+string(refusal.Code), s.checkRefusal(findings, refusal)
 	} else {
@@ -236,13 +245,15 @@ func (s *story) check() (outcome, fault string) {
 	if fault != "" {
 		return outcome, fault
 	}
-	if again, refusedAgain := identify.Plan(s.shuffled(findings, views)); !reflect.DeepEqual(plan, again) || !reflect.DeepEqual(refusal, refusedAgain) {
+	again, refusedAgain := planInWords(s.shuffled(findings, views))
+	if !reflect.DeepEqual(plan, again) || !reflect.DeepEqual(refusal, refusedAgain) {
 		return outcome, fmt.Sprintf("another order of the input gives %s %v", summary(again), refusedAgain)
 	}
 	return outcome, ""
 }
 
-// sawTheCluster is false if the only etcd in sight is that of a machine on its own. Nothing can tell it from the cluster.
+// sawTheCluster is false if the only etcd in sight is that of a machine on its own.
+// Nothing can tell it from the cluster.
 func (s *story) sawTheCluster(findings observed.Findings) bool {
 	return len(findings.Snapshot.Etcd.Members) != 1
 }
@@ -274,15 +285,18 @@ func (s *story) checkPlan(findings observed.Findings, plan op.Plan) string {
 // checkRemains lets a successor take the target's names between the leave and the clean-up.
 func (s *story) checkRemains(findings observed.Findings, plan op.Plan) string {
 	after := s.world
-	after.machines, after.members, after.entries = slices.Clone(s.machines), slices.Clone(s.members), slices.Clone(s.entries)
-	after.records, after.nodes, after.companions = slices.Clone(s.records), slices.Clone(s.nodes), slices.Clone(s.companions)
+	after.machines, after.members = slices.Clone(s.machines), slices.Clone(s.members)
+	after.entries = slices.Clone(s.entries)
+	after.records, after.nodes = slices.Clone(s.records), slices.Clone(s.nodes)
+	after.companions = slices.Clone(s.companions)
 	after.members = slices.DeleteFunc(after.members, func(member raft.Member) bool { return member.ID == s.target.id })
 	joining := pick(s, "", "id=f9", "id=f9 kubelet=none", "kubelet="+s.target.NodeName)
 	after.apply("join late address=10.0.0.9 hostname=" + s.target.Hostname + " " + joining)
 	now := findings.Snapshot
-	now.Etcd.Membership, now.Records, now.Nodes, now.Companions = after.membership(), values(after.records), values(after.nodes), values(after.companions)
-	doomed, _ := identify.Remains(plan, now)
-	for _, object := range doomed {
+	now.Etcd.Membership = after.membership()
+	now.Records, now.Nodes, now.Companions = values(after.records), values(after.nodes), values(after.companions)
+	toDelete, _ := identify.Remains(plan, now)
+	for _, object := range toDelete {
 		if after.ownerOf(object) != s.target {
 			return fmt.Sprintf("after a successor has joined (%s), the clean-up deletes %s", joining, object)
 		}
@@ -303,7 +317,7 @@ func (s *story) checkRefusal(findings observed.Findings, refusal *op.Refusal) st
 			continue
 		}
 		findings.Request = request
-		switch plan, again := identify.Plan(findings); {
+		switch plan, again := planInWords(findings); {
 		case again != nil && again.Code == codes.AddressChanged && !leaderAnswers(findings):
 		case again != nil && strings.Contains(again.Next, "Power off the copy"):
 		case again != nil && doubtsIdentity(again):
@@ -321,8 +335,10 @@ func leaderAnswers(findings observed.Findings) bool {
 }
 
 func doubtsIdentity(refusal *op.Refusal) bool {
-	return slices.Contains([]codes.Code{codes.UnknownHost, codes.NoIdentity, codes.NoMatch, codes.Ambiguous, codes.AddressChanged,
-		codes.ForeignCluster, codes.HostUnreachable, codes.HostAlive}, refusal.Code)
+	return slices.Contains([]codes.Code{
+		codes.UnknownHost, codes.NoIdentity, codes.NoMatch, codes.Ambiguous, codes.AddressChanged,
+		codes.ForeignCluster, codes.HostUnreachable, codes.HostAlive,
+	}, refusal.Code)
 }
 
 // strongEvidence reports whether the target answers at its entry with data that no other machine
@@ -330,19 +346,26 @@ func doubtsIdentity(refusal *op.Refusal) bool {
 // and whether the leader can be asked.
 func (s *story) strongEvidence(findings observed.Findings) bool {
 	t, name := s.target, s.request.Host
-	listed := slices.ContainsFunc(s.entries, func(entry *owned[hostinfo.Listing]) bool { return s.at(entry.value.Address) == t })
+	listed := slices.ContainsFunc(s.entries, func(entry *owned[hostinfo.Listing]) bool {
+		return s.at(entry.value.Address) == t
+	})
 	copied := slices.ContainsFunc(s.machines, func(m *machine) bool { return m != t && m.Logged == t.Logged })
 	// The objects of a former member may have passed to a namesake, with its address still in them.
-	usurped := !s.membership().Has(t.id) && s.taken.Meets(t.Names())
-	return !usurped && leaderAnswers(findings) && listed && t.ssh == "" && t.Logged.MemberID != 0 && !t.alone && !copied && !s.request.Gone && findings.Snapshot.Etcd.Quorum && s.sawTheCluster(findings) &&
-		!findings.Snapshot.Etcd.Split && (name == "" || t.Names().With(t.Addresses...).Has(name) && !s.taken.Has(name))
+	nameReused := !s.membership().Has(t.id) && s.taken.Meets(t.Names())
+	answers := listed && t.ssh == "" && !s.request.Gone
+	hasOwnData := t.Logged.MemberID != 0 && !t.alone && !copied
+	namedPlainly := name == "" || t.Names().With(t.Addresses...).Has(name) && !s.taken.Has(name)
+	etcd := findings.Snapshot.Etcd
+	clusterKnown := etcd.Quorum && !etcd.Split && leaderAnswers(findings) && s.sawTheCluster(findings)
+	return answers && hasOwnData && namedPlainly && !nameReused && clusterKnown
 }
 
 // shuffled returns the same findings, with every list in another order and the views assessed anew.
 func (s *story) shuffled(findings observed.Findings, views []raft.View) observed.Findings {
 	facts, snapshot := &findings.Facts, &findings.Snapshot
 	facts.Hosts, snapshot.Found, views = shuffle(s, facts.Hosts), shuffle(s, snapshot.Found), shuffle(s, views)
-	snapshot.Records, snapshot.Nodes, snapshot.Companions = shuffle(s, snapshot.Records), shuffle(s, snapshot.Nodes), shuffle(s, snapshot.Companions)
+	snapshot.Records, snapshot.Nodes = shuffle(s, snapshot.Records), shuffle(s, snapshot.Nodes)
+	snapshot.Companions = shuffle(s, snapshot.Companions)
 	for i := range views {
 		views[i].Members = shuffle(s, views[i].Members)
 	}

@@ -26,8 +26,10 @@ type target struct {
 	named *hostinfo.Host
 	// names is what the subject goes by, for finding the objects of a member that is gone.
 	names    netname.Names
-	evidence []string
+	evidence reason.Identification
 }
+
+func (t target) namedAnswers() bool { return t.named != nil && t.named.Reached() }
 
 // resolve finds the one thing that the request means.
 func (q inquiry) resolve() (target, *reason.Reason) {
@@ -63,7 +65,7 @@ func (q inquiry) byRow() (target, *reason.Reason) {
 	rows := q.rowsNamed(name)
 	members := filter(rows, hasMember)
 	switch {
-	case len(members) > 1 || len(members) == 1 && len(q.strangers(members[0], name)) > 0:
+	case len(members) > 1 || len(members) == 1 && len(q.unrelatedLeftovers(members[0], name)) > 0:
 		return target{}, q.manyRows(rows)
 	case len(members) == 1 && members[0].Member.PeerAddresses().Has(name):
 		return q.member(members[0], nil)
@@ -75,9 +77,10 @@ func (q inquiry) byRow() (target, *reason.Reason) {
 		return target{}, q.unknownHost()
 	}
 	// Objects that name no former member may be a current one's, under another name and address.
-	doubtful := slices.ContainsFunc(rows, func(row observed.Row) bool { return recordedID(row) == 0 }) || q.workerNode(name) != nil && !q.plainWorker(nil)
-	if open := q.unaccounted(nil); len(open) > 0 && doubtful {
-		return target{}, q.noMatch(name, open)
+	withoutID := slices.ContainsFunc(rows, func(row observed.Row) bool { return recordedID(row) == 0 })
+	doubtfulWorker := q.workerNode(name) != nil && !q.plainWorker(nil)
+	if open := q.unaccounted(nil); len(open) > 0 && (withoutID || doubtfulWorker) {
+		return target{}, q.noMatch(nil, open)
 	}
 	return q.nonMember(nil), nil
 }
@@ -92,7 +95,7 @@ func (q inquiry) member(row observed.Row, named *hostinfo.Host) (target, *reason
 	case named != nil && q.ownID(*named) == t.id:
 		return target{}, q.copyOfMember(*named, row)
 	}
-	t.evidence = q.evidence(t)
+	t.evidence = q.identification(t)
 
 	switch {
 	case q.looking:
@@ -100,7 +103,7 @@ func (q inquiry) member(row observed.Row, named *hostinfo.Host) (target, *reason
 		return target{}, q.hostAnswers(*t.host, row)
 	case t.host != nil && t.host.ReachedByFloatingAddress():
 		return target{}, q.floating(*t.host, row)
-	case t.host != nil && mayBeCopy(row) && !slices.ContainsFunc(q.rows, func(row observed.Row) bool { return row.Leader && row.Condition.Health == raft.Healthy }):
+	case t.host != nil && mayBeCopy(row) && !q.leaderAnswers():
 		return target{}, q.unconfirmedMove(row)
 	case t.host == nil && !q.Request.Gone && q.needsGone(row, named):
 		return target{}, q.unreachable(named, row)
@@ -108,6 +111,11 @@ func (q inquiry) member(row observed.Row, named *hostinfo.Host) (target, *reason
 		return target{}, q.alive(row)
 	}
 	return t, nil
+}
+
+func (q inquiry) leaderAnswers() bool {
+	row, found := q.rowOf(q.etcd.Leader)
+	return found && row.Condition.Health == raft.Healthy
 }
 
 // needsGone reports whether a member without a host might still have a machine that runs. Only the
@@ -133,7 +141,7 @@ func (q inquiry) formerMember(id raft.ID, host *hostinfo.Host) target {
 	for _, subject := range q.claimedAs(id) {
 		t.names = t.names.With(subject.Names...)
 	}
-	t.evidence = q.evidence(t)
+	t.evidence = q.identification(t)
 	return t
 }
 
@@ -142,7 +150,8 @@ func (q inquiry) nonMember(host *hostinfo.Host) target {
 	t := target{goal: op.CleanUp, named: host, names: netname.NamesOf(q.Request.Host)}
 	if host != nil {
 		t.id, t.names = q.fencedID(*host), t.names.With(host.Names()...).With(host.Listing.Hostname)
-		if t.id != 0 || host.Service != nil && host.Authority != "" && host.Authority == q.etcd.Authority {
+		hasOurKeys := host.Authority != "" && host.Authority == q.etcd.Authority
+		if t.id != 0 || host.Service != nil && hasOurKeys {
 			t.host = host
 		}
 	}
@@ -156,7 +165,7 @@ func (q inquiry) nonMember(host *hostinfo.Host) target {
 	} else if subject, found := q.removedBefore(t.names...); found {
 		t.id = cmp.Or(t.id, subject.MemberID)
 	}
-	t.evidence = q.evidence(t)
+	t.evidence = q.identification(t)
 	return t
 }
 

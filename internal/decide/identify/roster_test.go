@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/unseat/unseat/internal/decide/identify"
+	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/netname"
 	"github.com/unseat/unseat/internal/model/observed"
@@ -14,7 +15,8 @@ import (
 func TestARosterThatLagsExplainsAndDecidesNothing(t *testing.T) {
 	var snapshot observed.Snapshot
 	for i, name := range []string{"cp1", "cp2", "cp3"} {
-		snapshot.Etcd.Members = append(snapshot.Etcd.Members, raft.Member{ID: raft.ID(i + 1), Name: name, PeerURLs: []string{"https://10.0.0." + name[2:] + ":2380"}})
+		member := raft.Member{ID: raft.ID(i + 1), Name: name, PeerURLs: peerURLs("10.0.0." + name[2:])}
+		snapshot.Etcd.Members = append(snapshot.Etcd.Members, member)
 	}
 	snapshot.Nodes = []k8s.Node{{Object: k8s.Object{Kind: "Node", Name: "cp4"}, InternalIPs: netname.NamesOf("10.0.0.4")}}
 	snapshot.Roster = &k8s.Roster{
@@ -23,9 +25,12 @@ func TestARosterThatLagsExplainsAndDecidesNothing(t *testing.T) {
 	}
 	rows := identify.Join(nil, snapshot)
 	for i, want := range []string{
-		"", "ConfigMap map has it at 10.0.0.9", "ConfigMap map does not list it, so the API servers do not use it yet", "ConfigMap map lists member 4 at its address",
+		"",
+		"ConfigMap map has it at 10.0.0.9",
+		"ConfigMap map does not list it, so the API servers do not use it yet",
+		"ConfigMap map lists member 4 at its address",
 	} {
-		if got := strings.Join(rows[i].Notes, "; "); got != want || len(rows[i].Conflicts) > 0 {
+		if got := strings.Join(explain.RowOf(rows[i]).Notes, "; "); got != want || len(rows[i].Conflicts) > 0 {
 			t.Errorf("%s: got notes %q and conflicts %q, want the note %q", rows[i], got, rows[i].Conflicts, want)
 		}
 	}

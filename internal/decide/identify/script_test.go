@@ -12,6 +12,7 @@ import (
 	gocmp "github.com/google/go-cmp/cmp"
 
 	"github.com/unseat/unseat/internal/decide/identify"
+	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/model/observed"
 	"github.com/unseat/unseat/internal/model/op"
 )
@@ -80,7 +81,7 @@ func (s *session) list(label string, lines []string) {
 func (s *session) remove() {
 	plan, refusal := planWithDependants(s.findings)
 	if refusal != nil {
-		s.explain(string(refusal.Code), refusal.Message, refusal.Evidence, refusal.Next)
+		s.answer(string(refusal.Code), refusal.Message, refusal.Evidence, refusal.Next)
 		return
 	}
 	s.say("%s", summary(plan))
@@ -89,7 +90,7 @@ func (s *session) remove() {
 	s.list("afterwards:", plan.FollowUps)
 }
 
-func (s *session) explain(kind, message string, evidence []string, next string) {
+func (s *session) answer(kind, message string, evidence []string, next string) {
 	s.say("%s: %s", kind, message)
 	s.list("-", evidence)
 	for line := range strings.SplitSeq(next, "\n") {
@@ -97,7 +98,7 @@ func (s *session) explain(kind, message string, evidence []string, next string) 
 		if request, found := suggested(line); found {
 			again := s.findings
 			again.Request = request
-			if plan, refusal := identify.Plan(again); refusal != nil {
+			if plan, refusal := planInWords(again); refusal != nil {
 				s.say("  => %s", refusal)
 			} else {
 				s.say("  => %s", summary(plan))
@@ -136,24 +137,25 @@ func (s *session) showMembers() {
 	if s.findings.Request.Host == "" {
 		for _, row := range identify.Join(s.findings.Snapshot.Hosts(s.findings.Facts), s.findings.Snapshot) {
 			s.say("%s: %s", row, row.Verdict)
-			s.list("-", row.Conflicts)
+			s.list("-", explain.RowOf(row).Conflicts)
 		}
 		return
 	}
-	match, refusal := identify.Lookup(s.findings)
-	if refusal != nil {
-		s.explain(string(refusal.Code), refusal.Message, refusal.Evidence, refusal.Next)
+	match, why := identify.Lookup(s.findings)
+	if refusal := writer.Refusal(why); refusal != nil {
+		s.answer(string(refusal.Code), refusal.Message, refusal.Evidence, refusal.Next)
 		return
 	}
 	s.say("%s: %s", match.Row, match.Row.Verdict)
 }
 
 func (s *session) doctor() {
-	findings := identify.Diagnose(s.findings)
-	if len(findings) == 0 {
+	problems := identify.Diagnose(s.findings)
+	if len(problems) == 0 {
 		s.say("nothing found")
 	}
-	for _, finding := range findings {
-		s.explain(string(finding.Kind), finding.Message, finding.Evidence, finding.Repair)
+	for _, problem := range problems {
+		finding := writer.Finding(problem)
+		s.answer(string(finding.Kind), finding.Message, finding.Evidence, finding.Repair)
 	}
 }

@@ -2,93 +2,95 @@ package identify
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
+	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/observed"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/raft"
+	"github.com/unseat/unseat/internal/model/reason"
 )
 
-// pinned returns the command that removes a row's member by name and ID, with --gone if it needs that.
-func (q inquiry) pinned(row observed.Row) string {
+// pinned returns the request that removes a row's member by name and ID. It calls the host gone if it must.
+func (q inquiry) pinned(row observed.Row) op.Request {
 	request := q.Request
 	request.MemberID = row.MemberID()
 	if !provenNames(row).Has(request.Host) {
 		request.Host = cmp.Or(row.Member.Name, row.Member.PeerAddresses().String())
 	}
 	q.Request = request
-	answers := slices.ContainsFunc(q.namedHosts(), hostinfo.Host.Reached) && len(q.namedHosts()) == 1
+	named := q.namedHosts()
+	answers := len(named) == 1 && named[0].Reached()
 	request.Gone = row.Host == nil && (!answers || row.Condition.Health != raft.Dead)
 	request.Reset = request.Reset && row.Host != nil
-	return request.Command(q.Facts.Selector)
+	return request
 }
 
-// removal returns the command that removes another member than the request's, with none of its consents.
+// removal returns the request that removes another member than ours, with none of our consents.
 func (q inquiry) removal(id raft.ID) op.Request {
 	row, _ := q.rowOf(id)
-	return op.Request{MemberID: row.MemberID()}
+	q.Request = op.Request{}
+	return q.pinned(row)
 }
 
-// sweep returns the command that deletes a leftover row's objects.
-func (q inquiry) sweep(row observed.Row) string {
-	request := op.Request{Host: row.Name(), MemberID: cmp.Or(recordedID(row), q.formerID(row))}
-	request.Gone = !slices.ContainsFunc(q.hosts, func(host hostinfo.Host) bool { return host.Names().Meets(row.Names()) && !q.etcd.Has(q.ownID(host)) })
-	return request.Command(q.Facts.Selector)
+// cleanUp returns the request that deletes a leftover row's objects.
+func (q inquiry) cleanUp(row observed.Row) op.Request {
+	answers := slices.ContainsFunc(q.hosts, func(host hostinfo.Host) bool {
+		return host.Names().Meets(row.Names()) && !q.etcd.Has(q.ownID(host))
+	})
+	return op.Request{Host: row.Name(), MemberID: q.formerID(row), Gone: !answers}
 }
 
-// inDoubt reports whether a leftover row may yet be a member's: it names no former member, and
-// some member has no host to speak for it.
-func (q inquiry) inDoubt(row observed.Row) bool {
-	return cmp.Or(recordedID(row), q.formerID(row)) == 0 && len(q.unaccounted(nil)) > 0
-}
-
-// choices offers a command for each of rows, except a member that lives out of our reach. Where
-// there is a choice, or a live member is at stake, each command says what it would remove.
-func (q inquiry) choices(lead string, rows []observed.Row) string {
-	rows = filter(rows, func(row observed.Row) bool { return row.Host != nil || !row.Condition.Alive })
-	if len(rows) == 0 || q.offline {
-		return "Compare the sources, and correct the one that is out of date:\n" + q.membersCommand()
+// possibleOwners returns the members whose objects a leftover row may yet hold: if it names no former
+// member, those that no host has proved to be its own.
+func (q inquiry) possibleOwners(row observed.Row) []raft.Member {
+	if q.formerID(row) != 0 {
+		return nil
 	}
-	if len(rows) == 1 && rows[0].Member != nil && !rows[0].Condition.Alive {
-		return lead + ":\n" + q.pinned(rows[0])
-	}
-	lines := []string{lead + "."}
+	return membersOf(q.unaccounted(nil))
+}
+
+// choices offers a request for each of rows, except a member that is alive out of our reach.
+func (q inquiry) choices(rows ...observed.Row) (choices []reason.Choice) {
 	for _, row := range rows {
-		switch {
-		case row.Member != nil:
-			lines = append(lines, fmt.Sprintf("To remove %s, %s:", row, health(row)), q.pinned(row))
-		case q.inDoubt(row):
-			lines = append(lines, fmt.Sprintf("To delete %s, first make the host of %s reachable.", row, either(q.unaccounted(nil))))
-		default:
-			lines = append(lines, fmt.Sprintf("To delete %s:", row), q.sweep(row))
+		if q.offline || row.Host == nil && row.Condition.Alive {
+			continue
 		}
+		choice := reason.Choice{Row: withoutHosts(row)[0]}
+		if row.Member != nil {
+			choice.Request = q.pinned(row)
+		} else if choice.MayBelongTo = q.possibleOwners(row); len(choice.MayBelongTo) == 0 {
+			choice.Request = q.cleanUp(row)
+		}
+		choices = append(choices, choice)
 	}
-	return strings.Join(lines, "\n")
+	return choices
 }
 
-func health(row observed.Row) string {
-	if row.Condition.Health == raft.Unknown {
-		return "whose health is unknown"
-	}
-	return "which is " + string(row.Condition.Health)
+// deadChoices is choices among members that nothing ties to the request. It offers only dead ones.
+func (q inquiry) deadChoices(rows []observed.Row) []reason.Choice {
+	return q.choices(filter(rows, func(row observed.Row) bool { return row.Condition.Health == raft.Dead })...)
 }
 
-// guesses is choices among members that nothing ties to the request. It offers only dead ones.
-func (q inquiry) guesses(remedy string, rows []observed.Row) string {
-	dead := filter(rows, func(row observed.Row) bool { return row.Condition.Health == raft.Dead })
-	if len(dead) == 0 {
-		return remedy + ", then run the same command again."
-	}
-	return q.choices(remedy+". Or, if you mean a member that is dead for good", dead)
+// formerHost offers the request that stops the host of a member that has left.
+func (q inquiry) formerHost(host hostinfo.Host) reason.FormerHost {
+	stop := op.Request{Host: host.Listing.Address, MemberID: q.ownID(host), Reset: q.Request.Reset}
+	return reason.FormerHost{Host: reason.LabelOf(host), Stop: stop}
 }
 
-// retire offers the command that stops the host of a member that has left.
-func (q inquiry) retire(host hostinfo.Host) string {
-	request := op.Request{Host: host.Listing.Address, MemberID: q.ownID(host), Reset: q.Request.Reset}
-	return fmt.Sprintf("To stop host %s, whose member has left:\n%s", host, request.Command(q.Facts.Selector))
+// asked returns the request as the operator made it, for a refusal that suggests it again with a change.
+func (q inquiry) asked() op.Request {
+	request := q.Request
+	request.Gone = request.Gone || q.batchGone
+	return request
 }
 
-func (q inquiry) membersCommand() string { return op.Command("members", "", q.Facts.Selector...) }
+// goneIfNeeded calls the host gone in a request that is refused only for want of a host.
+func (q inquiry) goneIfNeeded(request op.Request) op.Request {
+	q.Request = request
+	_, why := q.plan()
+	wantsHost := why != nil && (why.Code == codes.HostUnreachable || why.Code == codes.AccessDenied)
+	request.Gone = wantsHost && !q.etcd.Condition(request.MemberID).Alive
+	return request
+}

@@ -1,7 +1,6 @@
 package identify
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/unseat/unseat/internal/decide/quorum"
@@ -12,15 +11,18 @@ import (
 	"github.com/unseat/unseat/internal/model/raft"
 )
 
-// explain gives a joined row its conflicts, notes and verdict.
-func explain(row *observed.Row, rows table, names map[*observed.Row]netname.Names, hosts []hostinfo.Host, snapshot observed.Snapshot) {
-	if row.Member != nil {
-		row.Conflicts = conflicts(row, rows, names, hosts, snapshot.Etcd)
-		row.Conflicts = append(row.Conflicts, addressConflicts(*row, snapshot.Nodes)...)
-		row.Notes = notes(row)
+// judge gives each joined row its conflicts, notes and verdict.
+func (t table) judge(hosts []hostinfo.Host, snapshot observed.Snapshot) {
+	names := t.names()
+	for _, row := range t {
+		if row.Member != nil {
+			row.Conflicts = slices.Concat(recordConflicts(*row), t.nameConflicts(row, names),
+				hostConflicts(*row, hosts, snapshot.Etcd), nodeConflicts(*row, snapshot.Nodes))
+			row.Notes = nodeNameNotes(row.Host)
+		}
+		row.Notes = append(row.Notes, rosterNotes(*row, snapshot)...)
+		row.Verdict = verdict(*row, snapshot)
 	}
-	row.Notes = append(row.Notes, rosterNotes(*row, snapshot)...)
-	row.Verdict = verdict(*row, snapshot)
 }
 
 func verdict(row observed.Row, snapshot observed.Snapshot) observed.Verdict {
@@ -30,7 +32,7 @@ func verdict(row observed.Row, snapshot observed.Snapshot) observed.Verdict {
 		return observed.VerdictLeftover
 	case len(row.Conflicts) > 0:
 		return observed.VerdictConflicting
-	case anyRecord(func(r k8s.Record) bool { return r.Leave }),
+	case anyRecord(asksToLeave),
 		snapshot.Claim.Hold != nil && snapshot.Claim.Hold.Subject.MemberID == row.Member.ID:
 		return observed.VerdictLeaving
 	case row.Member.Name == "":
@@ -39,11 +41,11 @@ func verdict(row observed.Row, snapshot observed.Snapshot) observed.Verdict {
 		return observed.VerdictDown
 	case row.Member.Learner:
 		return observed.VerdictLearner
-	case anyRecord(func(r k8s.Record) bool { return r.Joined == "False" }):
+	case anyRecord(saysLeft):
 		return observed.VerdictSaysLeft
 	case len(row.Records) == 0 && snapshot.RecordsKept:
 		return observed.VerdictNoRecord
-	case anyRecord(func(r k8s.Record) bool { return r.MemberID == 0 && r.PeerAddress == "" }):
+	case anyRecord(isBlank):
 		return observed.VerdictBlankRecord
 	case row.Condition.Health == raft.Unknown:
 		return observed.VerdictUnknown
@@ -51,36 +53,47 @@ func verdict(row observed.Row, snapshot observed.Snapshot) observed.Verdict {
 	return observed.VerdictHealthy
 }
 
-func conflicts(row *observed.Row, rows table, names map[*observed.Row]netname.Names, hosts []hostinfo.Host, etcd observed.Etcd) []string {
-	var lines []string
-	say := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
-	peers := row.Member.PeerAddresses()
+func saysLeft(record k8s.Record) bool { return record.Joined == "False" }
 
+func isBlank(record k8s.Record) bool { return record.MemberID == 0 && record.PeerAddress == "" }
+
+func recordConflicts(row observed.Row) (found []observed.Conflict) {
 	for _, record := range row.Records {
-		if record.PeerAddress != "" && !peers.Has(record.PeerAddress) {
-			say("%s has the address %s, and etcd has %s", record.Object, record.PeerAddress, peers)
+		if record.PeerAddress != "" && !row.Member.PeerAddresses().Has(record.PeerAddress) {
+			found = append(found, observed.Conflict{
+				Kind: observed.RecordHasOtherAddress, With: record.String(), Value: record.PeerAddress,
+			})
 		}
 	}
-	for _, other := range rows.where(func(other *observed.Row) bool { return other != row }) {
-		if shared := filter(names[row], func(name string) bool { return slices.Contains(names[other], name) }); len(shared) > 0 {
-			say("it shares the name %s with %s", shared, other)
-		}
-	}
-	if host := row.Host; host != nil && quorum.Displaced(*host, *row.Member) {
-		say("its host %s no longer has the peer address %s", host, peers)
-	}
-	for _, host := range hosts {
-		holdsData := host.Reached() && etcd.Foreign[host.Key] == "" && etcd.IdentityOf(host).MemberID == row.Member.ID
-		if holdsData && (row.Host == nil || !row.Host.SameMachine(host)) {
-			say("host %s holds a copy of its data", host)
-		}
-	}
-	return lines
+	return found
 }
 
-// addressConflicts finds the Nodes of other names that claim a member's peer address. A Node that is
+func (t table) nameConflicts(row *observed.Row, names map[*observed.Row]netname.Names) (found []observed.Conflict) {
+	for _, other := range t {
+		shared := filter(names[row], func(name string) bool { return slices.Contains(names[other], name) })
+		if other != row && len(shared) > 0 {
+			found = append(found, observed.Conflict{Kind: observed.NameIsShared, With: other.String(), Value: shared.String()})
+		}
+	}
+	return found
+}
+
+func hostConflicts(row observed.Row, hosts []hostinfo.Host, etcd observed.Etcd) (found []observed.Conflict) {
+	if row.Host != nil && quorum.Displaced(*row.Host, *row.Member) {
+		found = append(found, observed.Conflict{Kind: observed.HostLacksPeerAddress, With: row.Host.String()})
+	}
+	for _, host := range hosts {
+		holdsData := host.Reached() && !etcd.IsForeign(host) && etcd.IdentityOf(host).MemberID == row.Member.ID
+		if holdsData && !isHostOf(row, host) {
+			found = append(found, observed.Conflict{Kind: observed.HostHasCopy, With: host.String()})
+		}
+	}
+	return found
+}
+
+// nodeConflicts finds the Nodes of other names that claim a member's peer address. A Node that is
 // down may only have had the address before, and the member's own Node outweighs the others.
-func addressConflicts(row observed.Row, nodes []k8s.Node) (lines []string) {
+func nodeConflicts(row observed.Row, nodes []k8s.Node) (found []observed.Conflict) {
 	peers := row.Member.PeerAddresses()
 	if row.Node != nil && peers.Meets(row.Node.InternalIPs) {
 		return nil
@@ -88,20 +101,17 @@ func addressConflicts(row observed.Row, nodes []k8s.Node) (lines []string) {
 	for _, node := range sortedBy(nodes, func(node k8s.Node) string { return node.Name }) {
 		down := node.Ready == "False" || node.Ready == "Unknown"
 		if !down && peers.Meets(node.InternalIPs) && !row.Names().Has(node.Name) {
-			lines = append(lines, fmt.Sprintf("%s has its peer address %s", node.Object, peers))
+			found = append(found, observed.Conflict{Kind: observed.NodeHasPeerAddress, With: node.String()})
 		}
 	}
-	return lines
+	return found
 }
 
-func notes(row *observed.Row) []string {
-	host := row.Host
+func nodeNameNotes(host *hostinfo.Host) []observed.Note {
 	if host == nil || host.NodeName == "" || netname.NamesOf(host.Hostname).Has(host.NodeName) {
 		return nil
 	}
-	note := fmt.Sprintf("its node is named %s and its host %s", host.NodeName, host.Hostname)
-	if host.NodeNameCause != "" {
-		note += ", because " + host.NodeNameCause
-	}
-	return []string{note}
+	return []observed.Note{{
+		Kind: observed.NodeNamedOtherwise, NodeName: host.NodeName, Hostname: host.Hostname, Cause: host.NodeNameCause,
+	}}
 }

@@ -14,7 +14,8 @@ func TestTheManualListsEveryVerdictInOrder(t *testing.T) {
 		}
 		return found
 	}
-	declared, documented := find("../../model/observed/row.go", `Verdict = "(.+)"`), find("../../../docs/identity.md", "(?m)^\\| `([a-z-]+)` \\|")
+	declared := find("../../model/observed/row.go", `Verdict = "(.+)"`)
+	documented := find("../../../docs/identity.md", "(?m)^\\| `([a-z-]+)` \\|")
 	if len(declared) == 0 || !slices.Equal(declared, documented) {
 		t.Errorf("the verdicts are %q, and the manual has %q", declared, documented)
 	}

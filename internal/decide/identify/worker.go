@@ -51,7 +51,9 @@ func (q inquiry) workerNodeOf(host *hostinfo.Host) *k8s.Node {
 
 // workerNode returns the one worker Node that has any of names as its name or address.
 func (q inquiry) workerNode(names ...string) *k8s.Node {
-	nodes := filter(q.Snapshot.Nodes, func(node k8s.Node) bool { return node.Worker && node.InternalIPs.With(node.Name).Meets(names) })
+	nodes := filter(q.Snapshot.Nodes, func(node k8s.Node) bool {
+		return node.Worker && node.InternalIPs.With(node.Name).Meets(names)
+	})
 	if len(nodes) != 1 {
 		return nil
 	}

@@ -77,7 +77,8 @@ func (w *world) alive(member raft.Member) bool {
 func (w *world) leader() raft.ID {
 	voters := w.membership().Voters()
 	total := len(voters)
-	if voters = slices.DeleteFunc(voters, func(member raft.Member) bool { return !w.alive(member) }); 2*len(voters) > total {
+	voters = slices.DeleteFunc(voters, func(member raft.Member) bool { return !w.alive(member) })
+	if 2*len(voters) > total {
 		return voters[0].ID
 	}
 	return 0
@@ -91,7 +92,8 @@ func (w *world) visit(listing hostinfo.Listing, leader raft.ID) (hostinfo.Host, 
 	case m == nil || m.ssh == "filtered" || m.ssh == "floating-only" && !m.Floating.Has(listing.Address):
 		return hostinfo.Host{Key: key, Listing: listing, Problem: "SSH to " + listing.Address + " timed out"}, raft.View{}
 	case m.ssh == "denied":
-		return hostinfo.Host{Key: key, Listing: listing, Problem: "SSH to " + listing.Address + " rejected every key", Denied: true}, raft.View{}
+		problem := "SSH to " + listing.Address + " rejected every key"
+		return hostinfo.Host{Key: key, Listing: listing, Problem: problem, Denied: true}, raft.View{}
 	}
 	host, view := m.Host, raft.View{Host: key, SelfBalancing: w.dqlite}
 	host.Key, host.Listing = key, listing
@@ -108,7 +110,8 @@ func (w *world) visit(listing hostinfo.Listing, leader raft.ID) (hostinfo.Host, 
 	case leader == 0 || !m.serves(self):
 		view.Identity, view.Members, view.Problem = m.Logged, w.members, "its etcd has no leader"
 	default:
-		view.Identity, view.Members, view.Leader, view.Committed, view.Alarms = m.Logged, w.members, leader, !self.Learner, w.alarms
+		view.Identity, view.Members, view.Leader = m.Logged, w.members, leader
+		view.Committed, view.Alarms = !self.Learner, w.alarms
 		if self.ID == leader {
 			view.Followers = map[raft.ID]raft.Following{}
 			for _, member := range w.members {
@@ -135,7 +138,7 @@ func (w *world) at(address string) *machine {
 
 // observe collects what CollectFacts and Snapshot would, and returns the views that it rests on.
 func (w *world) observe() (observed.Findings, []raft.View) {
-	findings := observed.Findings{Facts: observed.Facts{Cluster: "prod", Selector: []string{"-c", "prod.yaml"}, APIAddress: w.apiAddress}}
+	findings := observed.Findings{Facts: observed.Facts{Cluster: "prod", APIAddress: w.apiAddress}}
 	facts, snapshot := &findings.Facts, &findings.Snapshot
 	var views []raft.View
 	if !w.noHosts {
@@ -187,7 +190,13 @@ func (w *world) register(m *machine) {
 		upsert(&w.companions, m, value, func(c k8s.Companion) string { return c.UID })
 	}
 	if m.NodeName != "" {
-		node := k8s.Node{Object: object("Node", m.NodeName), InternalIPs: m.Addresses[:1], Ready: "True", Worker: m.Worker, MachineID: m.MachineID}
+		node := k8s.Node{
+			Object:      object("Node", m.NodeName),
+			InternalIPs: m.Addresses[:1],
+			Ready:       "True",
+			Worker:      m.Worker,
+			MachineID:   m.MachineID,
+		}
 		upsert(&w.nodes, m, node, func(n k8s.Node) string { return n.UID })
 		companion("Lease", m.NodeName, true)
 	}
@@ -195,7 +204,9 @@ func (w *world) register(m *machine) {
 		companion("ControlNode", m.Hostname, false)
 	}
 	if !m.Worker && !w.noRecords {
-		record := k8s.Record{Object: object("EtcdMember", m.Hostname), MemberID: m.id, PeerAddress: m.PeerAddress, Joined: "True"}
+		record := k8s.Record{
+			Object: object("EtcdMember", m.Hostname), MemberID: m.id, PeerAddress: m.PeerAddress, Joined: "True",
+		}
 		upsert(&w.records, m, record, func(r k8s.Record) string { return r.UID })
 	}
 }

@@ -47,7 +47,7 @@ func TestAQuorumReadOutranksALongerStaleList(t *testing.T) {
 	}
 }
 
-func TestAStoppedHostDoesNotSpeakForTwoClusters(t *testing.T) {
+func TestAStoppedHostDoesNotBridgeTwoClusters(t *testing.T) {
 	hosts := []hostinfo.Host{{Key: "1"}, {Key: "2"}, {
 		Key:        "4",
 		MemberData: hostinfo.MemberData{Logged: raft.Identity{ClusterID: 0xc1, MemberID: 4}},

@@ -10,7 +10,7 @@ import (
 )
 
 // Each letter is a member of a dqlite cluster: a voter or a stand-by, in lower case if dead. The first one goes.
-func TestAStoreThatDealsOutItsOwnVotes(t *testing.T) {
+func TestAStoreThatAssignsItsOwnVotes(t *testing.T) {
 	for members, want := range map[string]struct {
 		voters, healthy int
 		refusal         codes.Code
@@ -25,7 +25,11 @@ func TestAStoreThatDealsOutItsOwnVotes(t *testing.T) {
 		"VS":    {0, 0, codes.LastVoter},
 		"VvVS":  {3, 2, codes.WouldLoseQuorum}, // a stand-by's vote does not count before it has one
 	} {
-		etcd := observed.Etcd{Membership: raft.Membership{ClusterID: 1, SelfBalancing: true}, Quorum: true, Conditions: map[raft.ID]raft.Condition{}}
+		etcd := observed.Etcd{
+			Membership: raft.Membership{ClusterID: 1, SelfBalancing: true},
+			Quorum:     true,
+			Conditions: map[raft.ID]raft.Condition{},
+		}
 		for i, letter := range members {
 			id, health := raft.ID(i+1), raft.Healthy
 			if letter >= 'a' {
@@ -38,7 +42,8 @@ func TestAStoreThatDealsOutItsOwnVotes(t *testing.T) {
 		if _, refusal := (quorum.Case{Etcd: etcd, Target: 1}).Judge(); refusal != nil {
 			code = refusal.Code
 		}
-		if after := quorum.Tolerance(etcd, 1); after.Voters != want.voters || after.Healthy != want.healthy || code != want.refusal {
+		after := quorum.Tolerance(etcd, 1)
+		if after.Voters != want.voters || after.Healthy != want.healthy || code != want.refusal {
 			t.Errorf("%s: got %s and refusal %q, want %+v", members, after, code, want)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/unseat/unseat/internal/model/observed"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/raft"
+	"github.com/unseat/unseat/internal/model/reason"
 )
 
 // etcdOf builds a cluster from a letter per member: a healthy, dead or unknown voter, or a Learner.
@@ -67,9 +68,10 @@ func everyCluster(size int) []string {
 }
 
 func TestJudgeAgreesWithPlayingItOut(t *testing.T) {
+	consents := []op.Request{{}, {AllowSingle: true}, {AllowDegraded: true}, {AllowSingle: true, AllowDegraded: true}}
 	for _, letters := range everyCluster(7) {
 		etcd := etcdOf(letters)
-		for _, request := range []op.Request{{}, {AllowSingle: true}, {AllowDegraded: true}, {AllowSingle: true, AllowDegraded: true}} {
+		for _, request := range consents {
 			order, refusal := quorum.Case{Etcd: etcd, Target: 1, WasDead: letters[0] == 'd', Request: request}.Judge()
 			got := string(order)
 			if refusal != nil {
@@ -78,13 +80,26 @@ func TestJudgeAgreesWithPlayingItOut(t *testing.T) {
 			if want := playOut(letters, request); got != want {
 				t.Fatalf("%s with %v: got %s, want %s", letters, request.Options(), got, want)
 			}
-			for i, letter := range letters[1:] {
-				if refusal != nil && letter != 'd' && strings.Contains(refusal.Next, fmt.Sprint("--member-id ", i+2)) {
-					t.Fatalf("%s: advises removing a member that is not dead: %s", letters, refusal.Next)
+			for _, voter := range votersInTheWay(refusal) {
+				if voter.Removal != nil && letters[voter.Removal.MemberID-1] != 'd' {
+					t.Fatalf("%s: offers to remove a member that is not dead: %+v", letters, voter)
 				}
 			}
 		}
 	}
+}
+
+func votersInTheWay(why *reason.Reason) []reason.UnhealthyVoter {
+	if why == nil {
+		return nil
+	}
+	switch facts := why.Typed.(type) {
+	case reason.TooFewHealthyVoters:
+		return facts.Unhealthy
+	case reason.AnotherVoterUnhealthy:
+		return facts.Unhealthy
+	}
+	return nil
 }
 
 func TestToleranceIsTheFailuresThatAVoteSurvives(t *testing.T) {
@@ -100,7 +115,8 @@ func TestToleranceIsTheFailuresThatAVoteSurvives(t *testing.T) {
 }
 
 func TestJudgeRefusesAMemberThatIsNotListed(t *testing.T) {
-	if _, refusal := (quorum.Case{Etcd: etcdOf("hhhhh"), Target: 9}).Judge(); refusal == nil || refusal.Code != codes.MembershipChanged {
+	_, refusal := quorum.Case{Etcd: etcdOf("hhhhh"), Target: 9}.Judge()
+	if refusal == nil || refusal.Code != codes.MembershipChanged {
 		t.Errorf("got %v, want MembershipChanged", refusal)
 	}
 }

@@ -22,8 +22,8 @@ type Members struct {
 	// Quorum means that the member list is from a quorum read.
 	Quorum bool `json:"quorum"`
 	// Tolerance is nil where health was not measured, as in saved output.
-	Tolerance *op.Tolerance  `json:"tolerance,omitempty"`
-	Rows      []observed.Row `json:"rows"`
+	Tolerance *op.Tolerance `json:"tolerance,omitempty"`
+	Rows      []explain.Row `json:"rows"`
 	// Warnings says what is stale, missing or amiss in the cluster as a whole.
 	Warnings []string    `json:"warnings,omitempty"`
 	Match    *Match      `json:"match,omitempty"`
@@ -60,22 +60,23 @@ func MembersOf(findings observed.Findings) Members {
 		}
 		return row
 	}
-	m.Rows = []observed.Row{}
+	m.Rows = []explain.Row{}
 	for _, row := range identify.Join(hosts, snapshot) {
-		m.Rows = append(m.Rows, judged(row))
+		m.Rows = append(m.Rows, explain.RowOf(judged(row)))
 	}
-	slices.SortStableFunc(m.Rows, func(a, b observed.Row) int {
+	slices.SortStableFunc(m.Rows, func(a, b explain.Row) int {
 		return strings.Compare(strings.ToLower(a.Name()), strings.ToLower(b.Name()))
 	})
 	if findings.Request.Host == "" {
 		return m
 	}
 	found, refusal := identify.Lookup(findings)
-	if m.Refusal = refusal; refusal != nil {
+	writer := explain.Writer{Cluster: findings.Facts.Cluster, Selector: findings.Facts.Selector}
+	if m.Refusal = writer.Refusal(refusal); refusal != nil {
 		return m
 	}
 	row := judged(found.Row)
-	m.Match = &Match{MemberID: found.MemberID, EtcdMembers: []string{}, Verdict: row.Verdict, Evidence: found.Evidence, asked: findings.Request.Host, row: row}
+	m.Match = &Match{MemberID: found.MemberID, EtcdMembers: []string{}, Verdict: row.Verdict, Evidence: writer.Remark(found.Evidence), asked: findings.Request.Host, row: row}
 	if row.Node != nil {
 		m.Match.Node = row.Node.Name
 	}
@@ -147,7 +148,7 @@ func (m Members) Text(style Style) string {
 	table := [][]span{cells(faint, "MEMBER ID", "NAME", "PEER ADDRESS", "ROLE", "ETCDMEMBER", "NODE", "HOST", "VERDICT")}
 	var remarks []string
 	for _, row := range m.Rows {
-		table = append(table, memberCells(row))
+		table = append(table, memberCells(row.Row))
 		for _, remark := range remarksOn(row) {
 			remarks = append(remarks, row.Name()+": "+remark)
 		}
@@ -231,7 +232,7 @@ func nodeStates(node k8s.Node) []string {
 	return states
 }
 
-func remarksOn(row observed.Row) []string {
+func remarksOn(row explain.Row) []string {
 	remarks := slices.Concat(row.Conflicts, row.Notes)
 	if condition := row.Condition; condition.Health != raft.Healthy && condition.Reason != "" {
 		remarks = append(remarks, condition.Reason)
@@ -257,7 +258,7 @@ func (p *page) match(match Match, store string) {
 	add := func(label string, key observed.Key, format string, args ...any) {
 		line := []span{{faint, label}, {plain, fmt.Sprintf(format, args...)}}
 		if key != "" {
-			line[1].text += "; joined by " + string(key)
+			line[1].text += "; matched by " + string(key)
 		}
 		table = append(table, line)
 	}

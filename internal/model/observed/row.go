@@ -9,7 +9,7 @@ import (
 	"github.com/unseat/unseat/internal/model/raft"
 )
 
-// Key is the evidence that joined two things.
+// Key is the evidence that matched two things.
 type Key string
 
 // The keys, strongest first.
@@ -59,8 +59,8 @@ type Row struct {
 
 	Verdict Verdict `json:"verdict"`
 	// Conflicts says where the sources contradict each other; Notes explains what only looks odd.
-	Conflicts []string `json:"conflicts,omitempty"`
-	Notes     []string `json:"notes,omitempty"`
+	Conflicts []Conflict `json:"conflictFacts,omitempty"`
+	Notes     []Note     `json:"noteFacts,omitempty"`
 }
 
 // MemberID returns the ID of the row's member, or zero.

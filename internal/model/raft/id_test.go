@@ -9,13 +9,16 @@ import (
 )
 
 func TestParseID(t *testing.T) {
-	for text, want := range map[string]raft.ID{"c3": 0xc3, " 0xC3\n": 0xc3, "00000000000000c3": 0xc3, "10": 0x10, "ffffffffffffffff": 1<<64 - 1} {
+	for text, want := range map[string]raft.ID{
+		"c3": 0xc3, " 0xC3\n": 0xc3, "00000000000000c3": 0xc3, "10": 0x10, "ffffffffffffffff": 1<<64 - 1,
+	} {
 		if got, err := raft.ParseID(text); got != want || err != nil {
 			t.Errorf("%q: got %s, %v; want %s", text, got, err, want)
 		}
 	}
 	for text, want := range map[string]string{
-		"": "not a hex", "0": "not a hex", "-1": "not a hex", "cp3": "not a hex", "1e+19": "not a hex", "1ffffffffffffffff": "not a hex",
+		"": "not a hex", "0": "not a hex", "-1": "not a hex", "cp3": "not a hex",
+		"1e+19": "not a hex", "1ffffffffffffffff": "not a hex",
 		"10276657743932975437": "write 8e9e05c52164694d",
 	} {
 		if _, err := raft.ParseID(text); err == nil || !strings.Contains(err.Error(), want) {

@@ -185,7 +185,7 @@ func (r Recovery) lookAndRevive(
 	if err != nil {
 		return findings, revived, err
 	}
-	if refusal := identify.Legible(findings); refusal != nil {
+	if refusal := identify.OneCluster(findings); refusal != nil {
 		return findings, revived, refusal
 	}
 	if refusal := quorum.Writable(findings.Snapshot.Etcd); refusal != nil {

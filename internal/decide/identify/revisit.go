@@ -7,25 +7,25 @@ import (
 	"github.com/unseat/unseat/internal/model/raft"
 )
 
-// Torn returns the hosts to read again: those whose member runs although their service does not.
+// ToReadAgain returns the hosts to read again: those whose member runs although their service does not.
 // A look takes time, so a service that stopped or started during it seems the same.
-func Torn(hosts []hostinfo.Host, etcd observed.Etcd) []hostinfo.Host {
-	var torn []hostinfo.Host
+func ToReadAgain(hosts []hostinfo.Host, etcd observed.Etcd) []hostinfo.Host {
+	var again []hostinfo.Host
 	for _, host := range hosts {
 		if host.Service != nil && outsideService(host, etcd) {
-			torn = append(torn, hostinfo.Host{
+			again = append(again, hostinfo.Host{
 				Key:          host.Key,
 				Listing:      host.Listing,
 				Installation: hostinfo.Installation{DataDir: host.DataDir},
 			})
 		}
 	}
-	return torn
+	return again
 }
 
 func outsideService(host hostinfo.Host, etcd observed.Etcd) bool {
 	_, answers := etcd.Identities[host.Key]
-	return (host.EtcdRunning || answers) && (host.Service == nil || !host.Service.Active)
+	return (host.EtcdRunning || answers) && !serviceRuns(host)
 }
 
 // Unvisited returns the peer addresses that are worth a login: those of members that may be alive,
