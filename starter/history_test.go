@@ -19,7 +19,9 @@ type brokenOff struct {
 	read   int64
 }
 
-func (b *brokenOff) GetWorkflowHistory(context.Context, string, string, bool, enums.HistoryEventFilterType) client.HistoryEventIterator {
+func (b *brokenOff) GetWorkflowHistory(
+	context.Context, string, string, bool, enums.HistoryEventFilterType,
+) client.HistoryEventIterator {
 	b.read = 0
 	return b
 }

@@ -14,7 +14,8 @@ import (
 	"github.com/unseat/unseat/workflows"
 )
 
-// removingCP3 is a run that was confirmed at a terminal. Its host shares a bridge's address with cp2, and holds a floating one.
+// removingCP3 is a run that was confirmed at a terminal.
+// Its host shares a bridge's address with cp2, and holds a floating one.
 func removingCP3() Run {
 	plan := &op.Plan{
 		Subject: claims.Subject{Name: "cp3", MemberID: 0xc3, Names: netname.NamesOf("cp3", "node-3")},
@@ -45,20 +46,25 @@ func TestOnlyTheSameRequestResumes(t *testing.T) {
 		request workflows.Request
 		refusal string
 	}{
-		"as it was typed":           {workflows.Request{Host: "cp3", Reset: true}, ""},
-		"as it was suggested":       {workflows.Request{Host: "cp3", MemberID: 0xc3, Reset: true}, ""},
-		"by member ID alone":        {workflows.Request{MemberID: 0xc3, Reset: true}, ""},
-		"by its node's name":        {workflows.Request{Host: "Node-3", Reset: true}, ""},
-		"by its SSH address":        {workflows.Request{Host: "192.0.2.3", Reset: true}, ""},
-		"by its peer address":       {workflows.Request{Host: "10.0.0.3", Reset: true}, ""},
-		"with a default spelt out":  {workflows.Request{Host: "cp3", Reset: true, DrainTimeout: op.Duration(op.DefaultDrainTimeout)}, ""},
+		"as it was typed":     {workflows.Request{Host: "cp3", Reset: true}, ""},
+		"as it was suggested": {workflows.Request{Host: "cp3", MemberID: 0xc3, Reset: true}, ""},
+		"by member ID alone":  {workflows.Request{MemberID: 0xc3, Reset: true}, ""},
+		"by its node's name":  {workflows.Request{Host: "Node-3", Reset: true}, ""},
+		"by its SSH address":  {workflows.Request{Host: "192.0.2.3", Reset: true}, ""},
+		"by its peer address": {workflows.Request{Host: "10.0.0.3", Reset: true}, ""},
+		"with a default spelt out": {
+			workflows.Request{Host: "cp3", Reset: true, DrainTimeout: op.Duration(op.DefaultDrainTimeout)}, "",
+		},
 		"another host":              {workflows.Request{Host: "cp2", Reset: true}, "cp2 must wait"},
 		"another host, the same ID": {workflows.Request{Host: "cp2", MemberID: 0xc3, Reset: true}, "must wait"},
 		"the same name, another ID": {workflows.Request{Host: "cp3", MemberID: 0xc4, Reset: true}, "must wait"},
 		"an address that all have":  {workflows.Request{Host: "172.17.0.1", Reset: true}, "must wait"},
 		"a floating address":        {workflows.Request{Host: "192.0.2.100", Reset: true}, "must wait"},
 		"a flag less":               {workflows.Request{Host: "cp3"}, "the run has --reset, and this command does not"},
-		"another time-out":          {workflows.Request{Host: "cp3", Reset: true, DrainTimeout: op.Duration(time.Minute)}, "this command has --drain-timeout 1m0s"},
+		"another time-out": {
+			workflows.Request{Host: "cp3", Reset: true, DrainTimeout: op.Duration(time.Minute)},
+			"this command has --drain-timeout 1m0s",
+		},
 	} {
 		c.request.Cluster = "prod"
 		refusal := removingCP3().Conflict(c.request, []string{"-c", "my file"})
@@ -68,10 +74,13 @@ func TestOnlyTheSameRequestResumes(t *testing.T) {
 			}
 			continue
 		}
-		if text := refusal.Message + strings.Join(refusal.Evidence, "\n"); c.refusal == "" || refusal.Code != codes.Busy || !strings.Contains(text, c.refusal) {
+		text := refusal.Message + strings.Join(refusal.Evidence, "\n")
+		if c.refusal == "" || refusal.Code != codes.Busy || !strings.Contains(text, c.refusal) {
 			t.Errorf("%s: got %+v, want %q", name, refusal, c.refusal)
 		}
-		if want := "To resume it:\nunseat remove cp3 -c 'my file' --member-id c3 --reset\nTo cancel it:\nunseat cancel r1 -c 'my file'"; refusal.Next != want {
+		want := "To resume it:\nunseat remove cp3 -c 'my file' --member-id c3 --reset\n" +
+			"To cancel it:\nunseat cancel r1 -c 'my file'"
+		if refusal.Next != want {
 			t.Errorf("%s: the way on is %q, want %q", name, refusal.Next, want)
 		}
 	}
@@ -82,7 +91,10 @@ func TestABatchResumesWithItsOwnPinsOrNone(t *testing.T) {
 		return workflows.Request{Cluster: "prod", Hosts: []string{"cp4", "cp5"}, MemberIDs: pins}
 	}
 	for _, started := range []workflows.Request{batch(), batch(0xd4, 0xe5)} {
-		run := Run{Ref: Ref{WorkflowID("prod"), "r1"}, Status: workflows.Status{Request: started, MemberIDs: []raft.ID{0xd4, 0xe5}}}
+		run := Run{
+			Ref:    Ref{WorkflowID("prod"), "r1"},
+			Status: workflows.Status{Request: started, MemberIDs: []raft.ID{0xd4, 0xe5}},
+		}
 		for _, again := range []workflows.Request{batch(), batch(0xe5, 0xd4)} {
 			if refusal := run.Conflict(again, nil); refusal != nil {
 				t.Errorf("%v after %v: %v", again.MemberIDs, started.MemberIDs, refusal)

@@ -53,7 +53,9 @@ func OpenDirectory(path string, options DirectoryOptions) (*Directory, error) {
 		return nil, err
 	}
 	logger := cmp.Or(options.Logger, zap.NewNop())
-	d.clients = connect.NewClients(remote.NewPool(remote.Options{Logger: logger, IdleTimeout: options.IdleTimeout}), logger)
+	d.clients = connect.NewClients(remote.NewPool(remote.Options{
+		Logger: logger, IdleTimeout: options.IdleTimeout,
+	}), logger)
 	return d, nil
 }
 

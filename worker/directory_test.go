@@ -39,26 +39,33 @@ func open(t *testing.T, files map[string]string) (string, *worker.Directory) {
 
 func wantRefusal(t *testing.T, err error, code workflows.Code, mention string) {
 	t.Helper()
-	if refusal, ok := errors.AsType[*workflows.Refusal](err); !ok || refusal.Code != code || !strings.Contains(refusal.Message, mention) {
+	refusal, ok := errors.AsType[*workflows.Refusal](err)
+	if !ok || refusal.Code != code || !strings.Contains(refusal.Message, mention) {
 		t.Errorf("got %v, want %s with %q", err, code, mention)
 	}
 }
 
 func TestAClusterNameIsNeverAPath(t *testing.T) {
 	dir, clusters := open(t, map[string]string{
-		"prod.yaml": inventory, "test.yml": inventory, "../outside.yaml": inventory, "below/deep.yaml": inventory, ".hidden.yaml": inventory, "prod.yaml~": inventory,
+		"prod.yaml": inventory, "test.yml": inventory, "../outside.yaml": inventory, "below/deep.yaml": inventory,
+		".hidden.yaml": inventory, "prod.yaml~": inventory,
 	})
 	if names, err := clusters.Names(); !slices.Equal(names, []string{"prod", "test"}) {
 		t.Errorf("the clusters are %q, %v", names, err)
 	}
-	for _, name := range []string{"../outside", "below/deep", "./prod", filepath.Join(dir, "prod"), "prod.yaml", "PROD", "pro*", ".hidden", "-", ""} {
+	for _, name := range []string{
+		"../outside", "below/deep", "./prod", filepath.Join(dir, "prod"), "prod.yaml", "PROD", "pro*", ".hidden", "-",
+		"",
+	} {
 		_, err := clusters.Find(name)
 		wantRefusal(t, err, workflows.UnknownCluster, name)
 	}
 }
 
 func TestABadFileSpoilsOnlyItsClusterUntilItIsMended(t *testing.T) {
-	dir, clusters := open(t, map[string]string{"prod.yaml": inventory, "bad.yaml": "hosts: [", "twice.yaml": inventory, "twice.yml": inventory})
+	dir, clusters := open(t, map[string]string{
+		"prod.yaml": inventory, "bad.yaml": "hosts: [", "twice.yaml": inventory, "twice.yml": inventory,
+	})
 	_, err := clusters.Find("bad")
 	wantRefusal(t, err, workflows.BadInventory, "bad.yaml")
 	_, err = clusters.Find("twice")

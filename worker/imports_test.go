@@ -12,7 +12,8 @@ const module = "github.com/unseat/unseat/"
 // linked returns all that a package of ours links from outside the standard library.
 func linked(t *testing.T, name string) []string {
 	t.Helper()
-	output, err := exec.Command("go", "list", "-deps", "-f", "{{if not .Standard}}{{.ImportPath}}{{end}}", module+name).Output()
+	output, err := exec.Command("go", "list", "-deps", "-f", "{{if not .Standard}}{{.ImportPath}}{{end}}",
+		module+name).Output()
 	if err != nil {
 		t.Fatalf("go list %s: %v", name, err)
 	}

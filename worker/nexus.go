@@ -17,12 +17,16 @@ import (
 func RegisterNexus(registry sdkworker.NexusServiceRegistry) {
 	service := nexus.NewService(workflows.NexusService)
 	service.MustRegister(temporalnexus.MustNewWorkflowRunOperationWithOptions(
-		temporalnexus.WorkflowRunOperationOptions[json.RawMessage, workflows.Result]{Name: workflows.NexusOperation, Handler: startForNexus}))
+		temporalnexus.WorkflowRunOperationOptions[json.RawMessage, workflows.Result]{
+			Name: workflows.NexusOperation, Handler: startForNexus,
+		}))
 	registry.RegisterNexusService(service)
 }
 
 // startForNexus passes the input on as it came, so that the workflow refuses a bad one in its own words.
-func startForNexus(ctx context.Context, input json.RawMessage, call nexus.StartOperationOptions) (temporalnexus.WorkflowHandle[workflows.Result], error) {
+func startForNexus(
+	ctx context.Context, input json.RawMessage, call nexus.StartOperationOptions,
+) (temporalnexus.WorkflowHandle[workflows.Result], error) {
 	// A call that is sent again has the same ID, and so starts no second run.
 	options := client.StartWorkflowOptions{ID: "unseat-nexus-" + call.RequestID}
 	var request workflows.Request

@@ -80,7 +80,9 @@ func Options() sdkworker.Options {
 // Register adds the workflows and their activities to a worker.
 func Register(registry sdkworker.Registry, config Config) {
 	RegisterWorkflows(registry)
-	registry.RegisterActivity(&activities.Activities{Clusters: config.Clusters, Logger: cmp.Or(config.Logger, zap.NewNop())})
+	registry.RegisterActivity(&activities.Activities{
+		Clusters: config.Clusters, Logger: cmp.Or(config.Logger, zap.NewNop()),
+	})
 	registry.RegisterActivityWithOptions(func() error { return nil },
 		activity.RegisterOptions{Name: workflows.PingActivity})
 }

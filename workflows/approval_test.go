@@ -23,7 +23,9 @@ func TestOnlyAGoodUpdateApproves(t *testing.T) {
 		digest := s.answer().Digest
 		s.update(workflows.ApproveName, workflows.Approval{Digest: "0123", Approver: "stale"}, "read the plan again")
 		s.update(workflows.ApproveName, workflows.Approval{Digest: digest, Approver: " "}, "no approver")
-		s.update(workflows.ApproveName, workflows.Approval{Digest: digest, Approver: "wordy", Reason: strings.Repeat("x", 5000)}, "longer than")
+		s.update(workflows.ApproveName, workflows.Approval{
+			Digest: digest, Approver: "wordy", Reason: strings.Repeat("x", 5000),
+		}, "longer than")
 	})
 	s.at(2, func() {
 		if status := s.status(); status.Step != op.Approve || status.Done {
@@ -33,7 +35,8 @@ func TestOnlyAGoodUpdateApproves(t *testing.T) {
 		s.update(workflows.ApproveName, s.answer(), "")
 	})
 	result := s.run(workflows.RemoveControllerType, needsApproval)
-	if result.Outcome != workflows.Removed || result.Approval.Approver != "on call" || result.Approval.Reason != "change 7" {
+	if result.Outcome != workflows.Removed || result.Approval.Approver != "on call" ||
+		result.Approval.Reason != "change 7" {
 		t.Errorf("got %+v", result)
 	}
 	s.wantSteps(removalOf("cp3")...)
@@ -62,16 +65,23 @@ func TestARunThatIsNotApprovedChangesNothing(t *testing.T) {
 		code workflows.Code
 		want string
 	}{
-		"rejected by update": {func(s *stage) { s.update(workflows.RejectName, s.answer(), "") }, workflows.NotApproved, "on call rejected the removal of cp3 (member 3) [change 7]"},
-		"rejected by signal": {func(s *stage) { s.SignalWorkflow(workflows.RejectName, s.answer()) }, workflows.NotApproved, "on call rejected"},
-		"cancelled":          {func(s *stage) { s.CancelWorkflow() }, workflows.Cancelled, "cp3"},
-		"nobody answers":     {func(*stage) {}, workflows.NotApproved, "within " + time.Hour.String()},
+		"rejected by update": {
+			func(s *stage) { s.update(workflows.RejectName, s.answer(), "") }, workflows.NotApproved,
+			"on call rejected the removal of cp3 (member 3) [change 7]",
+		},
+		"rejected by signal": {
+			func(s *stage) { s.SignalWorkflow(workflows.RejectName, s.answer()) }, workflows.NotApproved,
+			"on call rejected",
+		},
+		"cancelled":      {func(s *stage) { s.CancelWorkflow() }, workflows.Cancelled, "cp3"},
+		"nobody answers": {func(*stage) {}, workflows.NotApproved, "within " + time.Hour.String()},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newStage(t)
 			s.facts.MustApprove = true // the request cannot opt out of the policy
 			s.at(59, func() { c.act(s) })
-			wantRefusal(t, s.run(workflows.RemoveControllerType, `{"cluster":"prod","host":"cp3","requireApproval":false}`), c.code, c.want, "Nothing was changed.")
+			wantRefusal(t, s.run(workflows.RemoveControllerType, `{"cluster":"prod","host":"cp3","requireApproval":false}`),
+				c.code, c.want, "Nothing was changed.")
 			s.wantSteps()
 		})
 	}
@@ -85,7 +95,8 @@ func TestAReplanNeedsANewApproval(t *testing.T) {
 		s.update(workflows.ApproveName, first, "")
 	})
 	s.at(2, func() { s.update(workflows.ApproveName, first, "read the plan again") })
-	wantRefusal(t, s.run(workflows.RemoveControllerType, `{"cluster":"prod","host":"cp3","requireApproval":true,"replan":true}`), workflows.NotApproved)
+	wantRefusal(t, s.run(workflows.RemoveControllerType,
+		`{"cluster":"prod","host":"cp3","requireApproval":true,"replan":true}`), workflows.NotApproved)
 	s.wantSteps()
 }
 
@@ -104,13 +115,15 @@ func TestAnApprovedPlanRunsOnlyIfFreshFactsStillGiveIt(t *testing.T) {
 func TestAReplanNeverPicksAnotherSubject(t *testing.T) {
 	t.Run("a confirmed plan whose name has passed to a successor", func(t *testing.T) {
 		s := newStage(t)
-		wantRefusal(t, s.run(workflows.RemoveControllerType, `{"cluster":"prod","host":"cp3","planDigest":"of its predecessor","replan":true}`), workflows.PlanChanged)
+		wantRefusal(t, s.run(workflows.RemoveControllerType,
+			`{"cluster":"prod","host":"cp3","planDigest":"of its predecessor","replan":true}`), workflows.PlanChanged)
 		s.wantSteps()
 	})
 	t.Run("a worker, which has no ID to pin", func(t *testing.T) {
 		s := newStage(t)
 		s.refusals["Claim worker"] = codes.MembershipChanged
-		wantRefusal(t, s.run(workflows.RemoveControllerType, `{"cluster":"prod","host":"worker","replan":true}`), workflows.MembershipChanged)
+		wantRefusal(t, s.run(workflows.RemoveControllerType, `{"cluster":"prod","host":"worker","replan":true}`),
+			workflows.MembershipChanged)
 		s.wantSteps("Claim worker", "Undo worker")
 	})
 }

@@ -22,7 +22,8 @@ func TestWhatAFailedAttemptDidIsRecordedOnce(t *testing.T) {
 	}, activity.RegisterOptions{Name: string(op.Cleanup), DisableAlreadyRegisteredCheck: true})
 
 	got := s.run(workflows.RemoveControllerType, `{"cluster":"prod","host":"cp3"}`).Changes
-	if want := []string{"Claim cp3", "StopHost cp3", "EtcdLeave cp3", "disabled it", "wiped it", "deleted its Node"}; !slices.Equal(got, want) {
+	want := []string{"Claim cp3", "StopHost cp3", "EtcdLeave cp3", "disabled it", "wiped it", "deleted its Node"}
+	if !slices.Equal(got, want) {
 		t.Errorf("the changes are %q, want %q", got, want)
 	}
 }

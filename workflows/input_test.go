@@ -39,7 +39,8 @@ func TestBadInputIsRefusedByNameBeforeAnyStep(t *testing.T) {
 // The Temporal CLI passes each --input as an argument of its own.
 func TestASecondInputIsNotIgnored(t *testing.T) {
 	s := newStage(t)
-	s.ExecuteWorkflow(workflows.RemoveControllerType, workflows.Request{Cluster: "prod", Host: "cp3"}, map[string]bool{"dryRun": true})
+	s.ExecuteWorkflow(workflows.RemoveControllerType, workflows.Request{Cluster: "prod", Host: "cp3"},
+		map[string]bool{"dryRun": true})
 	result, _ := workflows.ResultOf(s.GetWorkflowError())
 	wantRefusal(t, result, workflows.BadRequest, "one input")
 	s.wantSteps()
@@ -48,7 +49,8 @@ func TestASecondInputIsNotIgnored(t *testing.T) {
 func TestADryRunEndsWithItsPlan(t *testing.T) {
 	s := newStage(t)
 	s.facts.MustApprove = true
-	if result := s.run(workflows.RemoveControllerType, `{"cluster":"prod","host":"cp3","dryRun":true}`); result.Outcome != workflows.Planned || result.Plan.Subject.MemberID != 3 {
+	result := s.run(workflows.RemoveControllerType, `{"cluster":"prod","host":"cp3","dryRun":true}`)
+	if result.Outcome != workflows.Planned || result.Plan.Subject.MemberID != 3 {
 		t.Errorf("got %+v", result)
 	}
 	s.wantSteps()

@@ -156,7 +156,8 @@ func (s *stage) answer() workflows.Approval {
 func (s *stage) update(name string, answer workflows.Approval, rejection string) {
 	var got *string
 	s.UpdateWorkflow(name, "", &testsuite.TestUpdateCallback{
-		OnAccept: func() { got = new("") }, OnReject: func(err error) { got = new(err.Error()) }, OnComplete: func(any, error) {},
+		OnAccept: func() { got = new("") }, OnReject: func(err error) { got = new(err.Error()) },
+		OnComplete: func(any, error) {},
 	}, answer)
 	s.t.Cleanup(func() {
 		if got == nil {

@@ -106,5 +106,6 @@ func (c *console) Passphrase(keyPath string) ([]byte, error) {
 
 // TrustHostKey asks about a host key that nothing vouches for.
 func (c *console) TrustHostKey(host, fingerprint string) (bool, error) {
-	return c.confirm(c.keyboard.abandoned, fmt.Sprintf("Host %s is not in known_hosts. Its key is %s. Trust it?", host, fingerprint))
+	return c.confirm(c.keyboard.abandoned,
+		fmt.Sprintf("Host %s is not in known_hosts. Its key is %s. Trust it?", host, fingerprint))
 }

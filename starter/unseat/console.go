@@ -129,7 +129,8 @@ func (c *console) show(d document) error {
 }
 
 func (c *console) refuse(refusal *op.Refusal) {
-	_ = conclusion[map[string]*op.Refusal]{document: map[string]*op.Refusal{"refusal": refusal}, refusal: refusal}.to(c) // it only repeats the refusal
+	type wrapped = map[string]*op.Refusal
+	_ = conclusion[wrapped]{document: wrapped{"refusal": refusal}, refusal: refusal}.to(c) // it only repeats the refusal
 }
 
 func (c *console) close() {

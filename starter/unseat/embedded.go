@@ -39,12 +39,15 @@ func (a *app) openStore(ctx context.Context, b backend) (*session, error) {
 	local := &localTemporal{backend: b, server: server, logger: a.logger, mayAct: make(chan struct{})}
 	options := server.ClientOptions()
 	options.Identity, options.PayloadLimits.MemoSizeWarning = identity(), worker.MemoSizeWarning
-	options.ConnectionOptions.DialOptions = append(options.ConnectionOptions.DialOptions, grpc.WithChainUnaryInterceptor(local.holdActivities))
+	options.ConnectionOptions.DialOptions = append(options.ConnectionOptions.DialOptions,
+		grpc.WithChainUnaryInterceptor(local.holdActivities))
 	temporal, err := client.DialContext(ctx, options)
 	if err != nil {
 		return nil, errors.Join(err, server.Close())
 	}
-	return &session{starter.New(temporal, starter.Options{Namespace: embedded.Namespace, LocalWorker: true}), temporal, local}, nil
+	return &session{
+		starter.New(temporal, starter.Options{Namespace: embedded.Namespace, LocalWorker: true}), temporal, local,
+	}, nil
 }
 
 // work starts this process's worker, in embedded mode. From then on the store's run moves.
@@ -78,7 +81,10 @@ func (a *app) work(s *session, resumed starter.Run) (err error) {
 	return nil
 }
 
-func (l *localTemporal) holdActivities(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
+func (l *localTemporal) holdActivities(
+	ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker,
+	options ...grpc.CallOption,
+) error {
 	if method == workflowservice.WorkflowService_PollActivityTaskQueue_FullMethodName {
 		select {
 		case <-l.mayAct:

@@ -16,7 +16,8 @@ func newLogger(verbose bool, file *logFile) *zap.Logger {
 	encoding.EncodeTime = zapcore.ISO8601TimeEncoder
 	core := zapcore.NewCore(zapcore.NewJSONEncoder(encoding), zapcore.AddSync(file), zap.InfoLevel)
 	if verbose {
-		core = zapcore.NewTee(core, zapcore.NewCore(zapcore.NewConsoleEncoder(encoding), zapcore.Lock(os.Stderr), zap.InfoLevel))
+		core = zapcore.NewTee(core, zapcore.NewCore(zapcore.NewConsoleEncoder(encoding), zapcore.Lock(os.Stderr),
+			zap.InfoLevel))
 	}
 	logger := zap.New(core, zap.ErrorOutput(zapcore.AddSync(file)))
 

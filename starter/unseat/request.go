@@ -18,30 +18,41 @@ func requestFlags(flags *pflag.FlagSet, r *op.Request) {
 	flags.SortFlags = false
 	memberIDFlag(flags, r)
 	flags.BoolVar(&r.Gone, "gone", false, "the host is dead for good: neither stop it nor wait for it")
-	flags.BoolVar(&r.Reset, "reset", false, "wipe the distribution's data from the host afterwards, and delete its Machine if it has one")
-	flags.StringArrayVar(&r.Machines, "machine", nil, "in place of HOST, the Machine `NAMESPACE/NAME`, which has no node; repeatable")
-	flags.Func("machine-set", "in place of HOST, those Machines of the MachineSet `NAMESPACE/NAME` that never had an instance", func(name string) error {
+	flags.BoolVar(&r.Reset, "reset", false,
+		"wipe the distribution's data from the host afterwards, and delete its Machine if it has one")
+	flags.StringArrayVar(&r.Machines, "machine", nil,
+		"in place of HOST, the Machine `NAMESPACE/NAME`, which has no node; repeatable")
+	const setUsage = "in place of HOST, those Machines of the MachineSet `NAMESPACE/NAME` that never had an instance"
+	flags.Func("machine-set", setUsage, func(name string) error {
 		if r.MachineSet != "" {
 			return errors.New("give one MachineSet")
 		}
 		r.MachineSet = name
 		return nil
 	})
-	flags.BoolVar(&r.Release, "release", false, "consent to dropping the finalizer of a Machine that never had an instance; a VM could leak")
+	flags.BoolVar(&r.Release, "release", false,
+		"consent to dropping the finalizer of a Machine that never had an instance; a VM could leak")
 	flags.BoolVar(&r.AllowSingle, "allow-single", false, "consent to ending on one voter")
-	flags.BoolVar(&r.AllowDegraded, "allow-degraded", false, "consent to removing a live voter while another is down; quorum must still survive")
+	flags.BoolVar(&r.AllowDegraded, "allow-degraded", false,
+		"consent to removing a live voter while another is down; quorum must still survive")
 	flags.BoolVar(&r.Replan, "replan", false, "start over for the same member if the membership changes")
 	flags.BoolVar(&r.RequireApproval, "require-approval", false, "wait for 'unseat approve' before changing anything")
-	flags.DurationVar((*time.Duration)(&r.ApprovalTimeout), "approval-timeout", 0, fmt.Sprintf("how long to wait for the approval (default %s)", op.DefaultApprovalTimeout))
+	flags.DurationVar((*time.Duration)(&r.ApprovalTimeout), "approval-timeout", 0,
+		fmt.Sprintf("how long to wait for the approval (default %s)", op.DefaultApprovalTimeout))
 	flags.BoolVar(&r.NoBackup, "no-backup", false, "take no etcd snapshot first")
-	flags.DurationVar((*time.Duration)(&r.DrainTimeout), "drain-timeout", 0, fmt.Sprintf("how long the drain may take, and the deletion of a Machine (default %s)", op.DefaultDrainTimeout))
-	flags.BoolVar(&r.DeleteEmptydirData, "delete-emptydir-data", false, "consent to evicting pods whose emptyDir data will be lost")
-	flags.BoolVar(&r.DeleteUnmanagedPods, "delete-unmanaged-pods", false, "consent to evicting pods that no controller will replace")
+	flags.DurationVar((*time.Duration)(&r.DrainTimeout), "drain-timeout", 0,
+		fmt.Sprintf("how long the drain may take, and the deletion of a Machine (default %s)", op.DefaultDrainTimeout))
+	flags.BoolVar(&r.DeleteEmptydirData, "delete-emptydir-data", false,
+		"consent to evicting pods whose emptyDir data will be lost")
+	flags.BoolVar(&r.DeleteUnmanagedPods, "delete-unmanaged-pods", false,
+		"consent to evicting pods that no controller will replace")
 }
 
 func memberIDFlag(flags *pflag.FlagSet, r *op.Request) {
+	const usage = "the etcd member's `ID` in hex; no other is touched, whatever HOST has come to mean; " +
+		"with several hosts, once for each member"
 	// An empty value is an error: a script's unset variable must not drop the pin.
-	flags.Func("member-id", "the etcd member's `ID` in hex; no other is touched, whatever HOST has come to mean; with several hosts, once for each member", func(text string) error {
+	flags.Func("member-id", usage, func(text string) error {
 		id, err := raft.ParseID(text)
 		*r = r.Pinning(id)
 		return err

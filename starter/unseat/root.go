@@ -67,21 +67,27 @@ Exit status: 0 done; 1 failed; 2 bad input; 3 refused or cancelled, with the mem
 		PersistentPreRunE: a.prepare,
 	}
 	f, flags := &a.flags, root.PersistentFlags()
-	flags.StringArrayVarP(&f.configs, "config", "c", nil, "inventory `FILE`, folder or - for stdin; repeatable (default: k0sctl.yaml or mke4.yaml here)")
+	flags.StringArrayVarP(&f.configs, "config", "c", nil,
+		"inventory `FILE`, folder or - for stdin; repeatable (default: k0sctl.yaml or mke4.yaml here)")
 	flags.StringVarP(&f.output, "output", "o", formatText, "`FORMAT` of the result: text or json")
-	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "reach Kubernetes by this `FILE`, not by a controller's admin kubeconfig")
+	flags.StringVar(&f.kubeconfig, "kubeconfig", "",
+		"reach Kubernetes by this `FILE`, not by a controller's admin kubeconfig")
 	flags.StringVar(&f.context, "context", "", "`NAME` of the context in the kubeconfig")
-	flags.StringVar(&f.managementKubeconfig, "management-kubeconfig", "", "kubeconfig `FILE` of the cluster that has this one's Machines (default: this cluster)")
+	flags.StringVar(&f.managementKubeconfig, "management-kubeconfig", "",
+		"kubeconfig `FILE` of the cluster that has this one's Machines (default: this cluster)")
 	flags.StringVar(&f.managementContext, "management-context", "", "`NAME` of that cluster's context")
 	flags.StringVar(&f.backupDir, "backup-dir", "", "keep etcd backups in this `DIR` here, not on a surviving controller")
-	flags.StringVar(&f.stateDir, "state-dir", "", "`DIR` of the embedded Temporal's stores (default: unseat in the XDG state folder)")
-	flags.StringVar(&f.address, "address", "", "`HOST:PORT` of a Temporal server whose workers run the removal (default: embedded)")
+	flags.StringVar(&f.stateDir, "state-dir", "",
+		"`DIR` of the embedded Temporal's stores (default: unseat in the XDG state folder)")
+	flags.StringVar(&f.address, "address", "",
+		"`HOST:PORT` of a Temporal server whose workers run the removal (default: embedded)")
 	flags.StringVar(&f.namespace, "namespace", "", "`NAME` of the namespace on that server")
 	flags.StringVar(&f.profile, "profile", "", "`NAME` of the profile in Temporal's configuration file")
 	flags.StringVar(&f.taskQueue, "task-queue", "", "`NAME` of the workers' task queue (default: unseat)")
 	flags.StringVar(&f.cluster, "cluster", "", "`NAME` by which the workers know the cluster (default: the inventory's)")
 	flags.BoolVar(&f.verbose, "verbose", false, "write the log to stderr")
-	cobra.CheckErr(root.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{formatText, formatJSON}, cobra.ShellCompDirectiveNoFileComp)))
+	formats := cobra.FixedCompletions([]string{formatText, formatJSON}, cobra.ShellCompDirectiveNoFileComp)
+	cobra.CheckErr(root.RegisterFlagCompletionFunc("output", formats))
 
 	cobra.EnableCommandSorting = false
 	group := func(id, title string, commands ...*cobra.Command) {

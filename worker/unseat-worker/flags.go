@@ -36,7 +36,8 @@ func parseFlags(args []string) (f flags, err error) {
 	set.Usage = func() { fmt.Print(usage, set.FlagUsages()) }
 	set.StringVar(&f.clusters, "clusters", "", "`DIR`/NAME.yaml is the inventory of cluster NAME")
 	set.StringVar(&f.taskQueue, "task-queue", workflows.TaskQueue, "the task `queue` to poll")
-	set.StringVar(&f.listen, "listen", "", "serve /healthz, /readyz and /metrics at this `address`, such as 127.0.0.1:9464")
+	set.StringVar(&f.listen, "listen", "",
+		"serve /healthz, /readyz and /metrics at this `address`, such as 127.0.0.1:9464")
 	set.StringVar(&f.profile, "profile", "", "the `name` of a profile in temporal.toml")
 	set.DurationVar(&f.idleTimeout, "idle-timeout", time.Minute, "close an SSH connection that is unused for this long")
 	set.DurationVar(&f.stopTimeout, "stop-timeout", 20*time.Second, "on SIGTERM, let running steps finish for this long")

@@ -67,7 +67,9 @@ type fleetWorker struct {
 
 func run(ctx context.Context, flags flags, logger *zap.Logger) (err error) {
 	f := fleetWorker{metrics: metrics.New(), logger: logger}
-	f.clusters, err = worker.OpenDirectory(flags.clusters, worker.DirectoryOptions{Logger: logger, TaskQueue: flags.taskQueue, IdleTimeout: flags.idleTimeout})
+	f.clusters, err = worker.OpenDirectory(flags.clusters, worker.DirectoryOptions{
+		Logger: logger, TaskQueue: flags.taskQueue, IdleTimeout: flags.idleTimeout,
+	})
 	if err != nil {
 		return err
 	}
@@ -97,7 +99,9 @@ func run(ctx context.Context, flags flags, logger *zap.Logger) (err error) {
 	}
 
 	sdkworker.SetStickyWorkflowCacheSize(cachedRuns)
-	w := worker.New(f.temporal, flags.taskQueue, worker.Config{Clusters: f.clusters.Find, Logger: logger, StopTimeout: flags.stopTimeout})
+	w := worker.New(f.temporal, flags.taskQueue, worker.Config{
+		Clusters: f.clusters.Find, Logger: logger, StopTimeout: flags.stopTimeout,
+	})
 	worker.RegisterNexus(w)
 	stop := make(chan any)
 	context.AfterFunc(ctx, func() { close(stop) })

@@ -51,13 +51,16 @@ func suspects(latestFirst []starter.Run) []starter.Run {
 	seen := map[string]bool{}
 	return slices.DeleteFunc(latestFirst, func(run starter.Run) bool {
 		status := run.Status
-		claimed := slices.ContainsFunc(status.Steps, func(step op.StepStatus) bool { return step.Step == op.TakeClaim && !step.Failed })
+		claimed := slices.ContainsFunc(status.Steps, func(step op.StepStatus) bool {
+			return step.Step == op.TakeClaim && !step.Failed
+		})
 		if !claimed || seen[status.Request.Cluster] {
 			return true
 		}
 		seen[status.Request.Cluster] = true
 		refusal := status.Result.Refusal
-		kept := refusal != nil && slices.Contains([]codes.Code{codes.UndoFailed, codes.LeaveUnknown, codes.WorkLeft}, refusal.Code)
+		kept := refusal != nil &&
+			slices.Contains([]codes.Code{codes.UndoFailed, codes.LeaveUnknown, codes.WorkLeft}, refusal.Code)
 		return run.Open() || status.Done && !kept || status.Result.Plan == nil
 	})
 }
@@ -73,12 +76,16 @@ func (f fleetWorker) checkClaims(ctx context.Context, suspects []starter.Run, cl
 			continue // another queue's cluster, or one that has an alert of its own
 		}
 		findings, err := observe.New(site).Look(ctx, op.Request{Cluster: name, DryRun: true})
-		if hold := findings.Snapshot.Claim.Hold; err == nil && findings.Snapshot.APIProblem == "" && (hold == nil || hold.Holder.Run != run.Run) {
+		hold := findings.Snapshot.Claim.Hold
+		if err == nil && findings.Snapshot.APIProblem == "" && (hold == nil || hold.Holder.Run != run.Run) {
 			cleared[name] = run.Run
-			f.logger.Info("a run that ended short holds no claim", zap.String("cluster", name), zap.String("workflow", run.Workflow))
+			f.logger.Info("a run that ended short holds no claim", zap.String("cluster", name),
+				zap.String("workflow", run.Workflow))
 			continue
 		}
-		stranded = append(stranded, metrics.Stranded{Cluster: name, Node: measure.Node(*run.Status.Result.Plan), Workflow: run.Workflow})
+		stranded = append(stranded, metrics.Stranded{
+			Cluster: name, Node: measure.Node(*run.Status.Result.Plan), Workflow: run.Workflow,
+		})
 	}
 	f.metrics.SetStranded(stranded)
 }

@@ -29,7 +29,9 @@ func (f fleetWorker) serve(ctx context.Context, listener net.Listener) *http.Ser
 		}
 		fmt.Fprintln(w, "ok")
 	})
-	server := &http.Server{Handler: routes, ReadTimeout: httpTimeout, WriteTimeout: httpTimeout, ErrorLog: zap.NewStdLog(f.logger)}
+	server := &http.Server{
+		Handler: routes, ReadTimeout: httpTimeout, WriteTimeout: httpTimeout, ErrorLog: zap.NewStdLog(f.logger),
+	}
 	go func() {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			f.logger.Error("probes and metrics are no longer served", zap.Error(err))

@@ -1,7 +1,8 @@
 // Command replace is a worker of your own that hosts unseat, and a workflow that calls it.
 //
 //	replace -clusters DIR -provision ./provision.sh
-//	temporal workflow execute --type ReplaceController --task-queue replace --input '{"cluster":"prod","old":"cp3","new":"cp4"}'
+//	temporal workflow execute --type ReplaceController --task-queue replace \
+//	  --input '{"cluster":"prod","old":"cp3","new":"cp4"}'
 package main
 
 import (
@@ -22,7 +23,8 @@ const taskQueue = "replace"
 
 func main() {
 	clusters := flag.String("clusters", "", "the folder of inventories")
-	provision := flag.String("provision", "", "a program that takes CLUSTER and HOST, and joins that host as a controller; it may be run twice")
+	provision := flag.String("provision", "",
+		"a program that takes CLUSTER and HOST, and joins that host as a controller; it may be run twice")
 	flag.Parse()
 	if *clusters == "" || *provision == "" {
 		log.Fatal("give -clusters and -provision")

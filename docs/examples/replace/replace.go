@@ -43,7 +43,9 @@ func ReplaceController(ctx workflow.Context, in Replacement) (workflows.Result, 
 	}
 	removal.MemberID = before.MemberID
 
-	provisioning := workflow.WithActivityOptions(ctx, workflow.ActivityOptions{StartToCloseTimeout: time.Hour, RetryPolicy: &temporal.RetryPolicy{MaximumAttempts: 3}})
+	provisioning := workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
+		StartToCloseTimeout: time.Hour, RetryPolicy: &temporal.RetryPolicy{MaximumAttempts: 3},
+	})
 	if err := workflow.ExecuteActivity(provisioning, provisionActivity, in).Get(ctx, nil); err != nil {
 		return workflows.Result{}, err
 	}
@@ -52,7 +54,8 @@ func ReplaceController(ctx workflow.Context, in Replacement) (workflows.Result, 
 	deadline := workflow.Now(ctx).Add(joinTimeout)
 	for pause := time.Second; ; pause = min(2*pause, time.Minute) {
 		now, err := plan()
-		if err == nil && now.Plan.After.Healthy > before.Plan.After.Healthy && now.Plan.After.Voters > before.Plan.After.Voters {
+		if err == nil && now.Plan.After.Healthy > before.Plan.After.Healthy &&
+			now.Plan.After.Voters > before.Plan.After.Voters {
 			return workflows.RemoveAsChild(ctx, removal, children)
 		}
 		if workflow.Now(ctx).After(deadline) {

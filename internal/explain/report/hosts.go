@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/unseat/unseat/internal/host/inventory"
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/netname"
 	"github.com/unseat/unseat/internal/plumbing/english"
@@ -23,10 +22,10 @@ type Hosts struct {
 
 // Host is one entry of an inventory.
 type Host struct {
-	Address string         `json:"address"`
-	Port    int            `json:"port"`
-	User    string         `json:"user"`
-	Role    inventory.Role `json:"role"`
+	Address string `json:"address"`
+	Port    int    `json:"port"`
+	User    string `json:"user"`
+	Role    string `json:"role"`
 	// DataDir is empty unless the inventory gives it.
 	DataDir        string   `json:"dataDir"`
 	KubeletRootDir string   `json:"kubeletRootDir,omitempty"`
@@ -40,31 +39,17 @@ type Host struct {
 	Source         string   `json:"source,omitempty"`
 }
 
+// How to log in to a host whose entry does not say.
 const (
-	sshPort = 22
-	sshUser = "root"
+	DefaultPort = 22
+	DefaultUser = "root"
 )
 
-// HostsOf lists an inventory, with the defaults filled in.
-func HostsOf(inv *inventory.Inventory) Hosts {
-	hosts := Hosts{Cluster: inv.Name, Hosts: []Host{}, ExternalAddress: inv.ExternalAddress, RequireApproval: inv.Policy.RequireApproval, Forbid: inv.Policy.Forbid}
-	for _, entry := range inv.Hosts {
-		login := entry.Endpoint
-		host := Host{
-			Address: login.Address, Port: cmp.Or(login.Port, sshPort), User: cmp.Or(login.User, sshUser), KeyPath: login.KeyPath, Local: login.Local,
-			Role: entry.Role, DataDir: entry.DataDir, KubeletRootDir: entry.KubeletRootDir,
-			Hostname: entry.Hostname, PrivateAddress: entry.PrivateAddress, Windows: entry.Windows, Source: entry.Source,
-		}
-		if entry.Alias != login.Address {
-			host.Alias = entry.Alias
-		}
-		for bastion := login.Bastion; bastion != nil; bastion = bastion.Bastion {
-			host.Bastions = append(host.Bastions, bastion.String())
-		}
-		hosts.Hosts = append(hosts.Hosts, host)
-	}
-	return hosts
-}
+// The roles of a draft, as an inventory spells them.
+const (
+	roleControllerWorker = "controller+worker"
+	roleWorker           = "worker"
+)
 
 // Text is a table of the hosts.
 func (h Hosts) Text(style Style) string {
@@ -74,7 +59,9 @@ func (h Hosts) Text(style Style) string {
 	table := [][]span{cells(faint, "ADDRESS", "PORT", "USER", "ROLE", "OTHER NAMES", "DATA DIR", "ACCESS", "SOURCE")}
 	for _, host := range h.Hosts {
 		names := netname.NamesOf(host.Hostname, host.Alias, host.PrivateAddress)
-		table = append(table, cells(plain, host.Address, strconv.Itoa(host.Port), host.User, string(host.Role), names.String(), host.DataDir, host.access(), host.Source))
+		table = append(table, cells(plain,
+			host.Address, strconv.Itoa(host.Port), host.User, host.Role,
+			names.String(), host.DataDir, host.access(), host.Source))
 	}
 	p.table("", table)
 	var settings []string
@@ -110,12 +97,14 @@ type Draft struct {
 func DraftOf(nodes []k8s.Node) Draft {
 	controllers, workers := []Host{}, []Host{}
 	for _, node := range nodes {
-		host := Host{Address: node.Name, Port: sshPort, User: sshUser, Role: inventory.ControllerWorker, Hostname: node.Name}
+		host := Host{
+			Address: node.Name, Port: DefaultPort, User: DefaultUser, Role: roleControllerWorker, Hostname: node.Name,
+		}
 		if len(node.InternalIPs) > 0 {
 			host.Address = node.InternalIPs[0]
 		}
 		if node.Worker {
-			host.Role = inventory.Worker
+			host.Role = roleWorker
 			workers = append(workers, host)
 		} else {
 			controllers = append(controllers, host)

@@ -47,7 +47,8 @@ func (l *Live) Frame(style Style, steps []op.StepStatus, now time.Time) string {
 			lasting.endedStep(step)
 		default:
 			if step.LastError != "" && (step.LastError != was.LastError || step.Attempt != was.Attempt) {
-				lasting.step(span{wary, "retry"}, step, now, span{plain, fmt.Sprintf("attempt %d; last error: %s", step.Attempt, step.LastError)})
+				remark := fmt.Sprintf("attempt %d; last error: %s", step.Attempt, step.LastError)
+				lasting.step(span{wary, "retry"}, step, now, span{plain, remark})
 			}
 			if style.Width > 0 {
 				passing.runningStep(step, now)
@@ -81,7 +82,8 @@ const stepIndent = "                               "
 func (p *page) step(mark span, step op.StepStatus, until time.Time, remark span) {
 	mark.text = fmt.Sprintf("  %-5s", mark.text)
 	first, rest, _ := strings.Cut(remark.text, "\n")
-	p.spans(mark, span{plain, fmt.Sprintf("  %-12s", step.Step)}, span{faint, fmt.Sprintf("%8s  ", elapsed(until.Sub(step.Began)))}, span{remark.tone, first})
+	took := span{faint, fmt.Sprintf("%8s  ", elapsed(until.Sub(step.Began)))}
+	p.spans(mark, span{plain, fmt.Sprintf("  %-12s", step.Step)}, took, span{remark.tone, first})
 	for line := range strings.Lines(rest) {
 		p.line(remark.tone, "%s%s", stepIndent, strings.TrimSuffix(line, "\n"))
 	}
@@ -93,7 +95,8 @@ func (p *page) endedStep(step op.StepStatus) {
 		// The refusal that follows gives the cause in full.
 		p.step(span{bad, "FAIL"}, step, step.Ended, span{plain, step.LastError})
 	case step.Attempt > 1:
-		p.step(span{good, "ok"}, step, step.Ended, span{faint, strings.TrimSpace(fmt.Sprintf("(attempt %d) %s", step.Attempt, step.Detail))})
+		remark := strings.TrimSpace(fmt.Sprintf("(attempt %d) %s", step.Attempt, step.Detail))
+		p.step(span{good, "ok"}, step, step.Ended, span{faint, remark})
 	default:
 		p.step(span{good, "ok"}, step, step.Ended, span{faint, step.Detail})
 	}

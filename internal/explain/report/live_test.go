@@ -38,7 +38,8 @@ func TestATerminalErasesJustWhatItDrew(t *testing.T) {
 		t.Fatalf("want one line for Backup and three for Drain: %q", first)
 	}
 	steps[0].Ended = after(0.25)
-	if second := live.Frame(style, steps, after(1)); !strings.HasPrefix(second, "\r\x1b[4A\x1b[J  ok     Backup         250ms\n") {
+	second := live.Frame(style, steps, after(1))
+	if !strings.HasPrefix(second, "\r\x1b[4A\x1b[J  ok     Backup         250ms\n") {
 		t.Errorf("Backup's line does not replace the four: %q", second)
 	}
 	if got := live.Clear() + live.Clear(); got != "\r\x1b[3A\x1b[J" {

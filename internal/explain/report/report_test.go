@@ -16,7 +16,6 @@ import (
 
 	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/host/inventory"
-	"github.com/unseat/unseat/internal/host/remote"
 	"github.com/unseat/unseat/internal/model/claims"
 	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/hostinfo"
@@ -38,7 +37,9 @@ func after(seconds float64) time.Time { return noon.Add(time.Duration(seconds * 
 func ailing(third string) observed.Findings {
 	f := observed.Findings{Facts: observed.Facts{Cluster: "prod"}}
 	etcd := &f.Snapshot.Etcd
-	*etcd = observed.Etcd{Quorum: true, Leader: 0xc1, Conditions: map[raft.ID]raft.Condition{}, Identities: map[string]raft.Identity{}}
+	*etcd = observed.Etcd{
+		Quorum: true, Leader: 0xc1, Conditions: map[raft.ID]raft.Condition{}, Identities: map[string]raft.Identity{},
+	}
 	etcd.ClusterID, f.Snapshot.RecordsKept = 0xabc, true
 	for i, name := range []string{"cp1", "cp2", third, "old"} {
 		id, address := raft.ID(0xc1+i), fmt.Sprint("192.0.2.", i+1)
@@ -58,10 +59,14 @@ func ailing(third string) observed.Findings {
 			node.Ready, node.Cordoned = "Unknown", true
 		}
 		if i < 3 {
-			etcd.Members = append(etcd.Members, raft.Member{ID: id, Name: name, PeerURLs: []string{"https://" + address + ":2380"}})
+			etcd.Members = append(etcd.Members, raft.Member{
+				ID: id, Name: name, PeerURLs: []string{"https://" + address + ":2380"},
+			})
 			f.Facts.Hosts, f.Snapshot.Nodes = append(f.Facts.Hosts, host), append(f.Snapshot.Nodes, node)
 		}
-		f.Snapshot.Records = append(f.Snapshot.Records, k8s.Record{Object: k8s.Object{Kind: "EtcdMember", Name: name}, MemberID: id, PeerAddress: address, Joined: "True"})
+		f.Snapshot.Records = append(f.Snapshot.Records, k8s.Record{
+			Object: k8s.Object{Kind: "EtcdMember", Name: name}, MemberID: id, PeerAddress: address, Joined: "True",
+		})
 	}
 	return f
 }
@@ -77,7 +82,9 @@ func reports(style Style, name string) map[string]string {
 	stale := ailing(name)
 	stale.Snapshot.Etcd.Quorum, stale.Snapshot.Etcd.Conditions, stale.Snapshot.Etcd.Leader = false, nil, 0
 	stale.Snapshot.Objects, stale.Snapshot.APIProblem = observed.Objects{}, "etcd has no quorum"
-	noList := observed.Findings{Facts: offline.Facts, Snapshot: observed.Snapshot{Objects: observed.Objects{Records: live.Snapshot.Records}}}
+	noList := observed.Findings{
+		Facts: offline.Facts, Snapshot: observed.Snapshot{Objects: observed.Objects{Records: live.Snapshot.Records}},
+	}
 
 	plan := op.Plan{
 		Cluster:  "prod",
@@ -115,7 +122,9 @@ func reports(style Style, name string) map[string]string {
 	leaveFirst.Order, leaveFirst.Leads, leaveFirst.Wipe, leaveFirst.Drain = op.LeaveFirst, false, false, nil
 	result := op.Result{
 		Outcome: op.Removed, Cluster: "prod", Host: name, MemberID: 0xc3, Plan: &plan,
-		Membership: &raft.Membership{Members: members.Members[:2]}, Approval: &op.Approval{Approver: "ops@laptop", Reason: "change 4711"},
+		Membership: &raft.Membership{Members: members.Members[:2]}, Approval: &op.Approval{
+			Approver: "ops@laptop", Reason: "change 4711",
+		},
 		Backup:  &op.BackupFile{Host: "cp1", Path: "/var/backups/etcd.db", Size: 3 << 20, SHA256: "00ff"},
 		Changes: []string{"deleted Node " + name}, FollowUps: []string{"Drop " + name + " from the inventory."},
 	}
@@ -129,17 +138,33 @@ func reports(style Style, name string) map[string]string {
 	}
 	steps := []op.StepStatus{
 		{Progress: op.Progress{Step: op.Backup, Attempt: 2, LastError: name + " hung up"}, Began: noon, Ended: after(1.5)},
-		{Progress: op.Progress{Step: op.Drain, Attempt: 3, LastError: name + " timed out", Detail: "node " + name + ": 1 of 4 pods evicted"}, Began: noon},
+		{
+			Progress: op.Progress{
+				Step: op.Drain, Attempt: 3, LastError: name + " timed out", Detail: "node " + name + ": 1 of 4 pods evicted",
+			},
+			Began: noon,
+		},
 	}
-	done := Run{Workflow: "unseat-remove-prod", Run: "r1", StartedBy: "ops@laptop", Started: noon, Ended: after(75), Status: op.Status{
-		Request: op.Request{Cluster: "prod", Host: name, Reset: true, PlanDigest: plan.Digest}, Steps: steps[:1], Result: result,
-	}}
-	interrupted := Run{Workflow: done.Workflow, Run: "r2", Started: after(100), Interrupted: true, Next: "To resume it:\n" + remove,
+	done := Run{Workflow: "unseat-remove-prod", Run: "r1", StartedBy: "ops@laptop", Started: noon, Ended: after(75),
+		Status: op.Status{
+			Request: op.Request{
+				Cluster: "prod", Host: name, Reset: true, PlanDigest: plan.Digest,
+			}, Steps: steps[:1], Result: result,
+		}}
+	interrupted := Run{Workflow: done.Workflow, Run: "r2", Started: after(100), Interrupted: true,
+		Next:   "To resume it:\n" + remove,
 		Status: op.Status{Progress: steps[1].Progress, Request: done.Request, Steps: steps}}
-	refused := Run{Run: "r0", Started: noon, Ended: noon, Status: op.Status{Request: done.Request, Result: op.Result{Refusal: refusal}}}
-	blocked := nodedrain.Forecast{Node: name, Blockers: nodedrain.List[nodedrain.Blocker]{Total: 1, Items: []nodedrain.Blocker{
-		{Kind: nodedrain.Finalizer, Detail: "example.com/hold", Pods: nodedrain.List[string]{Items: []string{"db/pg-0"}, Total: 1}},
-	}}}
+	refused := Run{
+		Run: "r0", Started: noon, Ended: noon,
+		Status: op.Status{Request: done.Request, Result: op.Result{Refusal: refusal}},
+	}
+	blocked := nodedrain.Forecast{Node: name,
+		Blockers: nodedrain.List[nodedrain.Blocker]{Total: 1, Items: []nodedrain.Blocker{
+			{
+				Kind: nodedrain.Finalizer, Detail: "example.com/hold",
+				Pods: nodedrain.List[string]{Items: []string{"db/pg-0"}, Total: 1},
+			},
+		}}}
 	return map[string]string{
 		"members":                MembersOf(live).Text(style),
 		"members-saved":          MembersOf(offline).Text(style),
@@ -155,13 +180,19 @@ func reports(style Style, name string) map[string]string {
 		"record-interrupted":     interrupted.Text(style),
 		"runs":                   Runs{Runs: []Run{interrupted, done, refused}}.Text(style),
 		"steps":                  new(Live).Frame(Style{Color: style.Color}, steps, after(2)),
-		"draft":                  DraftOf([]k8s.Node{{Object: k8s.Object{Name: "w1"}, Worker: true}, live.Snapshot.Nodes[2]}).Text(style),
+		"draft": DraftOf([]k8s.Node{
+			{Object: k8s.Object{Name: "w1"}, Worker: true}, live.Snapshot.Nodes[2],
+		}).Text(style),
 		"doctor": Diagnosis{Cluster: "prod", Drains: []nodedrain.Forecast{blocked}, Findings: []op.Finding{
-			{Kind: op.FindingNoQuorum, Message: name + " is down", Evidence: []string{name + " does not answer"}, Repair: "Look:\nunseat members"},
+			{
+				Kind: op.FindingNoQuorum, Message: name + " is down", Evidence: []string{name + " does not answer"},
+				Repair: "Look:\nunseat members",
+			},
 		}}.Text(style),
-		"hosts": HostsOf(&inventory.Inventory{Name: "prod", Policy: inventory.Policy{Forbid: []string{"reset"}}, Hosts: []inventory.Host{
-			{Endpoint: remote.Endpoint{Address: "192.0.2.3", KeyPath: "/keys/id", Bastion: &remote.Endpoint{Address: "gate"}}, Hostname: name, Role: inventory.Controller, Source: "k0sctl.yaml:7"},
-		}}).Text(style),
+		"hosts": Hosts{Cluster: "prod", Forbid: []string{"reset"}, Hosts: []Host{{
+			Address: "192.0.2.3", Port: DefaultPort, User: DefaultUser, KeyPath: "/keys/id", Bastions: []string{"root@gate:22"},
+			Hostname: name, Role: "controller", Source: "k0sctl.yaml:7",
+		}}}.Text(style),
 	}
 }
 
@@ -191,7 +222,9 @@ func TestDqliteIsNotCalledEtcd(t *testing.T) {
 	}
 	text := MembersOf(findings).Text(Style{}) + Plan(Style{}, plan)
 	findings.Snapshot.Etcd.Quorum, findings.Snapshot.APIProblem = false, "no quorum"
-	if text += MembersOf(findings).Text(Style{}); strings.Contains(strings.ToLower(text), "etcd") || strings.Contains(text, "leadership") || !strings.Contains(text, "Back up dqlite") {
+	text += MembersOf(findings).Text(Style{})
+	if strings.Contains(strings.ToLower(text), "etcd") || strings.Contains(text, "leadership") ||
+		!strings.Contains(text, "Back up dqlite") {
 		t.Error(text)
 	}
 }
@@ -200,7 +233,8 @@ func TestTheQuestionNamesEachMachineOfABatch(t *testing.T) {
 	part := op.Plan{
 		MachineWork: op.MachineWork{Machine: &k8s.Machine{Object: k8s.Object{Kind: "Machine", Name: "m5"}}},
 	}
-	if question := Question(op.Combine([]op.Plan{{}, part})); !strings.HasSuffix(question, "and destroy the instance of Machine m5?") {
+	question := Question(op.Combine([]op.Plan{{}, part}))
+	if !strings.HasSuffix(question, "and destroy the instance of Machine m5?") {
 		t.Error(question)
 	}
 }
@@ -237,7 +271,8 @@ func TestDraftReadsBackAsAnInventory(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if host := inv.Hosts[0]; host.Hostname != "1e3" || host.Alias != "2001:db8::1" || host.Role != inventory.ControllerWorker {
+	host := inv.Hosts[0]
+	if host.Hostname != "1e3" || host.Alias != "2001:db8::1" || host.Role != inventory.ControllerWorker {
 		t.Errorf("got %+v", host)
 	}
 }

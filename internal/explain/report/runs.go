@@ -50,7 +50,9 @@ func (r Run) subject() claims.Subject {
 	if r.Request.Batch() {
 		return r.Request.Subject()
 	}
-	return claims.Subject{Name: cmp.Or(r.Result.Host, r.Request.Host), MemberID: cmp.Or(r.Result.MemberID, r.Request.MemberID)}
+	return claims.Subject{
+		Name: cmp.Or(r.Result.Host, r.Request.Host), MemberID: cmp.Or(r.Result.MemberID, r.Request.MemberID),
+	}
 }
 
 // title names a run. One whose input no worker has read, or could read, has only its workflow ID.
@@ -119,7 +121,8 @@ func (p *page) steps(steps []op.StepStatus) {
 			p.endedStep(step)
 			continue
 		}
-		p.line(plain, "  ...    %-12s  since %s, attempt %d", step.Step, step.Began.UTC().Format(timeLayout), max(step.Attempt, 1))
+		p.line(plain, "  ...    %-12s  since %s, attempt %d", step.Step, step.Began.UTC().Format(timeLayout),
+			max(step.Attempt, 1))
 		if step.LastError != "" {
 			p.line(plain, "%slast error: %s", stepIndent, step.LastError)
 		}
@@ -143,7 +146,9 @@ func (r Runs) Text(style Style) string {
 		table := [][]span{cells(faint, "STARTED", "CLUSTER", "HOST", "MEMBER ID", "RUN", "STATE")}
 		for _, run := range r.Runs {
 			subject := run.subject()
-			table = append(table, append(cells(plain, run.Started.UTC().Format(timeLayout), run.Request.Cluster, subject.Name, subject.MemberID.String(), run.Run), run.standing()))
+			started := run.Started.UTC().Format(timeLayout)
+			row := cells(plain, started, run.Request.Cluster, subject.Name, subject.MemberID.String(), run.Run)
+			table = append(table, append(row, run.standing()))
 		}
 		p.table("", table)
 	}
@@ -161,6 +166,7 @@ func (r Runs) Text(style Style) string {
 // Trim keeps the first runs, and all that have not ended. A limit of zero keeps all.
 func (r *Runs) Trim(limit int) {
 	if limit > 0 && len(r.Runs) > limit {
-		r.Runs = append(r.Runs[:limit], slices.DeleteFunc(r.Runs[limit:], func(run Run) bool { return !run.Ended.IsZero() })...)
+		ended := func(run Run) bool { return !run.Ended.IsZero() }
+		r.Runs = append(r.Runs[:limit], slices.DeleteFunc(r.Runs[limit:], ended)...)
 	}
 }

@@ -35,7 +35,8 @@ func TestARequestIsDecodedStrictly(t *testing.T) {
 	}
 	var got op.Request
 	err := json.Unmarshal([]byte(`{"cluster":"prod","memberID":"C3","dryRun":true,"drainTimeout":"90s"}`), &got)
-	if want := (op.Request{Cluster: "prod", MemberID: 0xc3, DryRun: true, DrainTimeout: op.Duration(90 * time.Second)}); !cmp.Equal(got, want) || err != nil {
+	want := op.Request{Cluster: "prod", MemberID: 0xc3, DryRun: true, DrainTimeout: op.Duration(90 * time.Second)}
+	if !cmp.Equal(got, want) || err != nil {
 		t.Errorf("got %+v, %v; want %+v", got, err, want)
 	}
 }

@@ -24,5 +24,6 @@ func Few(names []string, most int) string {
 
 // AppendNew appends those of more that are not among the lines already.
 func AppendNew(lines, more []string) []string {
-	return append(lines, slices.DeleteFunc(slices.Clone(more), func(line string) bool { return slices.Contains(lines, line) })...)
+	known := func(line string) bool { return slices.Contains(lines, line) }
+	return append(lines, slices.DeleteFunc(slices.Clone(more), known)...)
 }

@@ -20,7 +20,9 @@ func TestRead(t *testing.T) {
 }
 
 func TestReadRefusesEndlessInput(t *testing.T) {
-	for limit, want := range map[int64]string{10: "larger than the limit of 10 bytes", 1 << 20: "larger than the limit of 1 MiB"} {
+	for limit, want := range map[int64]string{
+		10: "larger than the limit of 10 bytes", 1 << 20: "larger than the limit of 1 MiB",
+	} {
 		if _, err := Read(rand.NewChaCha8([32]byte{}), limit); err == nil || err.Error() != want {
 			t.Errorf("got %v, want %q", err, want)
 		}

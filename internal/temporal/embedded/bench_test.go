@@ -27,7 +27,9 @@ func BenchmarkFirstWorkflow(b *testing.B) {
 			peak = max(peak, p.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
 			b.StartTimer()
 		}
-		for unit, total := range map[string]time.Duration{"init-ms": boot, "open-ms": opening, "exit-ms": closing, "cpu-ms": cpu} {
+		for unit, total := range map[string]time.Duration{
+			"init-ms": boot, "open-ms": opening, "exit-ms": closing, "cpu-ms": cpu,
+		} {
 			b.ReportMetric(float64(total.Milliseconds())/float64(b.N), unit)
 		}
 		b.ReportMetric(float64(peak), "maxrss")

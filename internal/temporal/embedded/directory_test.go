@@ -9,7 +9,8 @@ import (
 
 func TestAnotherUsersDirectoryIsRefused(t *testing.T) {
 	dir := t.TempDir()
-	if err := makePrivate(dir, os.Geteuid()+1); err == nil || !strings.Contains(err.Error(), dir+" belongs to another user") {
+	err := makePrivate(dir, os.Geteuid()+1)
+	if err == nil || !strings.Contains(err.Error(), dir+" belongs to another user") {
 		t.Errorf("makePrivate returned %v", err)
 	}
 }

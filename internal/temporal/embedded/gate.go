@@ -34,12 +34,15 @@ func (g *gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case g.admitted(r):
 		g.next.ServeHTTP(w, r)
 	case sameSecret(r.URL.Query().Get("token"), g.token) && g.spent.CompareAndSwap(false, true):
-		http.SetCookie(w, &http.Cookie{Name: g.cookieName(), Value: g.session, Path: "/", HttpOnly: true, SameSite: http.SameSiteStrictMode})
+		http.SetCookie(w, &http.Cookie{
+			Name: g.cookieName(), Value: g.session, Path: "/", HttpOnly: true, SameSite: http.SameSiteStrictMode,
+		})
 		// A page, because after a redirect a browser withholds a strict cookie if the link was on another site.
 		w.Header().Set("Refresh", "0; url=/")
 		w.Header().Set("Content-Type", "text/html")
 	default:
-		http.Error(w, "Open the link that `unseat ui` printed. It works once; run the command again for a new one.", http.StatusUnauthorized)
+		http.Error(w, "Open the link that `unseat ui` printed. It works once; run the command again for a new one.",
+			http.StatusUnauthorized)
 	}
 }
 

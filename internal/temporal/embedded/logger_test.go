@@ -9,7 +9,9 @@ import (
 )
 
 func TestServerLoggerIsQuietAndNeverExits(t *testing.T) {
-	for level, want := range map[zapcore.Level]int{zap.DebugLevel: 4, zap.InfoLevel: 2, zap.WarnLevel: 2, zap.FatalLevel: 1} {
+	for level, want := range map[zapcore.Level]int{
+		zap.DebugLevel: 4, zap.InfoLevel: 2, zap.WarnLevel: 2, zap.FatalLevel: 1,
+	} {
 		core, logs := observer.New(level)
 		logger := serverLogger(zap.New(core))
 		logger.Info("info")

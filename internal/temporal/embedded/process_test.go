@@ -134,7 +134,8 @@ func steps(ctx workflow.Context, n int) (int, error) {
 	if err := workflow.SetQueryHandler(ctx, "done", func() (int, error) { return done, nil }); err != nil {
 		return 0, err
 	}
-	if err := workflow.SetUpdateHandler(ctx, "done", func(workflow.Context) (int, error) { return done, nil }); err != nil {
+	err := workflow.SetUpdateHandler(ctx, "done", func(workflow.Context) (int, error) { return done, nil })
+	if err != nil {
 		return 0, err
 	}
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
@@ -151,7 +152,9 @@ func steps(ctx workflow.Context, n int) (int, error) {
 }
 
 func startOptions(id string) client.StartWorkflowOptions {
-	return client.StartWorkflowOptions{ID: id, TaskQueue: queue, EnableEagerStart: true, WorkflowTaskTimeout: 2 * time.Second}
+	return client.StartWorkflowOptions{
+		ID: id, TaskQueue: queue, EnableEagerStart: true, WorkflowTaskTimeout: 2 * time.Second,
+	}
 }
 
 func succeed(context.Context) error { return nil }
@@ -170,7 +173,9 @@ func beatUntil(ctx context.Context, release <-chan struct{}) error {
 }
 
 // work dials store and starts a worker whose activity is step.
-func work(store *Store, step func(context.Context) error, dial ...grpc.DialOption) (c client.Client, stop func(), err error) {
+func work(
+	store *Store, step func(context.Context) error, dial ...grpc.DialOption,
+) (c client.Client, stop func(), err error) {
 	options := store.ClientOptions()
 	options.ConnectionOptions.DialOptions = append(options.ConnectionOptions.DialOptions, dial...)
 	if c, err = client.Dial(options); err != nil {

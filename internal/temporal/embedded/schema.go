@@ -41,7 +41,8 @@ func readVersions(ctx context.Context, db *sql.DB) (versions, error) {
 	if v.format > Format {
 		return v, tooNew("format", fmt.Sprint(v.format), fmt.Sprint(Format))
 	}
-	if err := db.QueryRowContext(ctx, "SELECT main, visibility FROM unseat_schemas").Scan(&v.main, &v.visibility); err != nil {
+	err := db.QueryRowContext(ctx, "SELECT main, visibility FROM unseat_schemas").Scan(&v.main, &v.visibility)
+	if err != nil {
 		return v, err
 	}
 	for _, s := range []struct{ name, found, ours string }{

@@ -97,15 +97,19 @@ func TestVisibilitySchemaIsTheOneThatStoresHave(t *testing.T) {
 	check(t, err)
 	const want = "0.1 d0044d38916c1733"
 	if got := fmt.Sprintf("%s %.8x", current.visibility, sha256.Sum256(script)); got != want {
-		t.Fatalf("the visibility schema is %s, was %s: see that existing stores get the change, then update this test", got, want)
+		t.Fatalf("the visibility schema is %s, was %s: see that existing stores get the change, then update this test", got,
+			want)
 	}
 }
 
 func TestNewerStoreIsRefusedUntouched(t *testing.T) {
 	for change, want := range map[string]string{
-		"PRAGMA user_version = 2; DROP TABLE unseat_schemas": "it has format 2 and this unseat knows only up to 1: use a newer unseat",
-		"UPDATE unseat_schemas SET main = '0.100'":           "it has Temporal schema 0.100 and this unseat knows only up to " + current.main + ": use a newer unseat",
-		"UPDATE unseat_schemas SET visibility = '1.0'":       "it has Temporal visibility schema 1.0 and this unseat knows only up to " + current.visibility + ": use a newer unseat",
+		"PRAGMA user_version = 2; DROP TABLE unseat_schemas": "it has format 2 " +
+			"and this unseat knows only up to 1: use a newer unseat",
+		"UPDATE unseat_schemas SET main = '0.100'": "it has Temporal schema 0.100 " +
+			"and this unseat knows only up to " + current.main + ": use a newer unseat",
+		"UPDATE unseat_schemas SET visibility = '1.0'": "it has Temporal visibility schema 1.0 " +
+			"and this unseat knows only up to " + current.visibility + ": use a newer unseat",
 	} {
 		dir := emptyStore(t)
 		execSQL(t, dir, change)
@@ -143,7 +147,8 @@ func TestNewerStoreIsRefusedWhileItsOwnerServesIt(t *testing.T) {
 }
 
 func TestServerSyncsEveryCommit(t *testing.T) {
-	db, err := persistence.NewSQLAdminDB(sqlplugin.DbKindMain, serverDatabase(emptyStore(t)), nil, log.NewNoopLogger(), nil)
+	db, err := persistence.NewSQLAdminDB(sqlplugin.DbKindMain, serverDatabase(emptyStore(t)), nil, log.NewNoopLogger(),
+		nil)
 	check(t, err)
 	defer db.Close()
 	// This connection returns no rows, so a constraint judges the setting. FULL is 2.

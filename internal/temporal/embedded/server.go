@@ -58,7 +58,9 @@ func startServer(ctx context.Context, dir string, logger *zap.Logger) (*server, 
 		temporal.WithCustomMetricsHandler(metrics.NoopMetricsHandler),
 		// Whoever reaches the socket is the store's user.
 		temporal.WithAuthorizer(authorization.NewNoopAuthorizer()),
-		temporal.WithClaimMapper(func(*config.Config) authorization.ClaimMapper { return authorization.NewNoopClaimMapper() }),
+		temporal.WithClaimMapper(func(*config.Config) authorization.ClaimMapper {
+			return authorization.NewNoopClaimMapper()
+		}),
 	)
 	if err == nil {
 		err = s.temporal.Start()
@@ -103,7 +105,8 @@ func (s *server) module() fx.Option {
 func (s *server) services(params temporal.ServiceProviderParamsCommon) ([]*temporal.ServicesMetadata, error) {
 	var services []*temporal.ServicesMetadata
 	for name, module := range map[primitives.ServiceName]fx.Option{
-		primitives.HistoryService:  fx.Options(s.transport.serve(s.transport.history), history.QueueModule, history.Module, replication.Module),
+		primitives.HistoryService: fx.Options(s.transport.serve(s.transport.history), history.QueueModule, history.Module,
+			replication.Module),
 		primitives.MatchingService: fx.Options(s.transport.serve(s.transport.matching), matching.Module),
 		primitives.FrontendService: fx.Options(s.transport.serve(s.transport.frontend), frontend.Module,
 			fx.Supply(params.CustomFrontendInterceptors), fx.Populate(&s.frontend)),

@@ -35,8 +35,12 @@ func TestNewStoreServesTheWholeClientAPI(t *testing.T) {
 		t.Fatal("no store exists after Open")
 	}
 
-	options := client.StartWorkflowOptions{ID: "run", TaskQueue: queue, WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING}
-	update := client.UpdateWorkflowOptions{WorkflowID: "run", UpdateName: "done", WaitForStage: client.WorkflowUpdateStageCompleted}
+	options := client.StartWorkflowOptions{
+		ID: "run", TaskQueue: queue, WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING,
+	}
+	update := client.UpdateWorkflowOptions{
+		WorkflowID: "run", UpdateName: "done", WaitForStage: client.WorkflowUpdateStageCompleted,
+	}
 	handle, err := c.UpdateWithStartWorkflow(ctx, client.UpdateWithStartWorkflowOptions{
 		StartWorkflowOperation: c.NewWithStartWorkflowOperation(options, steps, 2),
 		UpdateOptions:          update,
@@ -60,7 +64,8 @@ func TestNewStoreServesTheWholeClientAPI(t *testing.T) {
 	if got := described.WorkflowExecutionInfo.Status; got != enums.WORKFLOW_EXECUTION_STATUS_COMPLETED {
 		t.Errorf("the run is described as %s", got)
 	}
-	namespace, err := c.WorkflowService().DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: Namespace})
+	namespace, err := c.WorkflowService().DescribeNamespace(ctx,
+		&workflowservice.DescribeNamespaceRequest{Namespace: Namespace})
 	check(t, err)
 	if got := namespace.Config.WorkflowExecutionRetentionTtl.AsDuration(); got != retention {
 		t.Errorf("runs are kept for %s, want %s", got, retention)
@@ -69,7 +74,10 @@ func TestNewStoreServesTheWholeClientAPI(t *testing.T) {
 
 func TestTasksComeBackEagerly(t *testing.T) {
 	var workflows, activities atomic.Int32
-	count := func(ctx context.Context, method string, req, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
+	count := func(
+		ctx context.Context, method string, req, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker,
+		options ...grpc.CallOption,
+	) error {
 		err := invoke(ctx, method, req, reply, conn, options...)
 		switch reply := reply.(type) {
 		case *workflowservice.StartWorkflowExecutionResponse:
@@ -108,7 +116,10 @@ func TestAttachedProcessTakesOver(t *testing.T) {
 			}
 			running, release := make(chan struct{}), make(chan struct{})
 			signal := sync.OnceFunc(func() { close(running) })
-			run := start(t, working(t, store, func(ctx context.Context) error { signal(); return beatUntil(ctx, release) }), "run", 3)
+			run := start(t, working(t, store, func(ctx context.Context) error {
+				signal()
+				return beatUntil(ctx, release)
+			}), "run", 3)
 			<-running
 			leave(owner, t)
 			close(release)
@@ -132,7 +143,8 @@ func TestKilledRunWaitsForAWorkerAndResumes(t *testing.T) {
 
 func expectListed(t *testing.T, c client.Client, id string, want enums.WorkflowExecutionStatus) {
 	t.Helper()
-	list, err := c.ListWorkflow(testContext(t), &workflowservice.ListWorkflowExecutionsRequest{Query: "WorkflowId = '" + id + "'"})
+	list, err := c.ListWorkflow(testContext(t),
+		&workflowservice.ListWorkflowExecutionsRequest{Query: "WorkflowId = '" + id + "'"})
 	check(t, err)
 	if len(list.Executions) != 1 || list.Executions[0].Status != want {
 		t.Errorf("listed %v, want %s as %s", list.Executions, id, want)

@@ -34,7 +34,9 @@ func newTransport(dir string) (*transport, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &transport{dir: dir, frontend: frontend, history: bufconn.Listen(pipeSize), matching: bufconn.Listen(pipeSize)}, nil
+	return &transport{
+		dir: dir, frontend: frontend, history: bufconn.Listen(pipeSize), matching: bufconn.Listen(pipeSize),
+	}, nil
 }
 
 // serve makes a service listen on listener and reach the others through t.
@@ -83,9 +85,12 @@ func (f *rpcFactory) CreateRemoteFrontendGRPCConnection(string) *grpc.ClientConn
 	return f.CreateLocalFrontendGRPCConnection()
 }
 
-func (f *rpcFactory) connect(service primitives.ServiceName, dial func(context.Context) (net.Conn, error)) *grpc.ClientConn {
+func (f *rpcFactory) connect(
+	service primitives.ServiceName, dial func(context.Context) (net.Conn, error),
+) *grpc.ClientConn {
 	dialer := grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) { return dial(ctx) })
-	conn, err := rpc.Dial(target, nil, f.logger, metrics.NoopMetricsHandler, append([]grpc.DialOption{dialer}, f.options[service]...)...)
+	conn, err := rpc.Dial(target, nil, f.logger, metrics.NoopMetricsHandler,
+		append([]grpc.DialOption{dialer}, f.options[service]...)...)
 	if err != nil {
 		f.logger.Error("Failed to create gRPC connection", tag.Service(service), tag.Error(err))
 		return nil

@@ -95,7 +95,10 @@ func webUI(conn *grpc.ClientConn, logger *zap.Logger) (http.Handler, error) {
 
 // refuseWrites judges the call that a request turns into, as the server's own table classes it.
 // The UI's switch goes by the URL, in which a workflow ID can pose as a query.
-func refuseWrites(ctx context.Context, method string, req, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
+func refuseWrites(
+	ctx context.Context, method string, req, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker,
+	options ...grpc.CallOption,
+) error {
 	if serverapi.GetMethodMetadata(method).Access != serverapi.AccessReadOnly {
 		return status.Error(codes.PermissionDenied, "this Web UI is read-only")
 	}

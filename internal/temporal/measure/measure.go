@@ -85,7 +85,9 @@ type Drain struct {
 
 // NewDrain returns the measure of a job's drain. Close it when the attempt ends.
 func NewDrain(handler client.MetricsHandler, job op.Job) *Drain {
-	return &Drain{handler: handler.WithTags(map[string]string{ClusterLabel: job.Request.Cluster, NodeLabel: Node(job.Plan)})}
+	return &Drain{
+		handler: handler.WithTags(map[string]string{ClusterLabel: job.Request.Cluster, NodeLabel: Node(job.Plan)}),
+	}
 }
 
 // Update shows the first blocker: a budget by its name, any other by its kind. A pod that is still

@@ -47,21 +47,28 @@ func New() *Metrics {
 		registry: registry,
 		nodes:    map[subject]bool{},
 		runs: with.NewCounterVec(prometheus.CounterOpts{
-			Name: measure.Runs + "_total", Help: "Removals and plans that have ended."}, labels(measure.OutcomeLabel)),
+			Name: measure.Runs + "_total", Help: "Removals and plans that have ended.",
+		}, labels(measure.OutcomeLabel)),
 		refusals: with.NewCounterVec(prometheus.CounterOpts{
-			Name: measure.Refusals + "_total", Help: "Removals that ended short of their goal."}, labels(measure.CodeLabel)),
+			Name: measure.Refusals + "_total", Help: "Removals that ended short of their goal.",
+		}, labels(measure.CodeLabel)),
 		// A counter that is born at 1 shows no increase, so alerts go by the time.
 		lastRefusal: with.NewGaugeVec(prometheus.GaugeOpts{
-			Name: "unseat_last_refusal_timestamp_seconds", Help: "When a removal last ended with this code."}, labels(measure.CodeLabel)),
+			Name: "unseat_last_refusal_timestamp_seconds", Help: "When a removal last ended with this code.",
+		}, labels(measure.CodeLabel)),
 		// A node is removed once, so a sum and a count say all that buckets would.
 		steps: with.NewSummaryVec(prometheus.SummaryOpts{
-			Name: measure.StepDuration + "_seconds", Help: "How long steps took, over all their attempts."}, labels(measure.StepLabel)),
+			Name: measure.StepDuration + "_seconds", Help: "How long steps took, over all their attempts.",
+		}, labels(measure.StepLabel)),
 		blocked: with.NewGaugeVec(prometheus.GaugeOpts{
-			Name: measure.DrainBlocked, Help: "Present while something holds a drain on this worker."}, labels(measure.BlockerLabel)),
+			Name: measure.DrainBlocked, Help: "Present while something holds a drain on this worker.",
+		}, labels(measure.BlockerLabel)),
 		stranded: with.NewGaugeVec(prometheus.GaugeOpts{
-			Name: "unseat_stranded_run", Help: "Present while a run that has ended holds its cluster's claim."}, labels("workflow")),
+			Name: "unseat_stranded_run", Help: "Present while a run that has ended holds its cluster's claim.",
+		}, labels("workflow")),
 		badInventory: with.NewGaugeVec(prometheus.GaugeOpts{
-			Name: "unseat_bad_inventory", Help: "Present while this worker cannot use a cluster's inventory."}, []string{measure.ClusterLabel}),
+			Name: "unseat_bad_inventory", Help: "Present while this worker cannot use a cluster's inventory.",
+		}, []string{measure.ClusterLabel}),
 	}
 }
 

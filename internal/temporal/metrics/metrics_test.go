@@ -41,13 +41,27 @@ func TestARunIsCountedUnderItsNode(t *testing.T) {
 		request op.Request
 		result  op.Result
 	}{
-		`unseat_runs_total{cluster="prod",node="cp3",outcome="Removed"} 1`:                {op.Request{Cluster: "prod", Host: "10.0.0.3"}, op.Result{Outcome: op.Removed, Plan: &plan}},
-		`unseat_step_duration_seconds_sum{cluster="prod",node="cp3",step="Drain"} 90`:     {op.Request{Cluster: "prod", Host: "10.0.0.3"}, op.Result{Outcome: op.Removed, Plan: &plan}},
-		`unseat_refusals_total{cluster="prod",code="NoQuorum",node="member c3"} 1`:        {op.Request{Cluster: "prod", MemberID: 0xc3}, refused(codes.NoQuorum)},
-		`unseat_refusals_total{cluster="prod",code="UnknownHost",node="unknown"} 1`:       {op.Request{Cluster: "prod", Host: "typo"}, refused(codes.UnknownHost)},
-		`unseat_refusals_total{cluster="unknown",code="UnknownCluster",node="unknown"} 1`: {op.Request{Cluster: "typo", Host: "cp3"}, refused(codes.UnknownCluster)},
-		`unseat_runs_total{cluster="unknown",node="unknown",outcome="Refused"} 1`:         {op.Request{}, refused(codes.BadRequest)},
-		`unseat_runs_total{cluster="prod",node="cp3",outcome="Planned"} 1`:                {op.Request{Cluster: "prod", Host: "cp3", DryRun: true}, refused(codes.NoQuorum)},
+		`unseat_runs_total{cluster="prod",node="cp3",outcome="Removed"} 1`: {
+			op.Request{Cluster: "prod", Host: "10.0.0.3"}, op.Result{Outcome: op.Removed, Plan: &plan},
+		},
+		`unseat_step_duration_seconds_sum{cluster="prod",node="cp3",step="Drain"} 90`: {
+			op.Request{Cluster: "prod", Host: "10.0.0.3"}, op.Result{Outcome: op.Removed, Plan: &plan},
+		},
+		`unseat_refusals_total{cluster="prod",code="NoQuorum",node="member c3"} 1`: {
+			op.Request{Cluster: "prod", MemberID: 0xc3}, refused(codes.NoQuorum),
+		},
+		`unseat_refusals_total{cluster="prod",code="UnknownHost",node="unknown"} 1`: {
+			op.Request{Cluster: "prod", Host: "typo"}, refused(codes.UnknownHost),
+		},
+		`unseat_refusals_total{cluster="unknown",code="UnknownCluster",node="unknown"} 1`: {
+			op.Request{Cluster: "typo", Host: "cp3"}, refused(codes.UnknownCluster),
+		},
+		`unseat_runs_total{cluster="unknown",node="unknown",outcome="Refused"} 1`: {
+			op.Request{}, refused(codes.BadRequest),
+		},
+		`unseat_runs_total{cluster="prod",node="cp3",outcome="Planned"} 1`: {
+			op.Request{Cluster: "prod", Host: "cp3", DryRun: true}, refused(codes.NoQuorum),
+		},
 	} {
 		m := metrics.New()
 		measure.Run(m.Handler(), c.request, c.result, steps)
@@ -63,7 +77,8 @@ func TestCallersCannotMakeEndlessSeries(t *testing.T) {
 		measure.Run(m.Handler(), op.Request{Cluster: "prod", Host: fmt.Sprint("host", i)}, refused(codes.NoQuorum), steps)
 	}
 	page := scrape(m)
-	if n := strings.Count(page, "unseat_runs_total{"); n != 501 || !strings.Contains(page, `unseat_runs_total{cluster="other",node="other",outcome="Refused"} 1500`) {
+	n := strings.Count(page, "unseat_runs_total{")
+	if n != 501 || !strings.Contains(page, `unseat_runs_total{cluster="other",node="other",outcome="Refused"} 1500`) {
 		t.Errorf("there are %d series of runs, or some runs were not counted", n)
 	}
 }

@@ -23,7 +23,9 @@ func TestEachClusterHasItsOwnStore(t *testing.T) {
 	must(t, os.WriteFile(b, nil, 0o600))
 	must(t, os.Symlink(dir, filepath.Join(dir, "link")))
 	store := func(name, address string, files ...string) Store {
-		return For("/state", &inventory.Inventory{Name: name, Files: files, Hosts: []inventory.Host{{Endpoint: remote.Endpoint{Address: address}}}})
+		return For("/state", &inventory.Inventory{
+			Name: name, Files: files, Hosts: []inventory.Host{{Endpoint: remote.Endpoint{Address: address}}},
+		})
 	}
 	for name, c := range map[string]struct {
 		one, other Store
