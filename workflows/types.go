@@ -10,7 +10,7 @@ import (
 	"github.com/unseat/unseat/internal/temporal/failure"
 )
 
-// The names under which a removal is started and spoken to.
+// The names under which a removal is started, queried and answered.
 const (
 	// RemoveControllerType is the workflow type. Its input is a [Request] and its output a [Result].
 	RemoveControllerType = "RemoveController"

@@ -106,3 +106,9 @@ func (w Writer) suggestedIn(text ...string) []string {
 	unused := func(line string) bool { return !strings.Contains(whole, line+"\n") }
 	return slices.DeleteFunc(append([]string{}, *w.suggested...), unused)
 }
+
+// withoutSelector returns a writer whose command lines do not name the cluster.
+func (w Writer) withoutSelector() Writer {
+	w.Selector = nil
+	return w
+}

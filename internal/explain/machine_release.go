@@ -27,7 +27,7 @@ func (w Writer) machineReleaseRefusal(facts reason.Facts) *op.Refusal {
 	case reason.InstanceCouldLeak:
 		return say("%s %s, so dropping its finalizer could leak a VM",
 			f.State.Machine.Object, instanceWords[f.State.Instance]).
-			Because(instanceLines(f.State)...).Then("%s", providerRepair(f.State))
+			Because(instanceLines(f.State)...).Then("%s", w.providerRepair(f.State))
 	case reason.MachineHeld:
 		return say("Machine %s %s, but %s", f.Machine, instanceWords[k8s.InstanceNever], machineHold(f)).
 			Then("That is not for unseat to drop. Have its owner let go. To see the Machine:\n%s",
@@ -71,7 +71,7 @@ func (w Writer) releaseNeedsConsent(f reason.ReleaseNeedsConsent) *op.Refusal {
 }
 
 // providerRepair says how to let the provider delete an instance itself.
-func providerRepair(state reason.MachineState) string {
+func (w Writer) providerRepair(state reason.MachineState) string {
 	m := state.Machine
 	describe, edit := onMachine("describe", m.Ref()), onMachine("edit", m.Ref())
 	if infra := m.Infrastructure; infra != nil {
@@ -88,7 +88,7 @@ func providerRepair(state reason.MachineState) string {
 		return "Its controller deletes the instance. To see what that waits for:\n" + describe
 	case m.ControlPlane && m.Node != "":
 		return "Remove its node, which takes the member out of etcd first:\n" +
-			Writer{}.Command("remove", m.Node, "-c", "INVENTORY")
+			w.withoutSelector().Command("remove", m.Node, "-c", "INVENTORY")
 	}
 	return "Have its controller delete it, with the instance:\n" + onMachine("delete", m.Ref())
 }
