@@ -2,7 +2,9 @@ package explain
 
 import (
 	"os/exec"
+	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/unseat/unseat/internal/model/claims"
@@ -50,5 +52,15 @@ func TestARefusalListsItsCommandsAndNoTextThatLooksLikeOne(t *testing.T) {
 	refusal := Writer{}.Refusal(reason.Of(reason.ApprovalTimedOut{Subject: forged, Again: op.Request{Host: "cp3"}}))
 	if want := []string{"unseat remove cp3"}; !slices.Equal(refusal.Commands, want) {
 		t.Errorf("got %q, want %q", refusal.Commands, want)
+	}
+}
+
+func TestEveryOptionHasAFlag(t *testing.T) {
+	notOptions := []string{"cluster", "host", "hosts", "planDigest"}
+	for field := range reflect.TypeFor[op.Request]().Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if Flag(op.Option{Field: name}) == "" && !slices.Contains(notOptions, name) {
+			t.Errorf("%s has no flag", name)
+		}
 	}
 }

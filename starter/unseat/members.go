@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/unseat/unseat/internal/decide/identify"
+	"github.com/unseat/unseat/internal/decide/overview"
 	"github.com/unseat/unseat/internal/explain/report"
 	"github.com/unseat/unseat/internal/model/observed"
 	"github.com/unseat/unseat/internal/model/op"
@@ -43,11 +44,13 @@ With --from it reads saved output instead, and connects to nothing.`,
 			if err != nil {
 				return err
 			}
-			members := report.MembersOf(findings)
+			seen, why := overview.Of(findings)
+			members := report.MembersOf(findings, seen, why)
 			return conclusion[report.Members]{document: members, text: members.Text, refusal: members.Refusal}.to(a.console)
 		},
 	}
-	command.Flags().StringArrayVar(&files, "from", nil, "read saved etcdctl or kubectl output from this `FILE`, or - for stdin; repeatable")
+	command.Flags().StringArrayVar(&files, "from", nil,
+		"read saved etcdctl or kubectl output from this `FILE`, or - for stdin; repeatable")
 	return command
 }
 
@@ -75,5 +78,7 @@ func (a *app) savedFindings(files []string, host string) (observed.Findings, err
 		return observed.Findings{}, unusable(reason.UsageSavedUnreadable, err)
 	}
 	const name = "(saved)"
-	return observed.Findings{Request: op.Request{Cluster: name, Host: host}, Facts: observed.Facts{Cluster: name}, Snapshot: snapshot}, nil
+	return observed.Findings{
+		Request: op.Request{Cluster: name, Host: host}, Facts: observed.Facts{Cluster: name}, Snapshot: snapshot,
+	}, nil
 }

@@ -6,13 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/unseat/unseat/internal/decide/identify"
-	"github.com/unseat/unseat/internal/decide/quorum"
 	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/observed"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/raft"
+	"github.com/unseat/unseat/internal/model/reason"
 )
 
 // Members is the three sources side by side.
@@ -44,39 +43,29 @@ type Match struct {
 	row   observed.Row
 }
 
-// MembersOf joins findings into rows, and looks up the request's host if it names one.
-// Findings without hosts are taken to be from saved output.
-func MembersOf(findings observed.Findings) Members {
-	snapshot, etcd := findings.Snapshot, findings.Snapshot.Etcd
-	hosts := snapshot.Hosts(findings.Facts)
-	m := Members{Cluster: findings.Facts.Cluster, ClusterID: etcd.ClusterID, Quorum: etcd.Quorum, Warnings: doubts(findings), membership: etcd.Membership}
-	if len(hosts) > 0 {
-		m.Tolerance = new(quorum.Tolerance(etcd, 0))
+// MembersOf words the overview of some findings, and the reason why it has no match, if there is one.
+func MembersOf(findings observed.Findings, overview observed.Overview, why *reason.Reason) Members {
+	etcd := findings.Snapshot.Etcd
+	writer := explain.Writer{Cluster: findings.Facts.Cluster, Selector: findings.Facts.Selector}
+	m := Members{
+		Cluster: findings.Facts.Cluster, ClusterID: etcd.ClusterID, Quorum: etcd.Quorum, membership: etcd.Membership,
+		Tolerance: overview.Tolerance, Rows: []explain.Row{}, Warnings: doubts(findings), Refusal: writer.Refusal(why),
 	}
-	// With no member list, nothing is known to be left over.
-	judged := func(row observed.Row) observed.Row {
-		if len(etcd.Members) == 0 {
-			row.Verdict = observed.VerdictUnknown
-		}
-		return row
-	}
-	m.Rows = []explain.Row{}
-	for _, row := range identify.Join(hosts, snapshot) {
-		m.Rows = append(m.Rows, explain.RowOf(judged(row)))
+	for _, row := range overview.Rows {
+		m.Rows = append(m.Rows, explain.RowOf(row))
 	}
 	slices.SortStableFunc(m.Rows, func(a, b explain.Row) int {
 		return strings.Compare(strings.ToLower(a.Name()), strings.ToLower(b.Name()))
 	})
-	if findings.Request.Host == "" {
+	found := overview.Match
+	if found == nil {
 		return m
 	}
-	found, refusal := identify.Lookup(findings)
-	writer := explain.Writer{Cluster: findings.Facts.Cluster, Selector: findings.Facts.Selector}
-	if m.Refusal = writer.Refusal(refusal); refusal != nil {
-		return m
+	row := found.Row
+	m.Match = &Match{
+		MemberID: found.MemberID, EtcdMembers: []string{}, Verdict: row.Verdict, Evidence: writer.Remark(found.Evidence),
+		asked: findings.Request.Host, row: row,
 	}
-	row := judged(found.Row)
-	m.Match = &Match{MemberID: found.MemberID, EtcdMembers: []string{}, Verdict: row.Verdict, Evidence: writer.Remark(found.Evidence), asked: findings.Request.Host, row: row}
 	if row.Node != nil {
 		m.Match.Node = row.Node.Name
 	}
@@ -214,7 +203,8 @@ func memberCells(row observed.Row) []span {
 	case observed.VerdictDown, observed.VerdictConflicting:
 		verdict.tone = bad
 	}
-	return append(cells(plain, row.MemberID().String(), name, peers, role, strings.Join(records, ", "), node, host), verdict)
+	return append(cells(plain, row.MemberID().String(), name, peers, role, strings.Join(records, ", "), node, host),
+		verdict)
 }
 
 // nodeStates lists how a node differs from one in service.
@@ -263,21 +253,25 @@ func (p *page) match(match Match, store string) {
 		table = append(table, line)
 	}
 	if member := row.Member; member != nil {
-		add(store, "", "peer URLs %s; client URLs %s", strings.Join(member.PeerURLs, ", "), cmp.Or(strings.Join(member.ClientURLs, ", "), "none"))
+		add(store, "", "peer URLs %s; client URLs %s", strings.Join(member.PeerURLs, ", "),
+			cmp.Or(strings.Join(member.ClientURLs, ", "), "none"))
 	}
 	if row.Host != nil {
 		add("Host", row.HostKey, "%s", row.Host)
 	}
 	for _, record := range row.Records {
 		if record.Annotations != "" {
-			add("Annotations", row.RecordKey, "of %s: node-name %s, node-address %s", record.Object, record.MemberName, cmp.Or(record.PeerAddress, "unset"))
+			add("Annotations", row.RecordKey, "of %s: node-name %s, node-address %s", record.Object, record.MemberName,
+				cmp.Or(record.PeerAddress, "unset"))
 			continue
 		}
 		add("EtcdMember", row.RecordKey, "%s: memberID %s, peerAddress %s, Joined %s, leave %t", record.Name,
-			cmp.Or(record.MemberID.String(), "unset"), cmp.Or(record.PeerAddress, "unset"), cmp.Or(record.Joined, "unset"), record.Leave)
+			cmp.Or(record.MemberID.String(), "unset"), cmp.Or(record.PeerAddress, "unset"), cmp.Or(record.Joined, "unset"),
+			record.Leave)
 	}
 	if node := row.Node; node != nil {
-		add("Node", row.NodeKey, "%s: internal IP %s, Ready %s", node.Name, cmp.Or(node.InternalIPs.String(), "unset"), cmp.Or(node.Ready, "unset"))
+		add("Node", row.NodeKey, "%s: internal IP %s, Ready %s", node.Name, cmp.Or(node.InternalIPs.String(), "unset"),
+			cmp.Or(node.Ready, "unset"))
 	}
 	if len(row.Companions) > 0 {
 		add("Other", "", "%s", strings.Join(texts(row.Companions), ", "))

@@ -14,6 +14,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/unseat/unseat/internal/decide/overview"
 	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/host/inventory"
 	"github.com/unseat/unseat/internal/model/claims"
@@ -69,6 +70,11 @@ func ailing(third string) observed.Findings {
 		})
 	}
 	return f
+}
+
+func membersOf(findings observed.Findings) Members {
+	seen, why := overview.Of(findings)
+	return MembersOf(findings, seen, why)
 }
 
 // reports renders every report, about a host of the given name.
@@ -166,10 +172,10 @@ func reports(style Style, name string) map[string]string {
 			},
 		}}}
 	return map[string]string{
-		"members":                MembersOf(live).Text(style),
-		"members-saved":          MembersOf(offline).Text(style),
-		"members-without-quorum": MembersOf(stale).Text(style),
-		"members-without-list":   MembersOf(noList).Text(style),
+		"members":                membersOf(live).Text(style),
+		"members-saved":          membersOf(offline).Text(style),
+		"members-without-quorum": membersOf(stale).Text(style),
+		"members-without-list":   membersOf(noList).Text(style),
 		"plan":                   Plan(style, plan) + Question(plan) + "\n",
 		"plan-leave-first":       Plan(style, leaveFirst),
 		"result":                 Result(style, result),
@@ -220,9 +226,9 @@ func TestDqliteIsNotCalledEtcd(t *testing.T) {
 		Backup: true,
 		Voting: op.Voting{Membership: findings.Snapshot.Etcd.Membership, Leads: true},
 	}
-	text := MembersOf(findings).Text(Style{}) + Plan(Style{}, plan)
+	text := membersOf(findings).Text(Style{}) + Plan(Style{}, plan)
 	findings.Snapshot.Etcd.Quorum, findings.Snapshot.APIProblem = false, "no quorum"
-	text += MembersOf(findings).Text(Style{})
+	text += membersOf(findings).Text(Style{})
 	if strings.Contains(strings.ToLower(text), "etcd") || strings.Contains(text, "leadership") ||
 		!strings.Contains(text, "Back up dqlite") {
 		t.Error(text)

@@ -42,16 +42,6 @@ func (d Done) With(step Step, report Report) Done {
 // HasChanged reports whether a step has changed anything.
 func (d Done) HasChanged(step Step) bool { return slices.Contains(d.Changed, step) }
 
-// Again returns the command that takes up this removal where it stands.
-func (j Job) Again(flags ...string) string {
-	return j.Request.Pinned(j.Plan).Command(j.Plan.Selector, flags...)
-}
-
-// Restore returns the command that abandons this removal and puts the host back.
-func (j Job) Restore() string {
-	return RestoreCommand(j.Plan.Subject.Name, j.Plan.Subject.MemberID, j.Plan.Selector)
-}
-
 // Report is the result of a step that changes something.
 type Report struct {
 	// Changes has a line for each thing that is different now.

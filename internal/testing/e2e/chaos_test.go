@@ -14,6 +14,7 @@ import (
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 
+	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/testing/lab"
 )
@@ -165,7 +166,8 @@ func (c *chaosRound) play() {
 	if c.at.step == op.HandOver {
 		leader = c.Host(c.target)
 	}
-	c.t.Logf("%s, led by %s: %s %s after %s (victim %s)", request.Command(nil), leader.Name(), fault.name, delay, c.at, c.victim.Name())
+	c.t.Logf("%s, led by %s: %s %s after %s (victim %s)",
+		explain.Writer{}.RemoveCommand(request), leader.Name(), fault.name, delay, c.at, c.victim.Name())
 
 	c.must(c.MoveLeader(leader))
 	stopWriter := c.write()
