@@ -85,7 +85,7 @@ func (l *actionList) stopIf(applies bool) {
 func (l *actionList) wipeIf(applies bool) {
 	if host := l.plan.Host; applies && host != nil {
 		program := cmp.Or(host.Wipe.Program, "its distribution's own command")
-		l.add(Action{Destroys: true}, "Wipe %s on %s, with %s.", host.Folders(), host, program)
+		l.add(Action{Destroys: true}, "Wipe %s on %s, with %s.", Folders(*host), host, program)
 	}
 }
 

@@ -106,7 +106,7 @@ func doubts(findings observed.Findings) []string {
 			lines = append(lines, host.Problem)
 		} else if why := etcd.Foreign[host.Key]; why != "" {
 			lines = append(lines, fmt.Sprintf("host %s is of another cluster: %s", host, why))
-		} else if cause := host.Misnamed(); cause != "" {
+		} else if cause := explain.Misnamed(host); cause != "" {
 			lines = append(lines, cause+". "+host.NodeNameCure)
 		}
 	}

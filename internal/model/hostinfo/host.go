@@ -3,7 +3,6 @@ package hostinfo
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/unseat/unseat/internal/model/netname"
 	"github.com/unseat/unseat/internal/model/raft"
@@ -167,19 +166,6 @@ func (h Host) WipedPaths() []string {
 
 // IsMisnamed reports whether the host's Node has a name that nobody chose.
 func (h Host) IsMisnamed() bool { return h.NodeNameCure != "" }
-
-// Folders words where the host has the cluster's keys and data.
-func (h Host) Folders() string {
-	return cmp.Or(strings.Join(slices.Concat(h.Wipe.Folders, h.Wipe.Files), ", "), h.DataDir)
-}
-
-// Misnamed says why the host's Node has a name that nobody chose, or nothing.
-func (h Host) Misnamed() string {
-	if h.NodeNameCure == "" {
-		return ""
-	}
-	return "the node of host " + h.String() + " is named " + h.NodeName + ", because " + h.NodeNameCause
-}
 
 // SharedAddresses returns the floating addresses that one of the others would take over from this host.
 func (h Host) SharedAddresses(others []Host) (shared netname.Names) {
