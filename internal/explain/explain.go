@@ -4,7 +4,6 @@ package explain
 import (
 	"encoding/json"
 	"fmt"
-	"reflect"
 
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/reason"
@@ -25,21 +24,21 @@ type Writer struct {
 
 // Refusal words a reason. It returns nil for nil.
 func (w Writer) Refusal(why *reason.Reason) *op.Refusal {
-	if why == nil || why.Typed == nil {
-		return why
+	if why == nil {
+		return nil
 	}
 	w = w.noting()
 	for _, subject := range []func(reason.Facts) *op.Refusal{
 		w.identityRefusal, w.quorumRefusal, w.claimRefusal, w.machineRefusal, w.dependantRefusal, w.drainRefusal,
 		w.backupRefusal, w.accessRefusal, w.fenceRefusal, w.protocolRefusal, w.runRefusal, w.commandRefusal,
 	} {
-		if refusal := subject(why.Typed); refusal != nil {
+		if refusal := subject(why.Facts); refusal != nil {
 			refusal.Code, refusal.Commands = why.Code, w.suggestedIn(refusal.Next)
-			refusal.Reason, refusal.Facts = encode(why.Typed)
+			refusal.Reason, refusal.Facts = encode(why.Facts)
 			return refusal
 		}
 	}
-	panic(fmt.Sprintf("explain has no words for %T", why.Typed))
+	panic(fmt.Sprintf("explain has no words for %T", why.Facts))
 }
 
 // Plan returns a plan with its remarks worded, and those of its parts.
@@ -95,7 +94,7 @@ func encode[T any](facts T) (name string, encoded json.RawMessage) {
 	if err != nil || len(encoded) > mostFacts {
 		encoded = nil
 	}
-	return reflect.TypeOf(facts).Name(), encoded
+	return reason.Name(facts), encoded
 }
 
 // say begins a refusal with its message.

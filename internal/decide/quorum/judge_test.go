@@ -93,7 +93,7 @@ func votersInTheWay(why *reason.Reason) []reason.UnhealthyVoter {
 	if why == nil {
 		return nil
 	}
-	switch facts := why.Typed.(type) {
+	switch facts := why.Facts.(type) {
 	case reason.TooFewHealthyVoters:
 		return facts.Unhealthy
 	case reason.AnotherVoterUnhealthy:

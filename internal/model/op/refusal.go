@@ -18,13 +18,6 @@ type Refusal struct {
 	// Reason names the kind of the facts that led to it, and Facts holds them. Only the code is a stable interface.
 	Reason string          `json:"reason,omitempty"`
 	Facts  json.RawMessage `json:"facts,omitempty"`
-	// Typed is temporary.
-	Typed TemporaryFacts `json:"-"`
-}
-
-// Refuse makes a refusal. Give it its evidence and next step with Because and Then.
-func Refuse(code codes.Code, format string, args ...any) *Refusal {
-	return &Refusal{Code: code, Message: fmt.Sprintf(format, args...), Evidence: []string{}}
 }
 
 // Because adds evidence.
@@ -41,6 +34,3 @@ func (r *Refusal) Then(format string, args ...any) *Refusal {
 
 // Error returns the code and the message.
 func (r *Refusal) Error() string { return string(r.Code) + ": " + r.Message }
-
-// TemporaryFacts is temporary.
-type TemporaryFacts interface{ Code() codes.Code }
