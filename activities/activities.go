@@ -13,7 +13,6 @@ import (
 
 	"github.com/unseat/unseat/internal/connect"
 	"github.com/unseat/unseat/internal/model/op"
-	"github.com/unseat/unseat/internal/model/reason"
 	"github.com/unseat/unseat/internal/protocol/removal"
 	"github.com/unseat/unseat/internal/temporal/failure"
 )
@@ -56,12 +55,12 @@ func run[T any](
 	}
 	if err == nil {
 		result, err = step(ctx, try)
-	} else if why, ok := errors.AsType[*reason.Reason](err); ok && try.step() != op.CollectFacts {
+	} else if refusal := try.writer(request).RefusalIn(err); refusal != nil && try.step() != op.CollectFacts {
 		// The inventory was good when the run began. It may be again in a moment, or on another worker.
-		err = errors.New(try.writer(request).Refusal(why).Message)
+		err = errors.New(refusal.Message)
 	}
 	logger = logger.With(zap.Duration("took", time.Since(began)))
-	why, refused := errors.AsType[*reason.Reason](connect.Forbidden(err))
+	refusal := try.writer(request).RefusalIn(connect.Forbidden(err))
 	switch {
 	case err == nil:
 		logger.Info("step done")
@@ -69,8 +68,7 @@ func run[T any](
 		// Whatever it concluded from reads that were cut short is void.
 		logger.Info("step interrupted")
 		err = ctx.Err()
-	case refused:
-		refusal := try.writer(request).Refusal(why)
+	case refusal != nil:
 		logger.Warn("step refused", zap.String("code", string(refusal.Code)), zap.String("reason", refusal.Message))
 		err = failure.Of(op.Result{Refusal: refusal})
 	default:

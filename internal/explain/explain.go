@@ -3,6 +3,7 @@ package explain
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"github.com/unseat/unseat/internal/model/op"
@@ -39,6 +40,15 @@ func (w Writer) Refusal(why *reason.Reason) *op.Refusal {
 		}
 	}
 	panic(fmt.Sprintf("explain has no words for %T", why.Facts))
+}
+
+// RefusalIn returns the refusal that an error carries, as a reason or already worded, or else nil.
+func (w Writer) RefusalIn(err error) *op.Refusal {
+	if why, found := errors.AsType[*reason.Reason](err); found {
+		return w.Refusal(why)
+	}
+	refusal, _ := errors.AsType[*op.Refusal](err)
+	return refusal
 }
 
 // Plan returns a plan with its remarks worded, and those of its parts.
