@@ -8,6 +8,7 @@ linters:
     - bodyclose
     - copyloopvar
     - errorlint
+    - lll
     - misspell
     - nolintlint
     - revive

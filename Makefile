@@ -42,7 +42,7 @@ test: namespaces build tools
 
 # These need programs that no Go module builds, such as OpenSSH and the Temporal CLI. .ci/run installs them.
 test-tools: namespaces build tools $(addprefix $(TOOLS)/bin/,temporal docker-compose) $(TOOLS)/openrc
-	go test -tags lab,tools $(TEST_FLAGS) ./deploy ./internal/host/remote ./internal/host/fence
+	go test -tags lab,tools $(TEST_FLAGS) ./deploy ./internal/host/distro ./internal/host/remote ./internal/host/fence
 	go test -tags lab,tools -run '^Test(Fleet|Dqlite|OpenRC)' $(TEST_FLAGS) ./internal/testing/e2e
 
 test-full: export UNSEAT_TEST_FULL := 1

@@ -48,6 +48,10 @@ func (l *actionList) step(step op.Step) {
 			l.add(Action{}, "Hand %s's leadership to a survivor.", store)
 		}
 	case op.StopHost:
+		for _, address := range plan.Host.SharedAddresses(plan.Others) {
+			l.add(Action{}, "End keepalived or kube-vip on %s, and leave the floating address %s to a survivor.",
+				plan.Host, address)
+		}
 		l.stopIf(plan.Order != op.LeaveFirst)
 	case op.EtcdLeave:
 		member, _ := plan.Membership.Member(plan.Subject.MemberID)

@@ -23,7 +23,7 @@ func (r *settingsReader) value(kind string, meta metav1.ObjectMeta, key, value s
 		return
 	}
 	setting.Object = k8s.Object{Kind: kind, Namespace: meta.Namespace, Name: meta.Name}
-	setting.Rewritten = anyMarks(func(marks distro.Marks) bool { return hasAnyLabel(meta.Labels, marks.Rewrites) })
+	setting.Rewritten = anyMarks(func(marks distro.Marks) bool { return rewrites(marks, meta, setting) })
 	setting.Changed = meta.CreationTimestamp.Time
 	for _, write := range meta.ManagedFields {
 		if write.Time != nil && write.Time.After(setting.Changed) {
@@ -37,6 +37,16 @@ func (r *settingsReader) value(kind string, meta metav1.ObjectMeta, key, value s
 	if !slices.ContainsFunc(r.found.Settings, repeats) {
 		r.found.Settings = append(r.found.Settings, setting)
 	}
+}
+
+// rewrites reports whether a distribution wrote the setting's addresses, and so will write others.
+// An address that a person has put in its place stays.
+func rewrites(marks distro.Marks, meta metav1.ObjectMeta, setting depend.Setting) bool {
+	applied := meta.Annotations[marks.LastApplied]
+	edited := applied != "" && slices.ContainsFunc(setting.Mentions, func(mention depend.Mention) bool {
+		return !strings.Contains(applied, mention.Text)
+	})
+	return hasAnyLabel(meta.Labels, marks.Rewrites) && !edited
 }
 
 func (r *settingsReader) configMap(configMap *corev1.ConfigMap) {

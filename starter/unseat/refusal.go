@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"errors"
 
 	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/model/op"
@@ -23,10 +22,7 @@ func (a *app) refuse(facts reason.Facts) *op.Refusal { return a.writer().Refusal
 
 // refusalOf words a command's error. One that comes from a run has its words already.
 func (a *app) refusalOf(err error) *op.Refusal {
-	if why, refused := errors.AsType[*reason.Reason](err); refused {
-		return a.writer().Refusal(why)
-	}
-	if refusal, worded := errors.AsType[*op.Refusal](err); worded {
+	if refusal := a.writer().RefusalIn(err); refusal != nil {
 		return refusal
 	}
 	return a.refuse(reason.CommandFailed{Error: err.Error()})

@@ -19,6 +19,8 @@ type Marks struct {
 	OwnLeases string
 	// Rewrites marks the objects into which the controller that leads writes its own address, as Labels does.
 	Rewrites []string
+	// LastApplied is an annotation in which such an object has what the distribution last wrote.
+	LastApplied string
 	// ConfigHash is an annotation on the kube-proxy pods that it replaces whenever their ConfigMap changes.
 	ConfigHash string
 }

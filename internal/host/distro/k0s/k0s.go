@@ -46,8 +46,9 @@ var Distribution = distro.Distribution{
 		Members:   etcdMembers,
 		OwnLeases: "k0s-",
 		// Each controller renders these with its own address, unless the cluster has an external one.
-		Rewrites:   []string{stack + "=kubeproxy", stack + "=konnectivity", stack + "=calico", stack + "=kuberouter"},
-		ConfigHash: "k0sproject.io/config-hash",
+		Rewrites:    []string{stack + "=kubeproxy", stack + "=konnectivity", stack + "=calico", stack + "=kuberouter"},
+		LastApplied: "k0s.k0sproject.io/last-applied-configuration",
+		ConfigHash:  "k0sproject.io/config-hash",
 	},
 }
 
