@@ -26,7 +26,8 @@ func sourceOf(t *testing.T, pattern string) (source string) {
 // A Writer panics on facts that it has no words for, so none may be added without them.
 func TestEveryKindOfFactHasWords(t *testing.T) {
 	words := sourceOf(t, "*.go")
-	kinds := regexp.MustCompile(`func \((?:\w+ )?(\w+)\) (?:Code\(\) codes\.Code|Section\(\) op\.Section|Kind\(\) op\.FindingKind)`).
+	kinds := regexp.MustCompile(`func \((?:\w+ )?(\w+)\) (?:Code\(\) codes\.Code|Section\(\) `+
+		`op\.Section|Kind\(\) op\.FindingKind)`).
 		FindAllStringSubmatch(sourceOf(t, "../model/reason/*.go"), -1)
 	if len(kinds) == 0 {
 		t.Fatal("package reason has no facts")

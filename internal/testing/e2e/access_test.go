@@ -103,7 +103,8 @@ func TestTheDocumentedRoleIsEnoughAndItsLackIsNeverReadAsAbsence(t *testing.T) {
 
 	role, err := filepath.Abs("../../../deploy/rbac.yaml")
 	s.must(err)
-	if output, err := s.Command("kubectl", "--kubeconfig", s.Kubeconfig(), "create", "--validate=false", "-f", role).CombinedOutput(); err != nil {
+	if output, err := s.Command("kubectl", "--kubeconfig", s.Kubeconfig(), "create", "--validate=false", "-f", role).
+		CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
 	s.placePod("web", "cp3", func(*corev1.Pod) {})
@@ -123,17 +124,20 @@ func TestNoSecretReachesAHistoryALogOrAReport(t *testing.T) {
 	secrets := []string{marker, keyText(string(key))}
 	for _, host := range s.Hosts() {
 		name := host.Name()
-		s.sh(name, "printf '\\n# "+marker+"\\npassword: "+marker+"\\n' >>/etc/k0s/k0s.yaml; echo '# "+marker+"' >>/var/lib/k0s/pki/admin.conf")
+		s.sh(name, "printf '\\n# "+marker+"\\npassword: "+marker+"\\n' >>/etc/k0s/k0s.yaml; echo '# "+
+			marker+"' >>/var/lib/k0s/pki/admin.conf")
 		embedded := strings.TrimSpace(s.sh(name, "sed -n 's/.*client-key-data://p' /var/lib/k0s/pki/admin.conf"))
 		adminKey, err := base64.StdEncoding.DecodeString(embedded)
 		s.must(err)
-		secrets = append(secrets, embedded[60:100], keyText(string(adminKey)), keyText(s.sh(name, "cat /var/lib/k0s/pki/apiserver-etcd-client.key")))
+		secrets = append(secrets, embedded[60:100], keyText(string(adminKey)),
+			keyText(s.sh(name, "cat /var/lib/k0s/pki/apiserver-etcd-client.key")))
 	}
 
 	var shown []string
 	show := func(e ending) ending { shown = append(shown, e.transcript); return e }
 	// Parsers like to quote what they cannot parse.
-	for _, path := range []string{"/etc/k0s/k0s.yaml", "/var/lib/k0s/pki/admin.conf", "/var/lib/k0s/pki/apiserver-etcd-client.key"} {
+	for _, path := range []string{"/etc/k0s/k0s.yaml", "/var/lib/k0s/pki/admin.conf",
+		"/var/lib/k0s/pki/apiserver-etcd-client.key"} {
 		s.sh("cp1", "cp "+path+" /tmp/whole; printf 'spec: {api: "+marker+"}\\nclusters: "+marker+"\\n' >"+path)
 		if failed := show(s.remove("cp3", "--verbose")); failed.Refusal == nil {
 			t.Fatalf("a run with %s damaged on cp1 did not fail\n%s", path, failed.transcript)

@@ -20,7 +20,8 @@ func TestA1WhatAManualRemovalLeftIsDeleted(t *testing.T) {
 	s.must(s.RemoveMember(s.Host("cp3").MemberID()))
 
 	s.unseat("doctor").succeeded().says("cp3", "--member-id "+s.id("cp3").String())
-	s.remove("cp3").is(op.AlreadyRemoved, s.id("cp3")).says("deleted EtcdMember cp3", "deleted ControlNode cp3", "deleted Node cp3")
+	s.remove("cp3").is(op.AlreadyRemoved, s.id("cp3")).says("deleted EtcdMember cp3",
+		"deleted ControlNode cp3", "deleted Node cp3")
 	s.wantRemoved("cp3")
 	s.wantIntact("cp1", "cp2")
 }
@@ -35,7 +36,8 @@ func TestA3A4AWipeUsesTheServicesOwnPathsAndSparesAMountedVolume(t *testing.T) {
 	)
 	// The kernel lists mounts by their real paths.
 	s.sh("cp3", "mkdir -p /var/lib/kubelet && mv /var/lib/kubelet /var/lib/disk && ln -s disk /var/lib/kubelet")
-	s.sh("cp3", "for d in "+volume+" "+token+"; do mkdir -p $d && mount -t tmpfs none $d; done; echo precious >"+volume+"/data")
+	s.sh("cp3", "for d in "+volume+" "+token+
+		"; do mkdir -p $d && mount -t tmpfs none $d; done; echo precious >"+volume+"/data")
 
 	ended := s.remove("cp3", "--reset")
 	refusal := ended.refused(codes.VolumeMounted, strings.Replace(volume, "kubelet", "disk", 1))
@@ -52,7 +54,8 @@ func TestA3A4AWipeUsesTheServicesOwnPathsAndSparesAMountedVolume(t *testing.T) {
 func TestD5AFinalizerOnTheNodeIsNamedAndNeverStripped(t *testing.T) {
 	s := newScene(t, lab.Spec{})
 	finalize := func(finalizers string) {
-		_, err := s.Kube().CoreV1().Nodes().Patch(t.Context(), "cp3", types.MergePatchType, []byte(`{"metadata":{"finalizers":`+finalizers+`}}`), metav1.PatchOptions{})
+		_, err := s.Kube().CoreV1().Nodes().Patch(t.Context(), "cp3", types.MergePatchType,
+			[]byte(`{"metadata":{"finalizers":`+finalizers+`}}`), metav1.PatchOptions{})
 		s.must(err)
 	}
 	finalize(`["example.org/hold"]`)
@@ -76,7 +79,8 @@ func TestReplayingPinnedRequestsAfterReplacingEveryControllerDoesNothing(t *test
 		s.must(err)
 	}
 	for _, name := range names {
-		if replayed := s.remove(name, "--member-id", old[name].String(), "--reset").is(op.AlreadyRemoved, old[name]); len(replayed.Changes) > 0 {
+		if replayed := s.remove(name, "--member-id", old[name].String(), "--reset").
+			is(op.AlreadyRemoved, old[name]); len(replayed.Changes) > 0 {
 			t.Errorf("the replay changed something\n%s", replayed.transcript)
 		}
 	}

@@ -17,9 +17,12 @@ func TestABatchGoesDeadFirstAndLeaderLastAndSurvivesAKill(t *testing.T) {
 	s := newScene(t, lab.Spec{Hosts: hosts})
 	s.must(s.Host("cp6").PowerOff())
 
-	s.remove("cp1", "cp3", "cp4", "cp5", "cp6", "--gone").refused(codes.SingleVoterLeft, "as after the removal of cp6, cp3, cp4, cp5", "--gone --allow-single")
-	s.unseat("remove", "cp4", "cp5", "--allow-degraded").refused(codes.ConsentNeeded, "--member-id "+s.id("cp4").String(), "--member-id "+s.id("cp5").String())
-	s.remove("cp4", "cp5", "--member-id", s.id("cp4").String(), "--member-id", s.id("cp3").String()).refused(codes.Ambiguous, "cp5 is member")
+	s.remove("cp1", "cp3", "cp4", "cp5", "cp6", "--gone").refused(codes.SingleVoterLeft,
+		"as after the removal of cp6, cp3, cp4, cp5", "--gone --allow-single")
+	s.unseat("remove", "cp4", "cp5", "--allow-degraded").refused(codes.ConsentNeeded,
+		"--member-id "+s.id("cp4").String(), "--member-id "+s.id("cp5").String())
+	s.remove("cp4", "cp5", "--member-id", s.id("cp4").String(), "--member-id", s.id("cp3").String()).
+		refused(codes.Ambiguous, "cp5 is member")
 	s.wantUntouched("cp1", "cp3", "cp4", "cp5")
 
 	batch := []string{"remove", "--yes", "cp1", "cp5", "cp6", "--gone", "--reset"}
@@ -41,7 +44,8 @@ func TestABatchGoesDeadFirstAndLeaderLastAndSurvivesAKill(t *testing.T) {
 			t.Fatalf("removal %d is not that of %s\n%s", i+1, host, done.transcript)
 		}
 	}
-	if progress := done.transcript; !strings.Contains(progress, "Next: remove cp1 (member") || strings.Contains(progress, "Plan:") {
+	if progress := done.transcript; !strings.Contains(progress, "Next: remove cp1 (member") ||
+		strings.Contains(progress, "Plan:") {
 		t.Errorf("want a line for the part that began, and no plan again:\n%s", progress)
 	}
 	s.wantMembers("cp2", "cp3", "cp4")

@@ -36,7 +36,8 @@ func BenchmarkLab(b *testing.B) {
 
 // BenchmarkInventory times the same commands with 5,000 hosts listed, and with only those that exist.
 func BenchmarkInventory(b *testing.B) {
-	hosts := append(lab.Hosts(3), lab.HostSpec{Name: "w1", Role: lab.Worker}, lab.HostSpec{Name: "w2", Role: lab.Worker}, lab.HostSpec{Name: "w3", Role: lab.Worker})
+	hosts := append(lab.Hosts(3), lab.HostSpec{Name: "w1", Role: lab.Worker},
+		lab.HostSpec{Name: "w2", Role: lab.Worker}, lab.HostSpec{Name: "w3", Role: lab.Worker})
 	l := lab.New(b, lab.Spec{Hosts: hosts})
 	var entries []lab.Entry
 	for _, host := range l.Hosts() {
@@ -44,7 +45,8 @@ func BenchmarkInventory(b *testing.B) {
 	}
 	for i := len(entries); i < 5000; i++ {
 		entry := l.Host("w1").Entry()
-		entry.Hostname, entry.PrivateAddress, entry.SSH.Address, entry.SSH.Port = fmt.Sprint("w", i), "", l.Address(200).String(), 1000+i
+		entry.Hostname, entry.PrivateAddress, entry.SSH.Address, entry.SSH.Port =
+			fmt.Sprint("w", i), "", l.Address(200).String(), 1000+i
 		entries = append(entries, entry)
 	}
 	for _, listed := range []int{3, 5000} {
@@ -142,7 +144,8 @@ func (n bench) time(start func() *process) time.Duration {
 func (n bench) login() {
 	n.each("ssh-true", func(n bench) time.Duration {
 		login := n.Host("cp1").Entry().SSH
-		ssh := n.Command("ssh", "-F", "/dev/null", "-i", n.KeyPath(), "-o", "UserKnownHostsFile="+n.KnownHosts(), login.User+"@"+login.Address, "true")
+		ssh := n.Command("ssh", "-F", "/dev/null", "-i", n.KeyPath(), "-o", "UserKnownHostsFile="+n.KnownHosts(),
+			login.User+"@"+login.Address, "true")
 		began := time.Now()
 		n.must(ssh.Run())
 		return time.Since(began)
@@ -192,7 +195,8 @@ func (n bench) resumption() {
 func (n bench) child(temporal client.Client) {
 	w := sdkworker.New(temporal, "parent", sdkworker.Options{})
 	w.RegisterWorkflowWithOptions(func(ctx workflow.Context) (workflows.Result, error) {
-		return workflows.RemoveAsChild(ctx, workflows.Request{Cluster: "prod", Host: "cp3", Reset: true}, workflows.ChildOptions{})
+		return workflows.RemoveAsChild(ctx, workflows.Request{Cluster: "prod", Host: "cp3", Reset: true},
+			workflows.ChildOptions{})
 	}, workflow.RegisterOptions{Name: "Parent"})
 	n.must(w.Start())
 	defer w.Stop()

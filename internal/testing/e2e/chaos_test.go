@@ -71,7 +71,7 @@ type chaosRound struct {
 type chaosFault struct {
 	name string
 	// strike returns what ends the fault, if anything must.
-	strike func(*chaosRound) (mend func())
+	strike func(*chaosRound) (repair func())
 }
 
 var chaosFaults = []chaosFault{
@@ -96,19 +96,19 @@ var chaosFaults = []chaosFault{
 	}},
 	{"survivor off", func(c *chaosRound) func() {
 		c.must(c.victim.PowerOff())
-		return c.mendLater(c.outage(), c.victim.PowerOn)
+		return c.repairLater(c.outage(), c.victim.PowerOn)
 	}},
 	{"survivor hung", func(c *chaosRound) func() {
 		c.must(c.victim.PauseEtcd())
-		return c.mendLater(c.outage(), c.victim.ResumeEtcd)
+		return c.repairLater(c.outage(), c.victim.ResumeEtcd)
 	}},
 	{"survivor cut off", func(c *chaosRound) func() {
 		c.must(c.victim.CutLink())
-		return c.mendLater(c.outage(), c.victim.RestoreLink)
+		return c.repairLater(c.outage(), c.victim.RestoreLink)
 	}},
 	{"target rebooted", func(c *chaosRound) func() {
 		c.must(c.Host(c.target).PowerOff())
-		return c.mendLater(2*time.Second, c.Host(c.target).PowerOn)
+		return c.repairLater(2*time.Second, c.Host(c.target).PowerOn)
 	}},
 	{"outside change", (*chaosRound).changeMembership},
 	{"rival removal", func(c *chaosRound) func() {
@@ -128,14 +128,15 @@ var chaosFaults = []chaosFault{
 // outage is for ever, where the cluster must commit without the victim. That is anywhere but in a
 // cluster of three whose proof for the leave may have been made.
 func (c *chaosRound) outage() time.Duration {
-	if len(c.Hosts()) == 3 && (c.at.step == op.EtcdLeave || c.at.step == op.Cleanup || c.at.step == op.StopHost && c.at.moment != beforeEffect && c.run.held == nil) {
+	if len(c.Hosts()) == 3 && (c.at.step == op.EtcdLeave || c.at.step == op.Cleanup ||
+		c.at.step == op.StopHost && c.at.moment != beforeEffect && c.run.held == nil) {
 		return 8 * time.Second
 	}
 	return time.Hour
 }
 
 // changeMembership removes another of five members, or adds a learner.
-func (c *chaosRound) changeMembership() (mend func()) {
+func (c *chaosRound) changeMembership() (repair func()) {
 	if len(c.Hosts()) == 5 && c.random.IntN(2) == 0 {
 		c.must(c.RemoveMember(c.victim.MemberID()))
 		c.expelled = c.victim.Name()
@@ -157,11 +158,15 @@ func (c *chaosRound) play() {
 		order[1] = order[2] // one of the two API servers is spared
 	}
 	c.target, c.victim = hosts[order[0]].Name(), hosts[order[1]]
-	steps := slices.DeleteFunc(slices.Clone(crashSteps), func(step op.Step) bool { return step == op.Undo || step == op.Revive })
+	steps := slices.DeleteFunc(slices.Clone(crashSteps), func(step op.Step) bool {
+		return step == op.Undo || step == op.Revive
+	})
 	// The later steps are the dangerous ones.
 	c.at = point{steps[max(c.random.IntN(len(steps)), c.random.IntN(len(steps)))], moments[c.random.IntN(2)]}
 	fault := chaosFaults[c.random.IntN(len(chaosFaults))]
-	request := op.Request{Host: c.target, Reset: c.random.IntN(2) == 0, Replan: c.random.IntN(2) == 0, AllowDegraded: c.random.IntN(2) == 0}
+	request := op.Request{
+		Host: c.target, Reset: c.random.IntN(2) == 0, Replan: c.random.IntN(2) == 0, AllowDegraded: c.random.IntN(2) == 0,
+	}
 	leader, delay := hosts[c.random.IntN(len(hosts))], time.Duration(c.random.IntN(2)*c.random.IntN(80))*time.Millisecond
 	if c.at.step == op.HandOver {
 		leader = c.Host(c.target)
@@ -172,19 +177,19 @@ func (c *chaosRound) play() {
 	c.must(c.MoveLeader(leader))
 	stopWriter := c.write()
 	c.run = c.begin(request)
-	mend := func() {}
+	repair := func() {}
 	if c.run.advance(c.at, c.run.ended) {
 		if delay > 0 {
 			c.run.proceed()
 			time.Sleep(delay)
 		}
-		mend = fault.strike(c)
+		repair = fault.strike(c)
 	} else {
 		fault.name = "none" // an election has made the step needless
 	}
 	result := c.run.finish()
 	c.wantCommit()
-	mend()
+	repair()
 	ended := c.settle(result)
 	written := stopWriter()
 	c.wantAcknowledged()

@@ -31,7 +31,8 @@ func cliAlone(t *testing.T, files map[string]string) func(args ...string) *proce
 	}
 }
 
-const cliHosts = "hosts:\n  - ssh: {address: 127.0.0.1, port: 1, user: ops}\n    role: controller\n    dataDir: /srv/k0s\n"
+const cliHosts = "hosts:\n  - ssh: {address: 127.0.0.1, port: 1, user: ops}\n    role: controller\n" +
+	"    dataDir: /srv/k0s\n"
 
 func TestCLIBadInputGetsOneLine(t *testing.T) {
 	t.Parallel()
@@ -68,7 +69,8 @@ func TestCLIBadInputGetsOneLine(t *testing.T) {
 		{"status cp3", codes.UnknownHost, "no removal is on record"},
 	} {
 		args := strings.Fields(c.line)
-		if p := unseat(args...).exits(2).says(c.cause); p.stdout.String() != "" || strings.Count(p.stderr.String(), "\n") != 1 {
+		if p := unseat(args...).exits(2).says(c.cause); p.stdout.String() != "" ||
+			strings.Count(p.stderr.String(), "\n") != 1 {
 			t.Errorf("want one line on stderr: %s", p)
 		}
 		cliWantRefusal(unseat(append(args, "-o", "json")...), c.code)
@@ -80,16 +82,20 @@ func TestCLIOfflineDocuments(t *testing.T) {
 	unseat := cliAlone(t, map[string]string{
 		"hosts.yaml":   cliHosts,
 		"members.json": `{"members":[{"ID":18446744073709551613,"name":"CP3","peerURLs":["https://192.0.2.3:2380"]}]}`,
-		"objects.yaml": "kind: EtcdMember\nmetadata: {name: cp3}\n---\nkind: Node\nmetadata: {name: 192.0.2.3}\nstatus: {addresses: [{type: InternalIP, address: 192.0.2.3}]}\n",
+		"objects.yaml": "kind: EtcdMember\nmetadata: {name: cp3}\n---\nkind: Node\nmetadata: {name: 192.0.2.3}\n" +
+			"status: {addresses: [{type: InternalIP, address: 192.0.2.3}]}\n",
 	})
-	match := cliDocument[report.Members](unseat("members", "cp3", "--from", "objects.yaml", "--from", "members.json", "-o", "json").exits(0)).Match
-	if match.MemberID != 0xfffffffffffffffd || match.Node != "192.0.2.3" || !slices.Equal(match.EtcdMembers, []string{"cp3"}) {
+	match := cliDocument[report.Members](unseat("members", "cp3", "--from", "objects.yaml",
+		"--from", "members.json", "-o", "json").exits(0)).Match
+	if match.MemberID != 0xfffffffffffffffd || match.Node != "192.0.2.3" ||
+		!slices.Equal(match.EtcdMembers, []string{"cp3"}) {
 		t.Errorf("the match is %+v", match)
 	}
 	cliWantRefusal(unseat("members", "cp9", "--from", "members.json", "-o", "json"), codes.UnknownHost)
 
 	host := cliDocument[report.Hosts](unseat("hosts", "-c", "hosts.yaml", "-o", "json").exits(0)).Hosts[0]
-	if host.Address != "127.0.0.1" || host.Port != 1 || host.User != "ops" || host.Role != "controller" || host.DataDir != "/srv/k0s" {
+	if host.Address != "127.0.0.1" || host.Port != 1 || host.User != "ops" || host.Role != "controller" ||
+		host.DataDir != "/srv/k0s" {
 		t.Errorf("the host is %+v", host)
 	}
 }
@@ -99,8 +105,9 @@ func TestCLIHasAFlagForEachRequestField(t *testing.T) {
 	help := cliAlone(t, nil)("remove", "--help").exits(0)
 	all := op.Request{
 		MemberID: 1, Gone: true, Reset: true, AllowSingle: true, AllowDegraded: true, Replan: true, RequireApproval: true,
-		ApprovalTimeout: 1, DryRun: true, NoBackup: true, DrainTimeout: 1, DeleteEmptydirData: true, DeleteUnmanagedPods: true,
-		Machines: []string{"ns/m"}, MachineSet: "ns/set", Release: true,
+		ApprovalTimeout: 1, DryRun: true, NoBackup: true, DrainTimeout: 1, DeleteEmptydirData: true,
+		DeleteUnmanagedPods: true,
+		Machines:            []string{"ns/m"}, MachineSet: "ns/set", Release: true,
 	}
 	for _, option := range all.Options() {
 		help.says("  " + explain.Flag(option) + " ")

@@ -58,7 +58,8 @@ func cliWantRefusal(p *process, code codes.Code) op.Result {
 func TestCLIConsent(t *testing.T) {
 	shared := newScene(t, lab.Spec{})
 	shared.run("an unknown host gets one line", func(s scene) {
-		for _, args := range [][]string{{"remove", "cp9"}, {"remove", "cp9", "--yes", "--state-dir", s.t.TempDir()}, {"plan", "cp9"}} {
+		for _, args := range [][]string{{"remove", "cp9"}, {"remove", "cp9", "--yes", "--state-dir", s.t.TempDir()},
+			{"plan", "cp9"}} {
 			began := time.Now()
 			p := s.piped(args...).exits(2).says(`"cp9"`, "cp3")
 			slowRun := slices.Contains(args, "--yes") && time.Since(began) > 2*time.Second // it rightly shows its steps
@@ -110,11 +111,14 @@ func TestCLIConsent(t *testing.T) {
 		}
 	})
 	shared.run("a yes, and then an approval that has to drive the run", func(s scene) {
-		s.atTerminal("remove", "cp3", "--require-approval").says("Plan: remove cp3", "[y/N]").types("y\n").says("unseat approve ").kill()
+		s.atTerminal("remove", "cp3", "--require-approval").says("Plan: remove cp3", "[y/N]").types("y\n").
+			says("unseat approve ").kill()
 		s.paste(s.piped("status").exits(0).says("awaiting approval"), "unseat approve ").exits(0).says("Removed cp3")
 		s.wantRemoved("cp3")
-		s.piped("status", "cp3").exits(0).says("confirmed before the start", "given by ", "Members before", "Members after", "deleted Node cp3")
-		if again := cliDocument[op.Result](s.piped("remove", "cp3", "-o", "json").exits(0)); again.Outcome != op.AlreadyRemoved {
+		s.piped("status", "cp3").exits(0).says("confirmed before the start", "given by ", "Members before",
+			"Members after", "deleted Node cp3")
+		if again := cliDocument[op.Result](s.piped("remove", "cp3", "-o", "json").
+			exits(0)); again.Outcome != op.AlreadyRemoved {
 			s.t.Errorf("the outcome of a second removal is %q", again.Outcome)
 		}
 	})
@@ -162,7 +166,8 @@ func TestCLIInterruptions(t *testing.T) {
 
 		other := s.piped("remove", "cp3", "--yes", "--reset", "-o", "json")
 		cliWantRefusal(other, codes.Busy)
-		other.says("the run has --drain-timeout 5m0s, and this command does not", "this command has --reset, and the run does not")
+		other.says("the run has --drain-timeout 5m0s, and this command does not",
+			"this command has --reset, and the run does not")
 		other = s.piped("remove", "cp2", "--yes", "-o", "json")
 		cliWantRefusal(other, codes.Busy)
 		other.says(interrupted.Run, "unseat remove cp3 --member-id", "unseat cancel")
@@ -177,7 +182,8 @@ func TestCLIInterruptions(t *testing.T) {
 	})
 	shared.run("two processes resume it together, under two names and with no question", func(s scene) {
 		first := s.piped("remove", "cp3", "--drain-timeout", "300s", "-o", "json").says("Resuming", "attempt")
-		second := s.piped("remove", s.Host("cp3").Address().String(), "--drain-timeout", "5m", "-c", s.Inventory(), "-o", "json").says("Joining")
+		second := s.piped("remove", s.Host("cp3").Address().String(), "--drain-timeout", "5m",
+			"-c", s.Inventory(), "-o", "json").says("Joining")
 		s.must(hold.Release())
 		for _, p := range []*process{first, second} {
 			if result := cliDocument[op.Result](p.exits(0)); result.Outcome != op.Removed || result.MemberID != s.id("cp3") {
@@ -223,5 +229,6 @@ func TestCLIAsksAboutSSHAtATerminal(t *testing.T) {
 
 	// The inventory takes up stdin, so the answers must come from the terminal itself.
 	p := startAtTerminal(t, s.Command("sh", "-c", "exec unseat members -c - < k0sctl.yaml"))
-	p.says("Trust it? [y/N]").types("y\n").says("Passphrase for").types("open sesame\n").exits(0).says("1 of 1 voters healthy")
+	p.says("Trust it? [y/N]").types("y\n").says("Passphrase for").types("open sesame\n").exits(0).
+		says("1 of 1 voters healthy")
 }

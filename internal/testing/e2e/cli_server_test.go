@@ -20,7 +20,9 @@ func TestCLIRefusesWhenAnotherWorkflowHasTheClustersID(t *testing.T) {
 	worker.Env = []string{"HOME=" + dir, "TEMPORAL_ADDRESS=" + address}
 	startDaemon(t, worker).awaitText("Started Worker")
 	_, err := dialTemporal(t, address, client.DefaultNamespace).
-		ExecuteWorkflow(t.Context(), client.StartWorkflowOptions{ID: starter.WorkflowID("prod"), TaskQueue: "elsewhere"}, "RemoveNode")
+		ExecuteWorkflow(t.Context(), client.StartWorkflowOptions{
+			ID: starter.WorkflowID("prod"), TaskQueue: "elsewhere",
+		}, "RemoveNode")
 	lab.Must(t, err)
 
 	removal := cliAlone(t, nil)("remove", "cp3", "--yes", "--cluster", "prod", "--address", address, "-o", "json")

@@ -48,15 +48,18 @@ func TestCLIServesTheUIOfOneStore(t *testing.T) {
 		taken, _ = net.Listen("tcp", fmt.Sprint("127.0.0.1:", port))
 	}
 	_, port, _ := strings.Cut(taken.Addr().String(), ":")
-	cliWantRefusal(unseat("ui", "--state-dir", state, "--port", port, "-o", "json").says("address already in use"), codes.Failed)
+	cliWantRefusal(unseat("ui", "--state-dir", state, "--port", port, "-o", "json").
+		says("address already in use"), codes.Failed)
 	lab.Must(t, taken.Close())
-	unseat("ui", "--state-dir", state, "--port", port).says("http://127.0.0.1:" + port + "/?token=").signal(os.Interrupt).exits(0)
+	unseat("ui", "--state-dir", state, "--port", port).says("http://127.0.0.1:" + port + "/?token=").
+		signal(os.Interrupt).exits(0)
 
 	// A removal that needs no inventory leaves a store too, which its kubeconfig names.
-	unseat("remove", "--machine", "ns/m", "--yes", "--kubeconfig", "admin.conf", "--state-dir", state).until("its store", func() bool {
-		stores, _ := filepath.Glob(filepath.Join(state, "*", "temporal.db"))
-		return len(stores) == 2
-	}).kill()
+	unseat("remove", "--machine", "ns/m", "--yes", "--kubeconfig", "admin.conf", "--state-dir", state).
+		until("its store", func() bool {
+			stores, _ := filepath.Glob(filepath.Join(state, "*", "temporal.db"))
+			return len(stores) == 2
+		}).kill()
 	unseat("ui", "--state-dir", state).exits(2).says("the stores of 2 clusters")
 	unseat("ui", "--state-dir", state, "--kubeconfig", "admin.conf").says("/?token=").signal(os.Interrupt).exits(0)
 }

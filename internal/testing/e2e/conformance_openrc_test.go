@@ -41,12 +41,14 @@ func TestOpenRCAndBusyBox(t *testing.T) {
 	program, err := exec.LookPath("lab-host")
 	s.must(err)
 	// `make test-tools` unpacks it beside the lab's programs. Installing it would change this machine's boot.
-	s.must(exec.Command("cp", "-R", filepath.Join(filepath.Dir(program), "../openrc"), s.Host("cp3").Path("/opt/openrc")).Run())
+	s.must(exec.Command("cp", "-R", filepath.Join(filepath.Dir(program), "../openrc"),
+		s.Host("cp3").Path("/opt/openrc")).Run())
 	s.sh("cp3", toOpenRC)
 	s.must(s.Host("cp3").AwaitReady())
 	wantService := func(want string) {
 		t.Helper()
-		if got := s.sh("cp3", "set -f; echo $(rc-service k0scontroller status 2>&1) $(ls /etc/runlevels/default)"); !strings.HasSuffix(got, want) {
+		if got := s.sh("cp3", "set -f; echo $(rc-service k0scontroller status 2>&1) "+
+			"$(ls /etc/runlevels/default)"); !strings.HasSuffix(got, want) {
 			t.Fatalf("OpenRC says %q, want %q", got, want)
 		}
 	}

@@ -98,7 +98,8 @@ func (c candidate) removal(more ...string) []string {
 }
 
 func (c candidate) members(s scene) {
-	s.unseat("members", "cp3").succeeded().says(`"distribution": "`+c.flavour.Name+`"`, `"memberID": "`+s.id("cp3").String()+`"`, `"node": "cp3"`)
+	s.unseat("members", "cp3").succeeded().says(`"distribution": "`+c.flavour.Name+`"`,
+		`"memberID": "`+s.id("cp3").String()+`"`, `"node": "cp3"`)
 	s.unseat("doctor").succeeded()
 }
 
@@ -187,7 +188,8 @@ func (c candidate) membershipChange(s scene) {
 func (s scene) wantNothingRuns(host string) {
 	s.t.Helper()
 	// A process that has ended and was not collected yet has no command line.
-	for line := range strings.Lines(s.sh(host, `for p in /proc/[0-9]*; do tr '\0' '\n' <$p/cmdline | head -n 1; done 2>/dev/null`)) {
+	for line := range strings.Lines(s.sh(host,
+		`for p in /proc/[0-9]*; do tr '\0' '\n' <$p/cmdline | head -n 1; done 2>/dev/null`)) {
 		if strings.Contains(line, "etcd") || strings.Contains(line, "kube") || strings.Contains(line, "dqlite") {
 			s.t.Fatalf("%s still runs %s", host, line)
 		}

@@ -22,7 +22,8 @@ import (
 func nodesCarryTheRecord(s scene) {
 	nodes, record := s.Kube().CoreV1().Nodes(), "etcd."+s.Flavour().Name+".cattle.io/"
 	annotate := func(value string) {
-		_, err := nodes.Patch(s.t.Context(), "cp2", types.MergePatchType, []byte(`{"metadata":{"annotations":{"`+record+`remove":`+value+`}}}`), metav1.PatchOptions{})
+		_, err := nodes.Patch(s.t.Context(), "cp2", types.MergePatchType,
+			[]byte(`{"metadata":{"annotations":{"`+record+`remove":`+value+`}}}`), metav1.PatchOptions{})
 		s.must(err)
 	}
 	annotate(`"true"`)
@@ -32,25 +33,30 @@ func nodesCarryTheRecord(s scene) {
 	// What a change of node-name leaves behind: a Node of no kubelet, which names a living member.
 	living, err := nodes.Get(s.t.Context(), "cp2", metav1.GetOptions{})
 	s.must(err)
-	old := metav1.ObjectMeta{Name: "cp2-old", Labels: living.Labels, Annotations: living.Annotations, Finalizers: living.Finalizers}
+	old := metav1.ObjectMeta{
+		Name: "cp2-old", Labels: living.Labels, Annotations: living.Annotations, Finalizers: living.Finalizers,
+	}
 	_, err = nodes.Create(s.t.Context(), &corev1.Node{ObjectMeta: old}, metav1.CreateOptions{})
 	s.must(err)
 	s.unseat("members", "cp2").says(`"memberName": "` + s.Host("cp2").MemberName() + `"`)
 	s.remove("cp2-old").refused(codes.Ambiguous, "deleting it would remove that member")
 	s.wantMembers("cp1", "cp2", "cp3")
-	_, err = nodes.Patch(s.t.Context(), old.Name, types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`), metav1.PatchOptions{})
+	_, err = nodes.Patch(s.t.Context(), old.Name, types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`),
+		metav1.PatchOptions{})
 	s.must(err)
 	s.must(nodes.Delete(s.t.Context(), old.Name, metav1.DeleteOptions{}))
 }
 
 func TestRKE2WithItsRolesOnSeparateHosts(t *testing.T) {
 	s := newScene(t, lab.Spec{Flavour: lab.RKE2, Hosts: []lab.HostSpec{
-		{Name: "etcd1", EtcdOnly: true}, {Name: "etcd2", EtcdOnly: true}, {Name: "etcd3", EtcdOnly: true, DataDir: "/srv/rke2"},
+		{Name: "etcd1", EtcdOnly: true}, {Name: "etcd2", EtcdOnly: true},
+		{Name: "etcd3", EtcdOnly: true, DataDir: "/srv/rke2"},
 		{Name: "api1", NoEtcd: true, APIServer: true}, {Name: "api2", NoEtcd: true}, {Name: "agent", Role: lab.Worker},
 	}})
 	s.run("an etcd-only host, with its data dir in a drop-in", func(s scene) {
 		s.sh("etcd3", "mkdir -p /srv/rke2/server/db/snapshots && touch /srv/rke2/server/db/snapshots/nightly")
-		s.remove("etcd3", "--reset").is(op.Removed, s.id("etcd3")).says("the wipe deletes the etcd snapshots that rke2 has kept in /srv/rke2/server/db/snapshots")
+		s.remove("etcd3", "--reset").is(op.Removed, s.id("etcd3")).
+			says("the wipe deletes the etcd snapshots that rke2 has kept in /srv/rke2/server/db/snapshots")
 		s.wantNoObjects("etcd3")
 		s.wantData("etcd3", false)
 	})
@@ -99,14 +105,16 @@ func TestK3sThatRejoinsOrKeepsItsData(t *testing.T) {
 
 func TestMicroK8sWithoutHAAndANodeNamedByItsAddress(t *testing.T) {
 	s := newScene(t, lab.Spec{Flavour: lab.MicroK8sWithoutHA, Hosts: []lab.HostSpec{
-		{Name: "first"}, {Name: "pi1", Role: lab.Worker, NodeName: lab.OwnAddress}, {Name: "pi2", Role: lab.Worker, NodeName: lab.OwnAddress},
+		{Name: "first"}, {Name: "pi1", Role: lab.Worker, NodeName: lab.OwnAddress},
+		{Name: "pi2", Role: lab.Worker, NodeName: lab.OwnAddress},
 	}})
 	for _, command := range []string{"members", "doctor"} {
 		s.unseat(command).says("the first node could not resolve pi1", "/etc/hosts")
 	}
 	withRoles, text := s.Home()+"/roles.yaml", "hosts:\n"
 	for _, host := range s.Hosts() {
-		text += fmt.Sprintf("  - {role: %s, ssh: {address: %s, user: root, keyPath: %s}}\n", host.Entry().Role, host.Address(), s.KeyPath())
+		text += fmt.Sprintf("  - {role: %s, ssh: {address: %s, user: root, keyPath: %s}}\n",
+			host.Entry().Role, host.Address(), s.KeyPath())
 	}
 	s.must(os.WriteFile(withRoles, []byte(text), 0o600))
 	s.unseat("doctor", "-c", withRoles).says("the first node could not resolve pi1")
@@ -135,10 +143,19 @@ func TestStoresWithNoMemberOnTheHostAreUnsupported(t *testing.T) {
 	}{
 		{lab.K3s, k3sWithoutEtcd + "touch /var/lib/rancher/k3s/server/db/state.db", "SQLite"},
 		{lab.K3s, k3sWithoutEtcd + "echo 'datastore-endpoint: postgres://k3s:hunter2@db.invalid/k3s'" + k3sConfig, "kine"},
-		{lab.K3s, k3sWithoutEtcd + "echo 'K3S_DATASTORE_ENDPOINT=\"https://etcd.invalid:2379\"' >/etc/systemd/system/k3s.service.env", "an external etcd"},
+		{
+			lab.K3s, k3sWithoutEtcd + "echo 'K3S_DATASTORE_ENDPOINT=\"https://etcd.invalid:2379\"' " +
+				">/etc/systemd/system/k3s.service.env", "an external etcd",
+		},
 		// An etcd of the host's own service manager, as Kubespray installs it.
-		{lab.Kubeadm, "touch /etc/kubernetes/manifests/kube-apiserver.yaml; rm /etc/kubernetes/manifests/etcd.yaml", "an external etcd"},
-		{lab.MicroK8sWithoutHA, "echo --etcd-servers=https://etcd.invalid:2379 >/var/snap/microk8s/current/args/kube-apiserver", "an external etcd"},
+		{
+			lab.Kubeadm, "touch /etc/kubernetes/manifests/kube-apiserver.yaml; rm /etc/kubernetes/manifests/etcd.yaml",
+			"an external etcd",
+		},
+		{
+			lab.MicroK8sWithoutHA, "echo --etcd-servers=https://etcd.invalid:2379 " +
+				">/var/snap/microk8s/current/args/kube-apiserver", "an external etcd",
+		},
 	} {
 		t.Run(test.flavour.Name+" on "+test.store, func(t *testing.T) {
 			s := scene{lab.New(t, lab.Spec{Flavour: test.flavour, Hosts: lab.Hosts(1), NoKubernetes: true}), t}

@@ -44,8 +44,8 @@ func (s scene) runInRig(name string, test func(*rig)) {
 	})
 }
 
-// mendLater undoes a fault after a while, unless the result is called sooner. That waits for it.
-func (r *rig) mendLater(after time.Duration, undo func() error) (mend func()) {
+// repairLater undoes a fault after a while, unless the result is called sooner. That waits for it.
+func (r *rig) repairLater(after time.Duration, undo func() error) (repair func()) {
 	now, done := make(chan struct{}), make(chan error, 1)
 	go func() {
 		select {
@@ -62,13 +62,13 @@ func (r *rig) mendLater(after time.Duration, undo func() error) (mend func()) {
 }
 
 // cutSSH drops every SSH connection, and refuses new ones for a while.
-func (r *rig) cutSSH(outage time.Duration) (mend func()) {
+func (r *rig) cutSSH(outage time.Duration) (repair func()) {
 	r.t.Helper()
 	hosts := r.Hosts()
 	for _, host := range hosts {
 		r.must(host.CutSSH())
 	}
-	return r.mendLater(outage, func() (err error) {
+	return r.repairLater(outage, func() (err error) {
 		for _, host := range hosts {
 			err = errors.Join(err, host.RestoreSSH())
 		}
@@ -89,13 +89,16 @@ func endOf(result op.Result) string {
 
 // needsWayOut reports whether a result tells the operator that there is something left to do.
 func needsWayOut(result op.Result) bool {
-	return slices.Contains([]string{"terminated", string(codes.UndoFailed), string(codes.LeaveUnknown), string(codes.WorkLeft)}, endOf(result))
+	return slices.Contains([]string{
+		"terminated", string(codes.UndoFailed), string(codes.LeaveUnknown), string(codes.WorkLeft),
+	}, endOf(result))
 }
 
 // takeWayOut does what the docs say, from a machine that knows nothing of the run.
 func (r *rig) takeWayOut(host string, restore bool) (removed bool) {
 	r.t.Helper()
-	if hold := r.claim().Hold; restore && slices.Contains(r.members(), r.id(host)) && (hold == nil || hold.Phase() != claims.Leaving) {
+	if hold := r.claim().Hold; restore && slices.Contains(r.members(), r.id(host)) &&
+		(hold == nil || hold.Phase() != claims.Leaving) {
 		r.unseat("restore", host).succeeded()
 		return false
 	}

@@ -18,7 +18,7 @@ var crashSteps = []op.Step{
 }
 
 // crashes strike a run that is held at a point. Each returns what waits for the fault to be over.
-var crashes = map[string]func(*steppedRun) (mend func()){
+var crashes = map[string]func(*steppedRun) (repair func()){
 	"worker": func(run *steppedRun) func() {
 		run.replaceWorker()
 		return func() {}
@@ -40,7 +40,7 @@ var crashes = map[string]func(*steppedRun) (mend func()){
 			}
 		}
 		run.must(helper.PowerOff())
-		return run.mendLater(8*time.Second, helper.PowerOn)
+		return run.repairLater(8*time.Second, helper.PowerOn)
 	},
 }
 
@@ -113,9 +113,9 @@ func (r *rig) crashAt(at point, victim string) {
 		want = string(codes.WouldLoseQuorum)
 	}
 	run.reach(at.step, at.moment)
-	mend := crashes[victim](run)
+	repair := crashes[victim](run)
 	result := run.finish()
-	mend()
+	repair()
 	if at.step == op.Revive {
 		r.sh("cp2", "systemctl start k0scontroller")
 	}
@@ -146,7 +146,8 @@ func (r *rig) crashAt(at point, victim string) {
 		r.wantIntact("cp3")
 		r.wantFreeClaim()
 	}
-	if _, err := r.Host("cp3").Run("test -e /var/lib/k0s/etcd"); result.Refusal == nil && result.Outcome == op.Removed && err == nil {
+	if _, err := r.Host("cp3").Run("test -e /var/lib/k0s/etcd"); result.Refusal == nil &&
+		result.Outcome == op.Removed && err == nil {
 		r.t.Fatal("the data of cp3 is still there")
 	}
 	r.wantIntact("cp1", "cp2")

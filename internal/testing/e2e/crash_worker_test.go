@@ -51,11 +51,14 @@ func init() {
 }
 
 func runSteppedWorker(address, taskQueue, clusters string) error {
-	logger := zap.Must(zap.NewDevelopment(zap.IncreaseLevel(zap.InfoLevel), zap.AddStacktrace(zap.FatalLevel), zap.WithCaller(false)))
+	logger := zap.Must(zap.NewDevelopment(zap.IncreaseLevel(zap.InfoLevel), zap.AddStacktrace(zap.FatalLevel),
+		zap.WithCaller(false)))
 	s := &stepper{goAhead: bufio.NewReader(os.Stdin)}
 	temporal, err := client.NewLazyClient(client.Options{
 		HostPort: address, Logger: logging.Temporal(logger), Interceptors: []interceptor.ClientInterceptor{s},
-		ConnectionOptions: client.ConnectionOptions{DialOptions: []grpc.DialOption{grpc.WithChainUnaryInterceptor(s.interceptReply)}},
+		ConnectionOptions: client.ConnectionOptions{
+			DialOptions: []grpc.DialOption{grpc.WithChainUnaryInterceptor(s.interceptReply)},
+		},
 	})
 	if err != nil {
 		return err
@@ -86,7 +89,10 @@ func (s *stepper) announce(step op.Step, at moment) {
 	_, _ = s.goAhead.ReadString('\n') // if the test is gone, so is the sandbox
 }
 
-func (s *stepper) interceptReply(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
+func (s *stepper) interceptReply(
+	ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker,
+	options ...grpc.CallOption,
+) error {
 	completion, completes := request.(*workflowservice.RespondActivityTaskCompletedRequest)
 	if !completes {
 		return invoke(ctx, method, request, reply, conn, options...)
@@ -100,7 +106,9 @@ func (s *stepper) interceptReply(ctx context.Context, method string, request, re
 	return err
 }
 
-func (s *stepper) InterceptActivity(_ context.Context, next interceptor.ActivityInboundInterceptor) interceptor.ActivityInboundInterceptor {
+func (s *stepper) InterceptActivity(
+	_ context.Context, next interceptor.ActivityInboundInterceptor,
+) interceptor.ActivityInboundInterceptor {
 	return &steppedActivity{interceptor.ActivityInboundInterceptorBase{Next: next}, s}
 }
 

@@ -26,9 +26,10 @@ import (
 func (s scene) placePod(name, node string, edit func(*corev1.Pod)) {
 	s.t.Helper()
 	pod := &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"app": name}, OwnerReferences: []metav1.OwnerReference{
-			{APIVersion: "example.org/v1", Kind: "App", Name: name, UID: types.UID("app-" + name), Controller: new(true)},
-		}},
+		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"app": name},
+			OwnerReferences: []metav1.OwnerReference{
+				{APIVersion: "example.org/v1", Kind: "App", Name: name, UID: types.UID("app-" + name), Controller: new(true)},
+			}},
 		Spec: corev1.PodSpec{NodeName: node, Containers: []corev1.Container{{Name: "main", Image: "none"}}},
 	}
 	edit(pod)
@@ -41,7 +42,8 @@ func (s scene) stickyPod(node string) (letGo func()) {
 	s.t.Helper()
 	s.placePod("sticky", node, func(pod *corev1.Pod) { pod.Finalizers = []string{"example.org/hold"} })
 	return func() {
-		_, err := s.Kube().CoreV1().Pods("default").Patch(s.t.Context(), "sticky", types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`), metav1.PatchOptions{})
+		_, err := s.Kube().CoreV1().Pods("default").Patch(s.t.Context(), "sticky", types.MergePatchType,
+			[]byte(`{"metadata":{"finalizers":null}}`), metav1.PatchOptions{})
 		s.must(err)
 	}
 }
@@ -53,7 +55,9 @@ func (s scene) budgetedPod(host string) (dropBudget func() error) {
 	s.placePod("db", host, func(*corev1.Pod) {})
 	_, err := budgets.Create(s.t.Context(), &policyv1.PodDisruptionBudget{
 		ObjectMeta: metav1.ObjectMeta{Name: "keep-db"},
-		Spec:       policyv1.PodDisruptionBudgetSpec{MinAvailable: new(intstr.FromInt32(1)), Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": "db"}}},
+		Spec: policyv1.PodDisruptionBudgetSpec{
+			MinAvailable: new(intstr.FromInt32(1)), Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": "db"}},
+		},
 	}, metav1.CreateOptions{})
 	s.must(err)
 	s.awaitPlanWarning(host, "1 of 1 pods healthy")
@@ -65,13 +69,15 @@ func TestTheDrainWithinARemoval(t *testing.T) {
 	dropBudget := s.budgetedPod("cp3")
 
 	s.run("D1 a budget blocks it, and all is undone", func(s scene) {
-		s.remove("cp3", "--drain-timeout", "2s").says("cordoned and began to drain node cp3").refused(codes.DrainBlocked, "node cp3", "default/db", "default/keep-db", "1 of 1 pods healthy")
+		s.remove("cp3", "--drain-timeout", "2s").says("cordoned and began to drain node cp3").
+			refused(codes.DrainBlocked, "node cp3", "default/db", "default/keep-db", "1 of 1 pods healthy")
 		s.wantIntact("cp3")
 		s.wantUntouched("cp3")
 		s.wantFreeClaim()
 	})
 	s.run("D7 someone else's cordon stays, and doctor explains it", func(s scene) {
-		_, err := s.Kube().CoreV1().Nodes().Patch(t.Context(), "cp3", types.MergePatchType, []byte(`{"spec":{"unschedulable":true}}`), metav1.PatchOptions{})
+		_, err := s.Kube().CoreV1().Nodes().Patch(t.Context(), "cp3", types.MergePatchType,
+			[]byte(`{"spec":{"unschedulable":true}}`), metav1.PatchOptions{})
 		s.must(err)
 		s.remove("cp3", "--drain-timeout", "1s").refused(codes.DrainBlocked)
 		if !s.cordoned("cp3") {
@@ -81,7 +87,9 @@ func TestTheDrainWithinARemoval(t *testing.T) {
 	})
 	s.run("it needs consent to lose data, shows its blocker live, and survives a kill", func(s scene) {
 		s.placePod("cache", "cp3", func(pod *corev1.Pod) {
-			pod.Spec.Volumes = []corev1.Volume{{Name: "scratch", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}}}
+			pod.Spec.Volumes = []corev1.Volume{
+				{Name: "scratch", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}},
+			}
 		})
 		s.remove("cp3").refused(codes.ConsentNeeded, "default/cache", "--delete-emptydir-data")
 
@@ -125,7 +133,8 @@ func TestAStatefulPodIsNotStartedElsewhereWhileItMayStillRun(t *testing.T) {
 		removal := s.start("remove", "cp3", "--yes", "--gone")
 		removal.awaitText("Claim")
 		renewal := fmt.Appendf(nil, `{"spec":{"renewTime":%q}}`, time.Now().UTC().Format(metav1.RFC3339Micro))
-		_, err := s.Kube().CoordinationV1().Leases(corev1.NamespaceNodeLease).Patch(t.Context(), "cp3", types.MergePatchType, renewal, metav1.PatchOptions{})
+		_, err := s.Kube().CoordinationV1().Leases(corev1.NamespaceNodeLease).Patch(t.Context(), "cp3",
+			types.MergePatchType, renewal, metav1.PatchOptions{})
 		s.must(err)
 		removal.wait().refused(codes.HostAlive, "Lease", "was renewed")
 		if pod, err = pods.Get(t.Context(), "db-0", metav1.GetOptions{}); err != nil || pod.DeletionTimestamp != nil {

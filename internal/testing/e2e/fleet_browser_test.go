@@ -35,8 +35,10 @@ func (f fleet) newBrowser() *browser {
 	f.must(err)
 	replies, theirReplies, err := os.Pipe()
 	f.must(err)
-	chromium := f.Command("chromium", "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-		"--disable-component-update", "--disable-sync", "--remote-debugging-pipe", "--window-size=1400,1500", "--user-data-dir="+filepath.Join(f.Home(), "chromium"))
+	chromium := f.Command("chromium", "--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
+		"--disable-background-networking",
+		"--disable-component-update", "--disable-sync", "--remote-debugging-pipe", "--window-size=1400,1500",
+		"--user-data-dir="+filepath.Join(f.Home(), "chromium"))
 	if os.Geteuid() == 0 {
 		chromium.Args = append(chromium.Args, "--no-sandbox")
 	}
@@ -59,7 +61,8 @@ func (f fleet) newBrowser() *browser {
 func (f fleet) tell(b *browser, method, params string) devtoolsReply {
 	f.t.Helper()
 	b.sent++
-	_, err := fmt.Fprintf(b.commands, `{"id":%d,"sessionId":%q,"method":%q,"params":%s}`+"\x00", b.sent, b.session, method, params)
+	_, err := fmt.Fprintf(b.commands, `{"id":%d,"sessionId":%q,"method":%q,"params":%s}`+"\x00",
+		b.sent, b.session, method, params)
 	f.must(err)
 	f.must(b.replies.SetReadDeadline(time.Now().Add(lab.Patience)))
 	for {
@@ -76,15 +79,18 @@ func (f fleet) tell(b *browser, method, params string) devtoolsReply {
 }
 
 // The Web UI renders Markdown in frames.
-const pageText = `document.body.innerText + [...document.querySelectorAll('iframe')].map(frame => frame.contentDocument?.body?.innerHTML)`
+const pageText = `document.body.innerText + ` +
+	`[...document.querySelectorAll('iframe')].map(frame => frame.contentDocument?.body?.innerHTML)`
 
 // browse waits until the Web UI shows a run's details with each of mentions. With -artifacts it leaves screenshots.
 func (f fleet) browse(b *browser, id, picture string, mentions ...string) {
 	f.t.Helper()
 	run, err := f.client.DescribeWorkflowExecution(f.t.Context(), id, "")
 	f.must(err)
-	for tab, mentions := range map[string][]string{"user-metadata": mentions, "timeline": {"Read the members and Kubernetes"}} {
-		url := fmt.Sprintf("%s/namespaces/default/workflows/%s/%s/%s", f.ui, id, run.GetWorkflowExecutionInfo().GetExecution().GetRunId(), tab)
+	for tab, mentions := range map[string][]string{"user-metadata": mentions,
+		"timeline": {"Read the members and Kubernetes"}} {
+		url := fmt.Sprintf("%s/namespaces/default/workflows/%s/%s/%s", f.ui, id,
+			run.GetWorkflowExecutionInfo().GetExecution().GetRunId(), tab)
 		var loaded time.Time
 		err := lab.Await(url, func(context.Context) error {
 			// The UI retries nothing: not a busy worker, nor a request that Chromium dropped because
@@ -101,7 +107,8 @@ func (f fleet) browse(b *browser, id, picture string, mentions ...string) {
 			}
 			return nil
 		})
-		f.must(os.WriteFile(filepath.Join(f.t.ArtifactDir(), picture+"-"+tab+".png"), f.tell(b, "Page.captureScreenshot", "{}").Data, 0o644))
+		f.must(os.WriteFile(filepath.Join(f.t.ArtifactDir(), picture+"-"+tab+".png"),
+			f.tell(b, "Page.captureScreenshot", "{}").Data, 0o644))
 		f.must(err)
 	}
 }

@@ -25,7 +25,9 @@ import (
 
 // The callers return the result that came with an error, to show that it did.
 
-func asChild(ctx workflow.Context, request workflows.Request, options workflows.ChildOptions) (workflows.Result, error) {
+func asChild(
+	ctx workflow.Context, request workflows.Request, options workflows.ChildOptions,
+) (workflows.Result, error) {
 	return unlessRefused(workflows.RemoveAsChild(ctx, request, options))
 }
 
@@ -53,7 +55,8 @@ func (f fleet) caller(namespace string) fleet {
 
 func (f fleet) call(id, workflowType string, args ...any) {
 	f.t.Helper()
-	_, err := f.client.ExecuteWorkflow(f.t.Context(), client.StartWorkflowOptions{ID: id, TaskQueue: "callers"}, workflowType, args...)
+	_, err := f.client.ExecuteWorkflow(f.t.Context(), client.StartWorkflowOptions{ID: id, TaskQueue: "callers"},
+		workflowType, args...)
 	f.must(err)
 }
 
@@ -84,7 +87,8 @@ func TestFleetCalledByOtherWorkflows(t *testing.T) {
 	})
 	f.run("another module's workflow replaces a controller", testTheExample)
 	f.run("another namespace calls through Nexus", func(f fleet) {
-		f.temporal("operator", "nexus", "endpoint", "create", "--name", "removals", "--target-namespace", "default", "--target-task-queue", "unseat")
+		f.temporal("operator", "nexus", "endpoint", "create", "--name", "removals", "--target-namespace", "default",
+			"--target-task-queue", "unseat")
 		tenant := f.caller("tenant")
 		tenant.call("refused", "throughNexus", workflows.Request{Cluster: "prod", Hosts: []string{"cp2", "cp4"}})
 		tenant.result("refused").refused(workflows.SingleVoterLeft,
@@ -102,7 +106,8 @@ func testTheExample(f fleet) {
 	f.daemon(nil, f.buildElsewhere("docs/examples/replace"), "-clusters", f.clusters, "-provision", provision)
 	replace := func(id, newcomer string) {
 		input := fmt.Sprintf(`{"cluster":"prod","old":"cp3","new":%q}`, newcomer)
-		f.temporal("workflow", "start", "--type", "ReplaceController", "--task-queue", "replace", "--workflow-id", id, "--input", input)
+		f.temporal("workflow", "start", "--type", "ReplaceController", "--task-queue", "replace",
+			"--workflow-id", id, "--input", input)
 		f.must(lab.Await("the provisioning", func(context.Context) error { return os.Remove(asked) }))
 		f.wantIntact("cp3")
 		_, err := f.Join(lab.HostSpec{Name: newcomer})
@@ -120,7 +125,8 @@ func testTheExample(f fleet) {
 	f.awaitCancelRequest(child)
 	f.must(stop.Release())
 	undone := f.result(child)
-	if undone.refused(codes.Cancelled); !slices.ContainsFunc(undone.Changes, func(change string) bool { return strings.Contains(change, "started") }) {
+	if undone.refused(codes.Cancelled); !slices.ContainsFunc(undone.Changes,
+		func(change string) bool { return strings.Contains(change, "started") }) {
 		f.t.Fatalf("the host was not stopped and started again: %q", undone.Changes)
 	}
 	f.wantIntact("cp3")

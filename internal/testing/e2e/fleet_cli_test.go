@@ -19,7 +19,8 @@ import (
 
 func TestFleetDrivenByTheTemporalCLI(t *testing.T) {
 	f := newFleet(t, lab.Spec{},
-		"--search-attribute", "UnseatCluster=Keyword", "--search-attribute", "UnseatHosts=KeywordList", "--search-attribute", "UnseatOutcome=Keyword")
+		"--search-attribute", "UnseatCluster=Keyword", "--search-attribute", "UnseatHosts=KeywordList",
+		"--search-attribute", "UnseatOutcome=Keyword")
 	f.write(filepath.Join(f.clusters, "broken.yaml"), "hosts: [")
 	f.policy("requireApproval: true, forbid: [reset]")
 	workers := []fleetWorker{f.worker(), f.worker(), f.worker("--stop-timeout", "1s")}
@@ -29,7 +30,8 @@ func TestFleetDrivenByTheTemporalCLI(t *testing.T) {
 		return fmt.Sprintf(`{"digest":%q,"approver":"on call","reason":%q}`, digest, reason)
 	}
 	approve := func(f fleet, id string) {
-		f.temporal("workflow", "update", "execute", "--workflow-id", id, "--name", "approve", "--input", answer(f.awaitStep(id, op.Approve).Result.Plan.Digest, "change 7"))
+		f.temporal("workflow", "update", "execute", "--workflow-id", id, "--name", "approve",
+			"--input", answer(f.awaitStep(id, op.Approve).Result.Plan.Digest, "change 7"))
 	}
 
 	f.run("an idle worker is small, and names a bad inventory", func(f fleet) {
@@ -47,23 +49,29 @@ func TestFleetDrivenByTheTemporalCLI(t *testing.T) {
 			`{"cluster":"prod","host":"cp3","reset":true}`:  {"Forbidden", "forbids reset"},
 			`{"cluster":"prod","host":"$(k0s stop)';"}`:     {"UnknownHost", "$(k0s stop)';"},
 		} {
-			output, err := f.tryTemporal("workflow", "execute", "--type", "RemoveController", "--task-queue", "unseat", "--input", input)
+			output, err := f.tryTemporal("workflow", "execute", "--type", "RemoveController",
+				"--task-queue", "unseat", "--input", input)
 			if f.wantText(strings.ReplaceAll(output, `\"`, `"`), want...); err == nil {
 				f.t.Errorf("%s succeeded", input)
 			}
 		}
-		f.unseat("remove", "cp3", "--yes", "--cluster", "prod", "--address", f.address, "--task-queue", "typo").refused(codes.NoWorker, `"typo"`)
+		f.unseat("remove", "cp3", "--yes", "--cluster", "prod", "--address", f.address, "--task-queue", "typo").
+			refused(codes.NoWorker, `"typo"`)
 		f.wantUntouched("cp1", "cp2", "cp3")
 	})
 	f.run("the policy makes it wait, and a signal rejects it", func(f fleet) {
 		f.startRun("rejected", cp3)
 		digest := f.awaitStep("rejected", op.Approve).Result.Plan.Digest
-		for input, want := range map[string]string{answer("0123", ""): "read the plan again", `{"approve":false}`: "unknown field"} {
-			output, _ := f.tryTemporal("workflow", "update", "execute", "--workflow-id", "rejected", "--name", "approve", "--input", input)
+		for input, want := range map[string]string{answer("0123", ""): "read the plan again",
+			`{"approve":false}`: "unknown field"} {
+			output, _ := f.tryTemporal("workflow", "update", "execute", "--workflow-id", "rejected",
+				"--name", "approve", "--input", input)
 			f.wantText(output, want)
 		}
-		f.wantText(f.temporal("workflow", "metadata", "--workflow-id", "rejected"), "Waiting for an approval", digest, "point of no return")
-		f.temporal("workflow", "signal", "--workflow-id", "rejected", "--name", "reject", "--input", answer(digest, "**not** [now](http://127.0.0.1:1/)"))
+		f.wantText(f.temporal("workflow", "metadata", "--workflow-id", "rejected"), "Waiting for an approval",
+			digest, "point of no return")
+		f.temporal("workflow", "signal", "--workflow-id", "rejected", "--name", "reject",
+			"--input", answer(digest, "**not** [now](http://127.0.0.1:1/)"))
 		f.result("rejected").refused(codes.NotApproved, "on call rejected")
 		f.browse(chromium, "rejected", "refused", "NotApproved: on call rejected", "<code>[now](http://127.0.0.1:1/)</code>")
 		f.wantUntouched("cp3")
@@ -106,12 +114,14 @@ func TestFleetDrivenByTheTemporalCLI(t *testing.T) {
 		f.result("finished").is(op.Removed, f.id("cp3"))
 		f.wantRemoved("cp3")
 		f.browse(chromium, "finished", "finished", "Removed: cp3", "change 7")
-		f.wantText(workers[0].stderr.String()+workers[1].stderr.String(), `"workflow":"finished","cluster":"prod","host":"cp3","step":"EtcdLeave"`)
+		f.wantText(workers[0].stderr.String()+workers[1].stderr.String(),
+			`"workflow":"finished","cluster":"prod","host":"cp3","step":"EtcdLeave"`)
 	})
 	f.run("runs can be searched for", func(f fleet) {
 		query := fmt.Sprintf("UnseatCluster = 'prod' AND UnseatHosts = '%s' AND UnseatOutcome = 'Removed'", f.id("cp3"))
 		f.must(lab.Await("the listing", func(context.Context) error {
-			if output := f.temporal("workflow", "list", "--query", query); !strings.Contains(output, "finished") || strings.Contains(output, "rejected") {
+			if output := f.temporal("workflow", "list", "--query", query); !strings.Contains(output, "finished") ||
+				strings.Contains(output, "rejected") {
 				return errors.New(output)
 			}
 			return nil

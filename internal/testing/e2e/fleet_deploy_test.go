@@ -37,7 +37,8 @@ func (f fleet) compose() map[string]composeService {
 	file, err := filepath.Abs("../../../docker-compose.yml")
 	f.must(err)
 	config := f.Command("docker-compose", "--file", file, "config", "--format", "json")
-	config.Env, config.Stderr = append(config.Env, "UNSEAT_CLUSTERS="+f.clusters, "UNSEAT_SSH="+filepath.Dir(f.KeyPath())), f.t.Output()
+	config.Env, config.Stderr = append(config.Env, "UNSEAT_CLUSTERS="+f.clusters,
+		"UNSEAT_SSH="+filepath.Dir(f.KeyPath())), f.t.Output()
 	output, err := config.Output()
 	f.must(err)
 	var project struct{ Services map[string]composeService }
@@ -65,7 +66,8 @@ func (f fleet) compose() map[string]composeService {
 func (f fleet) natively(service composeService) fleetWorker {
 	root, port := f.t.TempDir(), nextPort()
 	for _, volume := range service.Volumes {
-		f.must(errors.Join(os.MkdirAll(filepath.Dir(root+volume.Target), 0o700), os.Symlink(volume.Source, root+volume.Target)))
+		f.must(errors.Join(os.MkdirAll(filepath.Dir(root+volume.Target), 0o700),
+			os.Symlink(volume.Source, root+volume.Target)))
 	}
 	translate := func(word string) string {
 		if filepath.IsAbs(word) {
@@ -97,7 +99,8 @@ func (f fleet) prometheus(workers ...fleetWorker) (url string) {
 		f.must(err)
 		f.write(filepath.Join(dir, name), strings.NewReplacer(edits...).Replace(string(text)))
 	}
-	f.daemon(nil, "prometheus", "--config.file", filepath.Join(dir, "prometheus.yml"), "--storage.tsdb.path", dir, "--web.listen-address", address)
+	f.daemon(nil, "prometheus", "--config.file", filepath.Join(dir, "prometheus.yml"), "--storage.tsdb.path",
+		dir, "--web.listen-address", address)
 	return "http://" + address
 }
 
@@ -109,7 +112,8 @@ func TestFleetFromTheComposeFileRaisesAlerts(t *testing.T) {
 	dropBudget := f.budgetedPod("cp3")
 	byAddress := fmt.Sprintf(`{"cluster":"prod","host":"%s"}`, f.Host("cp3").Address())
 	f.startRun("blocked", byAddress)
-	f.awaitPage(prometheus+"/api/v1/alerts", `The drain of node cp3 in cluster prod is held by budget default/keep-db"\},"state":"firing"`)
+	f.awaitPage(prometheus+"/api/v1/alerts",
+		`The drain of node cp3 in cluster prod is held by budget default/keep-db"\},"state":"firing"`)
 
 	// A worker looks for stranded runs when it starts, whoever ran them.
 	f.temporal("workflow", "terminate", "--workflow-id", "blocked")

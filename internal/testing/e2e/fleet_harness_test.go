@@ -48,8 +48,10 @@ func (s scene) startFleet(serverArgs ...string) fleet {
 	s.t.Helper()
 	port, uiPort := nextPort(), nextPort()
 	f := fleet{scene: s, address: "127.0.0.1:" + port, ui: "http://127.0.0.1:" + uiPort, clusters: s.t.TempDir()}
-	f.daemon(nil, "temporal", slices.Concat([]string{"server", "start-dev", "--ip", "127.0.0.1", "--port", port, "--ui-port", uiPort,
-		"--http-port", nextPort(), "--metrics-port", nextPort(), "--dynamic-config-value", "frontend.enableServerVersionCheck=false"}, serverArgs)...)
+	f.daemon(nil, "temporal", slices.Concat([]string{"server", "start-dev", "--ip", "127.0.0.1",
+		"--port", port, "--ui-port", uiPort,
+		"--http-port", nextPort(), "--metrics-port", nextPort(),
+		"--dynamic-config-value", "frontend.enableServerVersionCheck=false"}, serverArgs)...)
 	f.client = dialTemporal(f.t, f.address, client.DefaultNamespace)
 	f.policy("")
 	return f
@@ -92,7 +94,9 @@ type fleetWorker struct {
 func (f fleet) worker(args ...string) fleetWorker {
 	f.t.Helper()
 	address := "127.0.0.1:" + nextPort()
-	w := fleetWorker{f.daemon(nil, "unseat-worker", append([]string{"--clusters", f.clusters, "--listen", address}, args...)...), address}
+	w := fleetWorker{
+		f.daemon(nil, "unseat-worker", append([]string{"--clusters", f.clusters, "--listen", address}, args...)...), address,
+	}
 	f.awaitPage("http://"+address+"/readyz", "^ok")
 	return w
 }
@@ -134,7 +138,8 @@ func (f fleet) metric(w fleetWorker, name string) float64 {
 
 // tryTemporal runs the Temporal CLI.
 func (f fleet) tryTemporal(args ...string) (string, error) {
-	output, err := f.Command("temporal", append(args, "--address", f.address, "--command-timeout", lab.Patience.String())...).CombinedOutput()
+	output, err := f.Command("temporal",
+		append(args, "--address", f.address, "--command-timeout", lab.Patience.String())...).CombinedOutput()
 	return string(output), err
 }
 
@@ -150,7 +155,8 @@ func (f fleet) temporal(args ...string) string {
 // startRun starts a removal with the Temporal CLI.
 func (f fleet) startRun(id, input string) {
 	f.t.Helper()
-	f.temporal("workflow", "start", "--type", "RemoveController", "--task-queue", "unseat", "--workflow-id", id, "--input", input)
+	f.temporal("workflow", "start", "--type", "RemoveController", "--task-queue", "unseat",
+		"--workflow-id", id, "--input", input)
 }
 
 // awaitStep queries a run with the Temporal CLI until it is at a step.

@@ -36,7 +36,8 @@ func TestFleetTakesManyPlansAtOnce(t *testing.T) {
 
 	began := time.Now()
 	for i := range plans {
-		_, err := f.client.ExecuteWorkflow(t.Context(), client.StartWorkflowOptions{ID: fmt.Sprint("plan-", i), TaskQueue: workflows.TaskQueue},
+		_, err := f.client.ExecuteWorkflow(t.Context(),
+			client.StartWorkflowOptions{ID: fmt.Sprint("plan-", i), TaskQueue: workflows.TaskQueue},
 			workflows.RemoveControllerType, workflows.Request{Cluster: "prod", Host: "cp3", DryRun: true})
 		f.must(err)
 	}

@@ -36,7 +36,9 @@ func TestAWorkerLogsInWithACertificateAndAnAPIKey(t *testing.T) {
 	}
 
 	server := grpc.NewServer(
-		grpc.Creds(credentials.NewTLS(&tls.Config{Certificates: []tls.Certificate{pair}, ClientAuth: tls.RequireAnyClientCert})),
+		grpc.Creds(credentials.NewTLS(&tls.Config{
+			Certificates: []tls.Certificate{pair}, ClientAuth: tls.RequireAnyClientCert,
+		})),
 		grpc.UnknownServiceHandler(func(_ any, call grpc.ServerStream) error {
 			sent := metadata.ValueFromIncomingContext(call.Context(), "authorization")
 			return status.Errorf(codes.PermissionDenied, "got the key: %t", len(sent) == 1 && sent[0] == "Bearer "+apiKey)

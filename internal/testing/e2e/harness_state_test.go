@@ -44,7 +44,8 @@ func (s scene) wantMembers(hosts ...string) {
 // service returns what the service manager says of a host's service, such as "active enabled".
 func (s scene) service(host string) string {
 	s.t.Helper()
-	return s.sh(host, fmt.Sprintf("echo $(systemctl is-active %[1]s) $(systemctl is-enabled %[1]s 2>/dev/null)", s.Host(host).Service()))
+	return s.sh(host, fmt.Sprintf("echo $(systemctl is-active %[1]s) $(systemctl is-enabled %[1]s 2>/dev/null)",
+		s.Host(host).Service()))
 }
 
 func (s scene) wantService(host, want string) {
@@ -136,7 +137,9 @@ func (s scene) wantUntouched(hosts ...string) {
 func (s scene) wantOnlyReads(host string, commands []string) {
 	s.t.Helper()
 	for _, command := range commands {
-		if slices.ContainsFunc(strings.Fields(command), func(word string) bool { return word == "stop" || word == "disable" || word == "reset" }) {
+		if slices.ContainsFunc(strings.Fields(command), func(word string) bool {
+			return word == "stop" || word == "disable" || word == "reset"
+		}) {
 			s.t.Fatalf("%s ran %q", host, command)
 		}
 	}

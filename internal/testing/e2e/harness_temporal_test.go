@@ -62,7 +62,8 @@ func (s *server) address() string {
 func dialTemporal(t testing.TB, address, namespace string) (c client.Client) {
 	t.Helper()
 	lab.Must(t, lab.Await("Temporal", func(ctx context.Context) (err error) {
-		if c, err = client.DialContext(ctx, client.Options{HostPort: address, Namespace: namespace, Logger: logging.Temporal(zap.NewNop())}); err == nil {
+		if c, err = client.DialContext(ctx,
+			client.Options{HostPort: address, Namespace: namespace, Logger: logging.Temporal(zap.NewNop())}); err == nil {
 			if _, err = c.CountWorkflow(ctx, &workflowservice.CountWorkflowExecutionsRequest{}); err != nil {
 				c.Close()
 			}

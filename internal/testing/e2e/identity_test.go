@@ -69,7 +69,8 @@ func TestI9I16AHostThatLostItsDataGoesOnlyByID(t *testing.T) {
 
 	s.run("I9 re-imaged", func(s scene) {
 		s.must(s.Host("cp3").Reimage())
-		s.follow(s.remove("cp3", "--reset").refused(codes.NoIdentity, "--member-id "+s.id("cp3").String())).is(op.Removed, s.id("cp3"))
+		s.follow(s.remove("cp3", "--reset").refused(codes.NoIdentity, "--member-id "+s.id("cp3").String())).
+			is(op.Removed, s.id("cp3"))
 		s.wantNoObjects("cp3")
 	})
 	s.run("I16 reinstalled as a cluster of its own", func(s scene) {
@@ -86,7 +87,8 @@ func TestI9I16AHostThatLostItsDataGoesOnlyByID(t *testing.T) {
 func TestI10APausedRunLeavesTheReplacementAlone(t *testing.T) {
 	s := newScene(t, lab.Spec{})
 	old := s.id("cp3")
-	paused := s.start("remove", "cp3", "--yes", "--reset", "--replan", "--require-approval", "--state-dir", s.Home()+"/paused")
+	paused := s.start("remove", "cp3", "--yes", "--reset", "--replan", "--require-approval",
+		"--state-dir", s.Home()+"/paused")
 	paused.awaitText("unseat approve")
 
 	s.remove("cp3", "--reset").is(op.Removed, old)

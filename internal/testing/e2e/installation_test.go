@@ -27,7 +27,8 @@ func TestK3sUnderAnotherNameThatASurvivorJoinedThrough(t *testing.T) {
 
 func TestKubeadmWithItsCertificatesElsewhereIsRefusedByName(t *testing.T) {
 	s := newScene(t, lab.Spec{Flavour: lab.Kubeadm, Hosts: lab.Hosts(1), NoKubernetes: true})
-	s.sh("cp1", "mkdir -p /var/lib/keys && mv /etc/kubernetes/pki /var/lib/keys && sed -i s,/etc/kubernetes/pki,/var/lib/keys/pki, /etc/kubernetes/manifests/etcd.yaml")
+	s.sh("cp1", "mkdir -p /var/lib/keys && mv /etc/kubernetes/pki /var/lib/keys && "+
+		"sed -i s,/etc/kubernetes/pki,/var/lib/keys/pki, /etc/kubernetes/manifests/etcd.yaml")
 	s.remove("cp1").refused(codes.Unsupported, "cp1", "certificatesDir is /var/lib/keys/pki")
 	s.wantUntouched("cp1")
 }

@@ -42,9 +42,12 @@ func withClusterAPI(s, manager scene, version, namespace string) machineWorld {
 	kubeconfig, err := os.ReadFile(s.Kubeconfig())
 	s.must(err)
 	manager.createObject(`{apiVersion: v1, kind: Secret, type: cluster.x-k8s.io/secret, stringData: {value: %q},
-		metadata: {namespace: %s, name: local-kubeconfig, labels: {cluster.x-k8s.io/cluster-name: local}}}`, kubeconfig, namespace)
-	manager.createObject(`{apiVersion: %s/%s, kind: Cluster, metadata: {namespace: %s, name: local}, spec: {paused: false}}`, w.group, version, namespace)
-	w.patchObject(w.objects("clusters"), "local", `{status: {infrastructureReady: true, initialization: {infrastructureProvisioned: true}}}`, "status")
+		metadata: {namespace: %s, name: local-kubeconfig, labels: {cluster.x-k8s.io/cluster-name: local}}}`,
+		kubeconfig, namespace)
+	manager.createObject(`{apiVersion: %s/%s, kind: Cluster, metadata: {namespace: %s, name: local}, `+
+		`spec: {paused: false}}`, w.group, version, namespace)
+	w.patchObject(w.objects("clusters"), "local",
+		`{status: {infrastructureReady: true, initialization: {infrastructureProvisioned: true}}}`, "status")
 	return w
 }
 
@@ -52,13 +55,15 @@ func withClusterAPI(s, manager scene, version, namespace string) machineWorld {
 func (w machineWorld) createClusterAPIMachine(name, zone, metadata string) {
 	w.t.Helper()
 	w.manager.createObject(`{apiVersion: %s/%s, kind: LabMachine, spec: {zone: %s},
-		metadata: {namespace: %s, name: %s, finalizers: [%s], labels: {cluster.x-k8s.io/cluster-name: local}}}`, providerGroup, w.version, zone, w.namespace, name, providerFinalizer)
+		metadata: {namespace: %s, name: %s, finalizers: [%s], labels: {cluster.x-k8s.io/cluster-name: local}}}`,
+		providerGroup, w.version, zone, w.namespace, name, providerFinalizer)
 	provider := "apiGroup: " + providerGroup
 	if w.version == "v1beta1" {
 		provider = fmt.Sprintf("apiVersion: %s/v1beta1, namespace: %s", providerGroup, w.namespace)
 	}
 	w.manager.createObject(`{apiVersion: %s/%s, kind: Machine, metadata: {namespace: %s, name: %s, finalizers: [%s], %s},
-		spec: {clusterName: local, bootstrap: {dataSecretName: none}, infrastructureRef: {%s, kind: LabMachine, name: %[4]s}}}`,
+		spec: {clusterName: local, bootstrap: {dataSecretName: none},
+		infrastructureRef: {%s, kind: LabMachine, name: %[4]s}}}`,
 		w.group, w.version, w.namespace, name, clusterAPIFinalizer, metadata, provider)
 }
 
@@ -69,14 +74,17 @@ func (w machineWorld) ownByClusterAPI(host, metadata string) {
 	if w.Host(host).Spec().Role == lab.Worker {
 		labels = ""
 	}
-	w.createClusterAPIMachine(name, goodZone, fmt.Sprintf("labels: {cluster.x-k8s.io/cluster-name: local, %s}, %s", labels, metadata))
+	w.createClusterAPIMachine(name, goodZone,
+		fmt.Sprintf("labels: {cluster.x-k8s.io/cluster-name: local, %s}, %s", labels, metadata))
 	instance := fmt.Sprintf(`{spec: {providerID: "lab://%s"}}`, name)
 	addresses := fmt.Sprintf("addresses: [{type: InternalIP, address: %s}]", w.Host(host).Address())
 	w.patchObject(w.nodeObjects(), host, instance)
 	w.patchObject(w.objects("labmachines"), name, instance)
-	w.patchObject(w.objects("labmachines"), name, "{status: {ready: true, initialization: {provisioned: true}, "+addresses+"}}", "status")
+	w.patchObject(w.objects("labmachines"), name,
+		"{status: {ready: true, initialization: {provisioned: true}, "+addresses+"}}", "status")
 	if !full {
-		w.patchObject(w.nodeObjects(), host, fmt.Sprintf("{metadata: {annotations: {cluster.x-k8s.io/machine: %s, cluster.x-k8s.io/cluster-namespace: %s}}}", name, w.namespace))
+		w.patchObject(w.nodeObjects(), host, fmt.Sprintf("{metadata: {annotations: {cluster.x-k8s.io/machine: %s, "+
+			"cluster.x-k8s.io/cluster-namespace: %s}}}", name, w.namespace))
 		w.patchObject(w.machines(), name, instance)
 		w.patchObject(w.machines(), name, fmt.Sprintf("{status: {nodeRef: {name: %s}, %s}}", host, addresses), "status")
 	}
@@ -107,7 +115,8 @@ func withHarvester(s scene) machineWorld {
 
 // rancherStandIn owns Rancher's hook: once the Machine has reached it, it sees the member out.
 func (w machineWorld) rancherStandIn(ctx context.Context, m *unstructured.Unstructured) error {
-	if m.GetAnnotations()[rancherHook] == "" || !strings.Contains(fmt.Sprint(m.Object["status"]), "WaitingForPreTerminateHook") {
+	if m.GetAnnotations()[rancherHook] == "" ||
+		!strings.Contains(fmt.Sprint(m.Object["status"]), "WaitingForPreTerminateHook") {
 		return nil
 	}
 	id, _, err := w.memberAt(addressOf(m))
@@ -124,7 +133,8 @@ func (w machineWorld) rancherStandIn(ctx context.Context, m *unstructured.Unstru
 func (w machineWorld) providerStandIn(ctx context.Context, instance *unstructured.Unstructured) error {
 	instances := w.objects("labmachines")
 	if zone := fieldOf(instance, "spec", "zone"); zone != goodZone {
-		return mergePatch(ctx, instances, instance.GetName(), `{status: {conditions: [{type: Ready, status: "False", reason: InstanceProvisionFailed,
+		return mergePatch(ctx, instances, instance.GetName(),
+			`{status: {conditions: [{type: Ready, status: "False", reason: InstanceProvisionFailed,
 			lastTransitionTime: "2026-01-01T00:00:00Z", message: "`+zoneError(zone)+`"}]}}`, "status")
 	}
 	if instance.GetDeletionTimestamp() == nil {

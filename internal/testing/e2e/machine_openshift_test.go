@@ -38,14 +38,17 @@ func withOpenShift(s scene) machineWorld {
 	s.t.Helper()
 	w := withMachineAPI(s)
 	s.defineKinds(w.group, "v1", "ControlPlaneMachineSet")
-	set := s.createObject(`{apiVersion: %s/v1, kind: ControlPlaneMachineSet, metadata: {namespace: %s, name: cluster}, spec: {replicas: 3, state: Active}}`, w.group, w.namespace)
+	set := s.createObject(`{apiVersion: %s/v1, kind: ControlPlaneMachineSet, `+
+		`metadata: {namespace: %s, name: cluster}, spec: {replicas: 3, state: Active}}`, w.group, w.namespace)
 	w.own = func(w machineWorld, host string) {
 		name := "m-" + host
 		w.createOpenShiftMachine(name, goodZone, set, "machine.openshift.io/cluster-api-machine-role: master",
 			"lifecycleHooks: {preDrain: [{name: EtcdQuorumOperator, owner: clusteroperator/etcd}]}")
 		w.awaitMachine(name, "lab://")
-		w.patchObject(w.machines(), name, fmt.Sprintf("{status: {nodeRef: {name: %s}, addresses: [{type: InternalIP, address: %s}]}}", host, w.Host(host).Address()), "status")
-		w.patchObject(w.nodeObjects(), host, fmt.Sprintf(`{metadata: {annotations: {machine.openshift.io/machine: %s/%s}}, spec: {providerID: "lab://%[2]s"}}`, w.namespace, name))
+		w.patchObject(w.machines(), name, fmt.Sprintf("{status: {nodeRef: {name: %s}, "+
+			"addresses: [{type: InternalIP, address: %s}]}}", host, w.Host(host).Address()), "status")
+		w.patchObject(w.nodeObjects(), host, fmt.Sprintf(`{metadata: {annotations: {machine.openshift.io/machine: %s/%s}}, `+
+			`spec: {providerID: "lab://%[2]s"}}`, w.namespace, name))
 	}
 	for _, host := range s.Hosts() {
 		w.own(w, host.Name())
@@ -56,22 +59,27 @@ func withOpenShift(s scene) machineWorld {
 
 func (w machineWorld) createOpenShiftMachine(name, zone string, owner *unstructured.Unstructured, labels, spec string) {
 	w.t.Helper()
-	w.createObject(`{apiVersion: %s/v1beta1, kind: Machine, metadata: {namespace: %s, name: %s, finalizers: [%s], labels: {%s, %s}, %s},
-		spec: {providerSpec: {value: {zone: %s}}, %s}}`, w.group, w.namespace, name, openShiftFinalizer, openShiftLabel, labels, ownedBy(owner), zone, spec)
+	w.createObject(`{apiVersion: %s/v1beta1, kind: Machine, metadata: {namespace: %s, name: %s,
+		finalizers: [%s], labels: {%s, %s}, %s},
+		spec: {providerSpec: {value: {zone: %s}}, %s}}`, w.group, w.namespace, name, openShiftFinalizer,
+		openShiftLabel, labels, ownedBy(owner), zone, spec)
 }
 
 func ownedBy(owner *unstructured.Unstructured) string {
 	if owner == nil {
 		return ""
 	}
-	return fmt.Sprintf("ownerReferences: [{apiVersion: %s, kind: %s, name: %s, uid: %q, controller: true}]", owner.GetAPIVersion(), owner.GetKind(), owner.GetName(), owner.GetUID())
+	return fmt.Sprintf("ownerReferences: [{apiVersion: %s, kind: %s, name: %s, uid: %q, controller: true}]",
+		owner.GetAPIVersion(), owner.GetKind(), owner.GetName(), owner.GetUID())
 }
 
 // createMachineSet returns the names of the set's Machines.
 func (w machineWorld) createMachineSet(name, zone string, replicas int) (names []string) {
 	w.t.Helper()
-	set := w.createObject(`{apiVersion: %s/v1beta1, kind: MachineSet, metadata: {namespace: %s, name: %s}, spec: {replicas: %d, selector: {matchLabels: {set: %[3]s}},
-		template: {metadata: {labels: {set: %[3]s, %[5]s}}, spec: {providerSpec: {value: {zone: %s}}}}}}`, w.group, w.namespace, name, replicas, openShiftLabel, zone)
+	set := w.createObject(`{apiVersion: %s/v1beta1, kind: MachineSet, metadata: {namespace: %s, name: %s},
+		spec: {replicas: %d, selector: {matchLabels: {set: %[3]s}},
+		template: {metadata: {labels: {set: %[3]s, %[5]s}}, spec: {providerSpec: {value: {zone: %s}}}}}}`,
+		w.group, w.namespace, name, replicas, openShiftLabel, zone)
 	for i := 0; i < replicas && !full; i++ {
 		w.createOpenShiftMachine(fmt.Sprint(name, "-", i), zone, set, "set: "+name, "")
 	}
@@ -105,7 +113,8 @@ func (w machineWorld) openShiftStandIn(ctx context.Context, m *unstructured.Unst
 	name, zone := m.GetName(), fieldOf(m, "spec", "providerSpec", "value", "zone")
 	conditions := `{type: InstanceExists, status: "True"}`
 	if zone != goodZone {
-		conditions = `{type: InstanceExists, status: Unknown, reason: ErrorCheckingProvider, message: "Failed to check if machine exists: ` + zoneError(zone) + `"}`
+		conditions = `{type: InstanceExists, status: Unknown, reason: ErrorCheckingProvider, ` +
+			`message: "Failed to check if machine exists: ` + zoneError(zone) + `"}`
 	}
 	if m.GetDeletionTimestamp() == nil {
 		if zone == goodZone && fieldOf(m, "spec", "providerID") == "" {
@@ -125,14 +134,16 @@ func (w machineWorld) openShiftStandIn(ctx context.Context, m *unstructured.Unst
 	if err != nil || !drained || zone != goodZone || len(listOf(m, "spec", "lifecycleHooks", "preTerminate")) > 0 {
 		return err
 	}
-	if err := w.Kube().CoreV1().ConfigMaps(w.namespace).Delete(ctx, name, metav1.DeleteOptions{}); err != nil && !apierrors.IsNotFound(err) {
+	if err := w.Kube().CoreV1().ConfigMaps(w.namespace).Delete(ctx, name, metav1.DeleteOptions{}); err != nil &&
+		!apierrors.IsNotFound(err) {
 		return err
 	}
 	return w.finishMachine(ctx, m, openShiftFinalizer)
 }
 
 func (w machineWorld) createInstance(ctx context.Context, name string) error {
-	_, err := w.Kube().CoreV1().ConfigMaps(w.namespace).Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})
+	_, err := w.Kube().CoreV1().ConfigMaps(w.namespace).
+		Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})
 	if err != nil && !apierrors.IsAlreadyExists(err) {
 		return err
 	}

@@ -50,10 +50,12 @@ func (e ending) finding(subject string, mentions ...string) op.Finding {
 func (s scene) pinAgent(node string) {
 	s.t.Helper()
 	s.createNamespace("cattle-fleet-local-system")
-	s.createObject(`{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: cattle-fleet-local-system, name: fleet-agent},
+	s.createObject(`{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: cattle-fleet-local-system,
+		name: fleet-agent},
 		spec: {selector: {matchLabels: {app: fleet-agent}}, template: {metadata: {labels: {app: fleet-agent}}, spec: {
 			containers: [{name: agent, image: agent}], nodeSelector: {kubernetes.io/hostname: %s},
-			tolerations: [{key: node.kubernetes.io/unschedulable, operator: Exists}, {key: node.kubernetes.io/unreachable, operator: Exists}]}}}}`, node)
+			tolerations: [{key: node.kubernetes.io/unschedulable, operator: Exists},
+			{key: node.kubernetes.io/unreachable, operator: Exists}]}}}}`, node)
 	s.awaitAgents(node, 1)
 }
 
@@ -61,7 +63,8 @@ func (s scene) pinAgent(node string) {
 func (s scene) awaitAgents(node string, count int) {
 	s.t.Helper()
 	s.must(lab.Await("fleet-agent to land on "+node, func(ctx context.Context) error {
-		pods, err := s.Kube().CoreV1().Pods("cattle-fleet-local-system").List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=" + node})
+		pods, err := s.Kube().CoreV1().Pods("cattle-fleet-local-system").
+			List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=" + node})
 		if err == nil && len(pods.Items) < count {
 			err = fmt.Errorf("it has %d pods there", len(pods.Items))
 		}
@@ -83,14 +86,16 @@ func TestHarvesterNodeWhoseMachineDrainsForEver(t *testing.T) {
 	w.wantMembers("cp1", "cp2", "cp3")
 
 	w.run("the doctor explains it with a kubeconfig alone", func(s scene) {
-		s.byKubeconfig("doctor").wait().finding(machine, "DrainingNode", "fleet-agent lands on node cp3 again", "likely a voter", "kubectl delete node cp3 is not safe", "unseat remove cp3 -c INVENTORY", "--gone")
+		s.byKubeconfig("doctor").wait().finding(machine, "DrainingNode", "fleet-agent lands on node cp3 again",
+			"likely a voter", "kubectl delete node cp3 is not safe", "unseat remove cp3 -c INVENTORY", "--gone")
 	})
 	w.run("and knows from the hosts that it is a dead voter", func(s scene) {
 		s.unseat("doctor").finding(machine, "is still a voter in etcd, and is dead", "--member-id "+s.id("cp3").String())
 	})
 	w.run("a volume's last replica is refused", func(s scene) {
 		s.defineKinds("longhorn.io", "v1beta2", "Replica")
-		replica := `{apiVersion: longhorn.io/v1beta2, kind: Replica, metadata: {namespace: default, name: r-%s}, spec: {volumeName: pvc-1, nodeID: %[1]s, healthyAt: %q, failedAt: %q}}`
+		replica := `{apiVersion: longhorn.io/v1beta2, kind: Replica, metadata: {namespace: default, name: r-%s}, ` +
+			`spec: {volumeName: pvc-1, nodeID: %[1]s, healthyAt: %q, failedAt: %q}}`
 		s.createObject(replica, "cp3", "2026-01-01T00:00:00Z", "2026-01-02T00:00:00Z")
 		s.createObject(replica, "cp2", "", "") // still rebuilding
 		s.remove("cp3", "--gone").refused(codes.LastReplica, "pvc-1", "cp3")
@@ -99,7 +104,9 @@ func TestHarvesterNodeWhoseMachineDrainsForEver(t *testing.T) {
 	w.run("so is a virtual machine", func(s scene) {
 		s.defineKinds("kubevirt.io", "v1", "VirtualMachineInstance")
 		s.createObject(`{apiVersion: kubevirt.io/v1, kind: VirtualMachineInstance, metadata: {namespace: default, name: db}}`)
-		instances := s.Dynamic().Resource(schema.GroupVersionResource{Group: "kubevirt.io", Version: "v1", Resource: "virtualmachineinstances"}).Namespace("default")
+		instances := s.Dynamic().Resource(schema.GroupVersionResource{
+			Group: "kubevirt.io", Version: "v1", Resource: "virtualmachineinstances",
+		}).Namespace("default")
 		s.patchObject(instances, "db", "{status: {phase: Running, nodeName: cp3}}", "status")
 		s.remove("cp3", "--gone").refused(codes.VMRunning, "default/db")
 		s.patchObject(instances, "db", "{status: {nodeName: cp1}}", "status")
@@ -134,16 +141,20 @@ func TestClusterAPIMachineInAManagementCluster(t *testing.T) {
 	manager := scene{lab.New(t, lab.Spec{Hosts: []lab.HostSpec{{Name: "manager"}}}), t}
 	w := withClusterAPI(s, manager, "v1beta2", "tenants")
 	manager.defineKinds("controlplane.cluster.x-k8s.io", "v1beta2", "KubeadmControlPlane")
-	plane := manager.createObject(`{apiVersion: controlplane.cluster.x-k8s.io/v1beta2, kind: KubeadmControlPlane, metadata: {namespace: tenants, name: plane}, spec: {replicas: 3}}`)
+	plane := manager.createObject(`{apiVersion: controlplane.cluster.x-k8s.io/v1beta2, ` +
+		`kind: KubeadmControlPlane, metadata: {namespace: tenants, name: plane}, spec: {replicas: 3}}`)
 	for _, host := range []string{"cp1", "cp2", "cp3"} {
 		w.ownByClusterAPI(host, ownedBy(plane))
 	}
 	w.ownByClusterAPI("w1", "")
 	managed := func(args ...string) []string { return append(args, "--management-kubeconfig", manager.Kubeconfig()) }
 
-	w.remove("cp3", "--reset").refused(codes.ManagedElsewhere, "--management-kubeconfig", "kubectl -n tenants delete machine.cluster.x-k8s.io m-cp3")
-	w.remove(managed("w1", "--reset")...).refused(codes.ManagedElsewhere, "kubectl -n tenants delete machine.cluster.x-k8s.io m-w1")
-	consent := w.remove(managed("cp3")...).refused(codes.ConsentNeeded, "destroys its instance", "--reset", "KubeadmControlPlane tenants/plane has replicas: 3")
+	w.remove("cp3", "--reset").refused(codes.ManagedElsewhere,
+		"--management-kubeconfig", "kubectl -n tenants delete machine.cluster.x-k8s.io m-cp3")
+	w.remove(managed("w1", "--reset")...).refused(codes.ManagedElsewhere,
+		"kubectl -n tenants delete machine.cluster.x-k8s.io m-w1")
+	consent := w.remove(managed("cp3")...).refused(codes.ConsentNeeded, "destroys its instance",
+		"--reset", "KubeadmControlPlane tenants/plane has replicas: 3")
 	w.wantUntouched("cp3", "w1")
 
 	// A member that joins before the leave undoes the run, and the Machine must not have been touched.
@@ -159,7 +170,8 @@ func TestClusterAPIMachineInAManagementCluster(t *testing.T) {
 
 	// A hook that nobody lifts leaves the Machine and its Node, and the next run finishes both.
 	w.patchObject(w.machines(), "m-cp3", "{metadata: {annotations: {"+preTerminateHook+"audit: auditor}}}")
-	w.remove(managed("cp3", "--reset", "--drain-timeout", "3s")...).refused(codes.WorkLeft, "Machine tenants/m-cp3 is still there")
+	w.remove(managed("cp3", "--reset", "--drain-timeout", "3s")...).refused(codes.WorkLeft,
+		"Machine tenants/m-cp3 is still there")
 	w.awaitMachine("m-cp3", "audit", "deletionTimestamp", "exclude-node-draining")
 	if !w.cordoned("cp3") {
 		t.Fatal("the Node must stay, cordoned, for as long as its Machine does")
@@ -187,7 +199,8 @@ func TestOpenShiftMachinesInAZoneThatDoesNotExist(t *testing.T) {
 	w := withMachineAPI(newScene(t, lab.Spec{Hosts: lab.Hosts(1), RBAC: true}))
 	role, err := filepath.Abs("../../../deploy/rbac-machines.yaml")
 	w.must(err)
-	if output, err := w.Command("kubectl", "--kubeconfig", w.Kubeconfig(), "create", "--validate=false", "-f", role).CombinedOutput(); err != nil {
+	if output, err := w.Command("kubectl", "--kubeconfig", w.Kubeconfig(), "create", "--validate=false", "-f", role).
+		CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
 	limited := w.kubeconfigWith(func(config *clientcmdapi.Config) {
@@ -207,7 +220,8 @@ func TestOpenShiftMachinesInAZoneThatDoesNotExist(t *testing.T) {
 	w.createOpenShiftMachine("edited", goodZone, nil, "", "")
 	w.awaitMachine("edited", "lab://")
 	w.patchObject(w.machines(), "edited", "{spec: {providerSpec: {value: {zone: "+badZone+"}}}}")
-	w.patchObject(w.machines(), "typo", `{metadata: {finalizers: [`+openShiftFinalizer+`, example.com/audit], annotations: {`+openShiftSkipDrain+`: ""}}}`)
+	w.patchObject(w.machines(), "typo",
+		`{metadata: {finalizers: [`+openShiftFinalizer+`, example.com/audit], annotations: {`+openShiftSkipDrain+`: ""}}}`)
 	w.awaitMachine("fresh", "ErrorCheckingProvider")
 	for _, name := range []string{"typo", "hooked", "blind", "edited"} {
 		w.awaitMachine(name, "ErrorCheckingProvider")
@@ -220,14 +234,17 @@ func TestOpenShiftMachinesInAZoneThatDoesNotExist(t *testing.T) {
 	}
 
 	doctor := w.byKubeconfig("doctor").wait()
-	doctor.finding("Machine "+in+"typo", "never had an instance", zoneError(badZone), "does not help", "--machine "+in+"typo --release")
+	doctor.finding("Machine "+in+"typo", "never had an instance", zoneError(badZone), "does not help",
+		"--machine "+in+"typo --release")
 	doctor.finding("Machine "+in+"edited", "has an instance", "lab://edited", "Put back the settings")
 	doctor.finding("Machine "+in+"blind", "may or may not have an instance", "Error 403")
-	doctor.finding("Machine "+in+workers[0], "19 more of MachineSet workers", "has replicas: 20", "--replicas=0", "--machine-set "+in+"workers")
+	doctor.finding("Machine "+in+workers[0], "19 more of MachineSet workers", "has replicas: 20",
+		"--replicas=0", "--machine-set "+in+"workers")
 
 	remove("--machine", in+"typo").refused(codes.ConsentNeeded, "a VM could leak", "--release")
 	remove("--machine", in+"fresh", "--release").refused(codes.ConsentNeeded, "--reset")
-	remove("--machine", in+"typo", "--machine", in+"edited", "--release").refused(codes.HasInstance, "kubectl -n openshift-machine-api edit")
+	remove("--machine", in+"typo", "--machine", in+"edited", "--release").refused(codes.HasInstance,
+		"kubectl -n openshift-machine-api edit")
 	remove("--machine", in+"blind", "--release").refused(codes.InstanceUnknown, "Error 403")
 	remove("--machine", in+"hooked", "--release").refused(codes.ManagedElsewhere, "hook Audit of auditor")
 	remove("--machine", in+"tpyo", "--release").refused(codes.UnknownMachine, in+"blind")
@@ -246,7 +263,8 @@ func TestOpenShiftMachinesInAZoneThatDoesNotExist(t *testing.T) {
 	second.wait().is(op.Removed, 0).says("removed finalizer " + openShiftFinalizer)
 	remove("--machine", in+"typo", "--release").is(op.AlreadyRemoved, 0)
 
-	released := remove("--machine-set", in+"workers", "--release", "--reset").is(op.Removed, 0).says("replaces each Machine that is deleted")
+	released := remove("--machine-set", in+"workers", "--release", "--reset").is(op.Removed, 0).
+		says("replaces each Machine that is deleted")
 	for _, name := range workers {
 		w.wantNoMachine(name)
 		released.says("removed finalizer " + openShiftFinalizer + " from Machine " + in + name + `"`)
@@ -259,7 +277,8 @@ func TestOpenShiftMachinesInAZoneThatDoesNotExist(t *testing.T) {
 	if !w.hasInstance("edited") {
 		t.Fatal("the instance went before the repair")
 	}
-	w.patchObject(w.machines(), "edited", "{metadata: {labels: {repaired: x}}, spec: {providerSpec: {value: {zone: "+goodZone+"}}}}")
+	w.patchObject(w.machines(), "edited",
+		"{metadata: {labels: {repaired: x}}, spec: {providerSpec: {value: {zone: "+goodZone+"}}}}")
 	if w.awaitMachines("repaired", 0); w.hasInstance("edited") {
 		t.Fatal("the instance has leaked")
 	}
@@ -268,8 +287,10 @@ func TestOpenShiftMachinesInAZoneThatDoesNotExist(t *testing.T) {
 func (w machineWorld) awaitReleaseEvent(name string) {
 	w.t.Helper()
 	w.must(lab.Await("an Event of the release of "+name, func(ctx context.Context) error {
-		events, err := w.Kube().CoreV1().Events(w.namespace).List(ctx, metav1.ListOptions{FieldSelector: "reason=FinalizerReleased,involvedObject.name=" + name})
-		if err == nil && !slices.ContainsFunc(events.Items, func(event corev1.Event) bool { return strings.Contains(event.Message, openShiftFinalizer) }) {
+		events, err := w.Kube().CoreV1().Events(w.namespace).
+			List(ctx, metav1.ListOptions{FieldSelector: "reason=FinalizerReleased,involvedObject.name=" + name})
+		if err == nil && !slices.ContainsFunc(events.Items,
+			func(event corev1.Event) bool { return strings.Contains(event.Message, openShiftFinalizer) }) {
 			err = errors.New("none names the finalizer")
 		}
 		return err
@@ -278,7 +299,8 @@ func (w machineWorld) awaitReleaseEvent(name string) {
 
 func TestOpenShiftMasterThatTheEtcdOperatorAddsBack(t *testing.T) {
 	w := withOpenShift(newScene(t, lab.Spec{Flavour: lab.OpenShift}))
-	w.remove("cp3").refused(codes.ConsentNeeded, "--reset", "ControlPlaneMachineSet openshift-machine-api/cluster has replicas: 3")
+	w.remove("cp3").refused(codes.ConsentNeeded,
+		"--reset", "ControlPlaneMachineSet openshift-machine-api/cluster has replicas: 3")
 
 	// The host's next command after the stop comes between the leave and the Machine's deletion.
 	stop := w.hold("cp3", "systemctl stop")
@@ -316,7 +338,8 @@ func TestOpenShiftDeadMasterWhoseNodeWasDeletedByHand(t *testing.T) {
 	w.deleteMachine("m-cp2")
 	w.awaitMachine("m-cp2", `"phase":"Deleting"`)
 	w.byKubeconfig("doctor").wait().finding("Machine openshift-machine-api/m-cp2",
-		"waits for hook EtcdQuorumOperator", "etcd-endpoints still lists member "+w.id("cp2").String(), "skips the quorum hook")
+		"waits for hook EtcdQuorumOperator", "etcd-endpoints still lists member "+w.id("cp2").String(),
+		"skips the quorum hook")
 	w.remove("cp2", "--allow-single").is(op.Removed, w.id("cp2"))
 	w.wantRemoved("cp2")
 	w.wantNoMachine("m-cp2")

@@ -61,7 +61,8 @@ func (w machineWorld) objects(plural string) dynamic.ResourceInterface {
 	if plural == "labmachines" {
 		group = providerGroup
 	}
-	return w.manager.Dynamic().Resource(schema.GroupVersionResource{Group: group, Version: w.version, Resource: plural}).Namespace(w.namespace)
+	return w.manager.Dynamic().Resource(schema.GroupVersionResource{Group: group, Version: w.version, Resource: plural}).
+		Namespace(w.namespace)
 }
 
 func (w machineWorld) machines() dynamic.ResourceInterface { return w.objects("machines") }
@@ -112,12 +113,15 @@ func (w machineWorld) wantNoMachine(name string) {
 func (w machineWorld) wantMachineAsItWas(name string, deleting bool) {
 	w.t.Helper()
 	m := w.machine(name)
-	if m == nil || (m.GetDeletionTimestamp() != nil) != deleting || strings.Contains(fmt.Sprint(m.GetAnnotations()), "exclude-") {
+	if m == nil || (m.GetDeletionTimestamp() != nil) != deleting ||
+		strings.Contains(fmt.Sprint(m.GetAnnotations()), "exclude-") {
 		w.t.Fatalf("Machine %s was changed: %v", name, m)
 	}
 }
 
-func mergePatch(ctx context.Context, resource dynamic.ResourceInterface, name, patch string, subresource ...string) error {
+func mergePatch(
+	ctx context.Context, resource dynamic.ResourceInterface, name, patch string, subresource ...string,
+) error {
 	data, err := yaml.YAMLToJSON([]byte(strings.ReplaceAll(patch, "\t", " ")))
 	if err == nil {
 		_, err = resource.Patch(ctx, name, types.MergePatchType, data, metav1.PatchOptions{}, subresource...)
@@ -139,7 +143,8 @@ func (s scene) createObject(format string, args ...any) *unstructured.Unstructur
 	s.t.Helper()
 	object := &unstructured.Unstructured{}
 	s.must(yaml.Unmarshal(fmt.Appendf(nil, strings.ReplaceAll(format, "\t", " "), args...), object))
-	resource := s.Dynamic().Resource(object.GroupVersionKind().GroupVersion().WithResource(strings.ToLower(object.GetKind()) + "s")).Namespace(object.GetNamespace())
+	resource := s.Dynamic().Resource(object.GroupVersionKind().GroupVersion().
+		WithResource(strings.ToLower(object.GetKind()) + "s")).Namespace(object.GetNamespace())
 	var made *unstructured.Unstructured
 	var err error
 	s.must(lab.Await(object.GetKind()+" to be served", func(ctx context.Context) error {
@@ -160,8 +165,10 @@ func (s scene) defineKinds(group, version string, kinds ...string) {
 	for _, kind := range kinds {
 		s.createObject(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,
 			metadata: {name: %[4]s.%[1]s, labels: {cluster.x-k8s.io/%[2]s: %[2]s}},
-			spec: {group: %[1]s, scope: Namespaced, names: {kind: %[3]s, plural: %[4]s}, versions: [{name: %[2]s, served: true, storage: true,
-				subresources: {status: {}}, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`,
+			spec: {group: %[1]s, scope: Namespaced, names: {kind: %[3]s, plural: %[4]s},
+			versions: [{name: %[2]s, served: true, storage: true,
+				subresources: {status: {}},
+				schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`,
 			group, version, kind, strings.ToLower(kind)+"s")
 	}
 }
@@ -186,7 +193,8 @@ func (s scene) runReal(program string) {
 		name := s.createObject("%s", text).GetName()
 		s.must(lab.Await(name+" to be served", func(ctx context.Context) error {
 			plural, group, _ := strings.Cut(name, ".")
-			return s.Kube().Discovery().RESTClient().Get().AbsPath("/apis", group, "v1beta1", plural).Param("limit", "1").Do(ctx).Error()
+			return s.Kube().Discovery().RESTClient().Get().AbsPath("/apis", group, "v1beta1", plural).
+				Param("limit", "1").Do(ctx).Error()
 		}))
 	}
 	controller := s.Command(program)
@@ -196,7 +204,9 @@ func (s scene) runReal(program string) {
 
 // reconcile calls pass on each object, over and over, until the test ends. Like any controller, it
 // meets an error by trying again.
-func (s scene) reconcile(resource dynamic.ResourceInterface, pass func(context.Context, *unstructured.Unstructured) error) {
+func (s scene) reconcile(
+	resource dynamic.ResourceInterface, pass func(context.Context, *unstructured.Unstructured) error,
+) {
 	ctx, done := s.t.Context(), make(chan struct{})
 	s.t.Cleanup(func() { <-done })
 	go func() {
@@ -243,7 +253,8 @@ func addressOf(machine *unstructured.Unstructured) string {
 func (s scene) powerOffForGood(host string) {
 	s.t.Helper()
 	s.must(s.Host(host).PowerOff())
-	s.patchObject(s.nodeObjects(), host, `{status: {conditions: [{type: Ready, status: Unknown, reason: NodeStatusUnknown}]}}`, "status")
+	s.patchObject(s.nodeObjects(), host,
+		`{status: {conditions: [{type: Ready, status: Unknown, reason: NodeStatusUnknown}]}}`, "status")
 }
 
 // awaitMachines waits until so many Machines have a label, and returns their names.
@@ -276,7 +287,9 @@ func (w machineWorld) finishMachine(ctx context.Context, m *unstructured.Unstruc
 	return withoutFinalizer(ctx, w.machines(), m, finalizer)
 }
 
-func withoutFinalizer(ctx context.Context, resource dynamic.ResourceInterface, object *unstructured.Unstructured, finalizer string) error {
+func withoutFinalizer(
+	ctx context.Context, resource dynamic.ResourceInterface, object *unstructured.Unstructured, finalizer string,
+) error {
 	object.SetFinalizers(slices.DeleteFunc(object.GetFinalizers(), func(name string) bool { return name == finalizer }))
 	_, err := resource.Update(ctx, object, metav1.UpdateOptions{})
 	return err

@@ -71,7 +71,9 @@ func TestRefusalsThatProtectQuorum(t *testing.T) {
 		s.awaitServing("cp2")
 	})
 	s.run("Q11 an alarm is raised", func(s scene) {
-		alarm := &etcdserverpb.AlarmRequest{Action: etcdserverpb.AlarmRequest_ACTIVATE, MemberID: cp2.MemberID(), Alarm: etcdserverpb.AlarmType_NOSPACE}
+		alarm := &etcdserverpb.AlarmRequest{
+			Action: etcdserverpb.AlarmRequest_ACTIVATE, MemberID: cp2.MemberID(), Alarm: etcdserverpb.AlarmType_NOSPACE,
+		}
 		_, err := etcdserverpb.NewMaintenanceClient(s.etcd("cp1").ActiveConnection()).Alarm(t.Context(), alarm)
 		s.must(err)
 		s.remove("cp3").refused(codes.AlarmActive, "cp2", "NOSPACE")
@@ -83,7 +85,8 @@ func TestRefusalsThatProtectQuorum(t *testing.T) {
 	s.run("Q12 k0s is removing another member", func(s scene) {
 		leave := func(set bool) {
 			patch := fmt.Appendf(nil, `{"spec":{"leave":%t}}`, set)
-			_, err := s.Dynamic().Resource(lab.EtcdMembers).Patch(t.Context(), "cp2", types.MergePatchType, patch, metav1.PatchOptions{})
+			_, err := s.Dynamic().Resource(lab.EtcdMembers).Patch(t.Context(), "cp2", types.MergePatchType,
+				patch, metav1.PatchOptions{})
 			s.must(err)
 		}
 		leave(true)
@@ -91,8 +94,10 @@ func TestRefusalsThatProtectQuorum(t *testing.T) {
 		leave(false)
 	})
 	s.run("Q14 the API's only address is the target's", func(s scene) {
-		s.remove("cp3", "-c", s.inventoryWithAPIAt(s.Host("cp3").Address().String())).refused(codes.EndpointIsTarget, s.Host("cp3").Address().String())
-		s.unseat("plan", "cp3", "-c", s.inventoryWithAPIAt(s.Address(200).String())).is(op.Planned, s.id("cp3")).says("balancer")
+		s.remove("cp3", "-c", s.inventoryWithAPIAt(s.Host("cp3").Address().String())).
+			refused(codes.EndpointIsTarget, s.Host("cp3").Address().String())
+		s.unseat("plan", "cp3", "-c", s.inventoryWithAPIAt(s.Address(200).String())).
+			is(op.Planned, s.id("cp3")).says("balancer")
 	})
 	s.wantUntouched("cp1", "cp2", "cp3")
 	if held := s.claim(); held.Epoch != 0 {
@@ -123,18 +128,21 @@ func TestQ14EveryWorkerIsAskedWhereKubeletsUseSingleControllers(t *testing.T) {
 	s := newScene(t, lab.Spec{Hosts: hosts})
 	s.unseat("plan", "cp3").is(op.Planned, s.id("cp3"))
 
-	s.sh("w5", fmt.Sprintf("sed -i 's|server: .*|server: https://%s:6443|' /var/lib/k0s/kubelet.conf", s.Host("cp3").Address()))
+	s.sh("w5", fmt.Sprintf("sed -i 's|server: .*|server: https://%s:6443|' /var/lib/k0s/kubelet.conf",
+		s.Host("cp3").Address()))
 	s.remove("cp3").refused(codes.EndpointIsTarget, "the kubelet on w5")
 	s.unseat("plan", "w5", "cp3").is(op.Planned, 0)
 	s.remove("--member-id", s.id("cp3").String()).refused(codes.EndpointIsTarget, "the kubelet on w5")
-	s.unseat("plan", "cp3", "-c", s.inventoryOf("cp1", "cp2", "cp3", "w1", "w2", "w3")).is(op.Planned, s.id("cp3")).says("the kubelets of w4, w5 could not be asked")
+	s.unseat("plan", "cp3", "-c", s.inventoryOf("cp1", "cp2", "cp3", "w1", "w2", "w3")).
+		is(op.Planned, s.id("cp3")).says("the kubelets of w4, w5 could not be asked")
 
 	// As with kubeadm's controlPlaneEndpoint in a line of /etc/hosts.
 	named := s.inventoryWithAPIAt("cluster-endpoint")
 	for _, host := range s.Hosts() {
 		s.sh(host.Name(), fmt.Sprintf("echo %s cluster-endpoint >>/etc/hosts", s.Host("cp2").Address()))
 	}
-	s.remove("cp2", "-c", named).refused(codes.EndpointIsTarget, "cluster-endpoint resolves to "+s.Host("cp2").Address().String()+" alone")
+	s.remove("cp2", "-c", named).refused(codes.EndpointIsTarget,
+		"cluster-endpoint resolves to "+s.Host("cp2").Address().String()+" alone")
 	s.sh("w5", "systemctl disable --now k0sworker")
 	s.unseat("plan", "cp3", "-c", named).is(op.Planned, s.id("cp3"))
 	s.wantUntouched("cp3")
@@ -142,9 +150,11 @@ func TestQ14EveryWorkerIsAskedWhereKubeletsUseSingleControllers(t *testing.T) {
 
 func (s scene) inventoryWithAPIAt(address string) string {
 	s.t.Helper()
-	text := "apiVersion: mke.mirantis.com/v1alpha1\nkind: MkeConfig\nspec:\n  apiServer: {externalAddress: " + address + "}\n  hosts:\n"
+	text := "apiVersion: mke.mirantis.com/v1alpha1\nkind: MkeConfig\nspec:\n  apiServer: {externalAddress: " +
+		address + "}\n  hosts:\n"
 	for _, host := range s.Hosts() {
-		text += fmt.Sprintf("  - {role: controller+worker, ssh: {address: %s, user: root, keyPath: %s}}\n", host.Address(), s.KeyPath())
+		text += fmt.Sprintf("  - {role: controller+worker, ssh: {address: %s, user: root, keyPath: %s}}\n",
+			host.Address(), s.KeyPath())
 	}
 	path := s.Home() + "/mke4.yaml"
 	s.must(os.WriteFile(path, []byte(text), 0o600))
@@ -154,7 +164,8 @@ func (s scene) inventoryWithAPIAt(address string) string {
 func TestFourMembersWithOneDeadLeaveFirstAndOnlyByConsent(t *testing.T) {
 	s := newScene(t, lab.Spec{Hosts: lab.Hosts(4)})
 	s.sh("cp2", "systemctl stop k0scontroller")
-	removed := s.follow(s.remove("cp4").refused(codes.OtherVoterDown, "cp2", "--allow-degraded")).is(op.Removed, s.id("cp4"))
+	removed := s.follow(s.remove("cp4").refused(codes.OtherVoterDown, "cp2", "--allow-degraded")).
+		is(op.Removed, s.id("cp4"))
 	if removed.Plan.Order != op.LeaveFirst {
 		t.Errorf("the order was %s", removed.Plan.Order)
 	}
@@ -274,7 +285,10 @@ func TestQ9AChangedMembershipIsUndoneAtEveryStep(t *testing.T) {
 	}
 	readdress := func(port int) func() {
 		return func() {
-			peers := []string{fmt.Sprintf("https://%s:2380", s.Host("cp2").Address()), fmt.Sprintf("https://%s:%d", s.Host("cp2").Address(), port)}
+			peers := []string{
+				fmt.Sprintf("https://%s:2380", s.Host("cp2").Address()),
+				fmt.Sprintf("https://%s:%d", s.Host("cp2").Address(), port),
+			}
 			change("the update", func(ctx context.Context) error {
 				_, err := s.etcd("cp1").MemberUpdate(ctx, s.Host("cp2").MemberID(), peers)
 				return err
@@ -285,7 +299,8 @@ func TestQ9AChangedMembershipIsUndoneAtEveryStep(t *testing.T) {
 		duringStop(s, readdress(2390)).refused(codes.MembershipChanged, s.id("cp2").String(), "2390")
 	})
 	s.run("another removed during the stop", func(s scene) {
-		duringStop(s, func() { s.must(s.RemoveMember(learner.MemberID())) }).refused(codes.MembershipChanged, s.id("cp6").String(), "removed")
+		duringStop(s, func() { s.must(s.RemoveMember(learner.MemberID())) }).refused(codes.MembershipChanged,
+			s.id("cp6").String(), "removed")
 	})
 	s.wantIntact("cp3")
 	s.wantFreeClaim()

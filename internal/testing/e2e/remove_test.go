@@ -24,7 +24,8 @@ func TestRemovingAFollowerTwiceAndThenWipingIt(t *testing.T) {
 	s.wantMembers("cp1", "cp2")
 	s.wantUntouched("cp1", "cp2")
 	s.sh("cp3", "test -d /var/lib/k0s/etcd/member")
-	if got, want := s.sh("cp1", "stat -c '%a %U' "+removed.Backup.Path+"; sha256sum <"+removed.Backup.Path), "600 root\n"+removed.Backup.SHA256+"  -"; got != want {
+	if got, want := s.sh("cp1", "stat -c '%a %U' "+removed.Backup.Path+"; sha256sum <"+removed.Backup.Path),
+		"600 root\n"+removed.Backup.SHA256+"  -"; got != want {
 		t.Errorf("the backup is %q, want %q", got, want)
 	}
 
@@ -78,7 +79,9 @@ func TestTheSameCommandResumesAfterKill9(t *testing.T) {
 }
 
 func TestAWorkerGetsTheSameRemovalWithNoMembershipSteps(t *testing.T) {
-	s := newScene(t, lab.Spec{Hosts: append(lab.Hosts(3), lab.HostSpec{Name: "w1", Role: lab.Worker}, lab.HostSpec{Name: "w2", Role: lab.Worker})})
+	s := newScene(t, lab.Spec{
+		Hosts: append(lab.Hosts(3), lab.HostSpec{Name: "w1", Role: lab.Worker}, lab.HostSpec{Name: "w2", Role: lab.Worker}),
+	})
 	var entries []lab.Entry
 	for _, host := range s.Hosts() {
 		entry := host.Entry()
@@ -99,9 +102,11 @@ func TestAWorkerGetsTheSameRemovalWithNoMembershipSteps(t *testing.T) {
 	s.must(s.Host("w2").PowerOff())
 	s.remove("w2", "--gone", "-c", inventory).refused(codes.HostAlive, "Node w2 is still Ready")
 	// This lab has no controller manager to notice.
-	_, err = s.Kube().CoreV1().Nodes().PatchStatus(t.Context(), "w2", []byte(`{"status":{"conditions":[{"type":"Ready","status":"Unknown"}]}}`))
+	_, err = s.Kube().CoreV1().Nodes().PatchStatus(t.Context(), "w2",
+		[]byte(`{"status":{"conditions":[{"type":"Ready","status":"Unknown"}]}}`))
 	s.must(err)
-	s.follow(s.remove(s.Host("w2").Address().String(), "-c", inventory).refused(codes.HostUnreachable, "--gone")).is(op.Removed, 0)
+	s.follow(s.remove(s.Host("w2").Address().String(), "-c", inventory).refused(codes.HostUnreachable, "--gone")).
+		is(op.Removed, 0)
 	s.wantNoObjects("w2")
 	s.wantIntact("cp1", "cp2", "cp3")
 }
@@ -115,6 +120,7 @@ func TestAnObjectThatCameAfterThePlanIsNamedAndLeft(t *testing.T) {
 	s.must(stop.Release())
 	run.wait().is(op.Removed, s.id("cp3")).says("Lease kube-node-lease/cp3 came after the plan")
 
-	s.remove("cp3", "--member-id", s.id("cp3").String()).is(op.AlreadyRemoved, s.id("cp3")).says("deleted Lease kube-node-lease/cp3")
+	s.remove("cp3", "--member-id", s.id("cp3").String()).is(op.AlreadyRemoved, s.id("cp3")).
+		says("deleted Lease kube-node-lease/cp3")
 	s.wantNoObjects("cp3")
 }

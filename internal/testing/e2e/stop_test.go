@@ -16,7 +16,8 @@ import (
 // daemon starts a process of this name that waits for a signal, with variables in its environment.
 func (s scene) daemon(host, name, variables string) {
 	s.t.Helper()
-	s.sh(host, fmt.Sprintf("cp /bin/sleep /opt/%[1]s && (%[2]s setsid /opt/%[1]s 3600 >/dev/null 2>&1 &)", name, variables))
+	s.sh(host, fmt.Sprintf("cp /bin/sleep /opt/%[1]s && (%[2]s setsid /opt/%[1]s 3600 >/dev/null 2>&1 &)",
+		name, variables))
 	s.must(lab.Await(name+" to run", func(context.Context) error {
 		_, err := s.Host(host).Run("grep -qx " + name + " /proc/[0-9]*/comm")
 		return err
@@ -25,7 +26,8 @@ func (s scene) daemon(host, name, variables string) {
 
 func (s scene) wantRunning(host, name string, want bool) {
 	s.t.Helper()
-	if runs := s.sh(host, "cat /proc/[0-9]*/cmdline 2>/dev/null | tr '\\0' '\\n' | grep -cx '[/]opt/"+name+"'; true") != "0"; runs != want {
+	if runs := s.sh(host, "cat /proc/[0-9]*/cmdline 2>/dev/null | tr '\\0' '\\n' | grep -cx '[/]opt/"+
+		name+"'; true") != "0"; runs != want {
 		s.t.Fatalf("%s runs on %s: %t, want %t", name, host, runs, want)
 	}
 }

@@ -116,7 +116,8 @@ func pauseInLeave(run *steppedRun) (wake func()) {
 	claims := run.Kube().CoreV1().ConfigMaps("kube-system")
 	list, err := claims.List(run.t.Context(), metav1.ListOptions{})
 	run.must(err)
-	changes, err := claims.Watch(run.t.Context(), metav1.ListOptions{ResourceVersion: list.ResourceVersion, TimeoutSeconds: new(int64(lab.Patience.Seconds()))})
+	changes, err := claims.Watch(run.t.Context(),
+		metav1.ListOptions{ResourceVersion: list.ResourceVersion, TimeoutSeconds: new(int64(lab.Patience.Seconds()))})
 	run.must(err)
 	defer changes.Stop()
 	run.proceed()

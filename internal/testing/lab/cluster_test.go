@@ -23,7 +23,7 @@ func TestFaultsSilenceAMember(t *testing.T) {
 	l := lab.New(t, lab.Spec{NoKubernetes: true})
 	h := l.Host("cp3")
 	client := must(h.Etcd())(t)
-	for name, fault := range map[string]struct{ cause, mend func() error }{
+	for name, fault := range map[string]struct{ cause, repair func() error }{
 		"pause etcd": {h.PauseEtcd, h.ResumeEtcd},
 		"cut link":   {h.CutLink, h.RestoreLink},
 		"power off":  {h.PowerOff, h.PowerOn},
@@ -36,7 +36,7 @@ func TestFaultsSilenceAMember(t *testing.T) {
 		}
 		cancel()
 		equal(t, name+": members", memberNames(t, l), []string{"cp1", "cp2", "cp3"})
-		lab.Must(t, fault.mend())
+		lab.Must(t, fault.repair())
 		lab.Must(t, h.AwaitReady())
 	}
 
@@ -54,7 +54,9 @@ func TestFaultsSilenceAMember(t *testing.T) {
 
 func TestLearnersAndUnstartedMembers(t *testing.T) {
 	t.Parallel()
-	l := lab.New(t, lab.Spec{NoKubernetes: true, Hosts: []lab.HostSpec{{Name: "a", MemberName: "twin"}, {Name: "b", MemberName: "twin"}}})
+	l := lab.New(t, lab.Spec{
+		NoKubernetes: true, Hosts: []lab.HostSpec{{Name: "a", MemberName: "twin"}, {Name: "b", MemberName: "twin"}},
+	})
 	learners := func() (n int) {
 		for _, member := range must(l.Members())(t) {
 			if member.IsLearner {
@@ -86,7 +88,8 @@ func TestObjectsFollowTheMember(t *testing.T) {
 	all := []string{"etcdmember/third", "controlnode/vm-77", "lease/k0s-ctrl-" + node, "node/" + node, "lease/" + node}
 	equal(t, "members", memberNames(t, l), []string{"Third", "cp1", "cp2"})
 	equal(t, "objects of cp3", must(h.Objects())(t), all)
-	equal(t, "objects of cp2", must(l.Host("cp2").Objects())(t), []string{"etcdmember/cp2", "controlnode/cp2", "lease/k0s-ctrl-cp2"})
+	equal(t, "objects of cp2", must(l.Host("cp2").Objects())(t),
+		[]string{"etcdmember/cp2", "controlnode/cp2", "lease/k0s-ctrl-cp2"})
 	equal(t, "objects of w1", must(l.Host("w1").Objects())(t), []string{"node/w1", "lease/w1"})
 
 	etcdMembers := l.Dynamic().Resource(lab.EtcdMembers)
@@ -108,7 +111,8 @@ func TestObjectsFollowTheMember(t *testing.T) {
 	equal(t, "objects of the removed member", must(h.Objects())(t), []string{all[1], all[2], all[4]})
 
 	must(l.Join(h.Spec()))(t)
-	id, _, _ := unstructured.NestedString(must(etcdMembers.Get(ctx, "third", metav1.GetOptions{}))(t).Object, "status", "memberID")
+	id, _, _ := unstructured.NestedString(must(etcdMembers.Get(ctx, "third", metav1.GetOptions{}))(t).Object,
+		"status", "memberID")
 	if h.MemberID() == old || id != strconv.FormatUint(h.MemberID(), 16) {
 		t.Errorf("member %x came back as %x, and its EtcdMember says %s", old, h.MemberID(), id)
 	}
@@ -137,7 +141,8 @@ func TestPodsRunAndEndAfterAFailOver(t *testing.T) {
 		}
 		return phases, err
 	}
-	eventually(t, "the live host's pod to run", map[string]corev1.PodPhase{"cp1": corev1.PodPending, "cp3": corev1.PodRunning}, phases)
+	eventually(t, "the live host's pod to run",
+		map[string]corev1.PodPhase{"cp1": corev1.PodPending, "cp3": corev1.PodRunning}, phases)
 	lab.Must(t, pods.DeleteCollection(t.Context(), metav1.DeleteOptions{}, metav1.ListOptions{}))
 	eventually(t, "the live host's pod to end", map[string]corev1.PodPhase{"cp1": corev1.PodPending}, phases)
 }

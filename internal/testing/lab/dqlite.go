@@ -91,7 +91,8 @@ func (l dqliteStore) serves(_ context.Context, h *Host) error {
 		return err
 	}
 	voters := slices.DeleteFunc(slices.Clone(members), func(m dqliteMember) bool { return m.Role != 0 })
-	if !slices.ContainsFunc(members, func(m dqliteMember) bool { return m.ID == h.MemberID() }) || len(members) >= 3 && len(voters) < 3 {
+	if !slices.ContainsFunc(members, func(m dqliteMember) bool { return m.ID == h.MemberID() }) ||
+		len(members) >= 3 && len(voters) < 3 {
 		return fmt.Errorf("the members are %v", members)
 	}
 	// The server opens its own port once it has taken its role.

@@ -73,7 +73,9 @@ func (h *Host) install(cluster *authorities, etcdFlags []string) error {
 	h.mu.Lock()
 	h.cluster = cluster
 	h.mu.Unlock()
-	i := &installation{files: h.files(), host: h, spec: h.Spec(), address: h.Address().String(), cluster: cluster, etcdFlags: etcdFlags}
+	i := &installation{
+		files: h.files(), host: h, spec: h.Spec(), address: h.Address().String(), cluster: cluster, etcdFlags: etcdFlags,
+	}
 	h.lab.spec.Flavour.install(i)
 	return i.err
 }
@@ -133,7 +135,8 @@ func (i *installation) etcdCommand(serverKeys, peerKeys guest.Keys) []string {
 		"--listen-peer-urls=" + peer, "--initial-advertise-peer-urls=" + peer,
 	}
 	for side, keys := range map[string]guest.Keys{"--": serverKeys, "--peer-": peerKeys} {
-		args = append(args, side+"client-cert-auth=true", side+"trusted-ca-file="+keys.CA, side+"cert-file="+keys.Cert, side+"key-file="+keys.Key)
+		args = append(args, side+"client-cert-auth=true", side+"trusted-ca-file="+keys.CA,
+			side+"cert-file="+keys.Cert, side+"key-file="+keys.Key)
 	}
 	return append(args, i.etcdFlags...)
 }

@@ -17,7 +17,9 @@ import (
 
 func TestHostsShareNothing(t *testing.T) {
 	t.Parallel()
-	l := lab.New(t, lab.Spec{NoKubernetes: true, Hosts: []lab.HostSpec{{Name: "cp1", Hostname: "CP-One"}, {Name: "w1", Role: lab.Worker}}})
+	l := lab.New(t, lab.Spec{
+		NoKubernetes: true, Hosts: []lab.HostSpec{{Name: "cp1", Hostname: "CP-One"}, {Name: "w1", Role: lab.Worker}},
+	})
 	controller, worker := l.Host("cp1"), l.Host("w1")
 
 	equal(t, "host name", run(t, controller, "uname -n"), "CP-One")
@@ -43,7 +45,8 @@ func TestHostsShareNothing(t *testing.T) {
 
 	machineID := run(t, controller, "cat /etc/machine-id")
 	lab.Must(t, controller.Reimage())
-	equal(t, "files after re-imaging", run(t, controller, "ls -d /data /var/lib/k0s /etc/k0s /usr/local/bin/k0s || true"), "")
+	equal(t, "files after re-imaging",
+		run(t, controller, "ls -d /data /var/lib/k0s /etc/k0s /usr/local/bin/k0s || true"), "")
 	if run(t, controller, "cat /etc/machine-id") == machineID {
 		t.Error("re-imaging kept the machine ID")
 	}
@@ -115,5 +118,6 @@ func TestOrdinaryUsers(t *testing.T) {
 		says(t, guest, "sudo -n true", "sudo: a password is required\n", 1)
 	}
 	says(t, guest, "systemctl is-active k0scontroller", "active\n", 0)
-	says(t, guest, "systemctl stop k0scontroller.service", "Failed to stop k0scontroller.service: Interactive authentication required.\n", 1)
+	says(t, guest, "systemctl stop k0scontroller.service",
+		"Failed to stop k0scontroller.service: Interactive authentication required.\n", 1)
 }

@@ -44,7 +44,8 @@ func (h *Host) writeImage() error {
 		f.write(guest.CommandLog, 0o666, "")
 	}
 
-	f.mkdir(0o755, "/usr/local/bin", "/usr/local/sbin", "/var/lib", "/var/log", "/var/empty/sshd", "/opt", "/mnt", "/srv", guest.WantsDir)
+	f.mkdir(0o755, "/usr/local/bin", "/usr/local/sbin", "/var/lib", "/var/log", "/var/empty/sshd",
+		"/opt", "/mnt", "/srv", guest.WantsDir)
 	f.mkdir(0o777|os.ModeSticky, "/var/tmp")
 	f.link("/var/run", "../run")
 	f.link("/var/lock", "../run/lock")
@@ -69,7 +70,8 @@ PrintMotd no
 }
 
 func writeUsers(f *files, spec HostSpec, authorizedKey string) {
-	passwd := "root:x:0:0::/root:/bin/sh\nsshd:x:100:65534::/run/sshd:/usr/sbin/nologin\nnobody:x:65534:65534::/:/usr/sbin/nologin\n"
+	passwd := "root:x:0:0::/root:/bin/sh\nsshd:x:100:65534::/run/sshd:/usr/sbin/nologin\n" +
+		"nobody:x:65534:65534::/:/usr/sbin/nologin\n"
 	group := "root:x:0:\ntty:x:5:\nnogroup:x:65534:\n"
 	shadow := "root:*:1::::::\n"
 	sudoers := "Defaults secure_path=\"" + strings.TrimPrefix(guest.PathVariable, "PATH=") + "\"\nroot ALL=(ALL:ALL) ALL\n"
@@ -90,5 +92,6 @@ func writeUsers(f *files, spec HostSpec, authorizedKey string) {
 	f.write("/etc/sudoers", 0o440, sudoers)
 	f.write("/etc/doas.conf", 0o400, "permit nopass root\n")
 	// No password is right, and whoever needs none is let in.
-	f.write("/etc/pam.d/other", 0o644, "auth required pam_unix.so nodelay\naccount required pam_permit.so\nsession required pam_permit.so\n")
+	f.write("/etc/pam.d/other", 0o644,
+		"auth required pam_unix.so nodelay\naccount required pam_permit.so\nsession required pam_permit.so\n")
 }

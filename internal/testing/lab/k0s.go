@@ -102,7 +102,8 @@ func (h *Host) k0sCommand() string {
 
 func (h *Host) k0sConfig() string {
 	spec := h.Spec()
-	text := "apiVersion: k0s.k0sproject.io/v1beta1\nkind: ClusterConfig\nmetadata:\n  name: k0s\nspec:\n  api:\n    sans:\n"
+	text := "apiVersion: k0s.k0sproject.io/v1beta1\nkind: ClusterConfig\nmetadata:\n  name: k0s\n" +
+		"spec:\n  api:\n    sans:\n"
 	for _, controller := range h.lab.controllers() {
 		text += fmt.Sprintf("    - %s\n", controller.Address())
 	}

@@ -15,10 +15,14 @@ import (
 // The custom resources of k0s, for [Lab.Dynamic].
 var (
 	EtcdMembers  = schema.GroupVersionResource{Group: "etcd.k0sproject.io", Version: "v1beta1", Resource: "etcdmembers"}
-	ControlNodes = schema.GroupVersionResource{Group: "autopilot.k0sproject.io", Version: "v1beta2", Resource: "controlnodes"}
+	ControlNodes = schema.GroupVersionResource{
+		Group: "autopilot.k0sproject.io", Version: "v1beta2", Resource: "controlnodes",
+	}
 )
 
-var definitions = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
+var definitions = schema.GroupVersionResource{
+	Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions",
+}
 
 // definition is the least that makes a cluster-scoped resource with a status of its own.
 const definition = `

@@ -33,7 +33,8 @@ func installKubeadm(i *installation) {
 	i.unit("kubelet.service", unitRunning("/usr/local/bin/kubelet --kubeconfig="+kubeconfig, kubeletSettings))
 	i.write(pki+"/ca.crt", 0o644, i.cluster.kubernetes.certPEM)
 	i.kubeletCredentials(kubeconfig, "/var/lib/kubelet/pki", balancer)
-	i.write("/var/lib/kubelet/instance-config.yaml", 0o644, "containerRuntimeEndpoint: \"unix:///run/containerd/containerd.sock\"\n")
+	i.write("/var/lib/kubelet/instance-config.yaml", 0o644,
+		"containerRuntimeEndpoint: \"unix:///run/containerd/containerd.sock\"\n")
 
 	if i.spec.isController() {
 		etcdCA := i.keys("", pki+"/etcd/ca", i.cluster.etcd).Cert
@@ -58,8 +59,12 @@ func installKubeadm(i *installation) {
 			ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: "kube-system"},
 			Spec: corev1.PodSpec{
 				HostNetwork: true,
-				Containers:  []corev1.Container{{Name: name, Command: command, VolumeMounts: []corev1.VolumeMount{{Name: "data", MountPath: i.host.EtcdDir()}}}},
-				Volumes:     []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: i.host.EtcdDir()}}}},
+				Containers: []corev1.Container{
+					{Name: name, Command: command, VolumeMounts: []corev1.VolumeMount{{Name: "data", MountPath: i.host.EtcdDir()}}},
+				},
+				Volumes: []corev1.Volume{
+					{Name: "data", VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: i.host.EtcdDir()}}},
+				},
 			},
 		}))))
 	}

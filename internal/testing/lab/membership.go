@@ -169,14 +169,15 @@ func (l *Lab) AwaitSettled() error {
 }
 
 func (l *Lab) addMember(address netip.Addr, learner bool) (added *clientv3.MemberAddResponse, err error) {
-	err = l.reconfigure("a new member at "+address.String(), func(ctx context.Context, client *clientv3.Client) (err error) {
-		add := client.MemberAdd
-		if learner {
-			add = client.MemberAddAsLearner
-		}
-		added, err = add(ctx, []string{peerURL(address)})
-		return err
-	})
+	err = l.reconfigure("a new member at "+address.String(),
+		func(ctx context.Context, client *clientv3.Client) (err error) {
+			add := client.MemberAdd
+			if learner {
+				add = client.MemberAddAsLearner
+			}
+			added, err = add(ctx, []string{peerURL(address)})
+			return err
+		})
 	return added, err
 }
 
@@ -186,7 +187,8 @@ func (l *Lab) reconfigure(what string, change func(context.Context, *clientv3.Cl
 	err := l.askLeader(what, func(ctx context.Context, _ *Host, client *clientv3.Client) error {
 		err := change(ctx, client)
 		// A new member's ID is made of its URL and the second, so it can be that of one just removed.
-		if errors.Is(err, rpctypes.ErrUnhealthy) || errors.Is(err, rpctypes.ErrMemberLearnerNotReady) || errors.Is(err, rpctypes.ErrMemberExist) {
+		if errors.Is(err, rpctypes.ErrUnhealthy) || errors.Is(err, rpctypes.ErrMemberLearnerNotReady) ||
+			errors.Is(err, rpctypes.ErrMemberExist) {
 			return err
 		}
 		if err != nil {

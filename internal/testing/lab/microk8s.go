@@ -78,7 +78,8 @@ func installMicroK8s(i *installation) {
 	} else {
 		// What is left of the one-node cluster that every installation begins as.
 		i.keys("", certs+"/ca", newAuthority("10.152.183.1"))
-		i.write(microK8sData+"/var/kubernetes/backend/info.yaml", 0o660, "Address: 127.0.0.1:19001\nID: 3297041220608546238\nRole: 0\n")
+		i.write(microK8sData+"/var/kubernetes/backend/info.yaml", 0o660,
+			"Address: 127.0.0.1:19001\nID: 3297041220608546238\nRole: 0\n")
 		i.write(certs+"/ca.remote.crt", 0o660, i.cluster.kubernetes.certPEM)
 		i.write(microK8sData+"/var/lock/clustered.lock", 0o660, "")
 		kicker.Script = "true" // so its unit is enabled, and not active
@@ -116,7 +117,8 @@ func installDqlite(i *installation, keys guest.Keys) {
 		etcd := append([]string{guest.BinDir + "/etcd"}, i.soleEtcd("/var/lib/lab-objects", keys)...)
 		i.unit("lab-objects.service", unitRunning(strings.Join(i.embed("lab-objects", etcd)[0], " "), snapSettings))
 	}
-	i.write(microK8sData+"/args/kube-apiserver", 0o660, `--etcd-servers="unix://${SNAP_DATA}/var/kubernetes/backend/kine.sock:12379"`+"\n")
+	i.write(microK8sData+"/args/kube-apiserver", 0o660,
+		`--etcd-servers="unix://${SNAP_DATA}/var/kubernetes/backend/kine.sock:12379"`+"\n")
 	i.write(microK8sData+"/var/lock/ha-cluster", 0o660, "")
 	i.keys("", i.host.EtcdDir()+"/cluster", i.cluster.etcd)
 	// The server keeps its data in a folder named for its address.
@@ -143,4 +145,5 @@ exec /usr/bin/dqlite "$@"
 
 const snapRemove = `[ "$*" != "refresh --hold microk8s" ] || exit 0
 [ "$*" = "remove --purge microk8s" ] || exit 1
-cd /etc/systemd/system && systemctl disable --now snap.microk8s.* && rm -rf snap.microk8s.* /var/snap/microk8s /snap/microk8s`
+cd /etc/systemd/system && systemctl disable --now snap.microk8s.* && ` +
+	`rm -rf snap.microk8s.* /var/snap/microk8s /snap/microk8s`

@@ -71,7 +71,8 @@ func (h *Host) checkObjects(ctx context.Context) error {
 		}
 		// Members of one name share an EtcdMember, and the last to start has it.
 		id, _, _ := unstructured.NestedString(object.Object, "status", "memberID")
-		if !slices.ContainsFunc(h.lab.controllers(), func(c *Host) bool { return id == strconv.FormatUint(c.MemberID(), 16) }) {
+		if !slices.ContainsFunc(h.lab.controllers(),
+			func(c *Host) bool { return id == strconv.FormatUint(c.MemberID(), 16) }) {
 			return fmt.Errorf("%s has the member ID %q", o, id)
 		}
 	}

@@ -126,7 +126,8 @@ func prepareOpenShift(l *Lab) error {
 	}
 	return Await("the objects of "+openShiftEtcd, func(ctx context.Context) error {
 		// It exists after an earlier try, and if it is missing the next call says so.
-		_, _ = l.typed.CoreV1().Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: openShiftEtcd}}, metav1.CreateOptions{})
+		_, _ = l.typed.CoreV1().Namespaces().Create(ctx,
+			&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: openShiftEtcd}}, metav1.CreateOptions{})
 		_, err := l.typed.CoreV1().ConfigMaps(openShiftEtcd).Create(ctx, endpoints, metav1.CreateOptions{})
 		return err
 	})

@@ -55,7 +55,9 @@ func (l *Lab) Kubeconfig() string { return filepath.Join(l.Home(), kubeconfigFil
 // Env returns the whole environment of the operator's programs. Of the caller's it keeps only PATH,
 // so no SSH agent, kubeconfig or Temporal setting leaks in.
 func (l *Lab) Env() []string {
-	return []string{"PATH=" + os.Getenv("PATH"), "HOME=" + l.Home(), "XDG_STATE_HOME=" + filepath.Join(l.Home(), "state"), "LANG=C.UTF-8"}
+	return []string{
+		"PATH=" + os.Getenv("PATH"), "HOME=" + l.Home(), "XDG_STATE_HOME=" + filepath.Join(l.Home(), "state"), "LANG=C.UTF-8",
+	}
 }
 
 // Command prepares a program from PATH to run as the operator, in [Lab.Home].

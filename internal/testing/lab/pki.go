@@ -87,7 +87,9 @@ func sign(template *x509.Certificate, issuer *keyPair) keyPair {
 		certificate: infallible(x509.ParseCertificate(der)),
 		key:         key,
 		certPEM:     string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})),
-		keyPEM:      string(pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: infallible(x509.MarshalECPrivateKey(key))})),
+		keyPEM: string(pem.EncodeToMemory(&pem.Block{
+			Type: "EC PRIVATE KEY", Bytes: infallible(x509.MarshalECPrivateKey(key)),
+		})),
 	}
 }
 
@@ -128,7 +130,9 @@ func (a *authorities) kubeconfigWith(login clientcmdapi.AuthInfo, endpoints ...e
 	config := clientcmdapi.NewConfig()
 	config.AuthInfos["user"] = &login
 	for i, e := range endpoints {
-		config.Clusters[e.name] = &clientcmdapi.Cluster{Server: e.url(), CertificateAuthorityData: []byte(a.kubernetes.certPEM)}
+		config.Clusters[e.name] = &clientcmdapi.Cluster{
+			Server: e.url(), CertificateAuthorityData: []byte(a.kubernetes.certPEM),
+		}
 		config.Contexts[e.name] = &clientcmdapi.Context{Cluster: e.name, AuthInfo: "user"}
 		if i == 0 {
 			config.CurrentContext = e.name

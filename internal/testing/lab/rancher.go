@@ -15,7 +15,9 @@ import (
 // RKE2's control plane outlives its service.
 var (
 	K3s  = rancher{name: "k3s", server: "k3s", agent: "k3s-agent", bin: "/usr/local/bin"}.flavour()
-	RKE2 = rancher{name: "rke2", server: "rke2-server", agent: "rke2-agent", bin: "/opt/rke2/bin", staticPods: true}.flavour()
+	RKE2 = rancher{
+		name: "rke2", server: "rke2-server", agent: "rke2-agent", bin: "/opt/rke2/bin", staticPods: true,
+	}.flavour()
 )
 
 type rancher struct {
@@ -120,7 +122,8 @@ func (r rancher) installServer(i *installation, kubelet *guest.Kubelet) [][]stri
 	server := i.etcdKeys(i.keys("", tls+"/etcd/server-ca", i.cluster.etcd).Cert, tls+"/etcd/server-client")
 	client := i.keys(server.CA, tls+"/etcd/client", i.cluster.etcdClient)
 	i.write(i.spec.DataDir+"/server/token", 0o600, rancherToken+"\n")
-	i.write(fmt.Sprintf("/etc/rancher/%[1]s/%[1]s.yaml", r.name), 0o600, i.cluster.kubeconfig(i.cluster.admin, endpoint{"default", "127.0.0.1"}))
+	i.write(fmt.Sprintf("/etc/rancher/%[1]s/%[1]s.yaml", r.name), 0o600,
+		i.cluster.kubeconfig(i.cluster.admin, endpoint{"default", "127.0.0.1"}))
 	serving, cred := i.servingKeys(ca, tls+"/serving-kube-apiserver", "127.0.0.1"), i.spec.DataDir+"/server/cred"
 	commands := i.controlPlane(serving, client, guest.ControlPlaneFiles{
 		SigningKey: tls + "/service.key", ControllerKubeconfig: cred + "/controller.kubeconfig",
@@ -134,11 +137,15 @@ func (r rancher) installServer(i *installation, kubelet *guest.Kubelet) [][]stri
 	}
 
 	record := "etcd." + r.name + ".cattle.io/"
-	kubelet.Member, kubelet.Reaps, kubelet.Finalizers = &client, record, []string{"wrangler.cattle.io/managed-etcd-controller"}
+	kubelet.Member, kubelet.Reaps, kubelet.Finalizers = &client, record, []string{
+		"wrangler.cattle.io/managed-etcd-controller",
+	}
 	kubelet.Labels["node-role.kubernetes.io/etcd"] = "true"
 	kubelet.Annotations[record+"node-name"], kubelet.Annotations[record+"node-address"] = i.host.MemberName(), i.address
 
-	security := map[string]any{"cert-file": server.Cert, "key-file": server.Key, "trusted-ca-file": server.CA, "client-cert-auth": true}
+	security := map[string]any{
+		"cert-file": server.Cert, "key-file": server.Key, "trusted-ca-file": server.CA, "client-cert-auth": true,
+	}
 	config := map[string]any{
 		"election-timeout": 5000, "heartbeat-interval": 500, "listen-client-http-urls": "https://127.0.0.1:2382",
 		"client-transport-security": security, "peer-transport-security": security,

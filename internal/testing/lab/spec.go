@@ -116,7 +116,8 @@ func (s HostSpec) withDefaults(flavour *Flavour, address netip.Addr) HostSpec {
 }
 
 func (s HostSpec) check(openSSH bool) error {
-	builtIn := s.User == "root" && !slices.ContainsFunc(s.SSHDOptions, func(o string) bool { return o != "AllowTcpForwarding no" })
+	builtIn := s.User == "root" && !slices.ContainsFunc(s.SSHDOptions,
+		func(o string) bool { return o != "AllowTcpForwarding no" })
 	switch {
 	case s.Name == "":
 		return errors.New("a host needs a name")

@@ -23,7 +23,8 @@ func TestSystemctlAndK0s(t *testing.T) {
 
 	says(t, client, "systemctl cat k0scontroller | head -2", "# "+unit+"\n[Unit]\n", 0)
 	says(t, client, "systemctl cat k0sworker", "No files found for k0sworker.service.\n", 1)
-	says(t, client, "systemctl stop k0sworker", "Failed to stop k0sworker.service: Unit k0sworker.service not loaded.\n", 5)
+	says(t, client, "systemctl stop k0sworker",
+		"Failed to stop k0sworker.service: Unit k0sworker.service not loaded.\n", 5)
 	says(t, client, "systemctl is-active k0sworker k0scontroller", "inactive\nactive\n", 0)
 	says(t, client, "k0s reset", "Error: k0s seems to be running, please stop k0s before reset\n", 1)
 
@@ -58,7 +59,9 @@ func TestSystemctlAndK0s(t *testing.T) {
 	says(t, client, "k0s stop", "Error: k0s has not been installed as a service\n", 1)
 	says(t, client, "k0s reset --data-dir '/srv/k0s data' 2>/dev/null && ! "+wal+" && k0s version", "v1.34.3+k0s.0\n", 0)
 
-	run(t, h, `printf '[Service]\nExecStart=/bin/mktemp -p /opt\nRestart=always\nRestartSec=0.01\n' >/etc/systemd/system/crash.service`)
+	run(t, h, `printf '[Service]\nExecStart=/bin/mktemp -p /opt\nRestart=always\nRestartSec=0.01\n`+
+		`' >/etc/systemd/system/crash.service`)
 	says(t, client, "systemctl daemon-reload && systemctl start --no-block crash", "", 0)
-	eventually(t, "a service to be restarted", "3", func(context.Context) (string, error) { return h.Run("ls /opt | head -3 | wc -l") })
+	eventually(t, "a service to be restarted", "3",
+		func(context.Context) (string, error) { return h.Run("ls /opt | head -3 | wc -l") })
 }

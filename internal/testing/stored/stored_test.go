@@ -38,9 +38,10 @@ func TestEveryRecordedHistoryReplays(t *testing.T) {
 			started := history.GetEvents()[0].GetWorkflowExecutionStartedEventAttributes()
 			replayer := sdkworker.NewWorkflowReplayer()
 			worker.RegisterWorkflows(replayer)
-			check(t, replayer.ReplayWorkflowHistoryWithOptions(logging.Temporal(zap.NewNop()), history, sdkworker.ReplayWorkflowHistoryOptions{
-				OriginalExecution: workflow.Execution{ID: started.GetWorkflowId(), RunID: started.GetOriginalExecutionRunId()},
-			}))
+			check(t, replayer.ReplayWorkflowHistoryWithOptions(logging.Temporal(zap.NewNop()), history,
+				sdkworker.ReplayWorkflowHistoryOptions{
+					OriginalExecution: workflow.Execution{ID: started.GetWorkflowId(), RunID: started.GetOriginalExecutionRunId()},
+				}))
 		})
 	}
 }
@@ -57,7 +58,8 @@ func TestAHalfDoneRunGoesOnFromItsStoreClaimAndFence(t *testing.T) {
 
 			held, err := kube.DecodeClaim(string(read(t, filepath.Join(folder, "claim.json"))))
 			check(t, err)
-			if refusal := claim.Check(held, job); refusal != nil || !held.Hold.Subject.Is(job.Plan.Subject) || held.Hold.Host.Stamp != job.Plan.Host.Stamp {
+			if refusal := claim.Check(held, job); refusal != nil || !held.Hold.Subject.Is(job.Plan.Subject) ||
+				held.Hold.Host.Stamp != job.Plan.Host.Stamp {
 				t.Errorf("the claim is not the run's: %v, %+v", refusal, held.Hold)
 			}
 

@@ -33,11 +33,13 @@ func main() {
 	check(err)
 	check(index.AddDefaultIndexes(ctx, manager))
 	workloads, err := clustercache.SetupWithManager(ctx, manager, clustercache.Options{
-		SecretClient: manager.GetClient(), Cache: setup.ClusterCacheCacheOptions(), Client: setup.ClusterCacheClientOptions(name, 20, 30),
+		SecretClient: manager.GetClient(), Cache: setup.ClusterCacheCacheOptions(),
+		Client: setup.ClusterCacheClientOptions(name, 20, 30),
 	}, controller.Options{})
 	check(err)
 	machines := machine.Reconciler{
-		Client: manager.GetClient(), APIReader: manager.GetAPIReader(), ClusterCache: workloads, RemoteConditionsGracePeriod: 5 * time.Minute,
+		Client: manager.GetClient(), APIReader: manager.GetAPIReader(), ClusterCache: workloads,
+		RemoteConditionsGracePeriod: 5 * time.Minute,
 	}
 	check(machines.SetupWithManager(ctx, manager, controller.Options{}))
 	check(manager.Start(ctx))

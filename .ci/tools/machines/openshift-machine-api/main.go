@@ -23,7 +23,9 @@ func main() {
 	manager, err := ctrl.NewManager(ctrl.GetConfigOrDie(), options)
 	check(err)
 	gates := featuregate.NewFeatureGate()
-	check(gates.Add(map[featuregate.Feature]featuregate.FeatureSpec{featuregate.Feature(features.FeatureGateMachineAPIMigration): {}}))
+	check(gates.Add(map[featuregate.Feature]featuregate.FeatureSpec{
+		featuregate.Feature(features.FeatureGateMachineAPIMigration): {},
+	}))
 	check(machine.AddWithActuator(manager, cloud{manager.GetClient(), manager.GetAPIReader()}, gates))
 	check(machineset.Add(manager, options, gates))
 	check(manager.Start(ctrl.SetupSignalHandler()))

@@ -56,7 +56,8 @@ func waitAt(hold string, words []string) bool {
 	}
 	defer file.Close()
 	pattern, err := io.ReadAll(file)
-	if err != nil || len(pattern) == 0 || !hasAll(words, strings.Fields(string(pattern))) || syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil {
+	if err != nil || len(pattern) == 0 || !hasAll(words, strings.Fields(string(pattern))) ||
+		syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil {
 		return false
 	}
 	reached := strings.TrimSuffix(hold, filepath.Ext(hold)) + Reached

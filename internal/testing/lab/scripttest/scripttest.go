@@ -11,7 +11,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-var builtins = strings.Fields(": [ break cd command continue echo exec exit kill printf read return set shift trap true umask")
+var builtins = strings.Fields(": [ break cd command continue echo exec exit kill printf read " +
+	"return set shift trap true umask")
 
 // Documented fails unless a script is POSIX sh, and docs/access.md names each program that it runs.
 // Call it from a package two levels below internal.
@@ -43,7 +44,8 @@ func Documented(t *testing.T, script string) {
 		t.Error("the script runs nothing")
 	}
 	for program := range called {
-		if !slices.Contains(known, program) && !strings.Contains(table, "`"+program+"`") && !strings.Contains(table, "`"+program+" ") {
+		if !slices.Contains(known, program) && !strings.Contains(table, "`"+program+"`") &&
+			!strings.Contains(table, "`"+program+" ") {
 			t.Errorf("docs/access.md does not say that %s runs as root", program)
 		}
 	}

@@ -23,7 +23,8 @@ spec:
   group: machine.openshift.io
   scope: Namespaced
   names: {kind: Machine, plural: machines}
-  versions: [{name: v1beta1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]
+  versions: [{name: v1beta1, served: true, storage: true, ` +
+	`schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]
 ---
 apiVersion: machine.openshift.io/v1beta1
 kind: Machine
@@ -43,7 +44,8 @@ func (r recorder) playMachines() {
 		check(yaml.Unmarshal([]byte(document), &object))
 		resource := object.GroupVersionKind().GroupVersion().WithResource(strings.ToLower(object.GetKind()) + "s")
 		check(lab.Await(object.GetName()+" to be accepted", func(ctx context.Context) error {
-			_, err := r.Dynamic().Resource(resource).Namespace(object.GetNamespace()).Create(ctx, &object, metav1.CreateOptions{})
+			_, err := r.Dynamic().Resource(resource).Namespace(object.GetNamespace()).Create(ctx, &object,
+				metav1.CreateOptions{})
 			return err
 		}))
 	}
@@ -51,5 +53,6 @@ func (r recorder) playMachines() {
 	must(r.Kube().CoreV1().Nodes().Patch(context.Background(), "cp8", types.MergePatchType, owned, metav1.PatchOptions{}))
 
 	r.finish("machine-deleted", 0, r.start("machine-deleted", "remove", "cp8", "--reset"))
-	r.finish("machine-released", 0, r.start("machine-released", "remove", "--machine", "default/stuck", "--release", "--reset"))
+	r.finish("machine-released", 0, r.start("machine-released", "remove", "--machine", "default/stuck",
+		"--release", "--reset"))
 }

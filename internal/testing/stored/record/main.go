@@ -78,7 +78,8 @@ func (r recorder) play() {
 	r.finish("half-done", -1, run)
 	r.save("temporal.db.gz", must(os.ReadFile(filepath.Join(r.store("half-done"), embedded.DatabaseFile))))
 	r.save("fence", []byte(must(r.Host("cp3").Run("cat /var/lib/unseat/fence"))+"\n"))
-	claim := must(r.Kube().CoreV1().ConfigMaps("kube-system").Get(context.Background(), "unseat-claim", metav1.GetOptions{}))
+	claim := must(r.Kube().CoreV1().ConfigMaps("kube-system").Get(context.Background(), "unseat-claim",
+		metav1.GetOptions{}))
 	r.save("claim.json", []byte(claim.Data["claim"]+"\n"))
 }
 
@@ -98,7 +99,8 @@ func (r recorder) startUntilStop(story, host string, flags ...string) (*exec.Cmd
 
 func (r recorder) awaitStatus(story, text string) {
 	check(lab.Await(story+" to show "+text, func(context.Context) error {
-		if status, _ := r.Command("unseat", "status", "-o", "json", "--state-dir", story).Output(); !bytes.Contains(status, []byte(text)) {
+		if status, _ := r.Command("unseat", "status", "-o", "json", "--state-dir", story).
+			Output(); !bytes.Contains(status, []byte(text)) {
 			return errors.New(string(status))
 		}
 		return nil
@@ -119,13 +121,16 @@ func (r recorder) finish(story string, status int, run *exec.Cmd) {
 	defer store.Close()
 	temporal := must(client.Dial(store.ClientOptions()))
 	defer temporal.Close()
-	for i, info := range must(temporal.ListWorkflow(ctx, &workflowservice.ListWorkflowExecutionsRequest{})).GetExecutions() {
+	for i, info := range must(temporal.ListWorkflow(ctx, &workflowservice.ListWorkflowExecutionsRequest{})).
+		GetExecutions() {
 		var recorded history.History
-		events := temporal.GetWorkflowHistory(ctx, info.GetExecution().GetWorkflowId(), info.GetExecution().GetRunId(), false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT)
+		events := temporal.GetWorkflowHistory(ctx, info.GetExecution().GetWorkflowId(),
+			info.GetExecution().GetRunId(), false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT)
 		for events.HasNext() {
 			recorded.Events = append(recorded.Events, must(events.Next()))
 		}
-		r.save(fmt.Sprintf("%s-%d.history.json.gz", story, i+1), must(temporalproto.CustomJSONMarshalOptions{}.Marshal(&recorded)))
+		r.save(fmt.Sprintf("%s-%d.history.json.gz", story, i+1),
+			must(temporalproto.CustomJSONMarshalOptions{}.Marshal(&recorded)))
 	}
 }
 

@@ -39,7 +39,8 @@ func main() {
 	}, controller.Options{})
 	check(err)
 	machines := controllers.MachineReconciler{
-		Client: manager.GetClient(), APIReader: manager.GetAPIReader(), ClusterCache: workloads, RemoteConditionsGracePeriod: 5 * time.Minute,
+		Client: manager.GetClient(), APIReader: manager.GetAPIReader(), ClusterCache: workloads,
+		RemoteConditionsGracePeriod: 5 * time.Minute,
 	}
 	check(machines.SetupWithManager(ctx, manager, controller.Options{}))
 	check(manager.Start(ctx))

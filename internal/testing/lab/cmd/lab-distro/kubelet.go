@@ -113,7 +113,8 @@ func (k *kubelet) restoreNode(ctx context.Context, api *apiClient) error {
 func (k *kubelet) createSecrets(ctx context.Context, api *apiClient) error {
 	for _, secret := range k.Secrets {
 		namespace, name, _ := strings.Cut(secret, "/")
-		if err := api.apply(ctx, k.own, "/api/v1/namespaces/"+namespace+"/secrets/"+name, object{"apiVersion": "v1", "kind": "Secret", "metadata": object{"name": name}}); err != nil {
+		if err := api.apply(ctx, k.own, "/api/v1/namespaces/"+namespace+"/secrets/"+name,
+			object{"apiVersion": "v1", "kind": "Secret", "metadata": object{"name": name}}); err != nil {
 			return err
 		}
 	}
@@ -153,14 +154,17 @@ func (k *kubelet) status() (corev1.NodeStatus, error) {
 	return corev1.NodeStatus{
 		Capacity:    room,
 		Allocatable: room,
-		Addresses:   []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: k.Address}, {Type: corev1.NodeHostName, Address: k.Name}},
+		Addresses: []corev1.NodeAddress{
+			{Type: corev1.NodeInternalIP, Address: k.Address}, {Type: corev1.NodeHostName, Address: k.Name},
+		},
 		Conditions: []corev1.NodeCondition{{
 			Type: corev1.NodeReady, Status: corev1.ConditionTrue, LastHeartbeatTime: now, LastTransitionTime: now,
 			Reason: "KubeletReady", Message: "kubelet is posting ready status",
 		}},
 		NodeInfo: corev1.NodeSystemInfo{
 			MachineID: strings.TrimSpace(string(machineID)), SystemUUID: strings.TrimSpace(string(machineID)),
-			BootID: strings.TrimSpace(string(bootID)), KubeletVersion: "v1.34.3", OperatingSystem: "linux", Architecture: runtime.GOARCH,
+			BootID: strings.TrimSpace(string(bootID)), KubeletVersion: "v1.34.3", OperatingSystem: "linux",
+			Architecture: runtime.GOARCH,
 		},
 	}, err
 }

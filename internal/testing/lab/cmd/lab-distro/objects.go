@@ -85,5 +85,7 @@ func restoreResource(ctx context.Context, api *apiClient, own *member, path stri
 }
 
 func platformLabels(nodeName string) map[string]string {
-	return map[string]string{"kubernetes.io/arch": runtime.GOARCH, "kubernetes.io/os": "linux", "kubernetes.io/hostname": nodeName}
+	return map[string]string{
+		"kubernetes.io/arch": runtime.GOARCH, "kubernetes.io/os": "linux", "kubernetes.io/hostname": nodeName,
+	}
 }

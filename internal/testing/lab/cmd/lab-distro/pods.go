@@ -64,7 +64,8 @@ func (k *kubelet) markRunning(pod *corev1.Pod) {
 	status.Phase, status.StartTime, status.HostIP = corev1.PodRunning, &now, k.Address
 	for _, kind := range []corev1.PodConditionType{corev1.PodInitialized, corev1.ContainersReady, corev1.PodReady} {
 		status.Conditions = slices.DeleteFunc(status.Conditions, func(c corev1.PodCondition) bool { return c.Type == kind })
-		status.Conditions = append(status.Conditions, corev1.PodCondition{Type: kind, Status: corev1.ConditionTrue, LastTransitionTime: now})
+		status.Conditions = append(status.Conditions,
+			corev1.PodCondition{Type: kind, Status: corev1.ConditionTrue, LastTransitionTime: now})
 	}
 	status.ContainerStatuses = nil
 	for _, container := range pod.Spec.Containers {

@@ -30,7 +30,8 @@ func (k *kubelet) reap(ctx context.Context, api *apiClient) error {
 		if err := k.removeMemberOf(ctx, node); err != nil {
 			return err
 		}
-		_, err := api.Nodes().Patch(ctx, node.Name, types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`), metav1.PatchOptions{})
+		_, err := api.Nodes().Patch(ctx, node.Name, types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`),
+			metav1.PatchOptions{})
 		if err != nil && !apierrors.IsNotFound(err) {
 			return err
 		}
@@ -45,7 +46,8 @@ func (k *kubelet) removeMemberOf(ctx context.Context, node *corev1.Node) error {
 	cluster := etcdserverpb.NewClusterClient(k.own)
 	list, err := cluster.MemberList(ctx, &etcdserverpb.MemberListRequest{Linearizable: true})
 	for _, member := range list.GetMembers() {
-		if member.Name == node.Annotations[k.Reaps+"node-name"] && strings.Contains(member.PeerURLs[0], "//"+node.Annotations[k.Reaps+"node-address"]+":") {
+		if member.Name == node.Annotations[k.Reaps+"node-name"] &&
+			strings.Contains(member.PeerURLs[0], "//"+node.Annotations[k.Reaps+"node-address"]+":") {
 			_, err = cluster.MemberRemove(ctx, &etcdserverpb.MemberRemoveRequest{ID: member.ID})
 		}
 	}

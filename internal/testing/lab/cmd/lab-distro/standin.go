@@ -75,7 +75,8 @@ func startUnlessRunning(args []string) error {
 	}
 	defer output.Close()
 	cmd := exec.Command(args[0], args[1:]...)
-	cmd.Env, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = []string{guest.PathVariable, "GOGC=400"}, output, output, []*os.File{lock}
+	cmd.Env, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = []string{guest.PathVariable,
+		"GOGC=400"}, output, output, []*os.File{lock}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
 		return err

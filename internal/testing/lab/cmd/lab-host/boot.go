@@ -55,7 +55,8 @@ func configureNetwork(machine guest.Machine) error {
 		return err
 	}
 	ip := exec.Command("ip", "-batch", "-")
-	ip.Stdin = strings.NewReader(fmt.Sprintf("link set lo up\naddress add %s dev eth0\nlink set eth0 up\n", machine.Address))
+	ip.Stdin = strings.NewReader(fmt.Sprintf("link set lo up\naddress add %s dev eth0\nlink set eth0 up\n",
+		machine.Address))
 	if out, err := ip.CombinedOutput(); err != nil {
 		return fmt.Errorf("configure eth0: %w: %s", err, out)
 	}
@@ -133,5 +134,6 @@ func (t *tree) bind(source, path string) {
 
 func (t *tree) borrow(source, path string) {
 	t.bind(source, path)
-	t.note(path, unix.MountSetattr(unix.AT_FDCWD, t.root+path, unix.AT_RECURSIVE, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}))
+	t.note(path, unix.MountSetattr(unix.AT_FDCWD, t.root+path, unix.AT_RECURSIVE,
+		&unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}))
 }
