@@ -23,8 +23,9 @@ func linked(t *testing.T, name string) []string {
 func TestImportWalls(t *testing.T) {
 	const (
 		server  = `^go\.temporal\.io/server|^github\.com/temporalio/ui-server|/internal/temporal/embedded$`
-		clients = `^golang\.org/x/crypto/ssh|^go\.etcd\.io/|k8s\.io/|unseat/internal/(host|store|kube|connect|observe|protocol)\b`
-		lab     = `/internal/testing/lab\b|^go\.etcd\.io/etcd/server/v3/embed$`
+		clients = `^golang\.org/x/crypto/ssh|^go\.etcd\.io/|k8s\.io/|` +
+			`unseat/internal/(host|store|kube|connect|observe|protocol)\b`
+		lab = `/internal/testing/lab\b|^go\.etcd\.io/etcd/server/v3/embed$`
 	)
 	for name, barred := range map[string]string{
 		"worker/unseat-worker": server + "|" + lab,
