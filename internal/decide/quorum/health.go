@@ -16,6 +16,7 @@ import (
 //     or if the leader sees that it does not replicate.
 //   - Otherwise its health is unknown.
 //
+// A member that answers and does not replicate is dead as a voter, and Alive: its process must still be stopped.
 // The Reason is a note for people. No decision reads it.
 func condition(member raft.Member, reports []report, leader leadership) raft.Condition {
 	holders := holdersOf(member, reports)

@@ -27,8 +27,11 @@
 # active and enabled before the stop. Its states are:
 #
 #   stopped  a run has stopped the service, and its undo may start it again
-#   closed   that run was undone, so a late stop of the same epoch is refused
-#   left     the member is gone, so the service is never started again
+#   closed   that run was undone, or has wiped a worker, so a late stop of the same epoch is refused
+#   left     the member is gone, so no undo starts the service again
+
+# A worker has no log. Nor has a controller whose member's data is lost.
+has_member_data() { [ -n "$log" ]; }
 
 changed() { echo "changed $*"; }
 # A late command has often lost its connection, so nothing may depend on an echo having worked.
@@ -102,13 +105,13 @@ begin_stop() {
 	refuse_if_undone
 	if this_run_wrote left; then return 1; fi
 	# After an earlier stop, the fence already says how the service was before it.
-	if [ "$state" != stopped ]; then
-		was_active=no was_enabled=no
-		if installed && service_active "$service"; then was_active=yes; fi
-		if installed && service_enabled "$service"; then was_enabled=yes; fi
-		forget_others
-	fi
+	[ "$state" != stopped ] || { write_fence stopped && return; }
+	was_active=no was_enabled=no
+	if installed && service_active "$service"; then was_active=yes; fi
+	if installed && service_enabled "$service"; then was_enabled=yes; fi
+	forget_others
 	write_fence stopped
+	remember_alongside
 }
 
 # The first part of a stop: it gives up the floating addresses, and leaves the service running.
@@ -153,7 +156,7 @@ halt_for_good() {
 		return 1
 	fi
 	# With the data of a member that is gone, no stop can be late. A worker's data proves less.
-	if [ -z "$log" ]; then
+	if ! has_member_data; then
 		refuse_if_overtaken
 		refuse_if_undone
 	fi
@@ -183,7 +186,7 @@ wipe() {
 		return 0
 	fi
 	forget_others
-	if [ -z "$log" ]; then
+	if ! has_member_data; then
 		# A worker has no member ID, so after it joins again only the fence can refuse a late command.
 		write_fence closed
 	else

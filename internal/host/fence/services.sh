@@ -17,12 +17,23 @@ units() {
 	installed_of "$alongside"
 }
 
-# Other services than those are stopped too. A file beside the fence has a line "enabled UNIT" or
-# "active UNIT" for each change, which is written before the change.
+# Other services than those are stopped too. A file beside the fence has a line "enabled UNIT",
+# "active UNIT", or "blocked UNIT", for each change, which is written before the change.
 others_file() { echo "${fence%/*}/others"; }
 forget_others() { rm -f "$(others_file)"; }
 remember() {
-	grep -qsxF "$*" "$(others_file)" || { echo "$*" >>"$(others_file)" && sync "$(others_file)"; } || exit 1
+	remembers "$*" || { echo "$*" >>"$(others_file)" && sync "$(others_file)"; } || exit 1
+}
+
+remembers() { grep -qsxF "$*" "$(others_file)"; }
+
+remember_alongside() {
+	[ -n "$alongside" ] || return 0
+	for unit in $(installed_of "$alongside"); do
+		if service_enabled "$unit"; then remember enabled "$unit"; fi
+		if service_active "$unit"; then remember active "$unit"; fi
+	done
+	remember listed alongside
 }
 
 # stop_other UNIT FUNCTION disables such a service, and stops it with the function.
@@ -38,6 +49,7 @@ marker() { echo "$data/stopped-by-unseat"; }
 
 block_starts() {
 	[ -d /run/systemd/system ] && [ -d "$data" ] || return 0
+	remember blocked "$service"
 	: >"$(marker)" && mkdir -p "$unit_dir/$service.service.d" || exit 1
 	printf '[Unit]\nAssertPathExists=!%s\nRefuseManualStop=no\n' "$(marker | sed 's/%/%%/g')" >"$(drop_in)" || exit 1
 	must service_reload
@@ -143,7 +155,9 @@ end_containers() {
 }
 
 put_services_back() {
-	allow_starts
+	if remembers blocked "$service"; then allow_starts; fi
+	# Without that list, as after a stop by the first release, the units alongside follow the service.
+	if remembers listed alongside; then alongside=; fi
 	for unit in $(units); do
 		if [ "$was_enabled" = yes ]; then must service_enable "$unit" && changed "enabled $unit"; fi
 		if [ "$was_active" = yes ]; then must service_start "$unit" && changed "started $unit"; fi
