@@ -59,3 +59,21 @@ func TestDqliteSpareGoesAndItsOnlyVoterStays(t *testing.T) {
 		t.Errorf("the backup %s is not MicroK8s's archive", backup.Path)
 	}
 }
+
+func TestDqliteUndoLeavesOffADaemonThatWasOff(t *testing.T) {
+	const agent = "snap.microk8s.daemon-cluster-agent"
+	s := newScene(t, lab.Spec{Flavour: lab.MicroK8s})
+	s.sh("cp3", "systemctl disable --now "+agent)
+	hold := s.hold("cp3", "systemctl stop")
+	run := s.start("remove", "cp3", "--yes", "--allow-single")
+	s.must(hold.Await())
+	run.kill()
+	s.must(hold.Release())
+
+	s.unseat("restore", "cp3").succeeded()
+	s.wantIntact("cp3")
+	state := s.sh("cp3", "echo $(systemctl is-active "+agent+") $(systemctl is-enabled "+agent+")")
+	if state != "inactive disabled" {
+		t.Errorf("the undo left %s %s", agent, state)
+	}
+}
