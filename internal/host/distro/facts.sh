@@ -78,6 +78,9 @@ keeper_items() {
 		tr '\0' '\n' <"/proc/$keeper/environ" | sed -n 's/^address=//p; s/^vip_address=//p'
 		flag_of "$keeper" --address --vip
 	done
+	for keeper in $(host_processes kube-vip); do
+		item kube-vip-arp-rate && tr '\0' '\n' <"/proc/$keeper/environ" | sed -n 's/^vip_arpRate=//p'
+	done
 } 2>/dev/null
 
 backup_items() {

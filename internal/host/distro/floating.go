@@ -2,7 +2,9 @@ package distro
 
 import (
 	"regexp"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/netname"
@@ -18,6 +20,13 @@ func readKeepers(host *hostinfo.Host, found Items) {
 	kubeVIP := AddressesIn(strings.FieldsFunc(found["kube-vip"], func(r rune) bool { return r == ',' || r == '\n' }))
 	host.Keeps = keptByKeepalived(found["keepalived"]).With(kubeVIP...)
 	host.Floating = host.Floating.With(host.Keeps...).With(keptByKeepalived(found["keepalived-installed"])...)
+	if found.Has("kube-vip-arp-rate") {
+		// kube-vip takes its default for any rate below half a second.
+		rate, _ := strconv.ParseUint(found.Line("kube-vip-arp-rate"), 10, 16)
+		if host.AnnouncesEvery = time.Duration(rate) * time.Millisecond; host.AnnouncesEvery < time.Second/2 {
+			host.AnnouncesEvery = 3 * time.Second
+		}
+	}
 }
 
 // keptByKeepalived returns the virtual addresses in a keepalived.conf. Each begins a line of its block.

@@ -73,7 +73,9 @@ func TestABudgetPacesTheDrainAndIsNeverBroken(t *testing.T) {
 	s.budget("web", "web", 5, 6)
 	s.cordon()
 	// The replacement has nowhere to go yet, so exactly one pod may leave.
-	resume := s.crashAt(s.options(), nil, "5 of 6 pods healthy")
+	// The budget counts an eviction before the pod is deleted, so a crash at that news could still cancel it.
+	resume := s.crashAt(s.options(), nil, "1 of 6 pods evicted")
+	resume = s.crashAt(s.options(), resume, "5 of 6 pods healthy")
 	s.running("web", s.name, 5)
 
 	s.allow(spare)

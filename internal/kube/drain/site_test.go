@@ -305,5 +305,6 @@ func (s *site) line(format string, args ...any) string {
 }
 
 func says(p nodedrain.Progress, text string) bool {
-	return slices.ContainsFunc(explain.DrainLines(p), func(line string) bool { return strings.Contains(line, text) })
+	lines := append(explain.DrainLines(p), explain.DrainSummary(p))
+	return slices.ContainsFunc(lines, func(line string) bool { return strings.Contains(line, text) })
 }

@@ -3,6 +3,7 @@ package hostinfo
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/unseat/unseat/internal/model/netname"
 	"github.com/unseat/unseat/internal/model/raft"
@@ -56,6 +57,8 @@ type System struct {
 	Floating netname.Names `json:"floating,omitempty"`
 	// Keeps holds the floating addresses that a running keepalived or kube-vip here holds, or would take over.
 	Keeps netname.Names `json:"keeps,omitempty"`
+	// AnnouncesEvery is set if its keeper tells the network of an address only that often, and not as it takes it.
+	AnnouncesEvery time.Duration `json:"announcesEvery,omitempty"`
 }
 
 // Installation is the Kubernetes distribution on a host. It is zero on a blank host.

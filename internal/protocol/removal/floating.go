@@ -50,7 +50,9 @@ func (r Removal) moveAddress(ctx context.Context, address string, epoch int64) (
 			return changes, err
 		}
 		if holder != nil {
-			return append(changes, "moved the floating address "+address+" to "+holder.String()), nil
+			// Until the new holder has announced the address, clients still send to the target.
+			err := pause(ctx, holder.AnnouncesEvery)
+			return append(changes, "moved the floating address "+address+" to "+holder.String()), err
 		}
 	}
 	return changes, reason.Of(reason.AddressNotTakenOver{
