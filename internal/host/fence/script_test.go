@@ -248,6 +248,12 @@ func TestTheWipeRefuses(t *testing.T) {
 						"mount --bind /srv/volume '%[1]s'", volume),
 					tidy: fmt.Sprintf("test -f '%[1]s/precious' && umount '%[1]s'", volume),
 				},
+				{
+					name: "a volume that is a folder of an overlay", code: codes.VolumeMounted, mention: volume,
+					prepare: fmt.Sprintf("mount -t overlay overlay -o lowerdir=/srv:/opt /mnt && "+
+						"mount --bind /mnt/volume '%s'", volume),
+					tidy: fmt.Sprintf("umount '%s' /mnt", volume),
+				},
 			} {
 				command := c.command(fence.Wipe, 1)
 				if refusal.edit != nil {

@@ -47,7 +47,9 @@ volumes() {
 		!is_taken(path) || is_disk(path) { next }
 		(path " " $4) ~ /\/kubernetes\.io~(projected|secret|configmap|downward-api|empty-dir)\// { next }
 		path ~ /\/io\.containerd\.runtime\.[^\/]*\/.*\/rootfs$/ { next }
-		type == "overlay" || type == "nsfs" || type == "tmpfs" && path ~ /\/volume-subpaths\/|\/shm$/ { next }
+		# A whole overlay is the root of a container. A folder of one is data, as on a host whose /var is an overlay.
+		type == "overlay" && $4 == "/" && path !~ /\/(volumes|plugins)\// { next }
+		type == "nsfs" || type == "tmpfs" && path ~ /\/volume-subpaths\/|\/shm$/ { next }
 		{ print path }' /proc/self/mountinfo
 }
 
