@@ -24,7 +24,7 @@ func (r *run) change(ctx workflow.Context, step op.Step, input any) (op.Report, 
 	result, earlier := &r.status.Result, r.takeEffects(ctx, step)
 	report.Changes = english.AppendNew(earlier.Changes, report.Changes)
 	report.Backup = cmp.Or(report.Backup, earlier.Backup)
-	r.job.Done = r.job.Done.With(step, report)
+	r.job.Done = r.job.With(step, report)
 	result.Changes = append(result.Changes, report.Changes...)
 	result.Notes = append(result.Notes, english.AppendNew(earlier.Notes, report.Notes)...)
 	result.Backup = cmp.Or(report.Backup, result.Backup)

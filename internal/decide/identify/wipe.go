@@ -3,6 +3,7 @@ package identify
 import (
 	"slices"
 
+	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/reason"
@@ -17,7 +18,10 @@ func (q inquiry) unwipeable(t target, plan op.Plan) *reason.Reason {
 	}
 	request := q.Request
 	request.MemberID, request.Reset = t.id, false
+	hasOwnMember := func(host hostinfo.Host) bool { return q.ownID(host) != 0 }
 	switch {
+	case t.named == nil && t.goal == op.CleanUp && slices.ContainsFunc(q.namedHosts(), hasOwnMember):
+		return nil // the name has passed to a successor, so the request is a replay
 	case t.named == nil:
 		return reason.Of(reason.NoHostToWipe{Subject: plan.Subject, Identification: t.evidence, Request: request})
 	case q.nothingToWipe(t, plan):

@@ -44,7 +44,7 @@ func TestAStoreThatAssignsItsOwnVotes(t *testing.T) {
 		}
 		after := quorum.Tolerance(etcd, 1)
 		if after.Voters != want.voters || after.Healthy != want.healthy || code != want.refusal {
-			t.Errorf("%s: got %s and refusal %q, want %+v", members, after, code, want)
+			t.Errorf("%s: got %+v and refusal %q, want %+v", members, after, code, want)
 		}
 	}
 }

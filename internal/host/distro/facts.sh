@@ -35,7 +35,8 @@ service_items() {
 # kubelet_items TEXT KUBECONFIG... reads the credentials of the kubelet with that text in its command
 # line. If none runs, it reads the first of the kubeconfigs that exists.
 kubelet_items() {
-	kubelet=$(processes "$1" kubelet | sed 1q) && shift
+	kubelet=$(processes "$1" kubelet) && kubelet=${kubelet%%[!0-9]*}
+	shift
 	kubeconfig=$([ -z "$kubelet" ] || flag_of "$kubelet" --kubeconfig)
 	[ -f "$kubeconfig" ] || kubeconfig=$(first_of "$@")
 	item kubelet-server && setting_in "$kubeconfig" server
@@ -57,6 +58,7 @@ edited_since_start() {
 
 # keepalived_config ROOT FILE prints a configuration with the files that it includes.
 keepalived_config() {
+	[ -f "$1$2" ] || return 0
 	cat "$1$2"
 	for pattern in $(set -f && sed -n 's/^[[:space:]]*include[a-z]*[[:space:]]//p' "$1$2" | tr -d '"'); do
 		case $pattern in /*) ;; *) pattern=${2%/*}/$pattern ;; esac
@@ -99,6 +101,7 @@ running_items() {
 }
 
 system_items() {
+	known_processes=$(process_names)
 	item hostname && uname -n
 	item machine && machine_id
 	item addresses && ip -o addr show 2>/dev/null

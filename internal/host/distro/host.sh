@@ -56,12 +56,16 @@ fence_file() {
 }
 
 # setting_in KUBECONFIG KEY prints the key's first value.
-setting_in() { sed -n "s/^[ -]*$2: *//p" "$1" 2>/dev/null | tr -d "\"'\r" | sed 1q; }
+setting_in() { sed -n "/^[ -]*$2: */{ s///; s/[\"'[:cntrl:]]//g; p; q; }" "$1" 2>/dev/null; }
 
 # certificate_in KUBECONFIG KEY prints the certificate that the key holds or names, without any private key.
 certificate_in() {
-	{ setting_in "$1" "$2-data" | base64 -d; cat "$(setting_in "$1" "$2")"; } 2>/dev/null |
-		sed -n '/BEGIN CERTIFICATE/,/END CERTIFICATE/p'
+	named=$(setting_in "$1" "$2")
+	if [ -n "$named" ]; then
+		sed -n '/BEGIN CERTIFICATE/,/END CERTIFICATE/p' "$named"
+	else
+		setting_in "$1" "$2-data" | base64 -d | sed -n '/BEGIN CERTIFICATE/,/END CERTIFICATE/p'
+	fi 2>/dev/null
 }
 
 authority_stamp() {

@@ -7,11 +7,19 @@ shares_namespace() { [ "/proc/$1/ns/$2" -ef "/proc/self/ns/$2" ]; }
 # host_processes NAME... lists the processes of those names in the host's network.
 # One in a network of its own is some pod's, which may run a whole other cluster.
 host_processes() {
-	# shellcheck disable=SC2013 # these paths have no spaces
-	for comm in $(grep -lxE "$(IFS='|' && echo "$*")" /proc/[0-9]*/comm 2>/dev/null); do
-		pid=${comm#/proc/} && pid=${pid%/comm}
+	names=" $* "
+	for entry in $(process_names); do
+		case $names in *" ${entry#*:} "*) ;; *) continue ;; esac
+		pid=${entry#/proc/} && pid=${pid%%/*}
 		if shares_namespace "$pid" net; then echo "$pid"; fi
 	done
+}
+
+# process_names prints /proc/ID/comm:NAME for each process that any script looks for. A script that
+# changes nothing may keep them in $known_processes.
+process_names() {
+	[ -z "${known_processes+set}" ] || { echo "$known_processes" && return; }
+	grep -sxE 'etcd|k0s|kube[a-z-]*|keepalived|containerd-shim|conmon' /proc/[0-9]*/comm
 }
 
 # processes TEXT NAME... lists those of them that have the text in their command lines.

@@ -209,7 +209,7 @@ func (r *run) execute(step op.Step, do activity) (op.Report, *op.Refusal) {
 		}
 		r.current = nil
 		if err == nil {
-			r.job.Done = r.job.Done.With(step, report)
+			r.job.Done = r.job.With(step, report)
 			return writer.Report(report), nil
 		}
 		r.world.log("%s failed: %v", p.name, err)

@@ -17,5 +17,7 @@ probe() {
 	kubelet_items "$data/" /run/k0s/nllb/kubeconfig.yaml "$data/kubelet.conf"
 	# A join token is gzip in base64.
 	item credential-files && grep -ls '^H4sI' /etc/k0s/*
-	[ "$service" != k0scontroller ] || ! in_use k0sworker || item both-services
+	if [ "$service" = k0scontroller ] && any_exists "$unit_dir/k0sworker.service" /etc/init.d/k0sworker; then
+		if in_use k0sworker; then item both-services; fi
+	fi
 }
