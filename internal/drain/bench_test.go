@@ -31,7 +31,7 @@ import (
 func benchLab(b *testing.B, spec lab.Spec) *lab.Lab {
 	l := lab.New(b, spec)
 	host := l.Host(spare)
-	program := host.Path("/usr/local/bin/kube-apiserver")
+	program := host.Path("/var/lib/k0s/bin/kube-apiserver")
 	lab.Must(b, os.Rename(program, program+".real"))
 	lab.Must(b, os.WriteFile(program, []byte("#!/bin/sh\nexec \"$0.real\" \"$@\" --watch-cache=true\n"), 0o755))
 	lab.Must(b, host.Reboot())

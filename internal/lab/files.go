@@ -50,6 +50,7 @@ func (f *files) writeJSON(name string, value any) {
 }
 
 func (f *files) link(name, target string) {
+	f.remove(name)
 	f.note(os.MkdirAll(filepath.Dir(f.path(name)), 0o755), os.Symlink(target, f.path(name)))
 }
 

@@ -5,7 +5,7 @@ package lab
 import (
 	"fmt"
 	"path"
-	"strings"
+	"time"
 
 	"github.com/unseat/unseat/internal/lab/guest"
 )
@@ -74,11 +74,6 @@ func (h *Host) install(cluster *authorities, etcdFlags []string) error {
 	h.cluster = cluster
 	h.mu.Unlock()
 	i := &installation{files: h.files(), host: h, spec: h.Spec(), address: h.Address().String(), cluster: cluster, etcdFlags: etcdFlags}
-	for name := range h.lab.programs {
-		if !strings.HasPrefix(name, "lab-") {
-			i.link("/usr/local/bin/"+name, guest.BinDir+"/"+name)
-		}
-	}
 	h.lab.spec.Flavour.install(i)
 	return i.err
 }
@@ -102,8 +97,19 @@ func (i *installation) unit(name, text string) {
 	i.link(guest.WantsDir+"/"+name, guest.UnitDir+"/"+name)
 }
 
-func unitRunning(command string) string {
-	return fmt.Sprintf("[Install]\nWantedBy=multi-user.target\n\n[Service]\nKillMode=process\nRestart=always\nRestartSec=5s\nExecStart=%s\n", command)
+// unitRunning returns a unit with the given lines of settings.
+func unitRunning(command, settings string) string {
+	return fmt.Sprintf("[Install]\nWantedBy=multi-user.target\n\n[Service]\n%s\nExecStart=%s\n", settings, command)
+}
+
+// embed makes each command run under the name of the process that holds it on a real host.
+func (i *installation) embed(process string, commands ...[]string) [][]string {
+	for _, command := range commands {
+		embedded := guest.Embedded(path.Base(command[0]), process)
+		i.link(embedded, command[0])
+		command[0] = embedded
+	}
+	return commands
 }
 
 // keys writes a pair as NAME.crt and NAME.key. ca is the file of the certificate that goes with it.
@@ -113,50 +119,82 @@ func (i *installation) keys(ca, name string, pair keyPair) guest.Keys {
 	return guest.Keys{CA: ca, Cert: name + ".crt", Key: name + ".key"}
 }
 
-// etcdKeys writes, in dir, etcd's CA and one pair for its server and its peers.
-func (i *installation) etcdKeys(dir, ca string) guest.Keys {
-	pair := i.cluster.etcd.issue("etcd", "etcd", "localhost", "127.0.0.1", i.address)
-	return i.keys(i.keys("", path.Join(dir, ca), i.cluster.etcd).Cert, dir+"/server", pair)
+// etcdKeys writes a pair for the host's member, to serve its clients or its peers.
+func (i *installation) etcdKeys(ca, name string) guest.Keys {
+	return i.keys(ca, name, i.cluster.etcd.issue("etcd", "etcd", "localhost", "127.0.0.1", i.address))
 }
 
 // etcdCommand returns the command line of the host's member, with the client port on its address too.
-func (i *installation) etcdCommand(keys guest.Keys) []string {
+func (i *installation) etcdCommand(serverKeys, peerKeys guest.Keys) []string {
 	client, peer := "https://"+i.address+":2379", peerURL(i.host.Address())
 	args := []string{
-		"/usr/local/bin/etcd", "--name=" + i.host.MemberName(), "--data-dir=" + i.host.EtcdDir(),
+		guest.BinDir + "/etcd", "--name=" + i.host.MemberName(), "--data-dir=" + i.host.EtcdDir(),
 		"--listen-client-urls=" + etcdEndpoint + "," + client, "--advertise-client-urls=" + client,
 		"--listen-peer-urls=" + peer, "--initial-advertise-peer-urls=" + peer,
 	}
-	for _, side := range []string{"--", "--peer-"} {
+	for side, keys := range map[string]guest.Keys{"--": serverKeys, "--peer-": peerKeys} {
 		args = append(args, side+"client-cert-auth=true", side+"trusted-ca-file="+keys.CA, side+"cert-file="+keys.Cert, side+"key-file="+keys.Key)
 	}
 	return append(args, i.etcdFlags...)
 }
 
-// controlPlane writes, in dir, the keys of an API server that is valid for names and the host's
-// address, and returns the commands of the control plane.
-func (i *installation) controlPlane(dir, ca string, etcd guest.Keys, names ...string) [][]string {
+func (i *installation) writeControlPlaneFiles(at guest.ControlPlaneFiles) {
+	// Some distributions have one file for both, so the private key comes last.
+	i.write(at.VerifyingKey, 0o600, i.cluster.serviceAccounts.publicKeyPEM())
+	i.write(at.SigningKey, 0o600, i.cluster.serviceAccounts.keyPEM)
+	for _, name := range []string{at.ControllerKubeconfig, at.SchedulerKubeconfig} {
+		i.write(name, 0o600, i.cluster.kubeconfig(i.cluster.admin, endpoint{"default", "localhost"}))
+	}
+}
+
+// servingKeys writes the pair of an API server that is valid for names and the host's address.
+func (i *installation) servingKeys(ca, name string, names ...string) guest.Keys {
+	names = append(names, "localhost", i.address)
+	return i.keys(ca, name, i.cluster.kubernetes.issue("kube-apiserver", "kubernetes", names...))
+}
+
+// controlPlane writes the files of the control plane, and returns its commands.
+func (i *installation) controlPlane(serving, etcd guest.Keys, at guest.ControlPlaneFiles) [][]string {
 	lab, store := i.host.lab, etcdEndpoint
 	if !i.spec.hasMember() || lab.spec.Flavour.dqlite {
 		store = "https://" + lab.controllers()[0].Address().String() + ":2379"
 	}
-	i.write(dir+"/sa.key", 0o600, i.cluster.serviceAccounts.keyPEM)
-	i.write(dir+"/controllers.conf", 0o600, i.cluster.kubeconfig(i.cluster.admin, endpoint{"default", i.address}))
+	i.writeControlPlaneFiles(at)
 	return guest.ControlPlane{
 		Bootstrap: guest.Bootstrap{APIServer: i.spec.APIServer, RBAC: lab.spec.RBAC, Controllers: lab.spec.Controllers},
-		Address:   i.address, EtcdServer: store, Etcd: etcd,
-		Serving:           i.keys(ca, dir+"/apiserver", i.cluster.kubernetes.issue("kube-apiserver", "kubernetes", append(names, "localhost", i.address)...)),
-		ServiceAccountKey: dir + "/sa.key", Kubeconfig: dir + "/controllers.conf",
+		Programs:  guest.BinDir, Address: i.address, EtcdServer: store, Etcd: etcd,
+		Serving: serving, ControlPlaneFiles: at,
 	}.Commands()
 }
 
-// kubelet describes the host's Node, and returns the kubelet's own keys. The stand-in logs in as
-// an administrator, since it also does the work of the distribution's controllers.
-func (i *installation) kubelet(labels map[string]string) (*guest.Kubelet, keyPair) {
-	const kubeconfig = guest.Dir + "/kubelet.conf"
-	i.write(kubeconfig, 0o600, i.cluster.kubeconfig(i.cluster.admin, endpoint{"default", "localhost"}))
-	kubelet := &guest.Kubelet{Name: i.spec.NodeName, Address: i.address, Kubeconfig: kubeconfig, Labels: labels, Annotations: map[string]string{}}
-	return kubelet, i.cluster.kubernetes.issue("system:node:"+i.spec.NodeName, "system:nodes")
+// kubeletCredentials writes what a kubelet has once its certificate was issued: the pair in a dated
+// file, a link to that, and a kubeconfig that names the link.
+func (i *installation) kubeletCredentials(kubeconfig, certDir string, server endpoint) {
+	client := i.kubeletPair()
+	dated := certDir + "/kubelet-client-" + time.Now().Format("2006-01-02-15-04-05") + ".pem"
+	current := certDir + "/kubelet-client-current.pem"
+	i.write(dated, 0o600, client.certPEM+client.keyPEM)
+	i.link(current, dated)
+	i.write(kubeconfig, 0o600, i.cluster.kubeconfigNaming(current, current, server))
 }
 
-const controlPlaneLabel = "node-role.kubernetes.io/control-plane"
+func (i *installation) kubeletPair() keyPair {
+	return i.cluster.kubernetes.issue("system:node:"+i.spec.NodeName, "system:nodes")
+}
+
+// kubelet describes the host's Node. The stand-in logs in as an administrator, since it also does
+// the work of the distribution's controllers.
+func (i *installation) kubelet(labels map[string]string) *guest.Kubelet {
+	const kubeconfig = guest.Dir + "/kubelet.conf"
+	i.write(kubeconfig, 0o600, i.cluster.kubeconfig(i.cluster.admin, endpoint{"default", "localhost"}))
+	return &guest.Kubelet{
+		Name: i.spec.NodeName, Address: i.address, Kubeconfig: kubeconfig,
+		Labels: labels, Annotations: map[string]string{},
+	}
+}
+
+const (
+	controlPlaneLabel = "node-role.kubernetes.io/control-plane"
+	// kubeletSettings are those of the kubelet's own unit. Its pods outlive it in cgroups of their own.
+	kubeletSettings = "Restart=always\nRestartSec=10"
+)

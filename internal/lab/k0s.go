@@ -33,21 +33,23 @@ var K0s = &Flavour{
 // installK0s leaves the files that `k0sctl apply` would.
 func installK0s(i *installation) {
 	h, f, spec, cluster := i.host, i.files, i.spec, i.cluster
-	i.standIn("/usr/local/bin/k0s", "/usr/local/bin/kubelet")
+	i.standIn("/usr/local/bin/k0s")
 	f.write(k0sToken, 0o600, "# overwritten by k0sctl after join\n")
 	i.unit(h.Service(), fmt.Sprintf(k0sUnit, h.k0sCommand()))
 	f.writeJSON(guest.BootstrapFile, guest.Bootstrap{
 		EtcdFlags: i.etcdFlags, APIServer: spec.APIServer, RBAC: h.lab.spec.RBAC, Controllers: h.lab.spec.Controllers,
 	})
 
-	f.mkdir(0o751, spec.DataDir+"/pki")
-	f.write(spec.DataDir+"/pki/ca.crt", 0o644, cluster.kubernetes.certPEM)
 	if spec.isController() {
 		f.write(k0sConfig, 0o600, h.k0sConfig())
 		h.writeControllerKeys(f, cluster)
+		i.writeControlPlaneFiles(guest.K0sControlPlaneFiles(spec.DataDir))
+		for _, name := range []string{"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler"} {
+			f.link(spec.DataDir+"/bin/"+name, guest.BinDir+"/"+name)
+		}
 	}
 	if spec.isWorker() {
-		h.writeKubeletKeys(f, cluster)
+		installK0sKubelet(i)
 	}
 }
 
@@ -113,6 +115,7 @@ func (h *Host) k0sConfig() string {
 
 func (h *Host) writeControllerKeys(f *files, cluster *authorities) {
 	pki, address := h.Spec().DataDir+"/pki/", h.Address().String()
+	f.mkdir(0o751, pki)
 	f.mkdir(0o711, pki+"etcd")
 	f.mkdir(0o700, h.EtcdDir())
 	for name, pair := range map[string]keyPair{
@@ -128,19 +131,16 @@ func (h *Host) writeControllerKeys(f *files, cluster *authorities) {
 		f.write(pki+name+".key", 0o640, pair.keyPEM)
 	}
 	f.write(pki+"etcd/ca.crt", 0o640, cluster.etcd.certPEM)
-	f.write(pki+"sa.key", 0o640, cluster.serviceAccounts.keyPEM)
 	f.write(pki+"admin.conf", 0o600, cluster.kubeconfig(cluster.admin, endpoint{"Default", "localhost"}))
 }
 
-func (h *Host) writeKubeletKeys(f *files, cluster *authorities) {
-	spec := h.Spec()
-	server := "localhost"
-	if servers := h.lab.apiServers(); !spec.isController() && len(servers) > 0 {
+func installK0sKubelet(i *installation) {
+	spec, server := i.spec, "localhost"
+	if servers := i.host.lab.apiServers(); !spec.isController() && len(servers) > 0 {
 		server = servers[0].Address().String()
 	}
-	client := cluster.kubernetes.issue("system:node:"+spec.NodeName, "system:nodes")
 	root := cmp.Or(spec.KubeletRootDir, path.Join(spec.DataDir, "kubelet"))
-	f.mkdir(0o750, root+"/pods")
-	f.write(root+"/pki/kubelet-client-current.pem", 0o600, client.certPEM+client.keyPEM)
-	f.write(spec.DataDir+"/kubelet.conf", 0o600, cluster.kubeconfig(client, endpoint{"default-context", server}))
+	i.standIn(spec.DataDir + "/bin/kubelet")
+	i.mkdir(0o750, root+"/pods")
+	i.kubeletCredentials(spec.DataDir+"/kubelet.conf", root+"/pki", endpoint{"default-context", server})
 }

@@ -26,26 +26,33 @@ var Kubeadm = &Flavour{
 }
 
 func installKubeadm(i *installation) {
-	const pki = "/etc/kubernetes/pki"
+	const pki, kubeconfig = "/etc/kubernetes/pki", "/etc/kubernetes/kubelet.conf"
 	balancer := endpoint{"kubernetes", "api.lab.invalid"}
-	kubelet, client := i.kubelet(map[string]string{})
+	kubelet := i.kubelet(map[string]string{})
 	service := guest.StandIn{Kubelet: kubelet}
-	i.unit("kubelet.service", unitRunning("/usr/local/bin/kubelet"))
+	i.unit("kubelet.service", unitRunning("/usr/local/bin/kubelet --kubeconfig="+kubeconfig, kubeletSettings))
 	i.write(pki+"/ca.crt", 0o644, i.cluster.kubernetes.certPEM)
-	i.write("/etc/kubernetes/kubelet.conf", 0o600, i.cluster.kubeconfig(client, balancer))
-	i.write("/var/lib/kubelet/pki/kubelet-client-current.pem", 0o600, client.certPEM+client.keyPEM)
+	i.kubeletCredentials(kubeconfig, "/var/lib/kubelet/pki", balancer)
 	i.write("/var/lib/kubelet/instance-config.yaml", 0o644, "containerRuntimeEndpoint: \"unix:///run/containerd/containerd.sock\"\n")
 
 	if i.spec.isController() {
-		server := i.etcdKeys(pki+"/etcd", "ca")
-		health := i.keys(server.CA, pki+"/etcd/healthcheck-client", i.cluster.etcdClient)
+		etcdCA := i.keys("", pki+"/etcd/ca", i.cluster.etcd).Cert
+		health := i.keys(etcdCA, pki+"/etcd/healthcheck-client", i.cluster.etcdClient)
 		kubelet.Member, kubelet.Labels[controlPlaneLabel] = &health, ""
 		i.write("/etc/kubernetes/admin.conf", 0o600, i.cluster.kubeconfig(i.cluster.admin, balancer))
 		i.mkdir(0o700, i.host.EtcdDir())
-		service.StaticPods = append(i.controlPlane(pki, pki+"/ca.crt", health, "kubernetes", "kubernetes.default.svc"), i.etcdCommand(server))
+		serving := i.servingKeys(pki+"/ca.crt", pki+"/apiserver", "kubernetes", "kubernetes.default.svc")
+		client := i.keys(etcdCA, pki+"/apiserver-etcd-client", i.cluster.etcdClient)
+		controlPlane := i.controlPlane(serving, client, guest.ControlPlaneFiles{
+			SigningKey: pki + "/sa.key", ControllerKubeconfig: "/etc/kubernetes/controller-manager.conf",
+			VerifyingKey: pki + "/sa.pub", SchedulerKubeconfig: "/etc/kubernetes/scheduler.conf",
+		})
+		etcd := i.etcdCommand(i.etcdKeys(etcdCA, pki+"/etcd/server"), i.etcdKeys(etcdCA, pki+"/etcd/peer"))
+		service.StaticPods = append(controlPlane, etcd)
 	}
 	for _, command := range service.StaticPods {
 		name := path.Base(command[0])
+		command = append([]string{name}, command[1:]...)
 		i.write("/etc/kubernetes/manifests/"+name+".yaml", 0o600, string(infallible(yaml.Marshal(corev1.Pod{
 			TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"},
 			ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: "kube-system"},

@@ -91,6 +91,11 @@ func sign(template *x509.Certificate, issuer *keyPair) keyPair {
 	}
 }
 
+func (p keyPair) publicKeyPEM() string {
+	der := infallible(x509.MarshalPKIXPublicKey(p.key.Public()))
+	return string(pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: der}))
+}
+
 func (a *authorities) etcdTLS() *tls.Config {
 	roots := x509.NewCertPool()
 	roots.AddCert(a.etcd.certificate)
@@ -110,8 +115,18 @@ func (e endpoint) url() string {
 }
 
 func (a *authorities) kubeconfig(user keyPair, endpoints ...endpoint) string {
+	login := clientcmdapi.AuthInfo{ClientCertificateData: []byte(user.certPEM), ClientKeyData: []byte(user.keyPEM)}
+	return a.kubeconfigWith(login, endpoints...)
+}
+
+// kubeconfigNaming returns a kubeconfig that names the files of its user's pair.
+func (a *authorities) kubeconfigNaming(certificate, key string, server endpoint) string {
+	return a.kubeconfigWith(clientcmdapi.AuthInfo{ClientCertificate: certificate, ClientKey: key}, server)
+}
+
+func (a *authorities) kubeconfigWith(login clientcmdapi.AuthInfo, endpoints ...endpoint) string {
 	config := clientcmdapi.NewConfig()
-	config.AuthInfos["user"] = &clientcmdapi.AuthInfo{ClientCertificateData: []byte(user.certPEM), ClientKeyData: []byte(user.keyPEM)}
+	config.AuthInfos["user"] = &login
 	for i, e := range endpoints {
 		config.Clusters[e.name] = &clientcmdapi.Cluster{Server: e.url(), CertificateAuthorityData: []byte(a.kubernetes.certPEM)}
 		config.Contexts[e.name] = &clientcmdapi.Context{Cluster: e.name, AuthInfo: "user"}

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+
+	"github.com/unseat/unseat/internal/lab/guest"
 )
 
 // PauseEtcd freezes the host's member alone, be it etcd or dqlite.
@@ -46,7 +48,7 @@ func (h *Host) signal(program string, signal syscall.Signal) error {
 	return nil
 }
 
-// processes returns the IDs, as the sandbox numbers them, of the host's processes of one name.
+// processes returns the IDs, as the sandbox numbers them, of the host's processes of one program.
 func (h *Host) processes(program string) []int {
 	b, err := h.running()
 	if err != nil {
@@ -63,7 +65,8 @@ func (h *Host) processes(program string) []int {
 		if link, _ := os.Readlink(dir + "/ns/pid"); link != namespace {
 			continue
 		}
-		if name, _ := os.ReadFile(dir + "/comm"); string(name) == program+"\n" {
+		commandLine, _ := os.ReadFile(dir + "/cmdline")
+		if command, _, _ := strings.Cut(string(commandLine), "\x00"); guest.ProgramOf(command) == program {
 			pid, _ := strconv.Atoi(filepath.Base(dir))
 			pids = append(pids, pid)
 		}

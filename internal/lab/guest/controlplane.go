@@ -3,12 +3,27 @@ package guest
 // Keys are the files of a CA's certificate, and of a certificate and key that it signed.
 type Keys struct{ CA, Cert, Key string }
 
+// ControlPlaneFiles are the files of Kubernetes' own programs, other than those for TLS.
+type ControlPlaneFiles struct {
+	// SigningKey signs the tokens of service accounts, and VerifyingKey checks them.
+	SigningKey, VerifyingKey                  string
+	ControllerKubeconfig, SchedulerKubeconfig string
+}
+
+// K0sControlPlaneFiles returns where k0s has them.
+func K0sControlPlaneFiles(dataDir string) ControlPlaneFiles {
+	pki := dataDir + "/pki/"
+	return ControlPlaneFiles{pki + "sa.key", pki + "sa.pub", pki + "ccm.conf", pki + "scheduler.conf"}
+}
+
 // ControlPlane is where a host has what Kubernetes' own programs need.
 type ControlPlane struct {
 	Bootstrap
-	Address, EtcdServer           string
-	Etcd, Serving                 Keys
-	ServiceAccountKey, Kubeconfig string
+	// Programs is the folder of the programs.
+	Programs            string
+	Address, EtcdServer string
+	Etcd, Serving       Keys
+	ControlPlaneFiles
 }
 
 // Commands returns the command line of each program that the host runs, the API server's first.
@@ -19,14 +34,15 @@ func (c ControlPlane) Commands() [][]string {
 	if !c.Controllers {
 		return [][]string{c.apiServer()}
 	}
-	return [][]string{c.apiServer(), c.client("kube-scheduler"), append(c.client("kube-controller-manager"), "--controllers="+
+	controllers := append(c.client("kube-controller-manager", c.ControllerKubeconfig), "--controllers="+
 		"deployment,replicaset,statefulset,daemonset,job,disruption,garbagecollector,podgc,namespace,"+
-		"nodelifecycle,taint-eviction-controller,persistentvolume-binder,pvc-protection,pv-protection")}
+		"nodelifecycle,taint-eviction-controller,persistentvolume-binder,pvc-protection,pv-protection")
+	return [][]string{c.apiServer(), c.client("kube-scheduler", c.SchedulerKubeconfig), controllers}
 }
 
 func (c ControlPlane) apiServer() []string {
 	args := []string{
-		"/usr/local/bin/kube-apiserver",
+		c.Programs + "/kube-apiserver",
 		"--advertise-address=" + c.Address,
 		"--etcd-servers=" + c.EtcdServer,
 		"--etcd-cafile=" + c.Etcd.CA,
@@ -36,8 +52,8 @@ func (c ControlPlane) apiServer() []string {
 		"--tls-cert-file=" + c.Serving.Cert,
 		"--tls-private-key-file=" + c.Serving.Key,
 		"--service-account-issuer=https://kubernetes.default.svc",
-		"--service-account-key-file=" + c.ServiceAccountKey,
-		"--service-account-signing-key-file=" + c.ServiceAccountKey,
+		"--service-account-key-file=" + c.VerifyingKey,
+		"--service-account-signing-key-file=" + c.SigningKey,
 		"--service-cluster-ip-range=10.96.0.0/24",
 		"--allow-privileged=true",
 		"--profiling=false",
@@ -58,6 +74,9 @@ func (c ControlPlane) apiServer() []string {
 	return append(args, "--disable-admission-plugins="+plugins, "--runtime-config="+groups)
 }
 
-func (c ControlPlane) client(program string) []string {
-	return []string{"/usr/local/bin/" + program, "--kubeconfig=" + c.Kubeconfig, "--secure-port=0", "--kube-api-qps=500", "--kube-api-burst=1000"}
+func (c ControlPlane) client(program, kubeconfig string) []string {
+	return []string{
+		c.Programs + "/" + program, "--kubeconfig=" + kubeconfig,
+		"--secure-port=0", "--kube-api-qps=500", "--kube-api-burst=1000",
+	}
 }

@@ -19,6 +19,20 @@ func StandInFile(program string) string {
 	return Dir + "/stand-ins/" + filepath.Base(program) + ".json"
 }
 
+const embeddedDir = Dir + "/embedded"
+
+// Embedded returns a path by which a program runs under another process's name. The real thing has
+// that program inside the other, so nothing on its hosts can be found by the program's own name.
+func Embedded(program, process string) string { return filepath.Join(embeddedDir, program, process) }
+
+// ProgramOf returns the name of the program that a command runs, embedded or not.
+func ProgramOf(command string) string {
+	if dir := filepath.Dir(command); filepath.Dir(dir) == embeddedDir {
+		command = dir
+	}
+	return filepath.Base(command)
+}
+
 // Kubelet is the Node that a host registers.
 type Kubelet struct {
 	Name, Address, Kubeconfig string

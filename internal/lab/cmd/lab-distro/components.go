@@ -7,15 +7,17 @@ import (
 	"path/filepath"
 	"strings"
 
+	"k8s.io/client-go/tools/clientcmd"
+
 	"github.com/unseat/unseat/internal/lab/guest"
 )
 
-const binDir = "/usr/local/bin/"
+func (o options) programs() string { return filepath.Join(o.dataDir, "bin") }
 
 func (c *controller) etcdArgs() []string {
 	peerURL := "https://" + c.peerAddress + ":2380"
 	args := []string{
-		binDir + "etcd",
+		c.programs() + "/etcd",
 		"--tls-min-version=TLS1.2",
 		"--peer-trusted-ca-file=" + c.pki("etcd/ca.crt"),
 		"--peer-key-file=" + c.pki("etcd/peer.key"),
@@ -42,18 +44,35 @@ func (c *controller) etcdArgs() []string {
 
 func (c *controller) controlPlane() guest.ControlPlane {
 	return guest.ControlPlane{
-		Bootstrap: c.Bootstrap, Address: c.peerAddress, EtcdServer: "https://127.0.0.1:2379", Etcd: *k0sMemberKeys(c.pki(".")),
+		Bootstrap: c.Bootstrap, Programs: c.programs(), Address: c.peerAddress,
+		EtcdServer: "https://127.0.0.1:2379", Etcd: *k0sMemberKeys(c.pki(".")),
 		Serving:           guest.Keys{CA: c.pki("ca.crt"), Cert: c.pki("server.crt"), Key: c.pki("server.key")},
-		ServiceAccountKey: c.pki("sa.key"), Kubeconfig: c.pki("admin.conf"),
+		ControlPlaneFiles: guest.K0sControlPlaneFiles(c.dataDir),
 	}
 }
 
-func (o options) kubeletArgs(more ...string) []string {
+func (o options) kubeletKubeconfig() string { return filepath.Join(o.dataDir, "kubelet.conf") }
+
+// directKubeconfig is the copy by which a controller's kubelet goes to its own API server.
+const directKubeconfig = runDir + "/kubelet-direct.conf"
+
+func (c *controller) writeDirectKubeconfig() error {
+	config, err := clientcmd.LoadFromFile(c.kubeletKubeconfig())
+	if err != nil {
+		return err
+	}
+	for _, cluster := range config.Clusters {
+		cluster.Server = "https://127.0.0.1:6443"
+	}
+	return clientcmd.WriteToFile(*config, directKubeconfig)
+}
+
+func (o options) kubeletArgs(kubeconfig string, more ...string) []string {
 	args := []string{
-		binDir + "kubelet",
+		o.programs() + "/kubelet",
 		"--root-dir=" + o.kubeletRootDir,
 		"--cert-dir=" + filepath.Join(o.kubeletRootDir, "pki"),
-		"--kubeconfig=" + filepath.Join(o.dataDir, "kubelet.conf"),
+		"--kubeconfig=" + kubeconfig,
 		"--hostname-override=" + o.nodeName(),
 	}
 	for arg := range strings.FieldsSeq(o.kubeletExtraArgs) {

@@ -15,6 +15,9 @@ import (
 	"github.com/unseat/unseat/internal/lab/guest"
 )
 
+// managedMark is in the environment of each process that k0s starts.
+const managedMark = "_K0S_MANAGED=yes"
+
 // controller is one run of `k0s controller`.
 type controller struct {
 	options
@@ -32,6 +35,11 @@ func runController(ctx context.Context, o options) error {
 		return err
 	}
 	defer status.Close()
+	if c.enableWorker {
+		if err := c.writeDirectKubeconfig(); err != nil {
+			return err
+		}
+	}
 	member, err := dialMember(*k0sMemberKeys(c.pki(".")))
 	if err != nil {
 		return err
@@ -41,15 +49,15 @@ func runController(ctx context.Context, o options) error {
 	// The Kubernetes components have nothing to save, and would take up to a minute to end their watches.
 	var components sync.WaitGroup
 	defer components.Wait()
-	components.Go(func() { supervise(ctx, 5*time.Second, c.etcdArgs) })
+	components.Go(func() { supervise(ctx, 5*time.Second, c.etcdArgs, managedMark) })
 	for _, args := range c.controlPlane().Commands() {
-		components.Go(func() { supervise(ctx, time.Millisecond, func() []string { return args }) })
+		components.Go(func() { supervise(ctx, time.Millisecond, func() []string { return args }, managedMark) })
 	}
 	if c.enableWorker {
 		components.Go(func() {
 			supervise(ctx, time.Millisecond, func() []string {
-				return c.kubeletArgs("--node-labels=node.k0sproject.io/role=control-plane")
-			}, memberVariable+"="+c.pki("."))
+				return c.kubeletArgs(directKubeconfig, "--node-labels=node.k0sproject.io/role=control-plane")
+			}, managedMark, memberVariable+"="+c.pki("."))
 		})
 	}
 	return keep(ctx, c.pki("admin.conf"), func(ctx context.Context, api *apiClient) error {
@@ -63,7 +71,7 @@ func runWorker(ctx context.Context, o options) error {
 		return err
 	}
 	defer status.Close()
-	supervise(ctx, time.Millisecond, func() []string { return o.kubeletArgs() })
+	supervise(ctx, time.Millisecond, func() []string { return o.kubeletArgs(o.kubeletKubeconfig()) }, managedMark)
 	return nil
 }
 
@@ -99,7 +107,7 @@ func (o options) pki(name string) string {
 
 // supervise keeps a component running, with k0s's pause of five seconds after an exit.
 func supervise(ctx context.Context, grace time.Duration, args func() []string, env ...string) {
-	output, err := guest.OpenLog(filepath.Base(args()[0]))
+	output, err := guest.OpenLog(guest.ProgramOf(args()[0]))
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -28,7 +28,7 @@ func play(ctx context.Context, standIn guest.StandIn) error {
 	defer parts.Wait()
 	for _, args := range standIn.Children {
 		grace := 5 * time.Second
-		if filepath.Base(args[0]) == "kube-apiserver" {
+		if guest.ProgramOf(args[0]) == "kube-apiserver" {
 			grace = time.Millisecond // it has nothing to save, and would wait for its watches
 		}
 		parts.Go(func() { supervise(ctx, grace, func() []string { return args }) })
