@@ -80,7 +80,8 @@ func TestSavedOutputThatDisagreesGivesNoMatch(t *testing.T) {
 func TestALiveClusterThatDisagreesGivesNoMatch(t *testing.T) {
 	s := newScene(t, lab.Spec{})
 	for name, other := range map[string]string{"cp2": "cp3", "cp3": "cp2"} {
-		patch := fmt.Appendf(nil, `{"status":{"addresses":[{"type":"InternalIP","address":"%s"}]}}`, s.Host(other).Address())
+		address := s.Host(other).Address()
+		patch := fmt.Appendf(nil, `{"status":{"addresses":[{"type":"InternalIP","address":"%s"}]}}`, address)
 		_, err := s.Kube().CoreV1().Nodes().
 			Patch(context.Background(), name, types.MergePatchType, patch, metav1.PatchOptions{}, "status")
 		lab.Must(t, err)

@@ -94,7 +94,8 @@ func (q inquiry) disputed(row cluster.Row) *cluster.Refusal {
 		return refusal.Then("Saved output cannot show which source is right. Ask the hosts themselves:\n%s",
 			cluster.Command("doctor", "", "-c", "INVENTORY"))
 	}
-	return refusal.Then("To see each disagreement with its repair:\n%s", cluster.Command("doctor", "", q.Facts.Selector...))
+	return refusal.Then("To see each disagreement with its repair:\n%s",
+		cluster.Command("doctor", "", q.Facts.Selector...))
 }
 
 // rivals reports whether another row, with a member or an object of its own, goes by one of the row's names.
@@ -103,6 +104,6 @@ func rivals(row, other cluster.Row) bool {
 	foreign := func(object cluster.Object) bool {
 		return !slices.ContainsFunc(own, func(each cluster.Object) bool { return each.String() == object.String() })
 	}
-	distinct := other.Member != nil && other.MemberID() != row.MemberID() || slices.ContainsFunc(other.Objects(), foreign)
-	return distinct && other.Names().Meets(row.Names())
+	anotherMember := other.Member != nil && other.MemberID() != row.MemberID()
+	return (anotherMember || slices.ContainsFunc(other.Objects(), foreign)) && other.Names().Meets(row.Names())
 }

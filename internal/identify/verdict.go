@@ -11,7 +11,8 @@ import (
 // explain gives a joined row its conflicts, notes and verdict.
 func explain(row *cluster.Row, rows table, names map[*cluster.Row]cluster.Names, hosts []cluster.Host, snapshot cluster.Snapshot) {
 	if row.Member != nil {
-		row.Conflicts = append(conflicts(row, rows, names, hosts, snapshot.Etcd), addressConflicts(*row, snapshot.Nodes)...)
+		row.Conflicts = conflicts(row, rows, names, hosts, snapshot.Etcd)
+		row.Conflicts = append(row.Conflicts, addressConflicts(*row, snapshot.Nodes)...)
 		row.Notes = notes(row)
 	}
 	row.Notes = append(row.Notes, rosterNotes(*row, snapshot)...)

@@ -63,7 +63,8 @@ func TestEveryErrorOfAProviderIsJudgedWhole(t *testing.T) {
 				t.Errorf("%s, %s: got %v, want %s", name, api, refusal, cluster.InstanceUnknown)
 				continue
 			}
-			if evidence := strings.Join(refusal.Evidence, "\n"); !strings.Contains(evidence, errors.quoted) || len(evidence) > 4000 {
+			evidence := strings.Join(refusal.Evidence, "\n")
+			if !strings.Contains(evidence, errors.quoted) || len(evidence) > 4000 {
 				t.Errorf("%s, %s: want brief evidence with %q, got %s", name, api, errors.quoted, evidence)
 			}
 		}
