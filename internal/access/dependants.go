@@ -26,6 +26,7 @@ func (c *Cluster) CheckDependants(ctx context.Context, job cluster.Job) error {
 		return err
 	}
 	target, again := dependants.TargetOf(job.Plan), job.Plan.Others
+	target.HasAPI = target.Serving // a dead API server takes nothing with it, so only volumes can hold that host
 	if target.Serving && slices.ContainsFunc(again, func(host cluster.Host) bool { return len(host.Floating) > 0 }) {
 		// A floating address may have come to it since.
 		if now := c.read(ctx, *target.Host); now.Reached() && now.MachineID == target.Host.MachineID {

@@ -52,11 +52,15 @@ func Diagnose(target Target, seen Seen) (cluster.Finding, bool) {
 	if len(found) == 0 {
 		return cluster.Finding{}, false
 	}
-	name := target.Subject.Name
+	name, repair := target.Subject.Name, newSearch(target, seen).repair(found)
+	if target.Serving && target.Taken.Has(seen.Replacement.Host) && !isReplica(found[0]) {
+		repair = "To survive the loss of any controller, put a balancer or a floating address in front of the API, " +
+			"and use that below. To be able to remove " + name + ", another controller will do.\n" + repair
+	}
 	return cluster.Finding{
 		Kind: cluster.FindingSoleDependency, Subject: name,
 		Message:  fmt.Sprintf("the cluster depends on %s alone: %s", name, found[0]),
-		Evidence: evidence(found), Repair: newSearch(target, seen).repair(found),
+		Evidence: evidence(found), Repair: repair,
 	}, true
 }
 
