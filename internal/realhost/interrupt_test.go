@@ -4,18 +4,29 @@ package realhost_test
 
 import (
 	"context"
+	"fmt"
 	"testing"
 
 	"github.com/unseat/unseat/internal/realhost"
 )
 
+// holdUnit delays the stop of a service for as long as /run/hold exists, and shows that with /run/held.
+const holdUnit = `[Unit]
+PartOf=%[1]s.service
+After=%[1]s.service
+
+[Service]
+RemainAfterExit=yes
+ExecStart=/bin/true
+ExecStop=/bin/sh -c 'touch /run/held; while [ -e /run/hold ]; do sleep 0.1; done'
+`
+
 // killDuringStop starts a removal, and kills unseat while systemd stops the target's service.
 // The stop then runs to its end on the host.
 func (c cluster) killDuringStop(target *realhost.Host) {
 	c.t.Helper()
-	// systemd stops this unit before the service, and waits for it.
-	c.on(target, `touch /run/hold && systemd-run --unit hold --remain-after-exit -p PartOf="$1" -p After="$1" \
-		-p ExecStop="sh -c 'touch /run/held; while [ -e /run/hold ]; do sleep 0.1; done'" true`, target.Service()+".service")
+	c.must(target.WriteFile("/run/systemd/system/hold.service", fmt.Sprintf(holdUnit, target.Service())))
+	c.on(target, "touch /run/hold && systemctl start hold")
 	p := c.start(removal(target)...)
 	c.await("the stop to begin", func(context.Context) (err error) {
 		if !p.ended() {
