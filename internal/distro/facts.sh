@@ -38,7 +38,8 @@ kubelet_items() {
 	[ -f "$kubeconfig" ] || kubeconfig=$(first_of "$@")
 	item kubelet-server && setting_in "$kubeconfig" server
 	item kubelet-cert && certificate_in "$kubeconfig" client-certificate
-	# A kubelet keeps the server that it started with.
+	# A kubelet keeps the server that it started with. A file in /run is not edited: its service writes it.
+	case $kubeconfig in /run/*) return ;; esac
 	if [ -n "$kubelet" ] && edited_since_start "$kubeconfig" "$kubelet"; then
 		item kubelet-peers && ss -Htnp state established 2>/dev/null | grep -F "pid=$kubelet," | awk '{ print $4 }'
 	fi
