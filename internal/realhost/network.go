@@ -70,7 +70,7 @@ func (h *Host) plug() error {
 }
 
 func (h *Host) unplug() error {
-	return ip(nil, "link delete "+h.Name, "netns delete "+h.Name, "neighbour flush dev "+bridge)
+	return ip(nil, "link delete "+h.Name, "netns delete "+h.Name)
 }
 
 // Dial connects to an address as a program on the host would, so that it can reach the host's loopback.
