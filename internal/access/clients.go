@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
@@ -70,6 +71,8 @@ func (c *Clients) link(ctx context.Context, endpoint remote.Endpoint) (*link, er
 // link is one SSH connection, and the clients that run through it.
 type link struct {
 	conn *remote.Conn
+	// latest is what the host last said of itself.
+	latest atomic.Pointer[datedHost]
 
 	mu      sync.Mutex
 	reading *distro.Reading

@@ -29,7 +29,7 @@ func (c *Cluster) CheckDependants(ctx context.Context, job cluster.Job) error {
 	target.HasAPI = target.Serving // a dead API server takes nothing with it, so only volumes can hold that host
 	if target.Serving && slices.ContainsFunc(again, func(host cluster.Host) bool { return len(host.Floating) > 0 }) {
 		// A floating address may have come to it since.
-		if now := c.read(ctx, *target.Host); now.Reached() && now.MachineID == target.Host.MachineID {
+		if now := c.readUnlessFresh(ctx, *target.Host); now.Reached() && now.MachineID == target.Host.MachineID {
 			target.Host = &now
 		}
 	}

@@ -88,6 +88,7 @@ collect:
 // read returns a host with its facts, or with why there are none.
 func (c *Cluster) read(ctx context.Context, listed cluster.Host) cluster.Host {
 	var reading distro.Reading
+	began := time.Now()
 	l, err := c.link(ctx, listed)
 	if err == nil {
 		reading, err = l.read(ctx, distro.Hints{DataDir: listed.DataDir})
@@ -101,6 +102,7 @@ func (c *Cluster) read(ctx context.Context, listed cluster.Host) cluster.Host {
 	}
 	host := reading.Host
 	host.Key, host.Listing, host.Fence = listed.Key, listed.Listing, fence.Parse(reading.Fence)
+	l.latest.Store(&datedHost{host, began})
 	return host
 }
 

@@ -13,6 +13,8 @@ const (
 	// workerLogins go out side by side, for at most workersTime in all.
 	workerLogins = 32
 	workersTime  = 30 * time.Second
+	// factsLife is how long a controller's facts count as read just now. It is far shorter than a proof lasts.
+	factsLife = 2 * time.Second
 )
 
 // readStaying returns the fresh hosts, the others as they are now, and every further host of the inventory
@@ -33,11 +35,15 @@ func (c *Cluster) readStaying(
 	ctx, cancel := context.WithTimeout(ctx, workersTime)
 	defer cancel()
 	began, answers, logins := time.Now(), make(chan cluster.Host, len(wanted)), make(chan struct{}, workerLogins)
-	for _, host := range wanted {
+	for i, host := range wanted {
+		read := c.read
+		if i < len(again) {
+			read = c.readUnlessFresh
+		}
 		go func() {
 			logins <- struct{}{}
 			defer func() { <-logins }()
-			answers <- c.read(ctx, host)
+			answers <- read(ctx, host)
 		}()
 	}
 
@@ -75,4 +81,20 @@ func (c *Cluster) readStaying(
 		}
 	}
 	return hosts
+}
+
+// datedHost is a host's facts, and when the asking began.
+type datedHost struct {
+	cluster.Host
+	asked time.Time
+}
+
+// readUnlessFresh spares a quick run from reading its controllers three times in one second.
+func (c *Cluster) readUnlessFresh(ctx context.Context, host cluster.Host) cluster.Host {
+	if l, err := c.link(ctx, host); err == nil {
+		if latest := l.latest.Load(); latest != nil && latest.Key == host.Key && time.Since(latest.asked) < factsLife {
+			return latest.Host
+		}
+	}
+	return c.read(ctx, host)
 }
