@@ -3,7 +3,6 @@
 package realhost_test
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -95,7 +94,7 @@ func benchmarkSideBySide(b *testing.B, choose func(cluster) *realhost.Host) {
 		name, binary string
 		times        []time.Duration
 	}
-	builds := []*build{{name: "baseline", binary: baselineBinary}, {name: "unseat", binary: cmp.Or(unseatBinary, "unseat")}}
+	builds := []*build{{name: "baseline", binary: baselineBinary}, {name: "unseat", binary: unseatBinary}}
 	for b.Loop() {
 		for _, build := range builds {
 			c := newCluster(b)

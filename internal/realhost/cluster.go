@@ -102,7 +102,8 @@ func (c *Cluster) buildProgramLayer() error {
 		if err != nil {
 			return err
 		}
-		if _, err := output(exec.Command("install", "-D", program, filepath.Join(c.programLayer(), target))); err != nil {
+		target = filepath.Join(c.programLayer(), target)
+		if _, err := output(exec.Command("install", "-D", program, target)); err != nil {
 			return err
 		}
 	}

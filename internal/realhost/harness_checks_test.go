@@ -29,7 +29,8 @@ func (c cluster) isGone(target *realhost.Host) {
 		}
 	}
 	c.hasMembers(realhost.Without(c.Controllers(), target))
-	if _, err := c.Kube.CoreV1().Nodes().Get(c.t.Context(), target.Name, metav1.GetOptions{}); !apierrors.IsNotFound(err) {
+	_, err := c.Kube.CoreV1().Nodes().Get(c.t.Context(), target.Name, metav1.GetOptions{})
+	if !apierrors.IsNotFound(err) {
 		c.t.Errorf("want node %s deleted, got the error %v", target, err)
 	}
 }

@@ -3,6 +3,7 @@
 package realhost_test
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -16,7 +17,7 @@ import (
 var (
 	k0sBinary      = os.Getenv("UNSEAT_REAL_K0S")
 	kubeVIPBinary  = os.Getenv("UNSEAT_REAL_KUBE_VIP")
-	unseatBinary   = os.Getenv("UNSEAT_REAL_UNSEAT")
+	unseatBinary   = cmp.Or(os.Getenv("UNSEAT_REAL_UNSEAT"), "unseat")
 	baselineBinary = os.Getenv("UNSEAT_REAL_BASELINE")
 )
 

@@ -4,7 +4,6 @@ package realhost_test
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"os/exec"
@@ -26,7 +25,7 @@ type process struct {
 
 func (c cluster) start(args ...string) *process {
 	c.t.Helper()
-	return c.startBinary(cmp.Or(unseatBinary, "unseat"), args...)
+	return c.startBinary(unseatBinary, args...)
 }
 
 func (c cluster) startBinary(binary string, args ...string) *process {
@@ -151,7 +150,8 @@ func (c cluster) repair(r result) {
 	if len(commands) == 0 {
 		c.t.Fatalf("the refusal gives no kubectl command\n%s", r.process)
 	}
-	if printed, err := c.Command("bash", "-eo", "pipefail", "-c", strings.Join(commands, "")).CombinedOutput(); err != nil {
+	printed, err := c.Command("bash", "-eo", "pipefail", "-c", strings.Join(commands, "")).CombinedOutput()
+	if err != nil {
 		c.t.Fatalf("the repair fails: %v: %s\n%s", err, printed, r.process)
 	}
 }

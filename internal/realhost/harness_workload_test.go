@@ -42,8 +42,8 @@ func (c cluster) deploy(hosts ...*realhost.Host) *workload {
 	c.t.Helper()
 	workloadCount++
 	w := &workload{cluster: c, name: fmt.Sprint("web", workloadCount)}
-	ctx := c.t.Context()
-	_, err := c.Kube.AppsV1().Deployments(namespace).Create(ctx, w.deployment(), metav1.CreateOptions{})
+	ctx, deployments := c.t.Context(), c.Kube.AppsV1().Deployments(namespace)
+	_, err := deployments.Create(ctx, w.deployment(), metav1.CreateOptions{})
 	c.must(err)
 	_, err = c.Kube.PolicyV1().PodDisruptionBudgets(namespace).Create(ctx, &policyv1.PodDisruptionBudget{
 		ObjectMeta: metav1.ObjectMeta{Name: w.name},
@@ -59,7 +59,7 @@ func (c cluster) deploy(hosts ...*realhost.Host) *workload {
 		}
 		w.allowOnly(h)
 		patch := fmt.Appendf(nil, `{"spec": {"replicas": %d}}`, w.replicas)
-		_, err = c.Kube.AppsV1().Deployments(namespace).Patch(ctx, w.name, types.MergePatchType, patch, metav1.PatchOptions{})
+		_, err = deployments.Patch(ctx, w.name, types.MergePatchType, patch, metav1.PatchOptions{})
 		c.must(err)
 		w.awaitReplicas(nil)
 	}
@@ -119,9 +119,10 @@ func (w *workload) expose(name string) *corev1.Service {
 // allowOnly labels these hosts' nodes for new pods, and no others. Pods that run stay where they are.
 func (w *workload) allowOnly(hosts ...*realhost.Host) {
 	w.t.Helper()
+	nodes := w.Kube.CoreV1().Nodes()
 	label := func(h *realhost.Host, value string) {
 		patch := fmt.Appendf(nil, `{"metadata": {"labels": {%q: %q}}}`, w.name, value)
-		_, err := w.Kube.CoreV1().Nodes().Patch(w.t.Context(), h.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+		_, err := nodes.Patch(w.t.Context(), h.Name, types.MergePatchType, patch, metav1.PatchOptions{})
 		w.must(err)
 	}
 	for _, h := range realhost.Without(w.Hosts, hosts...) {

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -52,7 +51,8 @@ func (h *Host) PowerOn() error {
 	}
 	defer console.Close()
 	layers := h.Cluster.programLayer() + ":" + h.Cluster.debianRoot
-	nspawn := scriptCommand("boot", slices.Concat([]string{h.Name, h.disk(), layers, h.Cluster.images()}, cgroups(h.Name))...)
+	args := []string{h.Name, h.disk(), layers, h.Cluster.images()}
+	nspawn := scriptCommand("boot", append(args, cgroups(h.Name)...)...)
 	nspawn.Stdout, nspawn.Stderr = console, console
 	// A session of its own keeps a Ctrl-C at the operator's terminal from the host.
 	nspawn.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Unshareflags: syscall.CLONE_NEWNS}
@@ -69,7 +69,8 @@ func (h *Host) PowerOn() error {
 
 func (h *Host) booted(ctx context.Context) error {
 	if !h.On() {
-		found, err := output(exec.Command("pgrep", "--parent", strconv.Itoa(h.nspawn.Process.Pid), "--exact", "systemd"))
+		parent := strconv.Itoa(h.nspawn.Process.Pid)
+		found, err := output(exec.Command("pgrep", "--parent", parent, "--exact", "systemd"))
 		if err != nil {
 			return fmt.Errorf("systemd has not started: %w", err)
 		}

@@ -68,7 +68,8 @@ func (c *Cluster) dialAnyAPIServer(ctx context.Context, _, _ string) (net.Conn, 
 
 // AskAPI reads the default Namespace at an address, over a new connection. It needs etcd's quorum.
 func (c *Cluster) AskAPI(ctx context.Context, address string) error {
-	return get(ctx, newClient(c.adminTLS, nil), "https://"+net.JoinHostPort(address, apiPort)+"/api/v1/namespaces/default")
+	url := "https://" + net.JoinHostPort(address, apiPort) + "/api/v1/namespaces/default"
+	return get(ctx, newClient(c.adminTLS, nil), url)
 }
 
 // Get asks for a URL of plain HTTP over a new connection, and wants the status 200.

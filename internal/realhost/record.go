@@ -17,8 +17,8 @@ func (c *Cluster) Record(folder string) error {
 		if err != nil {
 			return err
 		}
-		heading := fmt.Sprintf("# The %s %s of a real %s cluster, Kubernetes %s. `make record-real` writes this file.\n",
-			role, h, c.Distribution.Name, c.KubernetesVersion)
+		const format = "# The %s %s of a real %s cluster, Kubernetes %s. `make record-real` writes this file.\n"
+		heading := fmt.Sprintf(format, role, h, c.Distribution.Name, c.KubernetesVersion)
 		path := filepath.Join(folder, c.Distribution.Name+"-"+role+".txt")
 		if err := os.WriteFile(path, []byte(heading+text+"\n"), 0o644); err != nil {
 			return err

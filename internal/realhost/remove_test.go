@@ -94,7 +94,7 @@ func TestRemoveTheHolderAfterK0sCrashed(t *testing.T) {
 	// k0s stays down for the whole run, as it does for the first ten seconds.
 	c.must(target.WriteFile("/run/systemd/system/k0scontroller.service.d/late.conf", "[Service]\nRestartSec=1h\n"))
 	c.on(target, `systemctl daemon-reload && systemctl kill --kill-whom main --signal KILL "$1"`, target.Service())
-	c.awaitOn(target, `[ "$(systemctl show --value --property MainPID "$1")" = 0 ] && pgrep -x keepalived`, target.Service())
+	c.awaitOn(target, "! pgrep -x k0s && pgrep -x keepalived")
 
 	c.remove(target).removed()
 

@@ -59,7 +59,8 @@ func (c *Cluster) freeLeadership(boot time.Time) error {
 				continue
 			}
 			lease.Spec.HolderIdentity = new("")
-			if _, err := c.Kube.CoordinationV1().Leases(lease.Namespace).Update(ctx, &lease, metav1.UpdateOptions{}); err != nil {
+			_, err := c.Kube.CoordinationV1().Leases(lease.Namespace).Update(ctx, &lease, metav1.UpdateOptions{})
+			if err != nil {
 				return err
 			}
 		}

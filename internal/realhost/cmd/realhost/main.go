@@ -76,7 +76,7 @@ func withCluster(use func(*realhost.Cluster) error) int {
 }
 
 func shell(c *realhost.Cluster) error {
-	fmt.Fprintln(os.Stderr, `Try "unseat members -c $INVENTORY", "kubectl get nodes" or "on cp1". Exit to end the cluster.`)
+	fmt.Fprintln(os.Stderr, `Try "unseat members -c $INVENTORY", "kubectl get nodes" or "on cp1". "exit" ends it all.`)
 	cmd := c.Command("bash", "--norc")
 	cmd.Env = append(cmd.Env, "TERM="+os.Getenv("TERM"), "PS1=operator$ ")
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
