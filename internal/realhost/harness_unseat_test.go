@@ -65,7 +65,6 @@ func (p *process) String() string {
 type result struct {
 	*process `json:"-"`
 	Outcome  string
-	Plan     json.RawMessage
 	Findings json.RawMessage
 	Refusal  *struct {
 		Code, Message, Next string

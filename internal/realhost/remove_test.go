@@ -29,9 +29,12 @@ func TestRemoveTheLeaderThatHoldsTheAddress(t *testing.T) {
 	c.staysOutAfterReboot(target)
 }
 
+// plannedTheAddress looks at the plan that a person reads, since the JSON lists every address of the host anyway.
 func (r result) plannedTheAddress() {
 	r.t.Helper()
-	if !strings.Contains(string(r.Plan), realhost.FloatingAddress) {
+	_, plan, _ := strings.Cut(r.stderr.String(), "Plan:")
+	plan, _, _ = strings.Cut(plan, " Claim ")
+	if !strings.Contains(plan, realhost.FloatingAddress) {
 		r.t.Errorf("the plan does not name the floating address\n%s", r.process)
 	}
 }
