@@ -50,16 +50,17 @@ func TestAVolumeOfAKubeletThatIsKeptElsewhereRefusesTheWipe(t *testing.T) {
 	c := newCluster(t)
 	target := c.follower()
 	const (
+		disk   = "/var/lib/disk"
 		folder = "/var/lib/other-kubelet"
 		volume = folder + "/plugins/kubernetes.io/csi/disks.example/data/globalmount"
 	)
 	c.reconfigure(target, `sed -i "s,--kubelet-extra-args=,&--root-dir=$1\\\\x20," "/etc/systemd/system/$2.service"`,
 		folder, target.Service())
 	c.on(target, `pgrep -f -- "^[^ ]*kubelet .*--root-dir=$1"`, folder)
-	c.on(target, `mkdir -p /srv/volume "$1" && touch /srv/volume/data && mount --bind /srv/volume "$1"`, volume)
+	c.on(target, `mkdir -p "$1" "$2" && touch "$1/data" && mount --bind "$1" "$2"`, disk, volume)
 
 	c.remove(target, "--reset").refused("VolumeMounted", volume)
-	c.on(target, `[ -e /srv/volume/data ] && umount "$1"`, volume)
+	c.on(target, `[ -e "$1/data" ] && umount "$2"`, disk, volume)
 
 	c.remove(target, "--reset").succeeded()
 	c.isGone(target)
