@@ -83,8 +83,6 @@ type Installation struct {
 	// That address is set either in a kubeconfig, APIAddressFile, or under APIAddressKey in its configuration.
 	APIAddressFile string `json:"apiAddressFile,omitempty"`
 	APIAddressKey  string `json:"apiAddressKey,omitempty"`
-	// TiesKubelets means that each worker reaches the API at the one controller that it joined through.
-	TiesKubelets bool `json:"tiesKubelets,omitempty"`
 	// JoinAddress is the server that it turns to whenever it starts.
 	JoinAddress string `json:"joinAddress,omitempty"`
 	// StaticPods means that its control plane outlives its service.

@@ -31,7 +31,6 @@ type clusterConfig struct {
 			}
 		}
 		Network struct {
-			NodeLocal struct{ Enabled bool } `yaml:"nodeLocalLoadBalancing"`
 			Balancing struct {
 				Keepalived struct {
 					Instances []struct {
@@ -119,7 +118,6 @@ func readController(reading *distro.Reading, found distro.Items, args distro.Fla
 	for _, instance := range spec.Network.Balancing.Keepalived.Instances {
 		host.Floating = host.Floating.With(distro.AddressesIn(instance.VirtualIPs)...)
 	}
-	host.TiesKubelets = host.APIAddress == "" && !spec.Network.NodeLocal.Enabled
 	switch {
 	case spec.Storage.Etcd.ExternalCluster != nil:
 		host.Storage = distro.ExternalEtcd

@@ -20,7 +20,6 @@ var usual = distrotest.Host{Distribution: Distribution, Items: distro.Items{
 
 func TestRead(t *testing.T) {
 	server := func(r distro.Reading) any { return r.Host.KubeletServer }
-	ties := func(r distro.Reading) any { return r.Host.TiesKubelets }
 	withFlags := func(flags string) distro.Items {
 		return distro.Items{"unit": "ExecStart=/bin/k0s controller " + flags}
 	}
@@ -155,13 +154,6 @@ func TestRead(t *testing.T) {
 			},
 			Field: func(r distro.Reading) any { return r.Host.Keeps.String() + "; " + r.Host.Floating.String() },
 			Want:  "192.0.2.50, 192.0.2.60, 2001:db8::50; 192.0.2.50, 192.0.2.60, 192.0.2.70, 2001:db8::50",
-		},
-		{Name: "no balancer", Field: ties, Want: true},
-		{
-			Name:    "a balancer on each node",
-			Changes: distro.Items{"config": "spec: {network: {nodeLocalLoadBalancing: {enabled: true}}}"},
-			Field:   ties,
-			Want:    false,
 		},
 		{
 			Name:    "kine",
