@@ -14,6 +14,7 @@ import (
 	"go.temporal.io/server/common/persistence/serialization"
 	"go.temporal.io/server/common/primitives"
 	"go.temporal.io/server/common/resource"
+	"go.temporal.io/server/common/rpc/interceptor"
 	"go.temporal.io/server/schema"
 	"go.temporal.io/server/schema/sqlite"
 	"go.temporal.io/server/service/frontend"
@@ -33,6 +34,7 @@ type server struct {
 	transport *transport
 	temporal  *temporal.ServerFx
 	frontend  *grpc.Server
+	health    *interceptor.HealthInterceptor
 }
 
 // startServer serves the store in dir. The caller holds its lock.
@@ -69,6 +71,8 @@ func startServer(ctx context.Context, dir string, logger *zap.Logger) (*server, 
 		transport.close()
 		return nil, fmt.Errorf("start Temporal: %w", err)
 	}
+	// The frontend does this itself a moment later, and until then would turn the first client away.
+	s.health.SetHealthy(true)
 	return s, nil
 }
 
@@ -109,7 +113,7 @@ func (s *server) services(params temporal.ServiceProviderParamsCommon) ([]*tempo
 			replication.Module),
 		primitives.MatchingService: fx.Options(s.transport.serve(s.transport.matching), matching.Module),
 		primitives.FrontendService: fx.Options(s.transport.serve(s.transport.frontend), frontend.Module,
-			fx.Supply(params.CustomFrontendInterceptors), fx.Populate(&s.frontend)),
+			fx.Supply(params.CustomFrontendInterceptors), fx.Populate(&s.frontend, &s.health)),
 	} {
 		app := fx.New(params.GetCommonServiceOptions(name), module)
 		if err := app.Err(); err != nil {

@@ -1,4 +1,10 @@
 # Succeeds if this host's keepalived has seen its API server well, and holds the address if it has the highest priority.
+# k0s's own is settled once its balancer serves. If k0s is stopped just as that begins, it hangs until it is killed.
+if [ -e /run/k0s/keepalived.conf ]; then
+	iptables --table nat --list-rules PREROUTING | grep -qF "$1/32"
+	exit
+fi
+
 config=/etc/keepalived/keepalived.conf
 [ -e $config ] || exit 0
 
