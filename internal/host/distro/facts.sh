@@ -24,12 +24,12 @@ service_items() {
 	[ -n "$service" ] || return 0
 	item service && printf %s "$service"
 	item unit && printf %s "$unit"
-	if service_enabled "$service"; then item enabled; fi
 	if service_active "$service"; then
 		item active
 	elif [ -n "$(service_processes)" ]; then
 		item lingering
 	fi
+	if service_enabled "$service"; then item enabled; fi
 }
 
 # kubelet_items TEXT KUBECONFIG... reads the credentials of the kubelet with that text in its command
