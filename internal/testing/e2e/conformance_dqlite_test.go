@@ -61,9 +61,9 @@ func TestDqliteSpareGoesAndItsOnlyVoterStays(t *testing.T) {
 }
 
 func TestDqliteUndoLeavesOffADaemonThatWasOff(t *testing.T) {
-	const agent = "snap.microk8s.daemon-cluster-agent"
+	const kicker = "snap.microk8s.daemon-apiserver-kicker"
 	s := newScene(t, lab.Spec{Flavour: lab.MicroK8s})
-	s.sh("cp3", "systemctl disable --now "+agent)
+	s.sh("cp3", "systemctl disable --now "+kicker)
 	hold := s.hold("cp3", "systemctl stop")
 	run := s.start("remove", "cp3", "--yes", "--allow-single")
 	s.must(hold.Await())
@@ -72,8 +72,8 @@ func TestDqliteUndoLeavesOffADaemonThatWasOff(t *testing.T) {
 
 	s.unseat("restore", "cp3").succeeded()
 	s.wantIntact("cp3")
-	state := s.sh("cp3", "echo $(systemctl is-active "+agent+") $(systemctl is-enabled "+agent+")")
+	state := s.sh("cp3", "echo $(systemctl is-active "+kicker+") $(systemctl is-enabled "+kicker+")")
 	if state != "inactive disabled" {
-		t.Errorf("the undo left %s %s", agent, state)
+		t.Errorf("the undo left %s %s", kicker, state)
 	}
 }
