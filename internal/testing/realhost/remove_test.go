@@ -97,7 +97,8 @@ func TestRemoveTheHolderAfterK0sCrashed(t *testing.T) {
 	// k0s stays down for the whole run, as it does for the first ten seconds.
 	c.must(target.WriteFile("/run/systemd/system/k0scontroller.service.d/late.conf", "[Service]\nRestartSec=1h\n"))
 	c.on(target, `systemctl daemon-reload && systemctl kill --kill-whom main --signal KILL "$1"`, target.Service())
-	c.awaitOn(target, "! pgrep -x k0s && pgrep -x keepalived")
+	// Its child "k0s api" has the same name, and may live on.
+	c.awaitOn(target, `! pgrep -f "k0s [c]ontroller" && pgrep -x keepalived`)
 
 	c.remove(target).removed()
 
