@@ -10,6 +10,7 @@ import (
 
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/reason"
+	"github.com/unseat/unseat/internal/plumbing/background"
 )
 
 const (
@@ -84,10 +85,8 @@ func poll(ctx context.Context, done func() (bool, error)) error {
 		if ok, err := done(); ok || err != nil {
 			return err
 		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(pollInterval):
+		if err := background.Pause(ctx, pollInterval); err != nil {
+			return err
 		}
 	}
 }

@@ -138,7 +138,8 @@ func (c *Client) newBatch(ctx context.Context) *batch {
 func (b *batch) list(kind distro.Resource, namespace, selector string) {
 	b.group.Go(func() error {
 		list := b.client.dynamic.Resource(resourceOf(kind)).Namespace(namespace).List
-		err := paged.Each(b.ctx, list, selector, requestTimeout, func(item *unstructured.Unstructured) { b.keep(*item) })
+		options := metav1.ListOptions{LabelSelector: selector}
+		err := paged.Each(b.ctx, list, options, requestTimeout, func(item *unstructured.Unstructured) { b.keep(*item) })
 		return unlessAbsent(err, "list "+kind.Kind+"s")
 	})
 }

@@ -14,9 +14,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/tools/pager"
 
 	"github.com/unseat/unseat/internal/decide/dependants"
+	"github.com/unseat/unseat/internal/kube/paged"
 	"github.com/unseat/unseat/internal/model/depend"
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/plumbing/english"
@@ -72,7 +72,7 @@ func (c *Client) InCluster(ctx context.Context) (InCluster, error) {
 		r,
 		"pods",
 		core.Pods(metav1.NamespaceSystem).List,
-		metav1.ListOptions{LabelSelector: "k8s-app=kube-proxy"},
+		metav1.ListOptions{LabelSelector: "k8s-app=kube-proxy", Limit: paged.Size},
 		r.proxy,
 	)
 	if err := r.group.Wait(); err != nil {
@@ -106,18 +106,10 @@ func list[List, Item runtime.Object](
 	look func(Item),
 ) {
 	r.group.Go(func() error {
-		pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-			defer cancel()
-			return page(ctx, options)
-		})
-		return r.settle("list "+kinds, pages.EachListItem(r.ctx, options, func(object runtime.Object) error {
+		return r.settle("list "+kinds, paged.Each(r.ctx, page, options, requestTimeout, func(item Item) {
 			r.mu.Lock()
 			defer r.mu.Unlock()
-			if item, is := object.(Item); is {
-				look(item)
-			}
-			return nil
+			look(item)
 		}))
 	})
 }

@@ -129,10 +129,5 @@ func awaitRenewals(ctx context.Context, client *kube.Client, nodes []string, dea
 
 // pauseBefore waits for the next look, and reports false if there is no time left for one.
 func pauseBefore(ctx context.Context, deadline time.Time) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(settlePoll):
-		return time.Now().Before(deadline)
-	}
+	return background.Pause(ctx, settlePoll) == nil && time.Now().Before(deadline)
 }

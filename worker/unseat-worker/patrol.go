@@ -10,6 +10,7 @@ import (
 	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/observe"
+	"github.com/unseat/unseat/internal/plumbing/background"
 	"github.com/unseat/unseat/internal/temporal/measure"
 	"github.com/unseat/unseat/internal/temporal/metrics"
 	"github.com/unseat/unseat/starter"
@@ -27,10 +28,8 @@ func (f fleetWorker) patrol(ctx context.Context, removals *starter.Client) {
 		} else if ctx.Err() == nil {
 			f.logger.Warn("stranded runs cannot be looked for", zap.Error(err))
 		}
-		select {
-		case <-ctx.Done():
+		if background.Pause(ctx, patrolInterval) != nil {
 			return
-		case <-time.After(patrolInterval):
 		}
 	}
 }

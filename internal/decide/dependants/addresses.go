@@ -8,6 +8,7 @@ import (
 	"github.com/unseat/unseat/internal/model/depend"
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/netname"
+	"github.com/unseat/unseat/internal/plumbing/lists"
 )
 
 // published finds the API's own address, where that is the target's.
@@ -69,7 +70,7 @@ func NamesToResolve(target Target, seen Seen) (lookups []Resolution) {
 	for _, server := range s.KubeletServers {
 		inCluster = inCluster.With(server.Host)
 	}
-	for _, host := range filter(s.staying, func(host hostinfo.Host) bool { return !host.Retired() }) {
+	for _, host := range lists.Filter(s.staying, func(host hostinfo.Host) bool { return !host.Retired() }) {
 		var names netname.Names
 		for _, address := range []string{s.Published, host.APIAddress, host.KubeletServer} {
 			names = names.With(hostIn(address))
@@ -77,7 +78,7 @@ func NamesToResolve(target Target, seen Seen) (lookups []Resolution) {
 		if servesAPI(host) {
 			names, inCluster = names.With(inCluster...), nil
 		}
-		for _, name := range filter(names, knownToHosts) {
+		for _, name := range lists.Filter(names, knownToHosts) {
 			lookups = append(lookups, Resolution{Host: host, Name: name})
 		}
 	}
@@ -136,7 +137,7 @@ func Replacements(target Target, seen Seen) (balanced, controllers []depend.Endp
 			balanced = append(balanced, depend.Endpoint{Host: address, Port: ports[0]})
 		}
 	}
-	for _, host := range filter(s.staying, servesAPI) {
+	for _, host := range lists.Filter(s.staying, servesAPI) {
 		if !slices.ContainsFunc(target.Later, func(later Target) bool { return later.Is(host) }) {
 			controllers = append(controllers, depend.Endpoint{Host: s.addressOf(host), Port: s.APIPort})
 		}
@@ -146,9 +147,9 @@ func Replacements(target Target, seen Seen) (balanced, controllers []depend.Endp
 
 // addressOf picks the address at which the cluster knows a controller.
 func (s search) addressOf(host hostinfo.Host) string {
-	fixed := filter(host.Addresses, func(address string) bool { return !host.Floating.Has(address) })
+	fixed := lists.Filter(host.Addresses, func(address string) bool { return !host.Floating.Has(address) })
 	for _, known := range []netname.Names{s.APIEndpoints, s.target.Taken, host.Listing.Addresses()} {
-		if both := filter(fixed, known.Has); len(both) > 0 {
+		if both := lists.Filter(fixed, known.Has); len(both) > 0 {
 			return both[0]
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/unseat/unseat/internal/model/netname"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/reason"
+	"github.com/unseat/unseat/internal/plumbing/lists"
 )
 
 // Advise adds to a plan that was not refused what its operator should know before, and do after.
@@ -34,7 +35,7 @@ func Advise(plan *op.Plan, target Target, seen Seen) {
 	if len(found) > 0 {
 		add(reason.ChangeAPIAddress{Dependants: found})
 	}
-	if certain := filter(found, depend.Dependant.Certain); len(certain) > 0 {
+	if certain := lists.Filter(found, depend.Dependant.Certain); len(certain) > 0 {
 		plan.Idle = false
 		add(reason.StillDependedOn{Host: name, First: certain[0]})
 	}
@@ -66,7 +67,7 @@ func (s search) kubeletRemarks(unconfirmed []string) (remarks []op.Remark) {
 // addressRemarks is about the places that list the target and work without it. The addresses are the plan's.
 func (s search) addressRemarks(addresses netname.Names) (remarks []op.Remark) {
 	if len(addresses) == 0 {
-		addresses = filter(s.own, netname.IsIP)
+		addresses = lists.Filter(s.own, netname.IsIP)
 	}
 	for _, published := range s.publishedAddresses() {
 		if !s.leadsHere(published) && !netname.IsLoopback(published) && !s.target.Taken.Has(published) {

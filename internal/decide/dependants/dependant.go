@@ -22,7 +22,3 @@ func Find(target Target, seen Seen) []depend.Dependant {
 		s.settings(), s.proxies(), s.strandedAddresses(), s.lastReplicas(),
 	)
 }
-
-func filter[S ~[]T, T any](items S, keep func(T) bool) S {
-	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
-}

@@ -10,6 +10,7 @@ import (
 	"github.com/unseat/unseat/internal/model/observed"
 	"github.com/unseat/unseat/internal/model/raft"
 	"github.com/unseat/unseat/internal/model/reason"
+	"github.com/unseat/unseat/internal/plumbing/lists"
 )
 
 // Controllers returns each controller, present or former, as the target that it would be. With no member
@@ -17,7 +18,7 @@ import (
 func Controllers(rows []observed.Row, hosts []hostinfo.Host, etcd observed.Etcd) (targets []Target) {
 	current := func(row observed.Row) bool { return row.Member != nil || len(etcd.Members) == 0 }
 	var taken netname.Names
-	for _, row := range filter(rows, current) {
+	for _, row := range lists.Filter(rows, current) {
 		taken = taken.With(row.Addresses()...).With(row.Names()...)
 	}
 	for _, row := range rows {
@@ -31,9 +32,9 @@ func Controllers(rows []observed.Row, hosts []hostinfo.Host, etcd observed.Etcd)
 			Serving: current(row) && row.Condition.Health != raft.Dead, Left: !current(row),
 		}
 		if current(row) {
-			target.Taken = filter(taken, func(way string) bool { return !target.Ways.Has(way) })
+			target.Taken = lists.Filter(taken, func(way string) bool { return !target.Ways.Has(way) })
 		}
-		if !current(row) || len(filter(rows, current)) > 1 {
+		if !current(row) || len(lists.Filter(rows, current)) > 1 {
 			targets = append(targets, target)
 		}
 	}
@@ -53,7 +54,7 @@ func Controllers(rows []observed.Row, hosts []hostinfo.Host, etcd observed.Etcd)
 
 // Diagnose reports a controller on which things depend alone.
 func Diagnose(target Target, seen Seen) (reason.Problem, bool) {
-	found := filter(Find(target, seen), depend.Dependant.Certain)
+	found := lists.Filter(Find(target, seen), depend.Dependant.Certain)
 	if len(found) == 0 {
 		return nil, false
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/unseat/unseat/internal/model/depend"
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/netname"
+	"github.com/unseat/unseat/internal/plumbing/lists"
 )
 
 // APIAt returns the endpoints at which the API is served at a floating address. There are none if the
@@ -34,14 +35,14 @@ func Unsettled(target Target, seen Seen) netname.Names {
 	}
 	s, addresses := newSearch(target, seen), target.Floating()
 	for _, host := range s.staying {
-		addresses = addresses.With(filter(host.Keeps, func(address string) bool {
+		addresses = addresses.With(lists.Filter(host.Keeps, func(address string) bool {
 			return !slices.ContainsFunc(
 				s.staying,
 				func(other hostinfo.Host) bool { return other.Addresses.Has(address) },
 			)
 		})...)
 	}
-	return filter(addresses, func(address string) bool { return len(APIAt(address, target, seen)) > 0 })
+	return lists.Filter(addresses, func(address string) bool { return len(APIAt(address, target, seen)) > 0 })
 }
 
 // strandedAddresses finds the API's floating addresses that have nowhere to go. One that a batch's earlier

@@ -5,13 +5,14 @@ import (
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/reason"
+	"github.com/unseat/unseat/internal/plumbing/lists"
 )
 
 // Refuse says why the target must not go yet, if so. Once its API server is down nothing more can break
 // with that, and only its volumes hold it.
 func Refuse(target Target, seen Seen) *reason.Reason {
 	found := Find(target, seen)
-	if why := wouldLoseVolumes(filter(found, isReplica)); why != nil {
+	if why := wouldLoseVolumes(lists.Filter(found, isReplica)); why != nil {
 		return why
 	}
 	switch {
@@ -26,7 +27,7 @@ func Refuse(target Target, seen Seen) *reason.Reason {
 // Remaining says what still needs a host that has been removed, if anything.
 func Remaining(target Target, seen Seen) *reason.Reason {
 	// By now a floating address has moved or has not, which is for the caller to see.
-	found := filter(Find(target, seen), func(d depend.Dependant) bool {
+	found := lists.Filter(Find(target, seen), func(d depend.Dependant) bool {
 		return d.Certain() && d.Kind != depend.StrandedAddress
 	})
 	if len(found) == 0 {
@@ -39,7 +40,7 @@ func Remaining(target Target, seen Seen) *reason.Reason {
 func withReplacement(dependants []depend.Dependant, target Target, seen Seen) depend.Found {
 	s := newSearch(target, seen)
 	found := depend.Found{Dependants: dependants, Replacement: seen.Replacement, APIPort: seen.APIPort}
-	members := filter(s.staying, func(host hostinfo.Host) bool { return servesAPI(host) && !host.Worker })
+	members := lists.Filter(s.staying, func(host hostinfo.Host) bool { return servesAPI(host) && !host.Worker })
 	if len(members) > 0 {
 		found.Member = s.addressOf(members[0])
 	}

@@ -8,13 +8,14 @@ import (
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/netname"
+	"github.com/unseat/unseat/internal/plumbing/lists"
 )
 
 // kubelets believes each kubelet. A cluster's balanced address says nothing of those that joined before it had one.
 func (s search) kubelets() (found []depend.Dependant) {
 	for _, host := range s.staying {
 		servers := netname.NamesOf(hostIn(host.KubeletServer), hostIn(host.KubeletNextServer))
-		if own := filter(servers, s.own.Has); len(own) > 0 && !host.Retired() {
+		if own := lists.Filter(servers, s.own.Has); len(own) > 0 && !host.Retired() {
 			kubelet := depend.Dependant{Kind: depend.Kubelet, Host: host.String(), Node: host.NodeName, Address: own[0]}
 			if host.Service != nil {
 				kubelet.Kubeconfig, kubelet.Service = host.KubeletKubeconfig, host.Service.Name
@@ -43,7 +44,7 @@ func (s search) unasked() []k8s.Node {
 	if !slices.ContainsFunc(s.Hosts, func(host hostinfo.Host) bool { return servesAPI(host) && host.FixesKubelets() }) {
 		return nil
 	}
-	return filter(s.stayingNodes, func(node k8s.Node) bool {
+	return lists.Filter(s.stayingNodes, func(node k8s.Node) bool {
 		host, answered := s.hostOf(node)
 		told := answered && (host.KubeletServer != "" || host.Retired())
 		return node.Worker && !told && !s.own.Meets(node.InternalIPs)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/unseat/unseat/internal/model/depend"
 	"github.com/unseat/unseat/internal/model/k8s"
+	"github.com/unseat/unseat/internal/plumbing/lists"
 )
 
 // kube-proxy reads its kubeconfig once. A pod that is younger than the ConfigMap's last change has the
@@ -53,14 +54,14 @@ func ProxiesToAsk(target Target, seen Seen) (nodes []k8s.Node) {
 
 func (s search) proxies() (found []depend.Dependant) {
 	config, proxies := s.runningProxies()
-	configured := filter(config.Hosts(), s.own.Has)
+	configured := lists.Filter(config.Hosts(), s.own.Has)
 	if len(configured) > 0 && !config.Rewritten {
 		return nil // the setting is a dependant itself, and its repair restarts them all
 	}
 	for _, proxy := range proxies {
 		dependant := depend.Dependant{Kind: depend.RunningProxy, Node: proxy.node.Name, Setting: s.ownPart(config)}
 		peers, asked := s.ProxyPeers[proxy.node.Name]
-		own := filter(peers, s.own.Has)
+		own := lists.Filter(peers, s.own.Has)
 		switch {
 		case !proxy.outdated && len(configured) > 0:
 			dependant.Address = configured[0]

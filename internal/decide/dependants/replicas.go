@@ -6,6 +6,7 @@ import (
 	"github.com/unseat/unseat/internal/model/depend"
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/reason"
+	"github.com/unseat/unseat/internal/plumbing/lists"
 )
 
 // lastReplicas counts no copy on a Node that is gone or not Ready: Longhorn marks a replica of a
@@ -18,7 +19,7 @@ func (s search) lastReplicas() []depend.Dependant {
 		}
 		ready[node.Name] = node.Ready == "True"
 	}
-	return lastReplicasOn(name, filter(s.Replicas, func(replica k8s.Replica) bool {
+	return lastReplicasOn(name, lists.Filter(s.Replicas, func(replica k8s.Replica) bool {
 		return replica.Node == name || ready[replica.Node]
 	}))
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/netname"
+	"github.com/unseat/unseat/internal/plumbing/lists"
 )
 
 // search holds what was seen against one target.
@@ -25,18 +26,18 @@ type search struct {
 func newSearch(target Target, seen Seen) search {
 	s := search{Seen: seen, target: target}
 	gone := append(slices.Clone(target.Earlier), target)
-	s.staying = filter(seen.Hosts, func(host hostinfo.Host) bool {
+	s.staying = lists.Filter(seen.Hosts, func(host hostinfo.Host) bool {
 		foreign := host.Authority != "" && target.Authority != "" && host.Authority != target.Authority
 		return host.Reached() && !foreign && !slices.ContainsFunc(gone, func(t Target) bool { return t.Is(host) })
 	})
 	slices.SortFunc(s.staying, func(a, b hostinfo.Host) int { return cmp.Compare(a.Key, b.Key) })
-	s.stayingNodes = filter(seen.Nodes, func(node k8s.Node) bool {
+	s.stayingNodes = lists.Filter(seen.Nodes, func(node k8s.Node) bool {
 		return !slices.ContainsFunc(gone, func(t Target) bool { return t.Node != nil && t.Node.UID == node.UID })
 	})
 
 	// Hosts behind one gateway share its address, and a successor takes over a name or an address.
 	taken := target.Taken
-	for _, host := range filter(s.staying, servesAPI) {
+	for _, host := range lists.Filter(s.staying, servesAPI) {
 		taken = taken.With(slices.Concat(host.Addresses, host.Floating, host.Names(), host.Listing.Addresses())...)
 	}
 	for _, node := range s.stayingNodes {
@@ -44,13 +45,13 @@ func newSearch(target Target, seen Seen) search {
 			taken = taken.With(node.InternalIPs...)
 		}
 	}
-	s.own = filter(target.ways(), func(way string) bool { return !taken.Has(way) })
+	s.own = lists.Filter(target.ways(), func(way string) bool { return !taken.Has(way) })
 	s.leaving = s.own
 	for _, earlier := range target.Earlier {
 		s.leaving = s.leaving.With(earlier.ways()...)
 	}
 	s.clients = map[string]bool{}
-	for _, connection := range filter(seen.Clients, func(c Connection) bool { return s.own.Has(c.To) }) {
+	for _, connection := range lists.Filter(seen.Clients, func(c Connection) bool { return s.own.Has(c.To) }) {
 		s.clients[connection.From] = true
 	}
 	return s
@@ -63,7 +64,7 @@ func servesAPI(host hostinfo.Host) bool {
 
 // alone reports whether some of these addresses are the target's, and none is of a host that stays.
 func (s search) alone(addresses netname.Names) bool {
-	return s.own.Meets(addresses) && len(filter(addresses, s.leaving.Has)) == len(addresses)
+	return s.own.Meets(addresses) && len(lists.Filter(addresses, s.leaving.Has)) == len(addresses)
 }
 
 // leadsHere reports whether a name or an address leads to the target alone, on any host that resolved it.

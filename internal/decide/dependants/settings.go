@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/unseat/unseat/internal/model/depend"
+	"github.com/unseat/unseat/internal/plumbing/lists"
 )
 
 const (
@@ -69,8 +70,8 @@ func ReadSetting(key, value, apiPort string) (depend.Setting, bool) {
 func (s search) settings() (found []depend.Dependant) {
 	for _, setting := range s.Settings {
 		hosts := setting.Hosts()
-		own := filter(hosts, s.own.Has)
-		spare := filter(hosts, func(host string) bool { return !s.leaving.Has(host) && s.target.Taken.Has(host) })
+		own := lists.Filter(hosts, s.own.Has)
+		spare := lists.Filter(hosts, func(host string) bool { return !s.leaving.Has(host) && s.target.Taken.Has(host) })
 		if len(own) > 0 && len(spare) == 0 && !setting.Rewritten {
 			found = append(found, depend.Dependant{Kind: depend.ClusterSetting, Address: own[0], Setting: s.ownPart(setting)})
 		}
@@ -80,6 +81,6 @@ func (s search) settings() (found []depend.Dependant) {
 
 // ownPart returns a setting with only its mentions of the target, which are those that a repair changes.
 func (s search) ownPart(setting depend.Setting) depend.Setting {
-	setting.Mentions = filter(setting.Mentions, func(m depend.Mention) bool { return s.own.Has(m.Host) })
+	setting.Mentions = lists.Filter(setting.Mentions, func(m depend.Mention) bool { return s.own.Has(m.Host) })
 	return setting
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/unseat/unseat/internal/model/netname"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/raft"
+	"github.com/unseat/unseat/internal/plumbing/lists"
 )
 
 // Target is a host that is to go, or has gone.
@@ -90,5 +91,5 @@ func (t Target) Floating() netname.Names {
 func (t Target) ways() netname.Names {
 	ways, host := t.Ways, cmp.Or(t.Host, &hostinfo.Host{})
 	ways = ways.With(slices.Concat(host.Addresses, host.Names(), host.Listing.Addresses())...)
-	return filter(ways, func(way string) bool { return !host.Floating.Has(way) && !netname.IsLoopback(way) })
+	return lists.Filter(ways, func(way string) bool { return !host.Floating.Has(way) && !netname.IsLoopback(way) })
 }

@@ -7,10 +7,11 @@ import (
 	"github.com/unseat/unseat/internal/model/netname"
 	"github.com/unseat/unseat/internal/model/observed"
 	"github.com/unseat/unseat/internal/model/reason"
+	"github.com/unseat/unseat/internal/plumbing/lists"
 )
 
 func (q inquiry) manyHosts(hosts []hostinfo.Host) *reason.Reason {
-	members := filter(q.members(), func(row observed.Row) bool {
+	members := lists.Filter(q.members(), func(row observed.Row) bool {
 		isItsHost := func(host hostinfo.Host) bool { return q.ownID(host) == row.MemberID() }
 		return slices.ContainsFunc(hosts, isItsHost) || row.Names().Has(q.Request.Host)
 	})
@@ -20,7 +21,7 @@ func (q inquiry) manyHosts(hosts []hostinfo.Host) *reason.Reason {
 		Choices:      q.choices(members...),
 		Observations: q.aboutHosts(inOrder(hosts)),
 	}
-	for _, host := range filter(hosts, q.memberHasLeft) {
+	for _, host := range lists.Filter(hosts, q.memberHasLeft) {
 		facts.Former = append(facts.Former, q.formerHost(host))
 	}
 	return reason.Of(facts)
@@ -50,7 +51,7 @@ func (q inquiry) contradiction(named []observed.Row, pinned observed.Row) *reaso
 		MemberID:     q.Request.MemberID,
 		Named:        membersOf(named),
 		Pinned:       pinned.Member,
-		Observations: q.aboutRows(filter(append(named, pinned), hasMember)...),
+		Observations: q.aboutRows(lists.Filter(append(named, pinned), hasMember)...),
 	})
 }
 
@@ -63,7 +64,7 @@ func (q inquiry) otherMachine(host hostinfo.Host, meant string, row observed.Row
 		}
 	}
 	// The newcomer is the one thing that must not be suggested.
-	others := filter(q.rowsNamed(meant), func(other observed.Row) bool {
+	others := lists.Filter(q.rowsNamed(meant), func(other observed.Row) bool {
 		return other.Member == nil || other.MemberID() != row.MemberID()
 	})
 	if !listed && row.Addresses().Has(meant) {

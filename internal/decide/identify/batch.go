@@ -12,6 +12,7 @@ import (
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/raft"
 	"github.com/unseat/unseat/internal/model/reason"
+	"github.com/unseat/unseat/internal/plumbing/lists"
 )
 
 // PlanBatch orders the removals of a batch, and judges each on the cluster that those before it
@@ -147,12 +148,14 @@ func after(findings observed.Findings, done op.Plan) observed.Findings {
 	}
 	member, _ := done.Membership.Member(done.Subject.MemberID)
 	s := &findings.Snapshot
-	findings.Facts.Hosts, s.Found = filter(findings.Facts.Hosts, stays), filter(s.Found, stays)
+	findings.Facts.Hosts, s.Found = lists.Filter(findings.Facts.Hosts, stays), lists.Filter(s.Found, stays)
 	s.Etcd = quorum.Without(s.Etcd, member.ID)
-	s.Records = filter(s.Records, func(record k8s.Record) bool { return kept(record.Object) })
-	s.Nodes = filter(s.Nodes, func(node k8s.Node) bool { return kept(node.Object) })
-	s.Companions = filter(s.Companions, func(companion k8s.Companion) bool { return kept(companion.Object) })
-	s.APIEndpoints = filter(s.APIEndpoints, func(address string) bool { return !member.PeerAddresses().Has(address) })
+	s.Records = lists.Filter(s.Records, func(record k8s.Record) bool { return kept(record.Object) })
+	s.Nodes = lists.Filter(s.Nodes, func(node k8s.Node) bool { return kept(node.Object) })
+	s.Companions = lists.Filter(s.Companions, func(companion k8s.Companion) bool { return kept(companion.Object) })
+	s.APIEndpoints = lists.Filter(s.APIEndpoints, func(address string) bool {
+		return !member.PeerAddresses().Has(address)
+	})
 	if hold := s.Claim.Hold; hold != nil && hold.Subject.Is(done.Subject) {
 		s.Claim.Hold = nil
 	}

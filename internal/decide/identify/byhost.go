@@ -6,6 +6,7 @@ import (
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/observed"
 	"github.com/unseat/unseat/internal/model/reason"
+	"github.com/unseat/unseat/internal/plumbing/lists"
 )
 
 // byHost resolves a host that answered.
@@ -18,7 +19,7 @@ func (q inquiry) byHost(host hostinfo.Host) (target, *reason.Reason) {
 	}
 	id := q.ownID(host)
 	row, isMember := q.rowOf(id)
-	tied := filter(q.rows, func(row observed.Row) bool { return isHostOf(row, host) })
+	tied := lists.Filter(q.rows, func(row observed.Row) bool { return isHostOf(row, host) })
 	if id == 0 && len(tied) == 1 {
 		row, isMember = tied[0], true
 	}
@@ -55,7 +56,7 @@ func (q inquiry) crossCheck(host hostinfo.Host, row observed.Row) *reason.Reason
 		return q.otherMachine(host, name, row)
 	}
 	others := func(name string) []observed.Row {
-		members := filter(q.rowsNamed(name), func(other observed.Row) bool {
+		members := lists.Filter(q.rowsNamed(name), func(other observed.Row) bool {
 			isOther := other.Member != nil && other.MemberID() != row.MemberID()
 			return isOther && (other.Host == nil || answersTo(other, name))
 		})
@@ -70,7 +71,7 @@ func (q inquiry) crossCheck(host hostinfo.Host, row observed.Row) *reason.Reason
 		}
 		return q.manyRows(append(rivals, row))
 	}
-	aliases := filter(q.hosts, func(other hostinfo.Host) bool {
+	aliases := lists.Filter(q.hosts, func(other hostinfo.Host) bool {
 		return other.Key != host.Key && other.Listed() && host.Listed() && host.SameMachine(other)
 	})
 	if len(aliases) > 0 && row.Member != nil {
@@ -89,7 +90,7 @@ func answersTo(row observed.Row, name string) bool {
 // byListing resolves a host that did not answer, and that only the inventory knows.
 func (q inquiry) byListing(host hostinfo.Host) (target, *reason.Reason) {
 	likely := q.likelyRows(host)
-	atAddress := filter(likely, func(row observed.Row) bool {
+	atAddress := lists.Filter(likely, func(row observed.Row) bool {
 		return row.Member.PeerAddresses().Meets(host.Listing.Addresses())
 	})
 	switch {

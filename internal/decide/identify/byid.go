@@ -11,6 +11,7 @@ import (
 	"github.com/unseat/unseat/internal/model/observed"
 	"github.com/unseat/unseat/internal/model/raft"
 	"github.com/unseat/unseat/internal/model/reason"
+	"github.com/unseat/unseat/internal/plumbing/lists"
 )
 
 // byMemberID resolves a pinned member. The host, if one is named, must not contradict it.
@@ -28,7 +29,7 @@ func (q inquiry) byMemberID(named *hostinfo.Host) (target, *reason.Reason) {
 	}
 
 	goesByName := row.Names().With(row.Addresses()...).Has(name)
-	meant := filter(q.rowsNamed(name), hasMember)
+	meant := lists.Filter(q.rowsNamed(name), hasMember)
 	if named != nil {
 		meant = q.likelyRows(*named)
 		if own, isMember := q.rowOf(q.ownID(*named)); isMember {
@@ -54,7 +55,7 @@ func (q inquiry) byMemberID(named *hostinfo.Host) (target, *reason.Reason) {
 // was a member, the ID may as well be mistyped.
 func (q inquiry) byAbsentID(named *hostinfo.Host) (target, *reason.Reason) {
 	id := q.Request.MemberID
-	holders := filter(q.hosts, func(host hostinfo.Host) bool {
+	holders := lists.Filter(q.hosts, func(host hostinfo.Host) bool {
 		return cmp.Or(q.ownID(host), q.fencedID(host)) == id
 	})
 	if named != nil && slices.ContainsFunc(holders, named.SameMachine) {
@@ -67,7 +68,7 @@ func (q inquiry) byAbsentID(named *hostinfo.Host) (target, *reason.Reason) {
 	for _, host := range holders {
 		known = known.With(slices.Concat(host.Names(), host.Addresses, host.Listing.Addresses())...)
 	}
-	for _, record := range filter(q.Snapshot.Records, func(r k8s.Record) bool { return r.MemberID == id }) {
+	for _, record := range lists.Filter(q.Snapshot.Records, func(r k8s.Record) bool { return r.MemberID == id }) {
 		known = known.With(record.Name, record.PeerAddress)
 	}
 	for _, subject := range q.claimedAs(id) {
@@ -76,7 +77,7 @@ func (q inquiry) byAbsentID(named *hostinfo.Host) (target, *reason.Reason) {
 	if len(known) == 0 {
 		return target{}, q.neverSeen()
 	}
-	meant := filter(q.rowsNamed(q.Request.Host), hasMember)
+	meant := lists.Filter(q.rowsNamed(q.Request.Host), hasMember)
 	if named != nil {
 		meant = q.likelyRows(*named)
 	}
@@ -108,5 +109,5 @@ func (q inquiry) claimedAs(id raft.ID) []claims.Subject {
 	if hold := q.Snapshot.Claim.Hold; hold != nil {
 		subjects = append(subjects, hold.Subject)
 	}
-	return filter(subjects, func(subject claims.Subject) bool { return subject.MemberID == id })
+	return lists.Filter(subjects, func(subject claims.Subject) bool { return subject.MemberID == id })
 }

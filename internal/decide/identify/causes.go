@@ -7,6 +7,7 @@ import (
 	"github.com/unseat/unseat/internal/model/netname"
 	"github.com/unseat/unseat/internal/model/observed"
 	"github.com/unseat/unseat/internal/model/reason"
+	"github.com/unseat/unseat/internal/plumbing/lists"
 )
 
 // diagnosis gathers the doctor's problems, each with those that follow from it.
@@ -69,5 +70,5 @@ func unreachedKeys(hosts []hostinfo.Host) (keys netname.Names) {
 // unreachedEntries is unreachedKeys of the hosts that have one of a row's names or addresses.
 func (d *diagnosis) unreachedEntries(row observed.Row) netname.Names {
 	names := row.Addresses().With(row.Names()...)
-	return unreachedKeys(filter(d.hosts, func(host hostinfo.Host) bool { return namesOfHost(host).Meets(names) }))
+	return unreachedKeys(lists.Filter(d.hosts, func(host hostinfo.Host) bool { return namesOfHost(host).Meets(names) }))
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/observed"
 	"github.com/unseat/unseat/internal/model/reason"
+	"github.com/unseat/unseat/internal/plumbing/lists"
 )
 
 // OneCluster refuses findings whose hosts do not amount to one etcd cluster.
@@ -18,11 +19,11 @@ func (q inquiry) usable() *reason.Reason { return cmp.Or(q.oneCluster(), q.writa
 
 func (q inquiry) oneCluster() *reason.Reason {
 	controllers := q.listedControllers()
-	otherStorage := filter(controllers, func(host hostinfo.Host) bool { return host.Storage != "" })
-	unsupported := filter(controllers, func(host hostinfo.Host) bool {
+	otherStorage := lists.Filter(controllers, func(host hostinfo.Host) bool { return host.Storage != "" })
+	unsupported := lists.Filter(controllers, func(host hostinfo.Host) bool {
 		return host.Unsupported != "" && !q.etcd.IsForeign(host)
 	})
-	deniedFirst := append(filter(controllers, denied), filter(controllers, unreached)...)
+	deniedFirst := append(lists.Filter(controllers, denied), lists.Filter(controllers, unreached)...)
 	switch {
 	case q.etcd.Split:
 		return reason.Of(reason.HostsOfSeveralClusters{Observations: q.aboutHosts(controllers)})
@@ -34,7 +35,7 @@ func (q inquiry) oneCluster() *reason.Reason {
 		return q.unsupported(otherStorage[0])
 	case len(deniedFirst) > 0:
 		first := deniedFirst[0]
-		others := filter(controllers, func(host hostinfo.Host) bool { return host.Key != first.Key })
+		others := lists.Filter(controllers, func(host hostinfo.Host) bool { return host.Key != first.Key })
 		return reason.Of(reason.NoControllerShowsMember{Host: q.seen(first), Observations: q.aboutHosts(others)})
 	case len(controllers) == 0:
 		return reason.Of(reason.NoControllerListed{Cluster: q.Facts.Cluster})
@@ -57,7 +58,7 @@ func (q inquiry) writable() *reason.Reason {
 		facts.Unasked = unasked
 	}
 	// A run starts such a host again, but nothing changes before a plan is confirmed.
-	for _, host := range filter(q.Stranded(), q.stoppedByUs) {
+	for _, host := range lists.Filter(q.Stranded(), q.stoppedByUs) {
 		facts.Stopped, facts.StoppedID = new(reason.LabelOf(host)), host.Fence.MemberID
 	}
 	return reason.Of(facts)
@@ -67,8 +68,8 @@ func (q inquiry) writable() *reason.Reason {
 // may have a quorum among themselves. A member that runs and finds no leader is evidence against that,
 // unless they are known to be up, as a host that refuses a login is.
 func (q inquiry) unaskedMajority() *reason.ControllersUnasked {
-	controllers := filter(q.listedControllers(), func(host hostinfo.Host) bool { return !host.Worker })
-	unasked, knownUp := filter(controllers, unreached), filter(controllers, denied)
+	controllers := lists.Filter(q.listedControllers(), func(host hostinfo.Host) bool { return !host.Worker })
+	unasked, knownUp := lists.Filter(controllers, unreached), lists.Filter(controllers, denied)
 	majority := cmp.Or(len(q.etcd.Voters()), len(controllers))/2 + 1
 	mayHaveQuorum := len(knownUp) >= majority || len(unasked) >= majority && !q.etcd.AnyAlive()
 	if q.etcd.Quorum || !mayHaveQuorum {
@@ -76,7 +77,7 @@ func (q inquiry) unaskedMajority() *reason.ControllersUnasked {
 	}
 	facts := reason.ControllersUnasked{
 		Denied:       len(knownUp) > 0,
-		Observations: q.andUnreached(q.aboutHosts(filter(controllers, hostinfo.Host.Reached))),
+		Observations: q.andUnreached(q.aboutHosts(lists.Filter(controllers, hostinfo.Host.Reached))),
 	}
 	for _, host := range unasked {
 		facts.Controllers = append(facts.Controllers, reason.LabelOf(host))
@@ -91,7 +92,7 @@ func (q inquiry) apiRead() *reason.Reason {
 		return nil
 	}
 	// Access is the likelier cause, and the one that the operator can fix.
-	if hosts := filter(q.listedControllers(), denied); len(hosts) > 0 {
+	if hosts := lists.Filter(q.listedControllers(), denied); len(hosts) > 0 {
 		return reason.Of(reason.APIBehindDeniedHost{Host: q.seen(hosts[0]), Problem: problem})
 	}
 	return reason.Of(reason.APIUnread{Problem: problem, Observations: q.andUnreached(q.aboutRows())})
@@ -99,7 +100,7 @@ func (q inquiry) apiRead() *reason.Reason {
 
 // listedControllers returns the hosts that the inventory does not call workers.
 func (q inquiry) listedControllers() []hostinfo.Host {
-	return filter(q.hosts, func(host hostinfo.Host) bool { return !host.Listing.Worker })
+	return lists.Filter(q.hosts, func(host hostinfo.Host) bool { return !host.Listing.Worker })
 }
 
 func unreached(host hostinfo.Host) bool { return !host.Reached() }

@@ -11,6 +11,7 @@ import (
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/raft"
 	"github.com/unseat/unseat/internal/model/reason"
+	"github.com/unseat/unseat/internal/plumbing/lists"
 )
 
 // Diagnose lists what is wrong with a cluster, most urgent first. It ignores the request. It offers
@@ -86,7 +87,7 @@ func (d *diagnosis) checkClaim() {
 }
 
 func (d *diagnosis) checkFences() {
-	for _, host := range filter(d.hosts, d.stoppedByUs) {
+	for _, host := range lists.Filter(d.hosts, d.stoppedByUs) {
 		var claimed netname.Names
 		if hold := d.Snapshot.Claim.Hold; hold != nil && hold.Subject.MemberID == host.Fence.MemberID {
 			claimed = hold.Subject.Names.With(hold.Subject.Name)
@@ -125,7 +126,7 @@ func (d *diagnosis) checkAgreement() {
 		if len(row.Conflicts) > 0 {
 			d.report(reason.MemberHasConflicts{Offline: d.offline, Observations: d.aboutRows(row)})
 		}
-		leaving := filter(row.Records, asksToLeave)
+		leaving := lists.Filter(row.Records, asksToLeave)
 		for _, record := range leaving {
 			d.report(reason.RecordAsksToLeave{Record: record, Member: row.Member})
 		}
@@ -143,7 +144,7 @@ func (d *diagnosis) checkLeftovers() {
 		return
 	}
 	survivors := d.survivors(target{})
-	for _, row := range filter(d.rows, func(row observed.Row) bool { return row.Member == nil }) {
+	for _, row := range lists.Filter(d.rows, func(row observed.Row) bool { return row.Member == nil }) {
 		problem := reason.ObjectsOfNoMember{
 			Name:        row.Name(),
 			Store:       d.etcd.Store(),
@@ -166,7 +167,7 @@ func (d *diagnosis) checkLeftovers() {
 }
 
 func (d *diagnosis) checkHosts() {
-	for _, host := range filter(d.hosts, hostinfo.Host.Listed) {
+	for _, host := range lists.Filter(d.hosts, hostinfo.Host.Listed) {
 		label, seen, id := reason.LabelOf(host), d.about(host), d.ownID(host)
 		left := d.etcd.Quorum && d.memberHasLeft(host)
 		switch {

@@ -6,6 +6,7 @@ import (
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/raft"
 	"github.com/unseat/unseat/internal/model/reason"
+	"github.com/unseat/unseat/internal/plumbing/lists"
 )
 
 // identification records how the request was tied to its target.
@@ -74,7 +75,7 @@ func (q inquiry) andUnreached(o reason.Observations) reason.Observations {
 }
 
 func (q inquiry) unreachedProblems() (problems []string) {
-	for _, host := range filter(q.listedControllers(), unreached) {
+	for _, host := range lists.Filter(q.listedControllers(), unreached) {
 		problems = append(problems, host.Problem)
 	}
 	return problems

@@ -14,6 +14,7 @@ import (
 	"github.com/unseat/unseat/internal/model/netname"
 	"github.com/unseat/unseat/internal/model/observed"
 	"github.com/unseat/unseat/internal/model/raft"
+	"github.com/unseat/unseat/internal/plumbing/lists"
 )
 
 // Join returns one row for each member, and then one for each set of objects that no member has.
@@ -42,7 +43,7 @@ func Join(hosts []hostinfo.Host, snapshot observed.Snapshot) []observed.Row {
 		joined[i] = *row
 	}
 	slices.SortStableFunc(joined, func(a, b observed.Row) int {
-		return cmp.Or(compareBools(a.Member == nil, b.Member == nil),
+		return cmp.Or(lists.FalseFirst(a.Member == nil, b.Member == nil),
 			cmp.Compare(netname.Canonical(a.Name()), netname.Canonical(b.Name())))
 	})
 	return joined
@@ -51,7 +52,7 @@ func Join(hosts []hostinfo.Host, snapshot observed.Snapshot) []observed.Row {
 type table []*observed.Row
 
 func (t table) where(keep func(*observed.Row) bool) table {
-	return filter(t, keep)
+	return lists.Filter(t, keep)
 }
 
 func (t table) names() map[*observed.Row]netname.Names {
@@ -88,25 +89,27 @@ func link[T any](
 
 // joinHosts gives each member the host that holds its data, or else the one configured to be it.
 func (t table) joinHosts(hosts []hostinfo.Host, etcd observed.Etcd) {
-	hosts = filter(hosts, func(host hostinfo.Host) bool { return host.Reached() && !etcd.IsForeign(host) })
+	hosts = lists.Filter(hosts, func(host hostinfo.Host) bool { return host.Reached() && !etcd.IsForeign(host) })
 	for _, row := range t {
-		holders := filter(hosts, func(host hostinfo.Host) bool { return etcd.IdentityOf(host).MemberID == row.Member.ID })
+		holders := lists.Filter(hosts, func(host hostinfo.Host) bool {
+			return etcd.IdentityOf(host).MemberID == row.Member.ID
+		})
 		// Among copies of the data, the member is where it answers, or else at its peer address.
-		home := filter(holders, func(host hostinfo.Host) bool { return !quorum.Displaced(host, *row.Member) })
-		answering := filter(holders, func(host hostinfo.Host) bool { return host.Key == row.Condition.Host })
+		home := lists.Filter(holders, func(host hostinfo.Host) bool { return !quorum.Displaced(host, *row.Member) })
+		answering := lists.Filter(holders, func(host hostinfo.Host) bool { return host.Key == row.Condition.Host })
 		switch {
 		case len(answering) > 0 && row.Condition.Health == raft.Healthy:
-			holders = filter(holders, answering[0].SameMachine)
+			holders = lists.Filter(holders, answering[0].SameMachine)
 		case len(answering) == 0 && row.Condition.Alive:
-			holders = filter(home, func(host hostinfo.Host) bool { return host.EtcdRunning })
+			holders = lists.Filter(home, func(host hostinfo.Host) bool { return host.EtcdRunning })
 		case len(home) > 0:
 			holders = home
 		}
-		if len(holders) > 0 && len(filter(holders, holders[0].SameMachine)) == len(holders) {
+		if len(holders) > 0 && len(lists.Filter(holders, holders[0].SameMachine)) == len(holders) {
 			row.Host, row.HostKey = &holders[0], observed.ByMemberID
 		}
 	}
-	configured := filter(hosts, func(host hostinfo.Host) bool {
+	configured := lists.Filter(hosts, func(host hostinfo.Host) bool {
 		ownsIP := host.Addresses.Has(host.PeerAddress) && !host.Floating.Has(host.PeerAddress)
 		holdsAddress := ownsIP || !netname.IsIP(host.PeerAddress)
 		controllerWithoutData := host.Service != nil && !host.Worker && etcd.IdentityOf(host).MemberID == 0
@@ -219,7 +222,7 @@ func leftovers(records []k8s.Record, nodes []k8s.Node) table {
 	for _, record := range records {
 		rows = append(rows, &observed.Row{Records: []k8s.Record{record}})
 	}
-	nodes = filter(nodes, func(node k8s.Node) bool { return !node.Worker })
+	nodes = lists.Filter(nodes, func(node k8s.Node) bool { return !node.Worker })
 	pass := func(key observed.Key, fits func(*observed.Row, k8s.Node) bool) {
 		nodes = link(rows, nodes, fits,
 			func(row *observed.Row) bool { return row.Node == nil },
@@ -276,7 +279,7 @@ func recordNames(row *observed.Row) netname.Names {
 // it, and then one from the inventory.
 func inOrder(hosts []hostinfo.Host) []hostinfo.Host {
 	return slices.SortedFunc(slices.Values(hosts), func(a, b hostinfo.Host) int {
-		return cmp.Or(compareBools(a.ReachedByFloatingAddress(), b.ReachedByFloatingAddress()),
-			compareBools(!a.Listed(), !b.Listed()), cmp.Compare(a.Key, b.Key))
+		return cmp.Or(lists.FalseFirst(a.ReachedByFloatingAddress(), b.ReachedByFloatingAddress()),
+			lists.FalseFirst(!a.Listed(), !b.Listed()), cmp.Compare(a.Key, b.Key))
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/unseat/unseat/internal/model/netname"
 	"github.com/unseat/unseat/internal/model/observed"
 	"github.com/unseat/unseat/internal/model/raft"
+	"github.com/unseat/unseat/internal/plumbing/lists"
 )
 
 // inquiry is one request, held against all that is known.
@@ -56,12 +57,12 @@ func (q inquiry) namedHosts() []hostinfo.Host {
 		func(host hostinfo.Host) bool { return Lists(host, name) },
 		func(host hostinfo.Host) bool { return host.Names().With(host.Addresses...).Has(name) },
 	} {
-		if hosts := filter(q.hosts, leadsTo); len(hosts) > 0 {
+		if hosts := lists.Filter(q.hosts, leadsTo); len(hosts) > 0 {
 			return hosts
 		}
 	}
 	if rows := q.rowsNamed(name); len(rows) > 0 {
-		if members := filter(rows, hasMember); len(members) == 1 {
+		if members := lists.Filter(rows, hasMember); len(members) == 1 {
 			return q.hostsOf(members[0])
 		}
 		if len(rows) == 1 {
@@ -70,7 +71,7 @@ func (q inquiry) namedHosts() []hostinfo.Host {
 		return nil
 	}
 	if node := q.workerNode(name); node != nil {
-		return filter(q.listedAt(node.InternalIPs), func(host hostinfo.Host) bool { return host.NodeName == "" })
+		return lists.Filter(q.listedAt(node.InternalIPs), func(host hostinfo.Host) bool { return host.NodeName == "" })
 	}
 	return nil
 }
@@ -83,32 +84,36 @@ func (q inquiry) hostsOf(row observed.Row) []hostinfo.Host {
 	hosts := q.listedAt(row.Addresses())
 	if row.Member == nil {
 		// Whoever has a removed member's address now has nothing to do with its objects.
-		hosts = filter(hosts, func(host hostinfo.Host) bool { return !host.Reached() || row.Names().Meets(host.Names()) })
+		hosts = lists.Filter(hosts, func(host hostinfo.Host) bool {
+			return !host.Reached() || row.Names().Meets(host.Names())
+		})
 	}
 	return hosts
 }
 
 func (q inquiry) listedAt(addresses netname.Names) []hostinfo.Host {
-	return filter(q.hosts, func(host hostinfo.Host) bool {
+	return lists.Filter(q.hosts, func(host hostinfo.Host) bool {
 		return host.Listed() && host.Listing.Addresses().Meets(addresses)
 	})
 }
 
 // rowsNamed returns the rows that have any of names as a name or an address.
 func (q inquiry) rowsNamed(names ...string) []observed.Row {
-	return filter(q.rows, func(row observed.Row) bool { return row.Names().Meets(names) || row.Addresses().Meets(names) })
+	return lists.Filter(q.rows, func(row observed.Row) bool {
+		return row.Names().Meets(names) || row.Addresses().Meets(names)
+	})
 }
 
 // likelyRows returns the members that a host resembles. A resemblance is a hint, and no proof.
 func (q inquiry) likelyRows(host hostinfo.Host) []observed.Row {
-	own := filter(host.Addresses, func(address string) bool { return !host.Floating.Has(address) })
+	own := lists.Filter(host.Addresses, func(address string) bool { return !host.Floating.Has(address) })
 	names := slices.Concat(host.Listing.Addresses(), host.Names(), own,
 		[]string{q.Request.Host, host.Listing.Hostname, host.PeerAddress})
-	return filter(q.rowsNamed(names...), hasMember)
+	return lists.Filter(q.rowsNamed(names...), hasMember)
 }
 
 func (q inquiry) rowOf(id raft.ID) (observed.Row, bool) {
-	rows := filter(q.rows, func(row observed.Row) bool { return id != 0 && row.MemberID() == id })
+	rows := lists.Filter(q.rows, func(row observed.Row) bool { return id != 0 && row.MemberID() == id })
 	if len(rows) == 0 {
 		return observed.Row{}, false
 	}
@@ -128,7 +133,7 @@ func (q inquiry) ownID(host hostinfo.Host) raft.ID {
 // or the original of a copy.
 func (q inquiry) unaccounted(host *hostinfo.Host) []observed.Row {
 	unseen := host != nil && !host.Reached()
-	return filter(q.members(), func(row observed.Row) bool {
+	return lists.Filter(q.members(), func(row observed.Row) bool {
 		if row.HostKey != observed.ByMemberID {
 			return true
 		}
@@ -146,7 +151,9 @@ func mayBeCopy(row observed.Row) bool {
 func provenNames(row observed.Row) netname.Names {
 	if row.RecordKey != observed.ByMemberID {
 		// A Node that names the member may be from before a change of name, which only the host can tell.
-		row.Records = filter(row.Records, func(record k8s.Record) bool { return record.MemberName != "" && row.Host == nil })
+		row.Records = lists.Filter(row.Records, func(record k8s.Record) bool {
+			return record.MemberName != "" && row.Host == nil
+		})
 	}
 	row.Node, row.Companions = nil, nil
 	return row.Names()
@@ -154,7 +161,7 @@ func provenNames(row observed.Row) netname.Names {
 
 // unrelatedLeftovers returns the leftover rows under any of names that cannot be the given row's own.
 func (q inquiry) unrelatedLeftovers(row observed.Row, names ...string) []observed.Row {
-	return filter(q.rowsNamed(names...), func(other observed.Row) bool {
+	return lists.Filter(q.rowsNamed(names...), func(other observed.Row) bool {
 		return other.Member == nil && !other.Names().Meets(provenNames(row))
 	})
 }
@@ -171,10 +178,10 @@ func (q inquiry) knownNames() netname.Names {
 	return names
 }
 
-func (q inquiry) members() []observed.Row { return filter(q.rows, hasMember) }
+func (q inquiry) members() []observed.Row { return lists.Filter(q.rows, hasMember) }
 
 func (q inquiry) otherMembers(id raft.ID) []observed.Row {
-	return filter(q.rows, func(row observed.Row) bool { return row.Member != nil && row.Member.ID != id })
+	return lists.Filter(q.rows, func(row observed.Row) bool { return row.Member != nil && row.Member.ID != id })
 }
 
 // memberHasLeft reports whether a host has the data of a member that the cluster does not list.
@@ -203,19 +210,19 @@ func recordedID(row observed.Row) raft.ID {
 // resemble it, or else those that did not answer and resemble no member. taken is someone else's.
 func (q inquiry) entriesFor(row observed.Row, taken *hostinfo.Host) []hostinfo.Host {
 	resembled := func(host hostinfo.Host) []observed.Row {
-		return filter(q.rowsNamed(host.Listing.Addresses().With(host.Listing.Hostname)...), hasMember)
+		return lists.Filter(q.rowsNamed(host.Listing.Addresses().With(host.Listing.Hostname)...), hasMember)
 	}
-	listed := filter(q.hosts, func(host hostinfo.Host) bool {
+	listed := lists.Filter(q.hosts, func(host hostinfo.Host) bool {
 		return host.Listed() && (taken == nil || host.Key != taken.Key)
 	})
-	entries := filter(listed, func(host hostinfo.Host) bool {
+	entries := lists.Filter(listed, func(host hostinfo.Host) bool {
 		return isHostOf(row, host) ||
 			slices.ContainsFunc(resembled(host), func(other observed.Row) bool { return other.MemberID() == row.MemberID() })
 	})
 	if len(entries) > 0 {
 		return entries
 	}
-	return filter(listed, func(host hostinfo.Host) bool {
+	return lists.Filter(listed, func(host hostinfo.Host) bool {
 		return !host.Reached() && !host.Listing.Worker && len(resembled(host)) == 0
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/raft"
 	"github.com/unseat/unseat/internal/model/reason"
+	"github.com/unseat/unseat/internal/plumbing/lists"
 )
 
 // Lookup finds the row of the request's host, and refuses if the sources disagree on that row. It needs
@@ -56,13 +57,13 @@ func (q inquiry) lookUpOffline() (observed.Match, *reason.Reason) {
 	name := q.Request.Host
 	rows := q.rowsNamed(name)
 	if id, err := raft.ParseID(name); err == nil && len(rows) == 0 {
-		rows = filter(q.rows, func(row observed.Row) bool { return row.MemberID() == id })
+		rows = lists.Filter(q.rows, func(row observed.Row) bool { return row.MemberID() == id })
 	}
 	if id := q.Request.MemberID; id != 0 {
 		if name == "" {
 			rows = q.rows
 		}
-		rows = filter(rows, func(row observed.Row) bool { return cmp.Or(row.MemberID(), recordedID(row)) == id })
+		rows = lists.Filter(rows, func(row observed.Row) bool { return cmp.Or(row.MemberID(), recordedID(row)) == id })
 		if len(rows) == 0 {
 			return observed.Match{}, q.neverSeen()
 		}
@@ -83,7 +84,7 @@ func (q inquiry) lookUpOffline() (observed.Match, *reason.Reason) {
 
 // disputed refuses a row on which the sources disagree.
 func (q inquiry) disputed(row observed.Row) *reason.Reason {
-	others := filter(q.rows, func(other observed.Row) bool { return rivals(row, other) })
+	others := lists.Filter(q.rows, func(other observed.Row) bool { return rivals(row, other) })
 	if len(row.Conflicts) == 0 && (row.Member != nil || len(others) == 0) {
 		return nil
 	}

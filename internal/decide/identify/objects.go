@@ -9,14 +9,16 @@ import (
 	"github.com/unseat/unseat/internal/model/netname"
 	"github.com/unseat/unseat/internal/model/observed"
 	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/plumbing/lists"
 )
 
 // objectsOf gathers the target's objects into one row, less those that a survivor may use.
 func (q inquiry) objectsOf(t target) observed.Row {
 	if t.goal == op.RemoveWorker {
-		return observed.Row{Node: t.row.Node, Companions: filter(q.Snapshot.Companions, func(companion k8s.Companion) bool {
+		companions := lists.Filter(q.Snapshot.Companions, func(companion k8s.Companion) bool {
 			return companion.OfNode && companion.For == t.row.Node.Name
-		})}
+		})
+		return observed.Row{Node: t.row.Node, Companions: companions}
 	}
 	own := observed.Row{Records: slices.Clone(t.row.Records), Node: t.row.Node, Companions: slices.Clone(t.row.Companions)}
 	if t.goal == op.CleanUp {
@@ -71,8 +73,8 @@ func unshared(own observed.Row, survivors []observed.Row) observed.Row {
 	if node := own.Node; node != nil && (names.Has(node.Name) || addresses.Meets(node.InternalIPs)) {
 		names, own.Node = names.With(node.Name), nil
 	}
-	own.Records = filter(own.Records, func(record k8s.Record) bool { return !names.Has(record.Name) })
-	own.Companions = filter(own.Companions, func(companion k8s.Companion) bool { return !names.Has(companion.For) })
+	own.Records = lists.Filter(own.Records, func(record k8s.Record) bool { return !names.Has(record.Name) })
+	own.Companions = lists.Filter(own.Companions, func(companion k8s.Companion) bool { return !names.Has(companion.For) })
 	return own
 }
 
@@ -95,16 +97,16 @@ func Remains(plan op.Plan, now observed.Snapshot) (toDelete, replaced []k8s.Obje
 // from a host that had only just started.
 func Latecomers(plan op.Plan, now observed.Snapshot) []k8s.Object {
 	late, names := unused(plan, now), plan.Subject.Names
-	late.Records = filter(late.Records, func(record k8s.Record) bool { return names.Has(record.Name) })
-	late.Companions = filter(late.Companions, func(companion k8s.Companion) bool { return names.Has(companion.For) })
-	return filter(late.Objects(), func(object k8s.Object) bool {
+	late.Records = lists.Filter(late.Records, func(record k8s.Record) bool { return names.Has(record.Name) })
+	late.Companions = lists.Filter(late.Companions, func(companion k8s.Companion) bool { return names.Has(companion.For) })
+	return lists.Filter(late.Objects(), func(object k8s.Object) bool {
 		return !slices.ContainsFunc(plan.Objects, sameName(object))
 	})
 }
 
 // unused gathers the plan's Node, and all records and companions, less those that a survivor uses.
 func unused(plan op.Plan, now observed.Snapshot) observed.Row {
-	survivors := filter(Join(plan.Others, now), hasMember)
+	survivors := lists.Filter(Join(plan.Others, now), hasMember)
 	all := observed.Row{Records: now.Records, Companions: now.Companions}
 	for _, node := range now.Nodes {
 		// Another machine that registers under the name takes the object over, UID and all.

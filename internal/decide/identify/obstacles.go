@@ -10,6 +10,7 @@ import (
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/reason"
+	"github.com/unseat/unseat/internal/plumbing/lists"
 )
 
 // hostObstacle returns the first thing about the target's host or Node that forbids the plan.
@@ -31,7 +32,7 @@ func (q inquiry) otherRemoval(plan op.Plan) *reason.Reason {
 		return nil
 	}
 	for _, row := range q.otherMembers(plan.Subject.MemberID) {
-		if records := filter(row.Records, asksToLeave); len(records) > 0 {
+		if records := lists.Filter(row.Records, asksToLeave); len(records) > 0 {
 			return reason.Of(reason.OtherMemberLeaving{Member: *row.Member, Record: records[0], Observations: q.aboutRows(row)})
 		}
 	}
@@ -127,9 +128,9 @@ func (q inquiry) nodeNotDrained(t target, plan op.Plan) *reason.Reason {
 	if t.host == nil || plan.Idle {
 		return nil
 	}
-	others := filter(q.hosts, func(host hostinfo.Host) bool { return !host.SameMachine(*t.host) })
+	others := lists.Filter(q.hosts, func(host hostinfo.Host) bool { return !host.SameMachine(*t.host) })
 	// Hosts behind one NAT, as under VirtualBox, all have the same address.
-	addresses := filter(t.host.Addresses, func(address string) bool {
+	addresses := lists.Filter(t.host.Addresses, func(address string) bool {
 		shared := slices.ContainsFunc(others, func(other hostinfo.Host) bool { return other.Addresses.Has(address) })
 		return !shared && !t.host.Floating.Has(address)
 	})

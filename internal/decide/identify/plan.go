@@ -14,6 +14,7 @@ import (
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/raft"
 	"github.com/unseat/unseat/internal/model/reason"
+	"github.com/unseat/unseat/internal/plumbing/lists"
 )
 
 // Plan decides what a request means, and whether it is safe. The plan lacks only what takes
@@ -71,7 +72,7 @@ func (q inquiry) draft(t target) op.Plan {
 		},
 	}
 	if t.host == nil {
-		plan.Leases = filter(own.Companions, func(companion k8s.Companion) bool { return !companion.Renewed.IsZero() })
+		plan.Leases = lists.Filter(own.Companions, func(companion k8s.Companion) bool { return !companion.Renewed.IsZero() })
 	}
 	plan.KubeletDead = plan.Node != nil && !kubeletWorks(t, *plan.Node)
 
@@ -88,7 +89,7 @@ func (q inquiry) otherHosts(t target) (others []hostinfo.Host) {
 			others = append(others, *row.Host)
 		}
 	}
-	return append(others, filter(q.hosts, func(host hostinfo.Host) bool {
+	return append(others, lists.Filter(q.hosts, func(host hostinfo.Host) bool {
 		isNamed := t.named != nil && t.named.SameMachine(host)
 		return host.ServesAPI && !q.etcd.IsForeign(host) && !isNamed
 	})...)

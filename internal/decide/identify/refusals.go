@@ -7,6 +7,7 @@ import (
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/observed"
 	"github.com/unseat/unseat/internal/model/reason"
+	"github.com/unseat/unseat/internal/plumbing/lists"
 )
 
 func (q inquiry) unknownHost() *reason.Reason {
@@ -26,7 +27,7 @@ func (q inquiry) unconfirmedMove(row observed.Row) *reason.Reason {
 }
 
 func (q inquiry) foreign(host hostinfo.Host) *reason.Reason {
-	likely := filter(q.likelyRows(host), lacksHost)
+	likely := lists.Filter(q.likelyRows(host), lacksHost)
 	return reason.Of(reason.HostOfOtherCluster{
 		Host:         reason.LabelOf(host),
 		Why:          q.etcd.Foreign[host.Key],
@@ -38,7 +39,7 @@ func (q inquiry) foreign(host hostinfo.Host) *reason.Reason {
 // unproved refuses a host that resembles members, and has nothing to prove that it is one of them.
 func (q inquiry) unproved(host hostinfo.Host, likely []observed.Row) *reason.Reason {
 	label, member := reason.LabelOf(host), *likely[0].Member
-	choices, seen := q.choices(filter(likely, lacksHost)...), q.about(host, likely...)
+	choices, seen := q.choices(lists.Filter(likely, lacksHost)...), q.about(host, likely...)
 	switch {
 	case len(likely) > 1 || likely[0].Host != nil:
 		return reason.Of(reason.ResemblesOtherMember{Host: label, Member: member, Choices: choices, Observations: seen})

@@ -11,6 +11,7 @@ import (
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/raft"
 	"github.com/unseat/unseat/internal/model/reason"
+	"github.com/unseat/unseat/internal/plumbing/lists"
 )
 
 // target is what a request was proved to mean.
@@ -34,13 +35,13 @@ func (t target) namedAnswers() bool { return t.named != nil && t.named.Reached()
 // resolve finds the one thing that the request means.
 func (q inquiry) resolve() (target, *reason.Reason) {
 	hosts := q.namedHosts()
-	if len(hosts) > 1 && len(filter(hosts, hosts[0].SameMachine)) < len(hosts) {
+	if len(hosts) > 1 && len(lists.Filter(hosts, hosts[0].SameMachine)) < len(hosts) {
 		if q.Request.MemberID == 0 {
 			return target{}, q.manyHosts(hosts)
 		}
 		// Of several hosts of one name, a member ID picks one.
 		row, _ := q.rowOf(q.Request.MemberID)
-		hosts = filter(hosts, func(host hostinfo.Host) bool {
+		hosts = lists.Filter(hosts, func(host hostinfo.Host) bool {
 			return q.ownID(host) == q.Request.MemberID && (row.Host == nil || row.Host.SameMachine(host))
 		})
 	}
@@ -63,7 +64,7 @@ func (q inquiry) resolve() (target, *reason.Reason) {
 func (q inquiry) byRow() (target, *reason.Reason) {
 	name := q.Request.Host
 	rows := q.rowsNamed(name)
-	members := filter(rows, hasMember)
+	members := lists.Filter(rows, hasMember)
 	switch {
 	case len(members) > 1 || len(members) == 1 && len(q.unrelatedLeftovers(members[0], name)) > 0:
 		return target{}, q.manyRows(rows)

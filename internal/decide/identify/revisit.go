@@ -5,6 +5,7 @@ import (
 	"github.com/unseat/unseat/internal/model/netname"
 	"github.com/unseat/unseat/internal/model/observed"
 	"github.com/unseat/unseat/internal/model/raft"
+	"github.com/unseat/unseat/internal/plumbing/lists"
 )
 
 // ToReadAgain returns the hosts to read again: those whose member runs although their service does not.
@@ -39,7 +40,9 @@ func Unvisited(hosts []hostinfo.Host, etcd observed.Etcd) netname.Names {
 		}
 	}
 	for _, host := range hosts {
-		addresses = filter(addresses, func(address string) bool { return address != netname.Canonical(host.Listing.Address) })
+		addresses = lists.Filter(addresses, func(address string) bool {
+			return address != netname.Canonical(host.Listing.Address)
+		})
 	}
 	return addresses
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/raft"
 	"github.com/unseat/unseat/internal/model/reason"
+	"github.com/unseat/unseat/internal/plumbing/lists"
 )
 
 // pinned returns the request that removes a row's member by name and ID. It calls the host gone if it must.
@@ -70,7 +71,7 @@ func (q inquiry) choices(rows ...observed.Row) (choices []reason.Choice) {
 
 // deadChoices is choices among members that nothing ties to the request. It offers only dead ones.
 func (q inquiry) deadChoices(rows []observed.Row) []reason.Choice {
-	return q.choices(filter(rows, func(row observed.Row) bool { return row.Condition.Health == raft.Dead })...)
+	return q.choices(lists.Filter(rows, func(row observed.Row) bool { return row.Condition.Health == raft.Dead })...)
 }
 
 // formerHost offers the request that stops the host of a member that has left.

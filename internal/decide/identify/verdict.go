@@ -9,6 +9,7 @@ import (
 	"github.com/unseat/unseat/internal/model/netname"
 	"github.com/unseat/unseat/internal/model/observed"
 	"github.com/unseat/unseat/internal/model/raft"
+	"github.com/unseat/unseat/internal/plumbing/lists"
 )
 
 // judge gives each joined row its conflicts, notes and verdict.
@@ -70,7 +71,7 @@ func recordConflicts(row observed.Row) (found []observed.Conflict) {
 
 func (t table) nameConflicts(row *observed.Row, names map[*observed.Row]netname.Names) (found []observed.Conflict) {
 	for _, other := range t {
-		shared := filter(names[row], func(name string) bool { return slices.Contains(names[other], name) })
+		shared := lists.Filter(names[row], func(name string) bool { return slices.Contains(names[other], name) })
 		if other != row && len(shared) > 0 {
 			found = append(found, observed.Conflict{Kind: observed.NameIsShared, With: other.String(), Value: shared.String()})
 		}

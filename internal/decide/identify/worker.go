@@ -7,12 +7,13 @@ import (
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/netname"
 	"github.com/unseat/unseat/internal/model/observed"
+	"github.com/unseat/unseat/internal/plumbing/lists"
 )
 
 // plainWorker reports whether every source that knows the host, or the name, calls it a worker.
 func (q inquiry) plainWorker(host *hostinfo.Host) bool {
 	node := q.workerNodeOf(host)
-	if node == nil || len(filter(q.rowsNamed(node.InternalIPs.With(node.Name)...), hasMember)) > 0 {
+	if node == nil || len(lists.Filter(q.rowsNamed(node.InternalIPs.With(node.Name)...), hasMember)) > 0 {
 		return false
 	}
 	if host == nil {
@@ -51,7 +52,7 @@ func (q inquiry) workerNodeOf(host *hostinfo.Host) *k8s.Node {
 
 // workerNode returns the one worker Node that has any of names as its name or address.
 func (q inquiry) workerNode(names ...string) *k8s.Node {
-	nodes := filter(q.Snapshot.Nodes, func(node k8s.Node) bool {
+	nodes := lists.Filter(q.Snapshot.Nodes, func(node k8s.Node) bool {
 		return node.Worker && node.InternalIPs.With(node.Name).Meets(names)
 	})
 	if len(nodes) != 1 {

@@ -7,6 +7,7 @@ import (
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/netname"
 	"github.com/unseat/unseat/internal/model/raft"
+	"github.com/unseat/unseat/internal/plumbing/lists"
 )
 
 // condition judges one member by the hosts that have its data, and by what the leader sees of it.
@@ -57,7 +58,7 @@ func condition(member raft.Member, reports []report, leader leadership) raft.Con
 func holdersOf(member raft.Member, reports []report) []report {
 	holders := slices.DeleteFunc(slices.Clone(reports), func(r report) bool { return r.identity.MemberID != member.ID })
 	slices.SortStableFunc(holders, func(a, b report) int {
-		return falseFirst(Displaced(a.host, member), Displaced(b.host, member))
+		return lists.FalseFirst(Displaced(a.host, member), Displaced(b.host, member))
 	})
 	return holders
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/raft"
 	"github.com/unseat/unseat/internal/model/reason"
+	"github.com/unseat/unseat/internal/plumbing/lists"
 )
 
 // Case is a removal to be judged.
@@ -139,7 +140,7 @@ func Survivors(etcd observed.Etcd, target raft.ID) []raft.Member {
 		return member.ID == target || etcd.Condition(member.ID).Health != raft.Healthy
 	})
 	slices.SortStableFunc(survivors, func(a, b raft.Member) int {
-		return falseFirst(a.ID != etcd.Leader, b.ID != etcd.Leader)
+		return lists.FalseFirst(a.ID != etcd.Leader, b.ID != etcd.Leader)
 	})
 	return survivors
 }

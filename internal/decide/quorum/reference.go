@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/unseat/unseat/internal/model/raft"
+	"github.com/unseat/unseat/internal/plumbing/lists"
 )
 
 // candidate is a report, with how well it can stand for the cluster.
@@ -42,7 +43,7 @@ func byKnowledge(a, b candidate) int {
 	return cmp.Or(
 		cmp.Compare(a.agreeing, b.agreeing),
 		cmp.Compare(len(a.view.Members), len(b.view.Members)),
-		falseFirst(a.host.Authority != "", b.host.Authority != ""),
+		lists.FalseFirst(a.host.Authority != "", b.host.Authority != ""),
 	)
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/raft"
+	"github.com/unseat/unseat/internal/plumbing/lists"
 )
 
 // report is a host that was reached, with what its etcd said.
@@ -32,7 +33,7 @@ func reportsOf(hosts []hostinfo.Host, views []raft.View) []report {
 	// Of two ways to one machine, the one that will still lead there later comes first.
 	slices.SortFunc(reports, func(a, b report) int {
 		return cmp.Or(
-			falseFirst(a.host.ReachedByFloatingAddress(), b.host.ReachedByFloatingAddress()),
+			lists.FalseFirst(a.host.ReachedByFloatingAddress(), b.host.ReachedByFloatingAddress()),
 			cmp.Compare(a.host.Key, b.host.Key),
 		)
 	})
@@ -80,14 +81,4 @@ func whyForeign(r, reference report) string {
 func listEachOther(a, b raft.View) bool {
 	return raft.Membership{Members: a.Members}.Has(b.Identity.MemberID) &&
 		raft.Membership{Members: b.Members}.Has(a.Identity.MemberID)
-}
-
-func falseFirst(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return 1
-	}
-	return -1
 }

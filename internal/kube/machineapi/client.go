@@ -106,7 +106,7 @@ func (s *Server) list(ctx context.Context, group, kind string) ([]unstructured.U
 	}
 	var items []unstructured.Unstructured
 	keep := func(item *unstructured.Unstructured) { items = append(items, *item) }
-	if err := paged.Each(ctx, resource.List, "", requestTimeout, keep); err != nil {
+	if err := paged.Each(ctx, resource.List, metav1.ListOptions{}, requestTimeout, keep); err != nil {
 		return nil, fmt.Errorf("list each %s of %s: %w", kind, group, err)
 	}
 	return items, nil

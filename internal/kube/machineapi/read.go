@@ -163,7 +163,8 @@ func (c Client) recall(ctx context.Context, survey *k8s.MachineSurvey) {
 func (c Client) nodes(ctx context.Context) ([]k8s.MachineNode, error) {
 	var nodes []k8s.MachineNode
 	keep := func(node *corev1.Node) { nodes = append(nodes, nodeOf(node)) }
-	if err := paged.Each(ctx, c.Workload.typed.CoreV1().Nodes().List, "", requestTimeout, keep); err != nil {
+	list := c.Workload.typed.CoreV1().Nodes().List
+	if err := paged.Each(ctx, list, metav1.ListOptions{}, requestTimeout, keep); err != nil {
 		return nil, fmt.Errorf("list the Nodes: %w", err)
 	}
 	return nodes, nil

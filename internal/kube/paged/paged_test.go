@@ -40,7 +40,8 @@ func (s *server) list(_ context.Context, options metav1.ListOptions) (*corev1.No
 func TestEachVisitsAllInOrder(t *testing.T) {
 	for selector, limits := range map[string][]int64{"": {500, 500, 500}, "role=control-plane": {0}} {
 		s, visited := &server{}, 0
-		err := paged.Each(t.Context(), s.list, selector, time.Minute, func(node *corev1.Node) {
+		options := metav1.ListOptions{LabelSelector: selector}
+		err := paged.Each(t.Context(), s.list, options, time.Minute, func(node *corev1.Node) {
 			if node.Name == strconv.Itoa(visited) {
 				visited++
 			}
@@ -53,7 +54,8 @@ func TestEachVisitsAllInOrder(t *testing.T) {
 
 func TestAListThatBreaksOffIsAnError(t *testing.T) {
 	s := &server{failure: errors.New("expired")}
-	if err := paged.Each(t.Context(), s.list, "", time.Minute, func(*corev1.Node) {}); !errors.Is(err, s.failure) {
+	err := paged.Each(t.Context(), s.list, metav1.ListOptions{}, time.Minute, func(*corev1.Node) {})
+	if !errors.Is(err, s.failure) {
 		t.Errorf("got %v", err)
 	}
 }

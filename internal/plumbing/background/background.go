@@ -1,4 +1,4 @@
-// Package background overlaps a call with the caller's own work.
+// Package background overlaps a call with the caller's own work, and waits.
 package background
 
 // Start begins a call, and returns what waits for its answer, as often as it is asked.

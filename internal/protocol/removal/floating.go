@@ -8,6 +8,7 @@ import (
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/reason"
+	"github.com/unseat/unseat/internal/plumbing/background"
 	"github.com/unseat/unseat/internal/plumbing/english"
 )
 
@@ -51,7 +52,7 @@ func (r Removal) moveAddress(ctx context.Context, address string, epoch int64) (
 		}
 		if holder != nil {
 			// Until the new holder has announced the address, clients still send to the target.
-			err := pause(ctx, holder.AnnouncesEvery)
+			err := background.Pause(ctx, holder.AnnouncesEvery)
 			return append(changes, "moved the floating address "+address+" to "+holder.String()), err
 		}
 	}

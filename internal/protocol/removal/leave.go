@@ -86,7 +86,7 @@ func (r Removal) Leave(ctx context.Context) (op.Report, error) {
 		case !errors.Is(err, raft.ErrRejected) || time.Now().After(deadline):
 			return report, err
 		}
-		if err := pause(ctx, settlePoll); err != nil {
+		if err := background.Pause(ctx, settlePoll); err != nil {
 			return report, err
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/observed"
 	"github.com/unseat/unseat/internal/model/reason"
+	"github.com/unseat/unseat/internal/plumbing/background"
 	"github.com/unseat/unseat/internal/protocol"
 )
 
@@ -34,7 +35,7 @@ func (r Removal) awaitSilence(ctx context.Context) error {
 	}
 	api, err := r.Cluster.Kubernetes.API(ctx, r.Plan.Others)
 	for deadline := time.Now().Add(renewalTime); err == nil && time.Now().Before(deadline); {
-		if err = pause(ctx, renewalPoll); err == nil {
+		if err = background.Pause(ctx, renewalPoll); err == nil {
 			err = r.unrenewed(ctx, api)
 		}
 	}

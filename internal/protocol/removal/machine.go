@@ -12,6 +12,7 @@ import (
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/reason"
+	"github.com/unseat/unseat/internal/plumbing/background"
 	"github.com/unseat/unseat/internal/plumbing/english"
 	"github.com/unseat/unseat/internal/protocol"
 )
@@ -123,7 +124,7 @@ func (r Removal) deleteAndAwait(
 			gap, err = firstMachinePoll/2, r.move(ctx, machines, *m, move, now, report)
 		default:
 			tell(*m, move.Waiting)
-			err = pause(ctx, gap)
+			err = background.Pause(ctx, gap)
 		}
 		if err != nil {
 			return err

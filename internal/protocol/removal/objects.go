@@ -50,7 +50,7 @@ func (r Removal) deleteObjects(ctx context.Context, api protocol.API, report *op
 		case time.Now().After(deadline):
 			return reason.Of(reason.ObjectHeld{Object: doomed[0]})
 		case len(due) == 0:
-			err = pause(ctx, deletePoll)
+			err = background.Pause(ctx, deletePoll)
 		default:
 			err = r.delete(ctx, api, due, now, report)
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/reason"
+	"github.com/unseat/unseat/internal/plumbing/background"
 	"github.com/unseat/unseat/internal/protocol"
 )
 
@@ -102,7 +103,7 @@ func (r Removal) release(
 			report.Changes, gap = append(report.Changes, change), firstMachinePoll/2
 			r.record([]string{change})
 		} else if err == nil {
-			err = pause(ctx, gap)
+			err = background.Pause(ctx, gap)
 		}
 		if err != nil {
 			return err

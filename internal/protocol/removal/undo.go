@@ -14,6 +14,7 @@ import (
 	"github.com/unseat/unseat/internal/model/observed"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/reason"
+	"github.com/unseat/unseat/internal/plumbing/background"
 	"github.com/unseat/unseat/internal/protocol"
 )
 
@@ -191,7 +192,7 @@ func awaitEtcd(ctx context.Context, c protocol.Cluster, host hostinfo.Host) erro
 		if _, answers := etcd.Identities[host.Key]; answers || err != nil {
 			return err
 		}
-		if err := pause(ctx, startPoll); err != nil {
+		if err := background.Pause(ctx, startPoll); err != nil {
 			return err
 		}
 	}
