@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"strconv"
+	"sync/atomic"
 
 	"github.com/unseat/unseat/internal/decide/plan"
 	"github.com/unseat/unseat/internal/host/distro"
@@ -21,6 +22,7 @@ type Cluster struct {
 	name      string
 	inventory *inventory.Inventory
 	selector  []string
+	ahead     atomic.Pointer[earlyReads]
 }
 
 // Cluster returns the cluster of an inventory. The selector is the flags that name it on a command line.

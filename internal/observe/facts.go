@@ -24,6 +24,12 @@ func (o Observer) Facts(ctx context.Context, request op.Request) (observed.Facts
 	}, ctx.Err()
 }
 
+// ReadAhead begins the reads of [Observer.Facts]: see [connect.Cluster.ReadAhead].
+func (o Observer) ReadAhead(ctx context.Context, request op.Request) (offer func()) {
+	needed, sample := o.cluster.Inventory().First(request)
+	return o.cluster.ReadAhead(ctx, slices.Concat(needed, sample))
+}
+
 // visit reads hosts side by side. Once only optional ones are outstanding, and with oneGone any one
 // other, they get a little longer and no more. An optional host that fails is left out.
 func (o Observer) visit(ctx context.Context, needed, optional []hostinfo.Host, oneGone bool) []hostinfo.Host {
@@ -33,11 +39,11 @@ func (o Observer) visit(ctx context.Context, needed, optional []hostinfo.Host, o
 		index int
 		host  hostinfo.Host
 	}
-	hosts, began := slices.Concat(needed, optional), time.Now()
+	hosts, began, read := slices.Concat(needed, optional), time.Now(), o.cluster.ReadOrJoin()
 	answers := make(chan answer, len(hosts))
 	for i, host := range hosts {
 		hosts[i].Problem = fmt.Sprintf("host %s did not answer when the others had", host)
-		go func() { answers <- answer{i, o.cluster.Read(ctx, host)} }()
+		go func() { answers <- answer{i, read(ctx, host)} }()
 	}
 
 	awaited := len(needed)

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"os"
 	"path/filepath"
 	"runtime/debug"
@@ -115,9 +114,7 @@ type site struct {
 	observe.Observer
 	cluster *connect.Cluster
 	// writer words what is decided about the cluster.
-	writer    explain.Writer
-	inventory *inventory.Inventory
-	pool      *remote.Pool
+	writer explain.Writer
 }
 
 // reach prepares the way to an inventory's cluster. It connects to nothing yet.
@@ -134,16 +131,7 @@ func (a *app) reach(inv *inventory.Inventory) *site {
 	})
 	cluster := clients.Cluster(inv.Name, inv, a.selector())
 	writer := explain.Writer{Cluster: inv.Name, Selector: a.selector()}
-	return &site{Observer: observe.New(cluster), cluster: cluster, writer: writer, inventory: inv, pool: pool}
-}
-
-// warmUp logs in to the controllers in the background. Whoever needs one that fails will hear why.
-func (s *site) warmUp(ctx context.Context) {
-	for _, host := range s.inventory.Hosts {
-		if host.Role != "" && host.Role != inventory.Worker && !host.Windows {
-			go func() { _, _ = s.pool.Connect(ctx, host.Endpoint) }()
-		}
-	}
+	return &site{Observer: observe.New(cluster), cluster: cluster, writer: writer}
 }
 
 // completeHost offers the inventory's hosts to the shell.

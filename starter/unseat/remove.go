@@ -58,6 +58,8 @@ type removal struct {
 	// session and plan are begun side by side, and wait for what they began.
 	session func() (*session, error)
 	plan    func() (op.Plan, error)
+	// offerFacts is set if the hosts are being read ahead of the run.
+	offerFacts func()
 }
 
 func (r *removal) run(ctx context.Context) (err error) {
@@ -88,7 +90,7 @@ func (r *removal) run(ctx context.Context) (err error) {
 	return r.start(ctx, request)
 }
 
-// begin starts Temporal while it logs in or plans, and returns what ends both.
+// begin starts Temporal while it reads the hosts or plans, and returns what ends both.
 func (r *removal) begin(ctx context.Context) (end func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	r.session = background.Start(func() (*session, error) { return r.connect(ctx, r.backend) })
@@ -102,7 +104,7 @@ func (r *removal) begin(ctx context.Context) (end func()) {
 			return s.plan(ctx, r.request)
 		}
 	case r.yes:
-		site.warmUp(ctx)
+		r.offerFacts = site.ReadAhead(ctx, r.request)
 	default:
 		r.plan = background.Start(func() (op.Plan, error) { return site.plan(ctx, r.request) })
 	}
@@ -169,6 +171,9 @@ func (r *removal) start(ctx context.Context, request op.Request) error {
 		// A run may have begun while the question was open. No worker starts before that is settled.
 		if resumed, err := r.resume(ctx); resumed || err != nil {
 			return err
+		}
+		if r.offerFacts != nil {
+			r.offerFacts()
 		}
 		if err := r.work(s, starter.Run{}); err != nil {
 			return err
