@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
@@ -23,6 +24,8 @@ type Host struct {
 	lab   *Lab
 	index int
 	root  string
+	// hasDisk means that root is a file system of its own.
+	hasDisk atomic.Bool
 
 	mu         sync.Mutex
 	spec       HostSpec
@@ -140,7 +143,9 @@ func (h *Host) PowerOn() error {
 func (h *Host) prepareBoot() error {
 	spec := h.Spec()
 	files := h.files()
+	h.unmountOwn("/run")
 	files.remove("/run", "/tmp")
+	files.note(h.mountOwnRun())
 	files.mkdir(0o755, "/run/sshd", "/run/systemd/system")
 	files.mkdir(0o777|os.ModeSticky, "/run/lock", "/tmp")
 	files.write("/etc/hosts", 0o644, fmt.Sprintf("127.0.0.1 localhost\n%s %s\n", h.Address(), spec.Hostname))

@@ -30,6 +30,8 @@ func (h *Host) writeImage() error {
 	h.mu.Unlock()
 
 	f := h.files()
+	f.note(h.mountOwnDisk())
+	h.unmountOwn("/run")
 	f.mkdir(0o755, "/")
 	old, err := os.ReadDir(h.root)
 	f.note(err)

@@ -139,6 +139,7 @@ func (l etcdStore) found(controllers []*Host) error {
 // Close powers every host off and deletes the lab.
 func (l *Lab) Close() error {
 	err := each(l.Hosts(), func(h *Host) error {
+		defer h.unmountOwn("/")
 		h.closeEtcd()
 		return h.PowerOff()
 	})

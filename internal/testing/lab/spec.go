@@ -59,6 +59,8 @@ type HostSpec struct {
 	NoEtcd, EtcdOnly bool
 	// APIServer runs a kube-apiserver here. If no host asks for one, the first controller has it.
 	APIServer bool
+	// OwnDisk gives it a file system to itself, which a test can fill.
+	OwnDisk bool
 	// User is the login in the inventory: root by default. Any other needs [OpenSSH].
 	User string
 	// SSHDOptions are lines for sshd_config. The built-in server knows only "AllowTcpForwarding no".

@@ -27,12 +27,16 @@ const (
 	ConsoleSocket = "/run/console.sock"
 	// ManagerSocket answers systemctl and the lab's own requests.
 	ManagerSocket = "/run/manager.sock"
+	// ManagerFaultFile holds a ManagerFault, for as long as that lasts.
+	ManagerFaultFile = "/run/manager-fault.json"
 	// HostKeyFile is read anew for each SSH connection.
 	HostKeyFile = "/etc/ssh/ssh_host_ed25519_key"
 	// SSHDConfigFile is read anew for each SSH connection.
 	SSHDConfigFile = "/etc/ssh/sshd_config"
 	// UnitDir holds systemd's units.
 	UnitDir = "/etc/systemd/system"
+	// RuntimeUnitDir holds the drop-ins that last until the next boot.
+	RuntimeUnitDir = "/run/systemd/system"
 	// WantsDir holds a link to each enabled unit.
 	WantsDir = UnitDir + "/multi-user.target.wants"
 )

@@ -2,6 +2,7 @@ package guest
 
 import (
 	"net/rpc"
+	"slices"
 	"time"
 )
 
@@ -19,6 +20,19 @@ type Invocation struct {
 	Root bool
 }
 
+// ManagerFault is how systemctl fails.
+type ManagerFault struct {
+	// Verbs are those that fail. With none, all do.
+	Verbs []string
+	Hangs bool
+}
+
+func (f ManagerFault) strikes(invocation Invocation) bool {
+	return len(f.Verbs) == 0 || slices.ContainsFunc(f.Verbs, func(verb string) bool {
+		return slices.Contains(invocation.Args, verb)
+	})
+}
+
 // Output is what a command printed, and its exit status.
 type Output struct {
 	Stdout, Stderr string
@@ -32,6 +46,16 @@ func SetSSHPath(socket string, path SSHPath) error {
 
 // Systemctl has this host's manager carry out a systemctl command.
 func Systemctl(invocation Invocation) (Output, error) {
+	for {
+		fault, err := Load[ManagerFault](ManagerFaultFile)
+		if err != nil || !fault.strikes(invocation) {
+			break
+		}
+		if !fault.Hangs {
+			return Output{Stderr: "Failed to connect to bus: Connection refused\n", Status: 1}, nil
+		}
+		time.Sleep(100 * time.Millisecond)
+	}
 	var out Output
 	err := call(ManagerSocket, "Systemd.Systemctl", invocation, &out)
 	return out, err

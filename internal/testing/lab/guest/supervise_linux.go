@@ -17,6 +17,8 @@ type Process struct {
 	Log  io.Writer
 	// Respawn is the pause after an exit. With none, the process stays down.
 	Respawn time.Duration
+	// GivesUp, if set, is asked after each exit whether the process stays down after all.
+	GivesUp func() bool
 	// Grace is the time from SIGTERM to SIGKILL.
 	Grace time.Duration
 	// Running, if set, hears of each start and exit.
@@ -29,7 +31,7 @@ func (p Process) Supervise(ctx context.Context) {
 	for {
 		args := p.Args()
 		logger.Printf("%s exited: %v", args[0], p.run(ctx, args))
-		if p.Respawn == 0 {
+		if p.Respawn == 0 || p.GivesUp != nil && p.GivesUp() {
 			return
 		}
 		select {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -31,7 +32,8 @@ func (s *service) files() []string {
 		return nil
 	}
 	dropIns, _ := filepath.Glob(path + ".d/*.conf")
-	return append([]string{path}, dropIns...)
+	untilReboot, _ := filepath.Glob(filepath.Join(guest.RuntimeUnitDir, s.name+".d/*.conf"))
+	return slices.Concat([]string{path}, dropIns, untilReboot)
 }
 
 func (s *service) link() string {
@@ -83,6 +85,10 @@ func (s *service) start() error {
 		if process.Respawn, err = time.ParseDuration(strings.TrimSuffix(settings["RestartSec"], "s") + "s"); err != nil {
 			return err
 		}
+	}
+	process.GivesUp = func() bool {
+		now, _ := s.settings() // as if the manager had reloaded
+		return now["Restart"] == "no"
 	}
 	log, err := guest.OpenLog(strings.TrimSuffix(s.name, ".service"))
 	if err != nil {

@@ -184,7 +184,11 @@ func (c *command) enable(s *service) {
 	if !c.installed("enable", s) {
 		return
 	}
-	if unit := filepath.Join(guest.UnitDir, s.name); os.Symlink(unit, s.link()) == nil {
+	if unit := filepath.Join(guest.UnitDir, s.name); !s.enabled() {
+		if err := os.Symlink(unit, s.link()); err != nil {
+			c.fail(1, fmt.Sprintf("Failed to enable unit: %v", errors.Unwrap(err)))
+			return
+		}
 		c.inform(fmt.Sprintf("Created symlink %s → %s.", s.link(), unit))
 	}
 	if c.now {
@@ -196,7 +200,11 @@ func (c *command) disable(s *service) {
 	if !c.installed("disable", s) {
 		return
 	}
-	if os.Remove(s.link()) == nil {
+	if s.enabled() {
+		if err := os.Remove(s.link()); err != nil {
+			c.fail(1, fmt.Sprintf("Failed to disable unit: %v", errors.Unwrap(err)))
+			return
+		}
 		c.inform(fmt.Sprintf("Removed %q.", s.link()))
 	}
 	if c.now {
