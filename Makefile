@@ -9,7 +9,7 @@ PROGRAMS := ./starter/unseat ./worker/unseat-worker
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 PACKAGES ?= ./...
 
-.PHONY: build install dist bench record tools lab-tools machine-tools namespaces test test-tools test-unit test-full chaos lint lab demo clean
+.PHONY: build install dist bench record tools lab-tools machine-tools namespaces test test-tools test-unit test-race test-full chaos lint lab demo clean
 .PHONY: real-tools test-real test-k0s bench-real record-real real-lab
 .NOTPARALLEL:
 
@@ -89,6 +89,12 @@ record: namespaces build lab-tools
 
 test-unit:
 	go test $(PACKAGES)
+
+# The race detector needs a C compiler. The Temporal server would take it many minutes to compile.
+LINKS_SERVER := /internal/temporal/embedded$$|/internal/testing/stored|/starter/unseat$$
+test-race: export CGO_ENABLED := 1
+test-race:
+	go test -race -gcflags=all=-dwarf=false -count 1 -vet=off $$(go list $(PACKAGES) | grep -Ev '$(LINKS_SERVER)')
 
 # A cache that checkouts share reports one's findings under another's paths.
 lint: export GOLANGCI_LINT_CACHE := $(TOOLS)/lint-cache

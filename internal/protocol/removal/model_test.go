@@ -171,7 +171,7 @@ func (w *world) crash() {
 		w.interrupt(p)
 	case "is paused":
 		p.paused = true
-		time.Sleep(pick(w, []time.Duration{0, 0, 2 * time.Second, time.Minute}))
+		w.sleep(pick(w, []time.Duration{0, 0, 2 * time.Second, time.Minute}))
 	}
 }
 
@@ -353,12 +353,12 @@ func (w *world) end() {
 			p.dead = true
 			w.interrupt(p)
 		}
-		time.Sleep(time.Minute)
+		w.sleep(time.Minute)
 	}
 	for _, m := range w.messages {
 		w.answer(m, errLost)
 	}
-	time.Sleep(silence)
+	w.sleep(silence)
 }
 
 // story tells what happened up to the first broken promise, less the reads that went well.

@@ -68,6 +68,8 @@ func (w *world) post(m *message) {
 // collect waits until every goroutine is blocked. Sorting what they sent makes a seed repeatable.
 func (w *world) collect() {
 	synctest.Wait()
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	slices.SortStableFunc(w.posted, func(a, b *message) int { return cmp.Compare(a.name, b.name) })
 	w.messages, w.posted = append(w.messages, w.posted...), nil
 	w.processes = slices.DeleteFunc(w.processes, func(p *process) bool { return p.done })
@@ -84,7 +86,7 @@ func (w *world) step() {
 		}
 	}
 	if len(ready) == 0 {
-		time.Sleep(3 * time.Second)
+		w.sleep(3 * time.Second)
 		return
 	}
 	m := pick(w, ready)
@@ -104,7 +106,7 @@ func (w *world) deliver(m *message) {
 	if m.arrived, m.err = m.effect(); !m.arrived {
 		w.answer(m, context.DeadlineExceeded)
 		if w.faultsOver {
-			time.Sleep(time.Second)
+			w.sleep(time.Second)
 		}
 		return
 	}
@@ -164,7 +166,9 @@ func (w *world) spawn(name string, r *run, work func(*process) error) (*process,
 	go func() {
 		err := work(p)
 		// A read that it has not waited for ends with its context.
+		w.mu.Lock()
 		p.done, p.paused, err = true, false, cmp.Or(p.ctx.Err(), err)
+		w.mu.Unlock()
 		p.cancel()
 		ended <- err
 	}()
@@ -188,4 +192,14 @@ func (w *world) log(format string, args ...any) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.trace = append(w.trace, func() string { return fmt.Sprintf(format, args...) })
+}
+
+// sleep lets simulated time pass. The race detector does not see that time orders goroutines, so the lock says it.
+func (w *world) sleep(d time.Duration) {
+	w.mu.Lock()
+	wake := time.After(d)
+	w.mu.Unlock()
+	<-wake
+	w.mu.Lock()
+	defer w.mu.Unlock()
 }

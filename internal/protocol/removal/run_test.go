@@ -217,7 +217,7 @@ func (r *run) execute(step op.Step, do activity) (op.Report, *op.Refusal) {
 			return op.Report{}, writer.Refusal(refusal)
 		}
 		// No two runs wake in the same instant, which keeps a seed repeatable.
-		time.Sleep(min(100*time.Millisecond<<attempt, 5*time.Second) + time.Duration(job.Holder.Run[0]))
+		r.world.sleep(min(100*time.Millisecond<<attempt, 5*time.Second) + time.Duration(job.Holder.Run[0]))
 	}
 	return op.Report{}, &op.Refusal{Code: codes.Failed, Message: fmt.Sprintf("%s: %v", step, err)}
 }

@@ -48,7 +48,7 @@ func TestCleanupSparesAMemberThatABackupHasBroughtBack(t *testing.T) {
 		members, r := w.members, w.start(op.Request{Cluster: "model", Host: "cp3", Reset: true})
 		w.until(t, "Cleanup")
 		w.members, w.machine("cp3").Active = members, true
-		for r.ended == "" {
+		for w.collect(); r.ended == ""; w.collect() {
 			w.step()
 		}
 		if m := w.machine("cp3"); !m.Active || m.node == nil || r.ended != string(codes.WorkLeft) {

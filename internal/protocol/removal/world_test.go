@@ -222,7 +222,7 @@ func (p *process) Survey(ctx context.Context, hosts []hostinfo.Host, watch func(
 		return views, nil
 	})
 	if slices.ContainsFunc(views, func(view raft.View) bool { return !view.Committed && !view.Refused }) {
-		time.Sleep(silence)
+		p.world.sleep(silence)
 	}
 	if p.dead {
 		return observed.Etcd{}, context.Canceled
