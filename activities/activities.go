@@ -99,6 +99,6 @@ func (a *Activities) carryOut(
 	ctx context.Context, job op.Job, step func(removal.Removal, context.Context) (op.Report, error),
 ) (op.Report, error) {
 	return a.change(ctx, job.Request, func(ctx context.Context, try *attempt) (op.Report, error) {
-		return step(try.removal(ctx, job), ctx)
+		return step(try.removal(ctx, job), try.awaitingWebhooks(ctx, job))
 	})
 }

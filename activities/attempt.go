@@ -43,6 +43,15 @@ func (try *attempt) removal(ctx context.Context, job op.Job) removal.Removal {
 	}
 }
 
+// awaitingWebhooks has the step wait for a webhook that does not answer, if the run may have evicted its server or has
+// something to put back.
+func (try *attempt) awaitingWebhooks(ctx context.Context, job op.Job) context.Context {
+	if try.step() == op.Undo || job.EvictedLivePods() && !try.last() {
+		return connect.AwaitingWebhooks(ctx)
+	}
+	return ctx
+}
+
 // writer words what leaves the step. A cluster that could not be loaded has no selector.
 func (try *attempt) writer(request op.Request) explain.Writer {
 	if try.cluster == nil {

@@ -30,13 +30,13 @@ func (a *Activities) EtcdLeave(ctx context.Context, job op.Job) (op.Report, erro
 // Undo puts back what the run changed, if the member has not left.
 func (a *Activities) Undo(ctx context.Context, job op.Job) (op.Report, error) {
 	return a.change(ctx, job.Request, func(ctx context.Context, try *attempt) (op.Report, error) {
-		return try.removal(ctx, job).Undo(ctx, try.last())
+		return try.removal(ctx, job).Undo(try.awaitingWebhooks(ctx, job), try.last())
 	})
 }
 
 // Cleanup deletes what the member left behind, wipes its host if asked, and frees the claim.
 func (a *Activities) Cleanup(ctx context.Context, job op.Job) (op.Report, error) {
 	return a.change(ctx, job.Request, func(ctx context.Context, try *attempt) (op.Report, error) {
-		return try.removal(ctx, job).Cleanup(ctx, try.last())
+		return try.removal(ctx, job).Cleanup(try.awaitingWebhooks(ctx, job), try.last())
 	})
 }

@@ -24,17 +24,14 @@ func (a *Activities) Drain(ctx context.Context, job op.Job) (op.Report, error) {
 		blocked := measure.NewDrain(activity.GetMetricsHandler(ctx), job)
 		defer blocked.Close()
 		progress, err := try.removal(ctx, job).Drain(ctx, try.resume, try.drainReporter(ctx, blocked))
-		switch {
-		case progress == nil:
+		if progress == nil {
 			return op.Report{}, err
-		case err != nil:
-			began := "cordoned and began to drain " + explain.DrainSummary(*progress)
-			return op.Report{Changes: []string{began}}, err
 		}
-		return op.Report{
-			Changes: []string{"cordoned and drained " + explain.DrainSummary(*progress)},
-			Notes:   explain.DrainLines(*progress), Drained: progress.Seen,
-		}, nil
+		report := op.Report{Changes: explain.DrainChanges(*progress, err == nil), Uncordoned: progress.CordonRejected != ""}
+		if err == nil {
+			report.Notes, report.Drained = explain.DrainNotes(*progress), progress.Seen
+		}
+		return report, err
 	})
 }
 

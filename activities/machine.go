@@ -57,6 +57,6 @@ func (a *Activities) onMachines(
 		if err != nil {
 			return op.Report{}, err
 		}
-		return step(ctx, try, machines)
+		return step(try.awaitingWebhooks(ctx, job), try, machines)
 	})
 }

@@ -39,6 +39,7 @@ const (
 	Busy              = codes.Busy
 	EndpointIsTarget  = codes.EndpointIsTarget
 	DrainBlocked      = codes.DrainBlocked
+	AdmissionDenied   = codes.AdmissionDenied
 	BackupFailed      = codes.BackupFailed
 	HasInstance       = codes.HasInstance
 	InstanceUnknown   = codes.InstanceUnknown

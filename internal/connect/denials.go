@@ -6,6 +6,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/unseat/unseat/internal/host/remote"
+	"github.com/unseat/unseat/internal/kube/admission"
 	"github.com/unseat/unseat/internal/model/reason"
 )
 
@@ -25,8 +26,19 @@ func asRefusal(err error) error {
 
 // Forbidden turns the API's denial into a refusal, so that it is not retried.
 func Forbidden(err error) error {
+	if why := denial(err); why != nil {
+		return why
+	}
+	return err
+}
+
+// denial returns nil unless the API server has refused our credentials, our rights, or a write at its admission.
+func denial(err error) *reason.Reason {
+	if facts, ok := admission.Rejection(err); ok {
+		return reason.Of(facts)
+	}
 	if apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) {
 		return reason.Of(reason.APIDenied{Error: err.Error()})
 	}
-	return err
+	return nil
 }

@@ -11,7 +11,7 @@ import (
 // Machines returns the API that has the Machines of the cluster which this client reaches.
 func (c *Cluster) Machines(own *kube.Client) (machineapi.Client, error) {
 	server := machineapi.NewServer(own.Typed, own.Dynamic())
-	machines := machineapi.Client{Management: server, Workload: server}
+	machines := machineapi.Client{Management: server, Workload: server, Explain: rejected}
 	// A context alone picks another cluster of the same file.
 	path, contextName := cmp.Or(c.inventory.ManagementKubeconfig, c.inventory.Kubeconfig), c.inventory.ManagementContext
 	if c.inventory.ManagementKubeconfig == "" && contextName == "" {

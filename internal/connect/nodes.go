@@ -6,6 +6,7 @@ import (
 
 	"github.com/unseat/unseat/internal/kube"
 	"github.com/unseat/unseat/internal/kube/drain"
+	"github.com/unseat/unseat/internal/model/claims"
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/nodedrain"
 	"github.com/unseat/unseat/internal/model/op"
@@ -13,28 +14,40 @@ import (
 	"github.com/unseat/unseat/internal/protocol"
 )
 
-// api adds the drain's part to a client.
+// api adds the drain's part to a client, and marks the writes that are rejected.
 type api struct{ *kube.Client }
 
+func (a api) ChangeClaim(ctx context.Context, change func(claims.Claim) (claims.Claim, error)) (claims.Claim, error) {
+	changed, err := a.Client.ChangeClaim(ctx, change)
+	return changed, rejected(ctx, err)
+}
+
+func (a api) Delete(ctx context.Context, object k8s.Object) (bool, error) {
+	deleted, err := a.Client.Delete(ctx, object)
+	return deleted, rejected(ctx, err)
+}
+
 func (a api) Cordon(ctx context.Context, node k8s.Object, by string, permit func() error) error {
-	return markReplaced(drain.Cordon(ctx, a.Typed, node.Name, node.UID, by, permit))
+	return rejected(ctx, markReplaced(drain.Cordon(ctx, a.Typed, node.Name, node.UID, by, permit)))
 }
 
 func (a api) Uncordon(ctx context.Context, node k8s.Object, permit func() error) (bool, error) {
-	if err := drain.BarCordons(ctx, a.Typed, node.Name); err != nil {
+	// What rejects this rejects a late cordon too. If the Node is not cordoned, no write is needed.
+	if err := drain.BarCordons(ctx, a.Typed, node.Name); err != nil && denial(err) == nil {
 		return false, err
 	}
-	return drain.Uncordon(ctx, a.Typed, node.Name, node.UID, permit)
+	changed, err := drain.Uncordon(ctx, a.Typed, node.Name, node.UID, permit)
+	return changed, rejected(ctx, err)
 }
 
 func (a api) Evict(ctx context.Context, job op.Job, eviction protocol.Eviction) (nodedrain.Progress, error) {
 	node, request := job.Plan.Node, job.Request
 	progress, err := drain.Run(ctx, a.Typed, drain.Options{
 		Node: node.Name, NodeUID: node.UID, MachineID: node.MachineID, Permit: eviction.Permit,
-		Timeout: request.DrainWait(), KubeletDead: eviction.KubeletDead,
+		Timeout: request.DrainWait(), KubeletDead: eviction.KubeletDead, Uncordoned: eviction.Uncordoned,
 		DeleteEmptydirData: request.DeleteEmptydirData, DeleteUnmanagedPods: request.DeleteUnmanagedPods,
 	}, eviction.Resume, eviction.Watch)
-	return progress, drainRefusal(job, markReplaced(err))
+	return progress, rejected(ctx, drainRefusal(job, markReplaced(err)))
 }
 
 // drainRefusal turns a blocked drain, and one that lacks consent, into reasons.
@@ -54,7 +67,7 @@ func (a api) Remainder(ctx context.Context, node k8s.Object, seen []byte) (noded
 }
 
 func (a api) ReleasePods(ctx context.Context, node k8s.Object, permit func() error) error {
-	return drain.Release(ctx, a.Typed, node.Name, node.UID, permit)
+	return rejected(ctx, drain.Release(ctx, a.Typed, node.Name, node.UID, permit))
 }
 
 func markReplaced(err error) error {

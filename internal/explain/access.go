@@ -18,6 +18,8 @@ func (w Writer) accessRefusal(facts reason.Facts) *op.Refusal {
 		return say("%s", f.Error).Then("Fix the access, then run the same command again.")
 	case reason.APIDenied:
 		return say("%s", f.Error).Then("Grant the role in deploy/rbac.yaml, or leave out the kubeconfig.")
+	case reason.AdmissionRejected:
+		return admissionRejected(f)
 	case reason.KubeconfigOfOtherCluster:
 		return say("kubeconfig %s is for another cluster: its CA did not sign the API server of %s", f.Kubeconfig, f.Host).
 			Then("Give this cluster's kubeconfig and context, or none.")

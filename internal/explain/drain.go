@@ -4,6 +4,7 @@ import (
 	"github.com/unseat/unseat/internal/model/nodedrain"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/reason"
+	"github.com/unseat/unseat/internal/plumbing/printable"
 )
 
 func (w Writer) drainRefusal(facts reason.Facts) *op.Refusal {
@@ -44,4 +45,33 @@ func consentFlags(losses nodedrain.Losses) (flags []string) {
 		flags = append(flags, "--delete-unmanaged-pods")
 	}
 	return flags
+}
+
+// DrainChanges records what a drain has changed. It has succeeded if it is over.
+func DrainChanges(p nodedrain.Progress, over bool) []string {
+	verb := "began to drain "
+	if over && p.EvictionRejected == "" {
+		verb = "drained "
+	}
+	switch {
+	case p.CordonRejected == "":
+		return []string{"cordoned and " + verb + DrainSummary(p)}
+	case p.Total > p.Waiting:
+		return []string{verb + DrainSummary(p)}
+	}
+	return nil
+}
+
+// DrainNotes says what there is to know of a drain that has succeeded.
+func DrainNotes(p nodedrain.Progress) []string {
+	var rejections []string
+	if p.CordonRejected != "" {
+		rejections = append(rejections, "its kubelet is dead, so the run went on without a cordon: "+
+			printable.Line(p.CordonRejected, longestAnswer))
+	}
+	if p.EvictionRejected != "" {
+		rejections = append(rejections, "its kubelet is dead, so its pods are left to go with the Node: "+
+			printable.Line(p.EvictionRejected, longestAnswer))
+	}
+	return append(DrainLines(p), onDrainedNode(p.Node, rejections)...)
 }

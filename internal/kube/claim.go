@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/unseat/unseat/internal/decide/claim"
+	"github.com/unseat/unseat/internal/kube/admission"
 	"github.com/unseat/unseat/internal/model/claims"
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/reason"
@@ -78,7 +79,7 @@ func DecodeClaim(text string) (claims.Claim, error) {
 }
 
 func (c *Client) writeClaim(ctx context.Context, stored *corev1.ConfigMap, changed claims.Claim) error {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, admission.WriteTimeout)
 	defer cancel()
 	text, err := json.MarshalIndent(changed, "", " ")
 	if err != nil {

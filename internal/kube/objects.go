@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/unseat/unseat/internal/host/distro"
+	"github.com/unseat/unseat/internal/kube/admission"
 	"github.com/unseat/unseat/internal/kube/paged"
 	"github.com/unseat/unseat/internal/model/claims"
 	"github.com/unseat/unseat/internal/model/k8s"
@@ -91,7 +92,7 @@ func (c *Client) Nodes(ctx context.Context) ([]k8s.Node, error) {
 // Delete deletes an object, but only if it has not changed in any way since it was read. It reports
 // false if it had, or was gone.
 func (c *Client) Delete(ctx context.Context, object k8s.Object) (bool, error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, admission.WriteTimeout)
 	defer cancel()
 	unchanged := metav1.Preconditions{UID: new(types.UID(object.UID)), ResourceVersion: &object.Version}
 	err := c.dynamic.Resource(resourceNamed(object.Kind)).Namespace(object.Namespace).

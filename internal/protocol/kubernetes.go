@@ -39,12 +39,15 @@ type ClaimStore interface {
 // ErrNodeReplaced is from a cordon or an eviction that found another Node under the pinned one's name.
 var ErrNodeReplaced = errors.New("the Node is not the pinned one")
 
+// ErrRejected is from a write that RBAC or admission has refused, and that has certainly not happened.
+var ErrRejected = errors.New("the API server has rejected the write")
+
 // Nodes cordons and drains Nodes. A permit reads the claim afresh, and its error ends the call.
 type Nodes interface {
 	// Cordon reads the Node, asks permit, and writes only if the Node is still as it was read.
 	Cordon(ctx context.Context, node k8s.Object, by string, permit func() error) error
-	// Uncordon takes our cordon back in the same way. It always changes the Node, so that no cordon
-	// on its way can land.
+	// Uncordon takes our cordon back in the same way. Unless that is rejected, it always changes the Node,
+	// so that no cordon on its way can land.
 	Uncordon(ctx context.Context, node k8s.Object, permit func() error) (bool, error)
 	// Evict evicts the pods of the job's node, and returns how far it came, also with an error.
 	Evict(ctx context.Context, job op.Job, eviction Eviction) (nodedrain.Progress, error)
@@ -54,11 +57,13 @@ type Nodes interface {
 	ReleasePods(ctx context.Context, node k8s.Object, permit func() error) error
 }
 
-// Eviction says how to evict the pods of a cordoned Node.
+// Eviction says how to evict the pods of a Node.
 type Eviction struct {
 	// KubeletDead means that nothing will stop the pods, so they are not waited for.
 	KubeletDead bool
-	Permit      func() error
+	// Uncordoned means that the cordon was rejected.
+	Uncordoned bool
+	Permit     func() error
 	// Resume is the last progress of an earlier eviction, or nil. Watch hears of each new one.
 	Resume *nodedrain.Progress
 	Watch  func(nodedrain.Progress)

@@ -12,6 +12,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/unseat/unseat/internal/kube/admission"
+	"github.com/unseat/unseat/internal/plumbing/lists"
 )
 
 // A refusal that no budget explains has no change to wait for, so it is retried on a timer.
@@ -85,7 +88,7 @@ func (s *state) decide(now time.Time) (due []*corev1.Pod, done bool, err error) 
 	if err := s.admit(now); err != nil {
 		return nil, false, err
 	}
-	if !s.node.Spec.Unschedulable {
+	if s.cordonLifted() {
 		return nil, false, errBlocked
 	}
 	var waiting []*resident
@@ -162,7 +165,7 @@ func (s *state) answered(pod *corev1.Pod, answer error, now time.Time) error {
 		return errBlocked
 	case apierrors.HasStatusCause(answer, policyv1.DisruptionBudgetCause) && sent.budget != "":
 		r.eviction = eviction{refusal: clip(answer.Error()), versions: sent.version}
-	case refused(statusOf(answer)):
+	case refused(statusOf(answer)) || s.awaitsWebhook(answer):
 		r.versions = ""
 		// A pod that has just gone gives 404 or 409, and the watch is about to say so.
 		if r.backoff > 0 || !apierrors.IsNotFound(answer) && !apierrors.IsConflict(answer) {
@@ -174,6 +177,17 @@ func (s *state) answered(pod *corev1.Pod, answer error, now time.Time) error {
 		return fmt.Errorf("evict pod %s: %w", nameOf(pod), answer)
 	}
 	return nil
+}
+
+// awaitsWebhook reports whether a webhook may yet let an eviction through. One that says no is often moving the pod
+// in its own way. One that does not answer is waited for only if the drain may have evicted its server.
+func (s *state) awaitsWebhook(answer error) bool {
+	facts, rejected := admission.Rejection(answer)
+	if !facts.WebhookDown {
+		return rejected
+	}
+	waiting := lists.Filter(s.order, func(r *resident) bool { return r.fate == leaves && !r.evicted() })
+	return !s.KubeletDead && len(waiting) < s.total
 }
 
 // refused tells a no that is about the pod, such as a webhook's or a terminating namespace's, from a

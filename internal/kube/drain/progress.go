@@ -29,7 +29,7 @@ func (s *state) progress(now time.Time) nodedrain.Progress {
 		return p
 	}
 	held := blockers{}
-	if !s.node.Spec.Unschedulable {
+	if s.cordonLifted() {
 		held.add(nodedrain.Blocker{Kind: nodedrain.Uncordoned})
 	}
 	for _, r := range s.order {

@@ -41,6 +41,8 @@ type Options struct {
 	DeleteEmptydirData, DeleteUnmanagedPods bool
 	// KubeletDead ends the drain once every eviction is accepted. Budgets still apply.
 	KubeletDead bool
+	// Uncordoned lets the drain go on without a cordon.
+	Uncordoned bool
 }
 
 // BlockedError is a drain that ran out of time, or that waiting cannot help.

@@ -99,6 +99,8 @@ func newState(options Options, resume *nodedrain.Progress, now time.Time) *state
 
 func (s *state) listed() bool { return s.nodeListed && s.podsListed }
 
+func (s *state) cordonLifted() bool { return !s.node.Spec.Unschedulable && !s.Uncordoned }
+
 func (s *state) elapsed(now time.Time) time.Duration { return s.resumed.Elapsed + now.Sub(s.began) }
 
 func (s *state) late(now time.Time) bool { return s.elapsed(now) >= s.Timeout }

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 
+	"github.com/unseat/unseat/internal/kube/admission"
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/netname"
 	"github.com/unseat/unseat/internal/model/op"
@@ -76,13 +77,16 @@ func (c Client) change(
 	if err != nil {
 		return false, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, admission.WriteTimeout)
 	defer cancel()
 	switch err := send(ctx, resource.Namespace(object.Namespace)); {
 	case apierrors.IsNotFound(err), apierrors.IsConflict(err):
 		return false, nil
 	case err != nil:
-		return false, fmt.Errorf("%s %s: %w", verb, object, err)
+		if err = fmt.Errorf("%s %s: %w", verb, object, err); c.Explain != nil {
+			err = c.Explain(ctx, err)
+		}
+		return false, err
 	}
 	return true, nil
 }

@@ -43,6 +43,9 @@ func NewServer(typed kubernetes.Interface, untyped dynamic.Interface) *Server {
 
 // Client joins the cluster that has the Machines and the one that has their Nodes. They may be one.
 type Client struct {
+	// Explain, if given, is applied to the error of each change.
+	Explain func(context.Context, error) error
+
 	Management, Workload *Server
 	// Name names the management cluster, if it is another.
 	Name string

@@ -40,6 +40,7 @@ const (
 	Busy              Code = "Busy"
 	EndpointIsTarget  Code = "EndpointIsTarget"
 	DrainBlocked      Code = "DrainBlocked"
+	AdmissionDenied   Code = "AdmissionDenied"
 	BackupFailed      Code = "BackupFailed"
 	HasInstance       Code = "HasInstance"
 	InstanceUnknown   Code = "InstanceUnknown"

@@ -17,6 +17,9 @@ type Progress struct {
 	Done        bool `json:"done,omitempty"`
 	NodeGone    bool `json:"nodeGone,omitempty"`
 	KubeletDead bool `json:"kubeletDead,omitempty"`
+	// CordonRejected and EvictionRejected are the API server's answers that the drain of a dead kubelet went past.
+	CordonRejected   string `json:"cordonRejected,omitempty"`
+	EvictionRejected string `json:"evictionRejected,omitempty"`
 
 	Blockers  List[Blocker]  `json:"blockers,omitzero"`
 	Returning List[Returner] `json:"returning,omitzero"`

@@ -23,6 +23,8 @@ type Done struct {
 	Backup *BackupFile `json:"backup,omitempty"`
 	// Drained is the Seen of the drain's last progress.
 	Drained []byte `json:"drained,omitempty"`
+	// Uncordoned means that the drain went on without a cordon.
+	Uncordoned bool `json:"uncordoned,omitempty"`
 	// Changed lists the steps that have reported a change.
 	Changed []Step `json:"changed,omitempty"`
 }
@@ -31,7 +33,7 @@ type Done struct {
 func (d Done) With(step Step, report Report) Done {
 	d.Epoch, d.Backup = cmp.Or(report.Epoch, d.Epoch), cmp.Or(report.Backup, d.Backup)
 	if step == Drain {
-		d.Drained = report.Drained
+		d.Drained, d.Uncordoned = report.Drained, report.Uncordoned
 	}
 	if len(report.Changes) > 0 && !d.HasChanged(step) {
 		d.Changed = append(slices.Clone(d.Changed), step)
@@ -42,16 +44,22 @@ func (d Done) With(step Step, report Report) Done {
 // HasChanged reports whether a step has changed anything.
 func (d Done) HasChanged(step Step) bool { return slices.Contains(d.Changed, step) }
 
+// EvictedLivePods reports whether the drain may have taken away something that served the cluster, such as a webhook.
+func (j Job) EvictedLivePods() bool {
+	return j.HasChanged(Drain) && !j.Plan.KubeletDead && j.Plan.Drain != nil && j.Plan.Drain.Evict > 0
+}
+
 // Report is the result of a step that changes something.
 type Report struct {
 	// Changes has a line for each thing that is different now.
 	Changes []string `json:"changes,omitempty"`
 	Notes   []string `json:"notes,omitempty"`
 
-	// Epoch, Backup and Drained are as in [Done].
-	Epoch   int64       `json:"epoch,omitempty"`
-	Backup  *BackupFile `json:"backup,omitempty"`
-	Drained []byte      `json:"drained,omitempty"`
+	// Epoch, Backup, Drained and Uncordoned are as in [Done].
+	Epoch      int64       `json:"epoch,omitempty"`
+	Backup     *BackupFile `json:"backup,omitempty"`
+	Drained    []byte      `json:"drained,omitempty"`
+	Uncordoned bool        `json:"uncordoned,omitempty"`
 	// BackupDropped means that Undo has deleted the round's backup.
 	BackupDropped bool `json:"backupDropped,omitempty"`
 	// Membership is from a quorum read after the leave.

@@ -19,27 +19,42 @@ import (
 func (r Removal) Drain(
 	ctx context.Context, resume *nodedrain.Progress, watch func(nodedrain.Progress),
 ) (*nodedrain.Progress, error) {
-	api, dead, err := r.cordon(ctx)
-	if err != nil {
-		return nil, r.ifReplaced(err)
+	api, dead, cordonErr := r.cordon(ctx)
+	// A dead kubelet starts no pod and has none to stop, so neither a cordon nor an eviction is worth a dead voter.
+	passable := func(err error) bool { return err == nil || dead && errors.Is(err, protocol.ErrRejected) }
+	if !passable(cordonErr) {
+		return nil, r.ifReplaced(cordonErr)
 	}
-	eviction := protocol.Eviction{KubeletDead: dead, Permit: r.permit(ctx, api, claim.Check), Resume: resume}
+	eviction := protocol.Eviction{
+		KubeletDead: dead, Uncordoned: cordonErr != nil, Permit: r.permit(ctx, api, claim.Check), Resume: resume,
+	}
 	eviction.Watch = func(progress nodedrain.Progress) {
 		eviction.Resume = &progress
 		watch(progress)
 	}
 	reached, err := api.Evict(ctx, r.Job, eviction)
-	if err == nil && dead {
-		// A kubelet that has come back meanwhile gets the time to stop its pods.
+	if dead && passable(err) {
+		reached.EvictionRejected = textOf(err)
+		// A kubelet that has come back meanwhile needs the cordon, and gets the time to stop its pods.
 		if eviction.KubeletDead, err = r.kubeletStillDead(ctx, api); err == nil && !eviction.KubeletDead {
-			reached, err = api.Evict(ctx, r.Job, eviction)
+			if err = cordonErr; err == nil {
+				reached, err = api.Evict(ctx, r.Job, eviction)
+			}
 		}
 	}
+	reached.CordonRejected = textOf(cordonErr)
 	// An attempt that was killed may have evicted pods since its last heartbeat, which no retry sees.
 	if r.Retry && r.Plan.Drain != nil {
 		reached.Total = max(reached.Total, r.Plan.Drain.Evict)
 	}
 	return &reached, r.ifReplaced(err)
+}
+
+func textOf(err error) string {
+	if err == nil {
+		return ""
+	}
+	return err.Error()
 }
 
 // ifReplaced refuses if a cordon or an eviction has found another Node than the pinned one.

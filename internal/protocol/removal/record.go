@@ -57,7 +57,7 @@ func (r Removal) withRestoration(changes []string) []string {
 	if host := r.Plan.Host; host != nil && r.stopped() {
 		changes = english.AppendNew(serviceChanges(*host, "enabled", "started"), changes)
 	}
-	if node := r.Plan.Node; node != nil && !node.Cordoned && r.HasChanged(op.Drain) {
+	if node := r.Plan.Node; node != nil && !node.Cordoned && r.HasChanged(op.Drain) && !r.Uncordoned {
 		changes = english.AppendNew(changes, []string{uncordoned(node.Object)})
 	}
 	return changes

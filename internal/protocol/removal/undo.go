@@ -49,6 +49,9 @@ func (r Removal) Undo(ctx context.Context, lastAttempt bool) (op.Report, error) 
 		return current, err
 	})
 	hold := claim.Own(held, r.Holder)
+	if errors.Is(err, protocol.ErrRejected) && report.Standing == op.Undone && hold == nil {
+		err = nil // the job never had the claim, and what rejects this write rejects a late Claim too
+	}
 	switch {
 	case err != nil:
 		return report, err
