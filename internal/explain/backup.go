@@ -19,7 +19,7 @@ func (w Writer) backupRefusal(facts reason.Facts) *op.Refusal {
 		return say("the claim has format %d, and this unseat knows format %d", f.Format, f.Known).Then("Upgrade unseat.")
 	case reason.StoredClaimInvalid:
 		return say("%s is not a claim: %s", f.ConfigMap, f.Error).
-			Then("Make sure that no removal runs, then delete that ConfigMap.")
+			Then("Make sure that no removal runs, delete that ConfigMap, and run the same command again.")
 	}
 	return nil
 }

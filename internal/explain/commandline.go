@@ -8,7 +8,6 @@ import (
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/raft"
 	"github.com/unseat/unseat/internal/plumbing/english"
-	"github.com/unseat/unseat/internal/plumbing/shellword"
 )
 
 // flags has the command line's flag for each option of a request, by the option's name in JSON.
@@ -77,12 +76,7 @@ func (w Writer) commandLine(verb string, arguments, flags []string) string {
 	if slices.ContainsFunc(arguments, func(argument string) bool { return strings.HasPrefix(argument, "-") }) {
 		words = slices.Concat(flags, []string{"--"}, arguments)
 	}
-	line := "unseat " + verb
-	for _, word := range words {
-		if word != "" {
-			line += " " + shellword.Quote(word)
-		}
-	}
+	line := "unseat " + verb + shellWords(words)
 	w.suggest(line)
 	return line
 }

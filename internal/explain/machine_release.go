@@ -30,7 +30,8 @@ func (w Writer) machineReleaseRefusal(facts reason.Facts) *op.Refusal {
 			Because(instanceLines(f.State)...).Then("%s", w.providerRepair(f.State))
 	case reason.MachineHeld:
 		return say("Machine %s %s, but %s", f.Machine, instanceWords[k8s.InstanceNever], machineHold(f)).
-			Then("That is not for unseat to drop. Have its owner let go. To see the Machine:\n%s",
+			Then("That is not for unseat to drop. Have its owner let go, then run the same command again. "+
+				"To see the Machine:\n%s",
 				onMachine("describe", f.Machine))
 	case reason.ReleaseNeedsConsent:
 		return w.releaseNeedsConsent(f)

@@ -17,7 +17,8 @@ func (w Writer) quorumRefusal(facts reason.Facts) *op.Refusal {
 	case reason.OnlyVoter:
 		return say("member %s is the cluster's only voter", f.Member).
 			Because("it holds the only copy of the cluster's state").
-			Then("Join another controller first. To discard the cluster, use the distribution's own reset.")
+			Then("Join another controller, then run the same command again. " +
+				"To discard the cluster, use the distribution's own reset.")
 	case reason.OwnVoteNeeded:
 		return say("the removal of member %s needs that member's own vote, and it has not proved healthy", f.Member).
 			Because(MemberHealth(f.Member, f.Condition)).Because(f.Unreached...).
@@ -98,8 +99,8 @@ func noQuorumRead(f reason.NoQuorumRead) *op.Refusal {
 		return refusal.Then("Check that the controllers can be reached and that their %s runs, "+
 			"then run the same command again.", f.Store)
 	}
-	return refusal.Then("Bring a majority of the voters back. If they are lost for good, "+
-		"restore %s from a backup with your distribution's disaster recovery.", f.Store)
+	return refusal.Then("Bring a majority of the voters back, then run the same command again. "+
+		"If they are lost for good, restore %s from a backup with your distribution's disaster recovery.", f.Store)
 }
 
 // MemberHealth words a member's health, with the reason.

@@ -25,7 +25,8 @@ func (w Writer) starterRefusal(facts reason.Facts) *op.Refusal {
 			Then("See what it is, and end it with Temporal's own tools.")
 	case reason.QueueUnpolled:
 		return say("no worker polls task queue %q in namespace %q", f.TaskQueue, f.Namespace).
-			Then("Start unseat-worker on that queue, or name another with --task-queue.")
+			Then("Start unseat-worker on that queue, then run the same command again. " +
+				"Or name another queue with --task-queue.")
 	case reason.PingUnanswered:
 		return say("no unseat worker polls task queue %q in namespace %q", f.TaskQueue, f.Namespace).
 			Because(f.Error).Then("Start unseat-worker on that queue, or name another.")

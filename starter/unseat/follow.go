@@ -100,6 +100,7 @@ func (a *app) unfollowed(run starter.Run, cause error) op.Result {
 }
 
 func (a *app) conclude(result op.Result) error {
+	result = a.route().Result(result)
 	text := func(style report.Style) string { return report.Result(style, result) }
 	return conclusion[op.Result]{result, text, result.Refusal, result.State}.to(a.console)
 }

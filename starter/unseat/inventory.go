@@ -95,18 +95,25 @@ func (a *app) selector() []string {
 	for _, config := range f.configs {
 		words = append(words, "-c", config)
 	}
-	for _, flag := range [][]string{
+	return slices.Concat(words, given([][]string{
 		{"--kubeconfig", f.kubeconfig}, {"--context", f.context},
 		{"--backup-dir", f.backupDir}, {"--state-dir", f.stateDir},
 		{"--management-kubeconfig", f.managementKubeconfig}, {"--management-context", f.managementContext},
-		{"--cluster", f.cluster}, {"--address", f.address}, {"--namespace", f.namespace},
-		{"--profile", f.profile}, {"--task-queue", f.taskQueue},
-	} {
-		if flag[1] != "" {
-			words = append(words, flag...)
-		}
-	}
-	return words
+		{"--cluster", f.cluster},
+	}), a.route().Flags, given([][]string{{"--task-queue", f.taskQueue}}))
+}
+
+// route returns how this command line reaches a fleet.
+func (a *app) route() explain.Route {
+	f := a.flags
+	return explain.Route{Cluster: cmp.Or(f.cluster, a.cluster), Flags: given([][]string{
+		{"--address", f.address}, {"--namespace", f.namespace}, {"--profile", f.profile},
+	})}
+}
+
+// given returns the words of those flags that have a value.
+func given(flags [][]string) []string {
+	return slices.Concat(slices.DeleteFunc(flags, func(flag []string) bool { return flag[1] == "" })...)
 }
 
 // site is a cluster that this process reaches by itself.

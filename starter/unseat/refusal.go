@@ -23,7 +23,7 @@ func (a *app) refuse(facts reason.Facts) *op.Refusal { return a.writer().Refusal
 // refusalOf words a command's error. One that comes from a run has its words already.
 func (a *app) refusalOf(err error) *op.Refusal {
 	if refusal := a.writer().RefusalIn(err); refusal != nil {
-		return refusal
+		return a.route().Refusal(refusal)
 	}
 	return a.refuse(reason.CommandFailed{Error: err.Error()})
 }

@@ -123,12 +123,12 @@ func (r *rig) awaitOthers(but ...string) {
 }
 
 // rejoinAll gives each host that was removed a new member.
-func (r *rig) rejoinAll() {
-	r.t.Helper()
-	for _, host := range r.Hosts() {
-		if !slices.Contains(r.members(), r.id(host.Name())) {
-			_, err := r.Join(host.Spec())
-			r.must(err)
+func (s scene) rejoinAll() {
+	s.t.Helper()
+	for _, host := range s.Hosts() {
+		if !slices.Contains(s.members(), s.id(host.Name())) {
+			_, err := s.Join(host.Spec())
+			s.must(err)
 		}
 	}
 }

@@ -21,9 +21,14 @@ import (
 // wait returns how a run with -o json ends.
 func (p *process) wait() ending {
 	p.t.Helper()
+	return p.waitFor(2 * lab.Patience)
+}
+
+func (p *process) waitFor(longest time.Duration) ending {
+	p.t.Helper()
 	select {
 	case <-p.done:
-	case <-time.After(2 * lab.Patience):
+	case <-time.After(longest):
 		p.t.Fatalf("%v hangs:\n%s", p.cmd.Args, &p.stderr)
 	}
 	e := ending{t: p.t, status: p.cmd.ProcessState.ExitCode(), stdout: p.stdout.String()}
