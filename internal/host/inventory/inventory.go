@@ -3,7 +3,10 @@
 // It looks only at the fields that it needs, and runs and dials nothing.
 package inventory
 
-import "github.com/unseat/unseat/internal/host/remote"
+import (
+	"github.com/unseat/unseat/internal/host/remote"
+	"github.com/unseat/unseat/internal/model/hostinfo"
+)
 
 // Role is what a host does in its cluster. The empty role is unknown: the host may be a controller.
 type Role string
@@ -48,6 +51,7 @@ type Inventory struct {
 	Hosts []Host
 	// ExternalAddress is the address at which the cluster's API is published, if the file has one.
 	ExternalAddress string
+	Installer       hostinfo.Installer
 
 	// These come from the optional top-level unseat key. The paths are absolute.
 	Policy     Policy

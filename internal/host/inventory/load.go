@@ -161,6 +161,7 @@ func (l *loader) readDocument(document node) {
 		l.readCluster(document)
 	case kind == "clusterconfig" && group == "k0s.k0sproject.io":
 		l.ExternalAddress = cmp.Or(document.get("spec", "api", "externalAddress").text(), l.ExternalAddress)
+		l.readSANs(document)
 	case kind == "":
 		rejectStrayRules(document)
 		l.readHosts(document.get("hosts"), origin{})
@@ -181,6 +182,7 @@ func (l *loader) readCluster(document node) {
 	l.ExternalAddress = cmp.Or(l.ExternalAddress,
 		spec.get("k0s", "config", "spec", "api", "externalAddress").text(),
 		spec.get("apiServer", "externalAddress").text())
+	l.readInstaller(document)
 	dataDir := spec.get("k8sProviderSpecs", "dataDir")
 	l.readHosts(spec.get("hosts"), origin{k0sctl: true, dataDir: hostDir(dataDir, dataDir.text())})
 }

@@ -36,7 +36,9 @@ func inFolder(t testing.TB, files map[string]string) string {
 func loadText(text string) (*Inventory, error) { return Load([]string{"-"}, strings.NewReader(text)) }
 
 // This machine's /etc/ssh/ssh_config shows in Settings.
-var ignoreSettings = cmpopts.IgnoreFields(remote.Endpoint{}, "Settings")
+var ignoreSettings = cmp.Options{
+	cmpopts.IgnoreFields(remote.Endpoint{}, "Settings"), cmpopts.IgnoreFields(Inventory{}, "Installer"),
+}
 
 const clean = `apiVersion: k0sctl.k0sproject.io/v1beta1
 kind: Cluster
@@ -227,7 +229,7 @@ unseat: {requireApproval: false, forbid: [--no-backup, Reset], backupDir: ~/back
 		Context:    "prod",
 		BackupDir:  dir + "/backups",
 	}
-	others := cmpopts.IgnoreFields(Inventory{}, "Name", "Files", "Hosts", "ExternalAddress")
+	others := cmpopts.IgnoreFields(Inventory{}, "Name", "Files", "Hosts", "ExternalAddress", "Installer")
 	if diff := cmp.Diff(want, got, others); diff != "" {
 		t.Error(diff)
 	}
