@@ -82,6 +82,7 @@ chaos: namespaces build lab-tools
 BENCH ?= .
 BENCHTIME ?= 3x
 bench: namespaces build tools $(TOOLS)/bin/temporal
+	UNSEAT_TEST_RELEASE=$(abspath $(BASELINE)) \
 	go test -tags lab,tools -run '^$$' -bench '$(BENCH)' -benchtime $(BENCHTIME) -timeout 2h ./internal/testing/e2e
 
 record: namespaces build lab-tools

@@ -5,7 +5,6 @@ package e2e
 import (
 	"fmt"
 	"os"
-	"slices"
 	"syscall"
 	"testing"
 	"time"
@@ -120,9 +119,8 @@ func (n bench) each(name string, measure func(bench) time.Duration) {
 		for b.Loop() {
 			times = append(times, measure(bench{scene{n.Lab, b}, n.roundTrip}))
 		}
-		slices.Sort(times)
 		b.ReportMetric(0, "ns/op")
-		b.ReportMetric(times[len(times)/2].Seconds(), "s")
+		b.ReportMetric(median(times).Seconds(), "s")
 	})
 }
 
