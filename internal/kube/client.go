@@ -38,6 +38,9 @@ type Dialer func(ctx context.Context, address string) (net.Conn, error)
 
 // LoadConfig reads the operator's own kubeconfig.
 func LoadConfig(path, contextName string) (*rest.Config, error) {
+	if err := checkSize(path); err != nil {
+		return nil, fmt.Errorf("kubeconfig %s: %w", path, err)
+	}
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath = path
 	overrides := &clientcmd.ConfigOverrides{CurrentContext: contextName}

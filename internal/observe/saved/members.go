@@ -29,6 +29,9 @@ func membershipOf(list map[string]any) (raft.Membership, error) {
 			Name: textOf(field(fields, "name")), Learner: isTrue(field(fields, "isLearner")),
 			PeerURLs: textsOf(field(fields, "peerURLs")), ClientURLs: textsOf(field(fields, "clientURLs")),
 		}
+		if tooLong(slices.Concat(members[i].PeerURLs, members[i].ClientURLs, []string{members[i].Name})) {
+			return raft.Membership{}, fmt.Errorf("entry %d of its member list has a name or URLs of over %d bytes", i+1, maxName)
+		}
 		if written = append(written, field(fields, "ID")); written[i] == nil || len(members[i].PeerAddresses()) == 0 {
 			return raft.Membership{}, fmt.Errorf("entry %d of its member list lacks an ID or a peer URL", i+1)
 		}
@@ -53,6 +56,9 @@ func membershipOf(list map[string]any) (raft.Membership, error) {
 	return raft.NewMembership(clusterID, members), nil
 }
 
+// tooLong reports whether texts would not fit one cell of a table.
+func tooLong(texts []string) bool { return len(strings.Join(texts, " ")) > maxName }
+
 func textsOf(value any) []string {
 	items, isList := value.([]any)
 	if !isList {
@@ -73,8 +79,8 @@ const hexDigits = 16
 // the gRPC gateway writes decimal as strings, which are too long for hex.
 func readIDs(written []any) ([]raft.ID, error) {
 	isString := func(id any) bool { _, ok := id.(string); return ok }
-	tooLong := func(id any) bool { return len(strings.TrimPrefix(strings.ToLower(textOf(id)), "0x")) > hexDigits }
-	hex := slices.ContainsFunc(written, isString) && !slices.ContainsFunc(written, tooLong)
+	overlong := func(id any) bool { return len(strings.TrimPrefix(strings.ToLower(textOf(id)), "0x")) > hexDigits }
+	hex := slices.ContainsFunc(written, isString) && !slices.ContainsFunc(written, overlong)
 
 	ids := make([]raft.ID, len(written))
 	var rounded int

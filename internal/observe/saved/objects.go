@@ -61,6 +61,9 @@ func (s *objectSet) addObject(object unstructured.Unstructured) error {
 	if object.GetName() == "" {
 		return fmt.Errorf("it holds a %s without metadata.name", object.GetKind())
 	}
+	if tooLong([]string{object.GetNamespace(), object.GetName()}) {
+		return fmt.Errorf("it holds a %s with a name of over %d bytes", object.GetKind(), maxName)
+	}
 	name := k8s.Object{Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName()}.String()
 	if id, _, _ := unstructured.NestedString(object.Object, "status", "memberID"); id != "" {
 		if _, err := raft.ParseID(id); err != nil {

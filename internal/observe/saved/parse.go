@@ -15,11 +15,11 @@ import (
 
 // parse returns a file's documents as maps, lists, strings, bools and json.Numbers. A number keeps its
 // digits: as a float64, a member ID would be another member's.
-func parse(text []byte) ([]any, error) {
+func parse(text []byte, budget *budget) ([]any, error) {
 	if documents, err := parseJSON(text); err == nil {
 		return documents, nil
 	}
-	return parseYAML(text)
+	return parseYAML(text, budget)
 }
 
 // parseJSON takes one value after another, as >> leaves them.
@@ -37,8 +37,8 @@ func parseJSON(text []byte) (documents []any, err error) {
 	}
 }
 
-func parseYAML(text []byte) (documents []any, err error) {
-	decoder, budget := yaml.NewDecoder(bytes.NewReader(text)), budget(2*maxEntries)
+func parseYAML(text []byte, budget *budget) (documents []any, err error) {
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	for {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
@@ -74,13 +74,14 @@ func appended(root *yaml.Node) []*yaml.Node {
 	return parts
 }
 
-// budget is how many more nodes may be visited. Aliases could make that billions.
-type budget int
+// budget is how many more nodes, and bytes of their text, may be visited. Aliases could make either billions.
+type budget struct{ nodes, bytes int }
 
 func (b *budget) value(node *yaml.Node, depth int) (any, error) {
-	if *b--; *b < 0 || depth > maxDepth {
-		return nil, fmt.Errorf("line %d: past the limit of %d levels or %d entries, with aliases expanded",
-			node.Line, maxDepth, maxEntries)
+	b.nodes, b.bytes = b.nodes-1, b.bytes-len(node.Value)
+	if b.nodes < 0 || b.bytes < 0 || depth > maxDepth {
+		return nil, fmt.Errorf("line %d: past the limit of %d levels, %d entries or %d MiB, with aliases expanded",
+			node.Line, maxDepth, maxEntries, maxBytes>>20)
 	}
 	switch node.Kind {
 	case yaml.AliasNode:
@@ -110,6 +111,7 @@ func (b *budget) mapping(node *yaml.Node, depth int) (any, error) {
 	fields := map[string]any{}
 	for pair := range slices.Chunk(node.Content, 2) {
 		key := pair[0]
+		b.bytes -= len(key.Value)
 		if _, twice := fields[key.Value]; twice {
 			return nil, fmt.Errorf("line %d: the key %.60q is given twice", key.Line, key.Value)
 		}

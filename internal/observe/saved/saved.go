@@ -25,13 +25,15 @@ const (
 	maxEntries = 500_000
 	maxDepth   = 100
 	maxMembers = 100
+	// maxName bounds a name, an address or a URL, each of which widens every row of a table.
+	maxName = 512
 )
 
 const accepted = "expected the output of `etcdctl member list -w json` or of `kubectl get etcdmembers,nodes -o yaml`"
 
 // Load reads files, with "-" for stdin, into one snapshot. An error gives the file and the cause.
 func Load(files []string, stdin io.Reader) (observed.Snapshot, error) {
-	var l loader
+	l := loader{budget: budget{nodes: 2 * maxEntries, bytes: maxBytes}}
 	for _, file := range files {
 		if err := l.read(file, stdin); err != nil {
 			if unopened, ok := errors.AsType[*fs.PathError](err); ok {
@@ -53,6 +55,7 @@ func Load(files []string, stdin io.Reader) (observed.Snapshot, error) {
 type loader struct {
 	file           string
 	bytes, entries int
+	budget         budget
 
 	membership raft.Membership
 	listedIn   string // the file of the member list
@@ -80,7 +83,10 @@ func (l *loader) read(file string, input io.Reader) error {
 		return fmt.Errorf("past the limit of %d MiB or %d keys and list entries; save only the control plane's Nodes",
 			maxBytes>>20, maxEntries)
 	}
-	documents, err := parse(text)
+	if err := textfile.CheckDirectives(text); err != nil {
+		return err
+	}
+	documents, err := parse(text, &l.budget)
 	if err != nil {
 		return fmt.Errorf("%w; %s", err, accepted)
 	}
