@@ -29,6 +29,8 @@ type DirectoryOptions struct {
 	TaskQueue string
 	// IdleTimeout is how long an unused SSH connection stays open. The default is 5 minutes.
 	IdleTimeout time.Duration
+	// SudoPasswordFile holds the password for sudo, for each cluster whose inventory names no file of its own.
+	SudoPasswordFile string
 }
 
 // Directory is a folder in which NAME.yaml is the inventory of cluster NAME, and the connections
@@ -37,6 +39,7 @@ type Directory struct {
 	path      string
 	taskQueue string
 	clients   *connect.Clients
+	sudoFile  string
 }
 
 // mostNamed bounds how many clusters a refusal lists.
@@ -53,9 +56,14 @@ func OpenDirectory(path string, options DirectoryOptions) (*Directory, error) {
 		return nil, err
 	}
 	logger := cmp.Or(options.Logger, zap.NewNop())
-	d.clients = connect.NewClients(remote.NewPool(remote.Options{
-		Logger: logger, IdleTimeout: options.IdleTimeout,
-	}), logger)
+	pool := remote.NewPool(remote.Options{Logger: logger, IdleTimeout: options.IdleTimeout})
+	if d.sudoFile = options.SudoPasswordFile; d.sudoFile != "" {
+		if err := pool.CheckPasswordFile(d.sudoFile); err != nil {
+			pool.Close()
+			return nil, fmt.Errorf("no password for sudo can be read from %w", err)
+		}
+	}
+	d.clients = connect.NewClients(pool, logger)
 	return d, nil
 }
 
@@ -87,6 +95,7 @@ func (d *Directory) Find(name string) (*Cluster, error) {
 	if err != nil {
 		return nil, refuse(reason.WorkerInventoryBad{Cluster: name, Error: err.Error()})
 	}
+	inv.UseSudoPassword(cmp.Or(inv.SudoPasswordFile, d.sudoFile))
 	selector := []string{"--cluster", name}
 	if d.taskQueue != workflows.TaskQueue {
 		selector = append(selector, "--task-queue", d.taskQueue)

@@ -14,13 +14,14 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/unseat/unseat/internal/kube"
+	"github.com/unseat/unseat/internal/model/certs"
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/reason"
 	"github.com/unseat/unseat/internal/protocol"
 )
 
 const (
-	// apiTimeout is how long the API servers have for their first answer.
+	// apiTimeout is how long an API server has for its first answer, once we are logged in to its host.
 	apiTimeout = 5 * time.Second
 	// headStart is how long the first API server is asked alone.
 	headStart = 250 * time.Millisecond
@@ -43,8 +44,7 @@ func (c *Cluster) Kube(ctx context.Context, hosts []hostinfo.Host) (*kube.Client
 		return nil, err
 	}
 	// The losers are left to finish: cancelling them would tear down their connections.
-	asking, cancel := context.WithTimeout(context.WithoutCancel(ctx), apiTimeout)
-	time.AfterFunc(apiTimeout, cancel)
+	asking := context.WithoutCancel(ctx)
 	type answer struct {
 		client *kube.Client
 		err    error
@@ -65,6 +65,7 @@ func (c *Cluster) Kube(ctx context.Context, hosts []hostinfo.Host) (*kube.Client
 
 	var problems []string
 	var refusal error
+	var lapsed reason.CertificatesLapsed
 	anyServer := false
 	for range hosts {
 		select {
@@ -75,11 +76,17 @@ func (c *Cluster) Kube(ctx context.Context, hosts []hostinfo.Host) (*kube.Client
 				return a.client, nil
 			}
 			askRest()
-			if _, final := errors.AsType[*reason.Reason](a.err); final {
-				refusal = a.err
+			if why, final := errors.AsType[*reason.Reason](a.err); final {
+				own, _ := why.Facts.(reason.CertificatesLapsed)
+				refusal, lapsed.Lapses = a.err, append(lapsed.Lapses, own.Lapses...)
 			}
 			problems, anyServer = append(problems, a.err.Error()), anyServer || !errors.Is(a.err, errNoAPIServer)
 		}
+	}
+	if len(lapsed.Lapses) > 0 {
+		slices.SortFunc(lapsed.Lapses, func(a, b certs.Lapse) int { return cmp.Compare(a.Host+a.Use, b.Host+b.Use) })
+		lapsed.Lapses = slices.Compact(lapsed.Lapses)
+		return nil, reason.Of(lapsed)
 	}
 	if refusal != nil {
 		return nil, refusal
@@ -99,7 +106,12 @@ func (c *Cluster) askAPI(ctx context.Context, host hostinfo.Host, own *rest.Conf
 	}
 	client, err := l.apiClient(c.inventory.Kubeconfig+"\x00"+c.inventory.Context, own)
 	if err == nil {
-		_, err = client.Claim(ctx)
+		asking, cancel := context.WithTimeout(ctx, apiTimeout+l.conn.Lag())
+		defer cancel()
+		_, err = client.Claim(asking)
+		if lapses := c.apiLapses(ctx, l, host, client, err); len(lapses) > 0 {
+			return nil, reason.Of(reason.CertificatesLapsed{Lapses: lapses})
+		}
 	}
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted && own != nil {
 		return nil, reason.Of(reason.KubeconfigOfOtherCluster{Kubeconfig: c.inventory.Kubeconfig, Host: host.String()})
@@ -115,6 +127,9 @@ func (c *Cluster) DirectKube() (*kube.Client, error) {
 	config, err := c.ownConfig()
 	if err != nil || config == nil {
 		return nil, err
+	}
+	if lapses := c.ownLapses(config); len(lapses) > 0 && !lapses[0].Early {
+		return nil, reason.Of(reason.CertificatesLapsed{Lapses: lapses})
 	}
 	return kube.New(config)
 }

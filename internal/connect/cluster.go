@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"net"
 	"strconv"
+	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/unseat/unseat/internal/decide/plan"
 	"github.com/unseat/unseat/internal/host/distro"
@@ -22,7 +24,9 @@ type Cluster struct {
 	name      string
 	inventory *inventory.Inventory
 	selector  []string
-	ahead     atomic.Pointer[earlyReads]
+	// used holds each *remote.Conn that a host has been reached by.
+	used  sync.Map
+	ahead atomic.Pointer[earlyReads]
 }
 
 // Cluster returns the cluster of an inventory. The selector is the flags that name it on a command line.
@@ -121,7 +125,26 @@ func (c *Cluster) link(ctx context.Context, host hostinfo.Host) (*link, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.clients.link(ctx, endpoint)
+	l, err := c.clients.link(ctx, endpoint)
+	if err == nil {
+		c.used.Store(l.conn, true)
+	}
+	return l, err
+}
+
+// Allow stretches a time limit by the lag of the slowest host so far.
+func (c *Cluster) Allow(limit time.Duration) time.Duration {
+	var lag time.Duration
+	for conn := range c.used.Range {
+		lag = max(lag, conn.(*remote.Conn).Lag())
+	}
+	return limit + lag
+}
+
+// Stirs reports whether a host that has yet to give its facts has shown life since then.
+func (c *Cluster) Stirs(host hostinfo.Host, then time.Time) bool {
+	endpoint, err := c.endpoint(host)
+	return err == nil && c.clients.pool.Stirs(endpoint, then)
 }
 
 // controller returns the link to a controller, with its credentials at hand.

@@ -109,7 +109,7 @@ func (l *link) etcdClient() (member, error) {
 		client, err := etcd.New(etcd.Config{
 			Address: own.Address, HTTPAddress: own.HTTPAddress, Heartbeat: own.Heartbeat, Election: own.Election,
 			CA: []byte(secrets.EtcdCA), Cert: []byte(secrets.EtcdCert), Key: []byte(secrets.EtcdKey),
-			Dial: l.conn.Dial,
+			Dial: l.conn.Dial, Lag: l.conn.Lag, Lapses: l.etcdLapses,
 		})
 		if err != nil {
 			return nil, err

@@ -7,11 +7,14 @@ import (
 	"sync"
 	"time"
 
+	"github.com/unseat/unseat/internal/decide/identify"
 	"github.com/unseat/unseat/internal/decide/plan"
 	"github.com/unseat/unseat/internal/decide/quorum"
+	"github.com/unseat/unseat/internal/model/certs"
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/observed"
 	"github.com/unseat/unseat/internal/model/raft"
+	"github.com/unseat/unseat/internal/plumbing/background"
 	"github.com/unseat/unseat/internal/store/backup"
 )
 
@@ -38,7 +41,12 @@ func (c *Cluster) Probe(
 	ctx context.Context, hosts []hostinfo.Host, probe raft.Probe, watch func(raft.ID) bool,
 ) observed.Etcd {
 	views := c.views(ctx, hosts, probe)
-	if !quorum.Settled(views) {
+	stays := func(view raft.View) bool {
+		return !slices.ContainsFunc(hosts, func(host hostinfo.Host) bool {
+			return host.Key == view.Host && (identify.Lists(host, probe.Target) || host.Names().Has(probe.Target))
+		})
+	}
+	if !quorum.Settled(views) || quorum.WorthAskingAgain(views, stays) {
 		views = c.views(ctx, hosts, probe)
 	}
 	etcd := quorum.Assess(hosts, views)
@@ -71,13 +79,30 @@ func (c *Cluster) views(ctx context.Context, hosts []hostinfo.Host, probe raft.P
 
 func (c *Cluster) view(ctx context.Context, host hostinfo.Host, probe raft.Probe) (view raft.View) {
 	if plan.HasMember(host) {
-		if client, err := c.etcd(ctx, host); err != nil {
-			view.Problem = err.Error()
-		} else {
-			view = client.Probe(ctx, probe)
+		view = c.probe(ctx, host, probe)
+	}
+	view.Host, view.Lapses = host.Key, on(host, view.Lapses)
+	return view
+}
+
+func (c *Cluster) probe(ctx context.Context, host hostinfo.Host, probe raft.Probe) raft.View {
+	l, err := c.controller(ctx, host)
+	if err != nil {
+		return raft.View{Problem: err.Error()}
+	}
+	client, err := l.etcdClient()
+	if err != nil {
+		return raft.View{Problem: fmt.Sprintf("host %s: %v", host, err)}
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	peerLapses := background.Start(func() ([]certs.Lapse, error) { return l.peerLapses(ctx), nil })
+	view := client.Probe(ctx, probe)
+	if view.TimedOut {
+		if view.Lapses, _ = peerLapses(); len(view.Lapses) > 0 {
+			view.Problem += "; " + view.Lapses[0].String()
 		}
 	}
-	view.Host = host.Key
 	return view
 }
 
@@ -95,12 +120,12 @@ func (c *Cluster) etcd(ctx context.Context, host hostinfo.Host) (member, error) 
 
 // MoveLeader has the leader, on the given host, hand over.
 func (c *Cluster) MoveLeader(ctx context.Context, through hostinfo.Host, to raft.ID) error {
-	ctx, cancel := context.WithTimeout(ctx, handOverTimeout)
-	defer cancel()
 	client, err := c.etcd(ctx, through)
 	if err != nil {
 		return err
 	}
+	ctx, cancel := context.WithTimeout(ctx, c.Allow(handOverTimeout))
+	defer cancel()
 	return client.MoveLeader(ctx, to)
 }
 

@@ -29,7 +29,7 @@ func (c *Cluster) Read(ctx context.Context, listed hostinfo.Host) hostinfo.Host 
 		reading, err = l.read(ctx, distro.Hints{DataDir: listed.DataDir})
 	}
 	if err != nil {
-		listed.Problem, listed.Denied = err.Error(), denied(err)
+		listed.Problem, listed.Denied, listed.Answer = err.Error(), denied(err), answerIn(err, l, began)
 		if _, namesHost := errors.AsType[*remote.Error](err); !namesHost {
 			listed.Problem = fmt.Sprintf("host %s cannot be read: %v", listed, err)
 		}
@@ -39,6 +39,20 @@ func (c *Cluster) Read(ctx context.Context, listed hostinfo.Host) hostinfo.Host 
 	host.Key, host.Listing, host.Fence = listed.Key, listed.Listing, fence.Parse(reading.Fence)
 	l.latest.Store(&datedHost{host, began})
 	return host
+}
+
+// answerIn says what was heard from a host that could not be read. The link is nil if the login failed.
+func answerIn(err error, l *link, began time.Time) hostinfo.Answer {
+	failure, known := errors.AsType[*remote.Error](err)
+	switch {
+	case l != nil && !l.conn.HeardSince(began):
+		return "" // the connection is from before the host died
+	case known && failure.Answer != "":
+		return failure.Answer
+	case l != nil:
+		return hostinfo.Answered
+	}
+	return ""
 }
 
 // factsLife is how long a controller's facts count as read just now. It is far shorter than a proof lasts.

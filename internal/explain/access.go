@@ -9,6 +9,13 @@ import (
 // mostPodsNamed bounds the pods that a refusal names.
 const mostPodsNamed = 5
 
+const (
+	ifOtherMachine = "If another machine has its address now, drop the entry from the inventory instead."
+	// hostMustStop is the advice for a host that has answered, and cannot be used.
+	hostMustStop = "The host answers, so it must be stopped. Fix that, or power the host off, " +
+		"then run the same command again. " + ifOtherMachine
+)
+
 func (w Writer) accessRefusal(facts reason.Facts) *op.Refusal {
 	switch f := facts.(type) {
 	case reason.ForbiddenByPolicy:
@@ -16,6 +23,11 @@ func (w Writer) accessRefusal(facts reason.Facts) *op.Refusal {
 			Then("Leave out %s, or have the policy in the cluster's inventory changed.", Flag(op.Option{Field: f.Option}))
 	case reason.LoginDenied:
 		return say("%s", f.Error).Then("Fix the access, then run the same command again.")
+	case reason.UnreadHostAnswers:
+		return say("host %s is not gone: it answers over SSH", f.Host).Because(f.Host.Problem).
+			Then("Fix that and leave out --gone, or power the host off and run the same command again. %s", ifOtherMachine)
+	case reason.CertificatesLapsed:
+		return certificatesLapsed(f.Lapses)
 	case reason.APIDenied:
 		return say("%s", f.Error).Then("Grant the role in deploy/rbac.yaml, or leave out the kubeconfig.")
 	case reason.AdmissionRejected:

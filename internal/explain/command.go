@@ -70,6 +70,8 @@ func (w Writer) usageFault(f reason.BadUsage) string {
 		return "--context needs --kubeconfig"
 	case reason.UsageKubeconfigUnreadable:
 		return "the kubeconfig cannot be read: " + f.Error
+	case reason.UsagePasswordUnreadable:
+		return "no password for sudo can be read from " + f.Error
 	case reason.UsageManagementUnreadable:
 		return "the management cluster's kubeconfig cannot be read: " + f.Error
 	case reason.UsageSavedAndLive:
@@ -89,7 +91,8 @@ func (w Writer) usageFault(f reason.BadUsage) string {
 		return "name the cluster with --cluster, since the Temporal server at " + f.Value + " runs the removal"
 	case reason.UsageLocalFilesOnFleet:
 		return "the workers at " + f.Value +
-			" use their own files, so kubeconfigs, contexts and --backup-dir belong in their inventory"
+			" use their own files, so " +
+			"kubeconfigs, contexts, --backup-dir and --sudo-password-file belong in their inventory"
 	case reason.UsageNeedsRun:
 		return "give --cluster, or the ID of a run that has not ended; unseat status lists them"
 	case reason.UsageNoStore:

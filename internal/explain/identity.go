@@ -25,6 +25,9 @@ func hostNotAnswering(host reason.HostSeen) *op.Refusal {
 	if host.Denied {
 		return say("%s", host.Problem).Then("Fix the access, then run the same command again.")
 	}
+	if host.Answer.ShowsLife() {
+		return say("%s", host.Problem).Then("Make sure that ssh can run commands there, then run the same command again.")
+	}
 	return say("%s", host.Problem).Then("Make the host reachable, then run the same command again.")
 }
 
@@ -119,6 +122,13 @@ func (w Writer) memberHostUnreached(f reason.MemberHostUnreached) *op.Refusal {
 		return refusal.Because(hostsSeen(f.Store, *f.Elsewhere)...).
 			Because("that may be the same host at another address, or the next owner of an old one").
 			Then("%s", w.choices("Correct the inventory, or say which one you mean", f.Choices))
+	case f.Entry != nil && f.Entry.Answer.ShowsLife():
+		return refusal.Then(hostMustStop)
+	case f.Entry != nil && f.Entry.Answer.HasNewKey() && len(f.Choices) == 0:
+		return refusal.Then("Check the host's key and have it trusted, then run the same command again.")
+	case f.Entry != nil && f.Entry.Answer.HasNewKey():
+		return refusal.Then("%s", w.choices(
+			"If the host was re-imaged or replaced, remove its old member by ID; the host is not touched", f.Choices))
 	case f.Alive:
 		return refusal.Then("The member is alive, so its host must be stopped. %s, then run the same command again.", remedy)
 	case f.OnlyByName:

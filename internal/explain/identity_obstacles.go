@@ -35,8 +35,10 @@ func (w Writer) obstacleRefusal(facts reason.Facts) *op.Refusal {
 		if f.Entry != nil {
 			refusal = hostNotAnswering(*f.Entry)
 		}
-		return refusal.Because(whyNoMember(f.Identification)...).
-			Then("Make the host reachable. Or, if it is dead for good:\n%s", w.RemoveCommand(f.Request))
+		if refusal.Because(whyNoMember(f.Identification)...); f.Entry != nil && f.Entry.Answer.ShowsLife() {
+			return refusal.Then(hostMustStop)
+		}
+		return refusal.Then("Make the host reachable. Or, if it is dead for good:\n%s", w.RemoveCommand(f.Request))
 	case reason.WorkerStillReady:
 		return say("%s is still Ready, so its kubelet may be alive on a host that cannot be stopped from here", f.Node).
 			Because(identification(f.Identification)...).

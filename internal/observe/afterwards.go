@@ -94,7 +94,7 @@ func (o Observer) servedElsewhere(
 			return fmt.Errorf("host %s still holds %s", now, address)
 		}
 	}
-	ctx, cancel := context.WithTimeout(ctx, probeTime)
+	ctx, cancel := context.WithTimeout(ctx, o.cluster.Allow(probeTime))
 	defer cancel()
 	for _, endpoint := range endpoints {
 		if problem = client.AnswersAt(ctx, endpoint, client.ServerName()); problem == nil {

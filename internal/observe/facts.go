@@ -33,6 +33,13 @@ func (o Observer) ReadAhead(ctx context.Context, request op.Request) (offer func
 // visit reads hosts side by side. Once only optional ones are outstanding, and with oneGone any one
 // other, they get a little longer and no more. An optional host that fails is left out.
 func (o Observer) visit(ctx context.Context, needed, optional []hostinfo.Host, oneGone bool) []hostinfo.Host {
+	return o.visitUntil(ctx, needed, optional, oneGone, nil)
+}
+
+// visitUntil is visit, which may also be told when it is enough. A needed host that stirs is waited for all the same.
+func (o Observer) visitUntil(
+	ctx context.Context, needed, optional []hostinfo.Host, oneGone bool, enough <-chan time.Time,
+) []hostinfo.Host {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	type answer struct {
@@ -50,12 +57,14 @@ func (o Observer) visit(ctx context.Context, needed, optional []hostinfo.Host, o
 	if oneGone && awaited > 1 {
 		awaited--
 	}
-	var enough <-chan time.Time
+	outstanding := slices.Clone(needed)
+	stirs := func(host hostinfo.Host) bool { return o.cluster.Stirs(host, began) }
 collect:
-	for range hosts {
+	for left := len(hosts); left > 0; {
 		select {
 		case a := <-answers:
-			hosts[a.index] = a.host
+			hosts[a.index], left = a.host, left-1
+			outstanding = slices.DeleteFunc(outstanding, func(host hostinfo.Host) bool { return host.Key == a.host.Key })
 			// A host that fails is the one that is gone, so the others are all awaited.
 			if a.index < len(needed) && oneGone && !a.host.Reached() {
 				oneGone = false
@@ -66,7 +75,10 @@ collect:
 				enough = time.After(max(stragglerWait, 2*time.Since(began)))
 			}
 		case <-enough:
-			break collect
+			if !slices.ContainsFunc(outstanding, stirs) && len(answers) == 0 {
+				break collect
+			}
+			enough = time.After(stragglerWait)
 		}
 	}
 	answered := slices.DeleteFunc(hosts[len(needed):], func(host hostinfo.Host) bool { return !host.Reached() })

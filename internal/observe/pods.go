@@ -12,7 +12,7 @@ import (
 	"github.com/unseat/unseat/internal/model/op"
 )
 
-// returnWait is how long a host that was gone gets to answer. It must fit within a proof of health.
+// returnWait is how long a host that was gone gets to show life. It must fit within a proof of health.
 const returnWait = 2 * time.Second
 
 // RunningPods says which of these pods still have a process or a mount on the host of the plan's Node.
@@ -21,9 +21,7 @@ func (o Observer) RunningPods(ctx context.Context, planned op.Plan, pods []k8s.O
 	if planned.ControlsHost() {
 		return o.firstRunning(ctx, []hostinfo.Host{*planned.Host}, pods)
 	}
-	calling, cancel := context.WithTimeout(ctx, returnWait)
-	defer cancel()
-	returned := o.visit(calling, o.cluster.Inventory().MayHaveReturned(planned), nil, false)
+	returned := o.visitUntil(ctx, o.cluster.Inventory().MayHaveReturned(planned), nil, false, time.After(returnWait))
 	returned = slices.DeleteFunc(returned, func(host hostinfo.Host) bool { return !host.Reached() })
 	running, err := o.firstRunning(ctx, returned, pods)
 	return running, cmp.Or(err, ctx.Err())

@@ -20,7 +20,7 @@ import (
 func (o Observer) Snapshot(ctx context.Context, request op.Request, facts observed.Facts) (observed.Snapshot, error) {
 	var snapshot observed.Snapshot
 	api := o.kubeEarly(ctx, facts.Hosts, request.Host)
-	probe, everyone := raft.Probe{ReadOnly: request.DryRun}, func(raft.ID) bool { return true }
+	probe, everyone := raft.Probe{ReadOnly: request.DryRun, Target: request.Host}, func(raft.ID) bool { return true }
 	snapshot.Etcd = o.cluster.Probe(ctx, facts.Hosts, probe, everyone)
 	omitted := o.cluster.WithLogins(plan.Unlisted(identify.Unvisited(facts.Hosts, snapshot.Etcd), facts.Hosts))
 	if unknown := append(omitted, identify.ToReadAgain(facts.Hosts, snapshot.Etcd)...); len(unknown) > 0 {

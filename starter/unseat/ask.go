@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
 	"github.com/unseat/unseat/internal/explain/report"
@@ -22,7 +23,7 @@ type keyboard struct {
 	turn      sync.Mutex // one question at a time
 
 	mu sync.Mutex
-	// echoing is the terminal's state from before a passphrase that is being typed.
+	// echoing is the terminal's state from before a secret that is being typed.
 	echoing *term.State
 }
 
@@ -38,19 +39,31 @@ func (k *keyboard) leaveStdin() {
 
 func (k *keyboard) readLine() ([]byte, error) { return bufio.NewReader(k.file).ReadBytes('\n') }
 
-func (k *keyboard) readSecret() ([]byte, error) {
-	state, err := term.GetState(int(k.file.Fd()))
+// hide turns the echo off before a question is shown, since a program may answer at once.
+func (k *keyboard) hide() error {
+	fd := int(k.file.Fd())
+	state, err := term.GetState(fd)
 	if err != nil {
-		return nil, err
+		return err
+	}
+	settings, err := unix.IoctlGetTermios(fd, getTermios)
+	if err != nil {
+		return err
 	}
 	k.mu.Lock()
+	defer k.mu.Unlock()
 	k.echoing = state
-	k.mu.Unlock()
+	settings.Lflag &^= unix.ECHO
+	return unix.IoctlSetTermios(fd, setTermios, settings)
+}
+
+func (k *keyboard) readSecret() ([]byte, error) {
 	defer fmt.Fprintln(os.Stderr)
+	defer k.restore()
 	return term.ReadPassword(int(k.file.Fd()))
 }
 
-// restore turns the echo back on, should the program end while a passphrase is asked for.
+// restore turns the echo back on, also if the program ends while a secret is asked for.
 func (k *keyboard) restore() {
 	k.mu.Lock()
 	defer k.mu.Unlock()
@@ -60,9 +73,16 @@ func (k *keyboard) restore() {
 }
 
 // ask holds the live display while a question is open.
-func (c *console) ask(ctx context.Context, question string, read func() ([]byte, error)) ([]byte, error) {
+func (c *console) ask(ctx context.Context, question string, secret bool) ([]byte, error) {
 	c.keyboard.turn.Lock()
 	defer c.keyboard.turn.Unlock()
+	read := c.keyboard.readLine
+	if secret {
+		if err := c.keyboard.hide(); err != nil {
+			return nil, err
+		}
+		read = c.keyboard.readSecret
+	}
 	hold := func(asking bool) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
@@ -90,7 +110,7 @@ func (c *console) ask(ctx context.Context, question string, read func() ([]byte,
 
 // confirm asks a question to which only a yes is a yes.
 func (c *console) confirm(ctx context.Context, question string) (bool, error) {
-	line, err := c.ask(ctx, report.Safe(question)+" [y/N] ", c.keyboard.readLine)
+	line, err := c.ask(ctx, report.Safe(question)+" [y/N] ", false)
 	if errors.Is(err, io.EOF) {
 		fmt.Fprintln(os.Stderr)
 		return false, nil
@@ -101,7 +121,13 @@ func (c *console) confirm(ctx context.Context, question string) (bool, error) {
 
 // Passphrase asks for that of an SSH key. The question outlasts a first Ctrl-C, since the undo needs the key.
 func (c *console) Passphrase(keyPath string) ([]byte, error) {
-	return c.ask(c.keyboard.abandoned, report.Safe("Passphrase for "+keyPath+": "), c.keyboard.readSecret)
+	return c.ask(c.keyboard.abandoned, report.Safe("Passphrase for "+keyPath+": "), true)
+}
+
+// SudoPassword asks for a user's password, which then serves on every host.
+func (c *console) SudoPassword(user, host string) ([]byte, error) {
+	question := fmt.Sprintf("sudo on %s wants a password. Password of %s, for all hosts: ", host, user)
+	return c.ask(c.keyboard.abandoned, report.Safe(question), true)
 }
 
 // TrustHostKey asks about a host key that nothing vouches for.

@@ -84,7 +84,8 @@ func (a *app) backendFor(request *op.Request) (backend, error) {
 		return b, err
 	case b.cluster == "":
 		return b, misused(reason.UsageNeedsCluster, b.fleet.HostPort)
-	case b.fleet != nil && f.kubeconfig+f.context+f.managementKubeconfig+f.managementContext+f.backupDir != "":
+	case b.fleet != nil && f.kubeconfig+f.context+f.managementKubeconfig+f.managementContext+f.backupDir != "",
+		b.fleet != nil && f.sudoPasswordFile != "":
 		return b, misused(reason.UsageLocalFilesOnFleet, b.fleet.HostPort)
 	case a.kubeconfigAlone() && !request.OfMachines():
 		return b, misused(reason.UsageKubeconfigNotEnough, "")

@@ -18,6 +18,7 @@ import (
 	"github.com/unseat/unseat/internal/model/netname"
 	"github.com/unseat/unseat/internal/model/reason"
 	"github.com/unseat/unseat/internal/observe"
+	"github.com/unseat/unseat/internal/plumbing/background"
 )
 
 // connectTimeout is short, since a person waits, and the host to remove is often dead.
@@ -35,7 +36,9 @@ func (a *app) loadInventory() (*inventory.Inventory, error) {
 	}
 	// The parser keeps nearly all that it allocates, so collecting as often as usual frees nothing.
 	usual := debug.SetGCPercent(parsingGCPercent)
-	inv, err := inventory.Load(f.configs, os.Stdin)
+	inv, err := background.Await(a.interrupted, func() (*inventory.Inventory, error) {
+		return inventory.Load(f.configs, os.Stdin)
+	})
 	debug.SetGCPercent(usual)
 	if err != nil {
 		return nil, reason.Of(reason.InventoryUnreadable{Error: err.Error()})
@@ -63,6 +66,7 @@ func (a *app) applyFlags(inv *inventory.Inventory) error {
 		&inv.Kubeconfig:           a.flags.kubeconfig,
 		&inv.ManagementKubeconfig: a.flags.managementKubeconfig,
 		&inv.BackupDir:            a.flags.backupDir,
+		&inv.SudoPasswordFile:     a.flags.sudoPasswordFile,
 	} {
 		if flag == "" {
 			continue
@@ -72,6 +76,12 @@ func (a *app) applyFlags(inv *inventory.Inventory) error {
 			return err
 		}
 		*setting = path
+	}
+	if inv.UseSudoPassword(inv.SudoPasswordFile); a.flags.sudoPasswordFile != "" {
+		check := func() (struct{}, error) { return struct{}{}, a.logins().CheckPasswordFile(inv.SudoPasswordFile) }
+		if _, err := background.Await(a.interrupted, check); err != nil {
+			return unusable(reason.UsagePasswordUnreadable, err)
+		}
 	}
 	inv.Context = cmp.Or(a.flags.context, inv.Context)
 	inv.ManagementContext = cmp.Or(a.flags.managementContext, inv.ManagementContext)
@@ -97,7 +107,7 @@ func (a *app) selector() []string {
 	}
 	return slices.Concat(words, given([][]string{
 		{"--kubeconfig", f.kubeconfig}, {"--context", f.context},
-		{"--backup-dir", f.backupDir}, {"--state-dir", f.stateDir},
+		{"--backup-dir", f.backupDir}, {"--state-dir", f.stateDir}, {"--sudo-password-file", f.sudoPasswordFile},
 		{"--management-kubeconfig", f.managementKubeconfig}, {"--management-context", f.managementContext},
 		{"--cluster", f.cluster},
 	}), a.route().Flags, given([][]string{{"--task-queue", f.taskQueue}}))
@@ -124,13 +134,21 @@ type site struct {
 	writer explain.Writer
 }
 
+// logins returns the one pool of SSH connections, which also remembers the operator's answers.
+func (a *app) logins() *remote.Pool {
+	if a.pool == nil {
+		options := remote.Options{Logger: a.logger, ConnectTimeout: connectTimeout}
+		if a.console.keyboard.present() {
+			options.Prompter = a.console
+		}
+		a.pool = remote.NewPool(options)
+	}
+	return a.pool
+}
+
 // reach prepares the way to an inventory's cluster. It connects to nothing yet.
 func (a *app) reach(inv *inventory.Inventory) *site {
-	options := remote.Options{Logger: a.logger, ConnectTimeout: connectTimeout}
-	if a.console.keyboard.present() {
-		options.Prompter = a.console
-	}
-	pool := remote.NewPool(options)
+	pool := a.logins()
 	clients := connect.NewClients(pool, a.logger)
 	a.closers = append(a.closers, func() {
 		clients.Close()

@@ -19,7 +19,7 @@ func main() { os.Exit(run(os.Args[1:])) }
 
 func run(args []string) int {
 	interrupted, abandoned := interrupts()
-	a := &app{console: newConsole(abandoned), abandoned: abandoned}
+	a := &app{console: newConsole(abandoned), interrupted: interrupted, abandoned: abandoned}
 	defer a.close()
 	root := a.rootCommand()
 	root.SetArgs(args)

@@ -13,6 +13,7 @@ import (
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/reason"
 	"github.com/unseat/unseat/internal/observe/saved"
+	"github.com/unseat/unseat/internal/plumbing/background"
 )
 
 func (a *app) membersCommand() *cobra.Command {
@@ -73,7 +74,9 @@ func (a *app) savedFindings(files []string, host string) (observed.Findings, err
 	if len(a.flags.configs) > 0 || a.flags.kubeconfig != "" {
 		return observed.Findings{}, misused(reason.UsageSavedAndLive, "")
 	}
-	snapshot, err := saved.Load(files, os.Stdin)
+	snapshot, err := background.Await(a.interrupted, func() (observed.Snapshot, error) {
+		return saved.Load(files, os.Stdin)
+	})
 	if err != nil {
 		return observed.Findings{}, unusable(reason.UsageSavedUnreadable, err)
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
 
+	"github.com/unseat/unseat/internal/host/remote"
 	"github.com/unseat/unseat/internal/model/reason"
 	"github.com/unseat/unseat/worker"
 )
@@ -15,6 +16,8 @@ import (
 type app struct {
 	flags   globalFlags
 	console *console
+	// interrupted ends at the first interrupt.
+	interrupted context.Context
 	// abandoned ends at the second interrupt, after which nothing is waited for.
 	abandoned context.Context
 	// parsed means that the command line made sense, so that an error is no longer one of usage.
@@ -25,13 +28,15 @@ type app struct {
 	logger  *zap.Logger
 	logFile logFile
 	closers []func()
+	// pool is nil until a login or a password needs it.
+	pool *remote.Pool
 }
 
 type globalFlags struct {
 	configs                                 []string
 	kubeconfig, context, backupDir          string
 	managementKubeconfig, managementContext string
-	stateDir                                string
+	stateDir, sudoPasswordFile              string
 	address, namespace, profile             string
 	taskQueue, cluster                      string
 	output                                  string
@@ -77,6 +82,8 @@ Exit status: 0 done; 1 failed; 2 bad input; 3 refused or cancelled, with the mem
 		"kubeconfig `FILE` of the cluster that has this one's Machines (default: this cluster)")
 	flags.StringVar(&f.managementContext, "management-context", "", "`NAME` of that cluster's context")
 	flags.StringVar(&f.backupDir, "backup-dir", "", "keep etcd backups in this `DIR` here, not on a surviving controller")
+	flags.StringVar(&f.sudoPasswordFile, "sudo-password-file", "",
+		"give sudo on the hosts the password in this `FILE` (default: ask at a terminal, if sudo wants one)")
 	flags.StringVar(&f.stateDir, "state-dir", "",
 		"`DIR` of the embedded Temporal's stores (default: unseat in the XDG state folder)")
 	flags.StringVar(&f.address, "address", "",

@@ -27,6 +27,7 @@ Flags:
 type flags struct {
 	clusters, taskQueue, listen, profile string
 	idleTimeout, stopTimeout             time.Duration
+	sudoPasswordFile                     string
 	version                              bool
 }
 
@@ -39,6 +40,8 @@ func parseFlags(args []string) (f flags, err error) {
 	set.StringVar(&f.listen, "listen", "",
 		"serve /healthz, /readyz and /metrics at this `address`, such as 127.0.0.1:9464")
 	set.StringVar(&f.profile, "profile", "", "the `name` of a profile in temporal.toml")
+	set.StringVar(&f.sudoPasswordFile, "sudo-password-file", "",
+		"give sudo the password in this `FILE`, where an inventory names no sudoPasswordFile")
 	set.DurationVar(&f.idleTimeout, "idle-timeout", time.Minute, "close an SSH connection that is unused for this long")
 	set.DurationVar(&f.stopTimeout, "stop-timeout", 20*time.Second, "on SIGTERM, let running steps finish for this long")
 	set.BoolVar(&f.version, "version", false, "print the version")

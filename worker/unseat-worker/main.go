@@ -69,6 +69,7 @@ func run(ctx context.Context, flags flags, logger *zap.Logger) (err error) {
 	f := fleetWorker{metrics: metrics.New(), logger: logger}
 	f.clusters, err = worker.OpenDirectory(flags.clusters, worker.DirectoryOptions{
 		Logger: logger, TaskQueue: flags.taskQueue, IdleTimeout: flags.idleTimeout,
+		SudoPasswordFile: flags.sudoPasswordFile,
 	})
 	if err != nil {
 		return err

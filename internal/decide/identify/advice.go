@@ -50,7 +50,8 @@ func (q inquiry) warningsOnSurvivors(t target) (remarks []op.Remark) {
 // warningsWithoutHost warns whoever would expect a host to be stopped or wiped.
 func (q inquiry) warningsWithoutHost(t target, subject claims.Subject) []op.Remark {
 	switch {
-	case t.namedAnswers() && (t.goal == op.RemoveMember || t.named.Service != nil || q.Request.Reset):
+	case t.namedAnswers() && (t.goal == op.RemoveMember || t.named.Service != nil || q.Request.Reset),
+		t.named != nil && t.named.Answer.HasNewKey() && t.goal == op.RemoveMember:
 		return []op.Remark{reason.NamedHostUntouched{Host: reason.LabelOf(*t.named), Subject: subject}}
 	case q.Request.Reset:
 		return []op.Remark{reason.NoHostIsWiped{Subject: subject}}

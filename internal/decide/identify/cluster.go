@@ -49,7 +49,7 @@ func (q inquiry) writable() *reason.Reason {
 	if cause == nil {
 		return nil
 	}
-	facts := reason.ClusterNotWritable{Cause: cause, Unreached: q.unreachedProblems()}
+	facts := reason.ClusterNotWritable{Cause: q.orLapsed(cause), Unreached: q.unreachedProblems()}
 	switch unasked := q.unaskedMajority(); {
 	case unasked == nil:
 	case unasked.Denied:

@@ -40,6 +40,7 @@ func (q inquiry) seen(host hostinfo.Host) reason.HostSeen {
 		HostLabel: reason.LabelOf(host),
 		Problem:   host.Problem,
 		Denied:    host.Denied,
+		Answer:    host.Answer,
 		Storage:   host.Storage,
 		Identity:  q.etcd.IdentityOf(host),
 		Running:   running,

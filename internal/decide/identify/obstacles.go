@@ -92,6 +92,9 @@ func (q inquiry) nonMemberUnreached(t target, plan op.Plan) *reason.Reason {
 	if t.goal == op.RemoveMember || t.namedAnswers() {
 		return nil
 	}
+	if q.Request.Gone && showsLife(t.named) && !plan.Idle {
+		return q.notGone(*t.named)
+	}
 	if q.Request.Gone {
 		// With no member to show life, only the Node can. Its pods and volumes would be taken from a running kubelet.
 		if t.goal == op.RemoveWorker && isReady(plan.Node) {
@@ -101,7 +104,8 @@ func (q inquiry) nonMemberUnreached(t target, plan op.Plan) *reason.Reason {
 	}
 	mustWipe := q.Request.Reset && t.named != nil
 	mustStop := t.goal == op.RemoveWorker || isReady(plan.Node)
-	if !mustWipe && !mustStop {
+	replaced := t.goal == op.CleanUp && q.Request.MemberID != 0 && t.named != nil && t.named.Answer == hostinfo.OtherKey
+	if !mustWipe && (!mustStop || replaced) {
 		return nil
 	}
 	facts := reason.NonMemberUnreached{Subject: plan.Subject, Identification: t.evidence, Request: q.Request}

@@ -116,7 +116,7 @@ func (q inquiry) judgeQuorum(t target) (op.Order, *reason.Reason) {
 		Unreached: q.unreachedProblems(),
 	}.Judge()
 	if why != nil && (why.Code == codes.WouldLoseQuorum || why.Code == codes.OtherVoterDown) {
-		why = cmp.Or(q.voterOutOfReach(t), why)
+		why = cmp.Or(q.voterOutOfReach(t), q.lapsedCertificates(t.host), why)
 	}
 	return order, why
 }

@@ -78,6 +78,9 @@ func (q inquiry) unreachable(host *hostinfo.Host, row observed.Row) *reason.Reas
 	if q.Request.Gone && row.Host == nil && row.Condition.Alive {
 		return q.alive(row)
 	}
+	if q.Request.Gone && row.Host == nil && showsLife(host) {
+		return q.notGone(*host)
+	}
 	facts := reason.MemberHostUnreached{
 		Member: *row.Member, Alive: row.Condition.Alive, Observations: q.andUnreached(q.aboutRows(row)),
 	}
@@ -85,7 +88,10 @@ func (q inquiry) unreachable(host *hostinfo.Host, row observed.Row) *reason.Reas
 		facts.Entry = new(q.seen(*host))
 	}
 	if row.Host == nil {
-		facts.OnlyByName, facts.Choices = q.Request.Gone, q.choices(row)
+		facts.OnlyByName = q.Request.Gone
+		if host == nil || host.Answer == "" || keyShowsSuccessor(host, row) {
+			facts.Choices = q.choices(row)
+		}
 	} else {
 		facts.Elsewhere = new(q.seen(*row.Host))
 		facts.Choices = q.choices(append(q.unrelatedLeftovers(row, row.Addresses()...), row)...)

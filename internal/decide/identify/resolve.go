@@ -57,6 +57,9 @@ func (q inquiry) resolve() (target, *reason.Reason) {
 	case !host.Reached():
 		return q.byListing(*host)
 	}
+	if t, gone := q.goneFromItsAddress(*host); gone {
+		return t, nil
+	}
 	return q.byHost(*host)
 }
 
@@ -110,6 +113,8 @@ func (q inquiry) member(row observed.Row, named *hostinfo.Host) (target, *reason
 		return target{}, q.unreachable(named, row)
 	case t.host == nil && row.Condition.Alive:
 		return target{}, q.alive(row)
+	case t.host == nil && showsLife(named):
+		return target{}, q.notGone(*named)
 	}
 	return t, nil
 }
@@ -124,7 +129,7 @@ func (q inquiry) leaderAnswers() bool {
 func (q inquiry) needsGone(row observed.Row, named *hostinfo.Host) bool {
 	switch {
 	case named != nil && !named.Reached():
-		return true
+		return q.Request.MemberID == 0 || !keyShowsSuccessor(named, row)
 	case row.Member.Name == "":
 		return false
 	case row.Condition.Health != raft.Dead:

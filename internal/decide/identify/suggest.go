@@ -22,8 +22,8 @@ func (q inquiry) pinned(row observed.Row) op.Request {
 	}
 	q.Request = request
 	named := q.namedHosts()
-	answers := len(named) == 1 && named[0].Reached()
-	request.Gone = row.Host == nil && (!answers || row.Condition.Health != raft.Dead)
+	answers := len(named) == 1 && (named[0].Reached() || keyShowsSuccessor(&named[0], row))
+	request.Gone = row.Host == nil && (!answers || row.Condition.Health != raft.Dead) && !anyShowsLife(named)
 	request.Reset = request.Reset && row.Host != nil
 	return request
 }
@@ -40,7 +40,7 @@ func (q inquiry) cleanUp(row observed.Row) op.Request {
 	answers := slices.ContainsFunc(q.hosts, func(host hostinfo.Host) bool {
 		return host.Names().Meets(row.Names()) && !q.etcd.Has(q.ownID(host))
 	})
-	return op.Request{Host: row.Name(), MemberID: q.formerID(row), Gone: !answers}
+	return op.Request{Host: row.Name(), MemberID: q.formerID(row), Gone: !answers && !anyShowsLife(q.hostsOf(row))}
 }
 
 // possibleOwners returns the members whose objects a leftover row may yet hold: if it names no former
@@ -92,6 +92,6 @@ func (q inquiry) goneIfNeeded(request op.Request) op.Request {
 	q.Request = request
 	_, why := q.plan()
 	wantsHost := why != nil && (why.Code == codes.HostUnreachable || why.Code == codes.AccessDenied)
-	request.Gone = wantsHost && !q.etcd.Condition(request.MemberID).Alive
+	request.Gone = wantsHost && !q.etcd.Condition(request.MemberID).Alive && !anyShowsLife(q.namedHosts())
 	return request
 }

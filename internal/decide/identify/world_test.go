@@ -55,7 +55,7 @@ type machine struct {
 	off, hung, cut bool
 	// alone means that its etcd is a cluster by itself.
 	alone bool
-	// ssh is "", "filtered", "denied" or "floating-only".
+	// ssh is "", "filtered", "denied", "otherKey", "unknownKey" or "floating-only".
 	ssh string
 }
 
@@ -93,7 +93,12 @@ func (w *world) visit(listing hostinfo.Listing, leader raft.ID) (hostinfo.Host, 
 		return hostinfo.Host{Key: key, Listing: listing, Problem: "SSH to " + listing.Address + " timed out"}, raft.View{}
 	case m.ssh == "denied":
 		problem := "SSH to " + listing.Address + " rejected every key"
-		return hostinfo.Host{Key: key, Listing: listing, Problem: problem, Denied: true}, raft.View{}
+		answer := hostinfo.Answered
+		return hostinfo.Host{Key: key, Listing: listing, Problem: problem, Denied: true, Answer: answer}, raft.View{}
+	case m.ssh == "otherKey" || m.ssh == "unknownKey":
+		problem := "the host key of " + listing.Address + " is not the one on record"
+		answer := hostinfo.Answer(m.ssh)
+		return hostinfo.Host{Key: key, Listing: listing, Problem: problem, Denied: true, Answer: answer}, raft.View{}
 	}
 	host, view := m.Host, raft.View{Host: key, SelfBalancing: w.dqlite}
 	host.Key, host.Listing = key, listing

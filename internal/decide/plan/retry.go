@@ -12,7 +12,9 @@ import (
 // DoubtFacts returns an error if the facts are worth reading again. If no host answers at all, the fault is likely
 // ours, and may pass.
 func DoubtFacts(facts observed.Facts) error {
-	heard := slices.ContainsFunc(facts.Hosts, func(host hostinfo.Host) bool { return host.Reached() || host.Denied })
+	heard := slices.ContainsFunc(facts.Hosts, func(host hostinfo.Host) bool {
+		return host.Reached() || host.Denied || host.Answer == hostinfo.AnsweredTooSlowly
+	})
 	if heard || len(facts.Hosts) == 0 {
 		return nil
 	}
@@ -23,7 +25,7 @@ func DoubtFacts(facts observed.Facts) error {
 func DoubtSnapshot(findings observed.Findings) error {
 	running := slices.ContainsFunc(findings.Facts.Hosts, func(host hostinfo.Host) bool { return host.EtcdRunning })
 	switch etcd := findings.Snapshot.Etcd; {
-	case running && len(etcd.Identities) == 0:
+	case running && len(etcd.Identities) == 0 && len(etcd.Lapses) == 0:
 		return fmt.Errorf("%s ran a moment ago, and answers on no controller of cluster %s",
 			etcd.Store(), findings.Request.Cluster)
 	case etcd.Quorum && len(etcd.Alarms) == 0 && findings.Snapshot.APIProblem != "":

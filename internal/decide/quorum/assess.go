@@ -5,6 +5,7 @@ package quorum
 import (
 	"slices"
 
+	"github.com/unseat/unseat/internal/model/certs"
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/observed"
 	"github.com/unseat/unseat/internal/model/raft"
@@ -43,6 +44,7 @@ func Assess(hosts []hostinfo.Host, views []raft.View) observed.Etcd {
 		}
 	}
 	leader := leadershipIn(ours)
+	etcd.Lapses = lapsesIn(ours)
 	etcd.Leader, etcd.Alarms = leader.id, alarmsIn(ours)
 	for _, member := range etcd.Members {
 		etcd.Conditions[member.ID] = condition(member, ours, leader)
@@ -68,6 +70,19 @@ func leadershipIn(reports []report) (leader leadership) {
 		}
 	}
 	return leader
+}
+
+func lapsesIn(reports []report) (lapses map[string][]certs.Lapse) {
+	for _, r := range reports {
+		if len(r.view.Lapses) == 0 {
+			continue
+		}
+		if lapses == nil {
+			lapses = map[string][]certs.Lapse{}
+		}
+		lapses[r.host.Key] = r.view.Lapses
+	}
+	return lapses
 }
 
 func alarmsIn(reports []report) (alarms []raft.Alarm) {

@@ -40,6 +40,8 @@ type Distribution struct {
 	MovesFloating bool
 	// Misnames means that it may name a worker's Node by its address, unasked.
 	Misnames bool
+	// Renewal tells an operator how to renew the certificates of one controller.
+	Renewal string
 	// Afterwards is what a removal leaves to the operator, if anything.
 	Afterwards string
 }

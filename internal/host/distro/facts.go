@@ -23,6 +23,8 @@ type Reading struct {
 	Member      Member
 	API         *APIServer
 	Credentials Credentials
+	// CredentialFiles are where those were read.
+	CredentialFiles struct{ EtcdCA, EtcdCert, Kubeconfig string }
 	// Dqlite is set if the member is not etcd's.
 	Dqlite *Dqlite
 }
@@ -81,6 +83,9 @@ func (d Distribution) readInstallation(reading *Reading, found Items) error {
 	host.Authority, host.Stamp.Authority = Fingerprint(found["authority"]), found.Line("stamp")
 	host.Logged, host.Stamp.Log = readLogHead(found.Line("wal"))
 	reading.Credentials = Credentials{found["etcd-ca"], found["etcd-cert"], found["etcd-key"], found["kubeconfig"]}
+	files := &reading.CredentialFiles
+	files.EtcdCA, files.EtcdCert = found["path of etcd-ca"], found["path of etcd-cert"]
+	files.Kubeconfig = found["path of kubeconfig"]
 
 	err := d.Read(reading, found)
 	if err == nil && reading.Better == nil && host.WALDir != found.Line("wal-hint") {

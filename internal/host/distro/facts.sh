@@ -4,7 +4,7 @@
 # the kubeconfig and etcd's log are thought to be. Each is empty for the usual place.
 
 item() { printf '\0%s\0' "$1"; }
-file() { [ ! -f "$2" ] || { item "$1" && cat "$2"; }; }
+file() { [ ! -f "$2" ] || { item "path of $1" && printf %s "$2" && item "$1" && cat "$2"; }; }
 
 any_exists() { [ -e "$(first_of "$@")" ]; }
 

@@ -24,6 +24,10 @@ var (
 	//go:embed queries/failover.sh
 	FailoverScript string
 
+	// CertificateScript prints the files that have a line of a certificate. Its arguments are the line, and folders.
+	//go:embed queries/certificate.sh
+	CertificateScript string
+
 	// ClientsScript prints the sockets at the port that is its argument, for [ReadSockets].
 	ClientsScript = byteOrder + clients
 

@@ -26,6 +26,7 @@ func wholeScripts(t *testing.T) map[string]string {
 		"holds":           distro.HoldsScript,
 		"clients":         distro.ClientsScript,
 		"proxy-sockets":   distro.ProxySocketsScript,
+		"certificate":     distro.CertificateScript,
 		"failover":        distro.FailoverScript,
 		"microk8s-backup": microk8s.BackupScript,
 	}

@@ -4,6 +4,8 @@
 package inventory
 
 import (
+	"fmt"
+
 	"github.com/unseat/unseat/internal/host/remote"
 	"github.com/unseat/unseat/internal/model/hostinfo"
 )
@@ -61,6 +63,19 @@ type Inventory struct {
 	// ManagementKubeconfig and ManagementContext lead to the cluster that has this one's Machines.
 	ManagementKubeconfig string
 	ManagementContext    string
+	// SudoPasswordFile holds the password that sudo on the hosts may ask for. UseSudoPassword sets it.
+	SudoPasswordFile string
+}
+
+// UseSudoPassword has every host take its password for sudo from a file. An empty path changes nothing.
+func (inv *Inventory) UseSudoPassword(path string) {
+	if path == "" {
+		return
+	}
+	inv.SudoPasswordFile = path
+	for i := range inv.Hosts {
+		inv.Hosts[i].Endpoint.Sudo = remote.Sudo{PasswordFile: path, Cluster: fmt.Sprint(inv.Name, inv.Files)}
+	}
 }
 
 // Limits on what Load reads, over all its sources.

@@ -45,6 +45,7 @@ func Load(sources []string, stdin io.Reader) (*Inventory, error) {
 			"or a top-level hosts list%s", l.file, l.skipped)
 	}
 	l.Name = cmp.Or(l.Name, l.fileName)
+	l.UseSudoPassword(l.SudoPasswordFile)
 	return &l.Inventory, nil
 }
 
@@ -109,7 +110,7 @@ func (l *loader) weigh(text []byte) error {
 	if l.entries += textfile.Entries(text); l.entries > maxEntries {
 		return fmt.Errorf("more than the limit of %d keys and list entries", maxEntries)
 	}
-	return nil
+	return textfile.CheckDirectives(text)
 }
 
 // jsonSlashes undoes an escape that JSON has and the YAML parser lacks.

@@ -20,11 +20,11 @@ func (l *loader) readSettings(settings node) {
 	settings.each(func(setting node) {
 		keys := []string{
 			"requireapproval", "forbid", "kubeconfig", "context", "backupdir",
-			"managementkubeconfig", "managementcontext",
+			"managementkubeconfig", "managementcontext", "sudopasswordfile",
 		}
 		if !slices.Contains(keys, strings.ToLower(setting.name)) {
 			setting.failf("unknown key %.80q under unseat; the keys are requireApproval, forbid, kubeconfig, context, "+
-				"backupDir, managementKubeconfig and managementContext", setting.name)
+				"backupDir, managementKubeconfig, managementContext and sudoPasswordFile", setting.name)
 		}
 	})
 	l.Policy.RequireApproval = settings.get("requireApproval").boolean() || l.Policy.RequireApproval
@@ -38,6 +38,8 @@ func (l *loader) readSettings(settings node) {
 	kubeconfig, context = settings.get("managementKubeconfig"), settings.get("managementContext")
 	l.settle(&l.ManagementKubeconfig, kubeconfig, l.besideFile(kubeconfig.text()))
 	l.settle(&l.ManagementContext, context, context.text())
+	password := settings.get("sudoPasswordFile")
+	l.settle(&l.SudoPasswordFile, password, l.besideFile(password.text()))
 }
 
 // rejectStrayRules fails on a policy that is indented wrongly, and so would guard nothing.

@@ -12,6 +12,10 @@ type answers struct {
 	asking   sync.Mutex
 	keys     memo[unlockedKey]   // by the key file's content
 	hostKeys memo[hostKeyAnswer] // by known_hosts file and host
+
+	reading   sync.Mutex
+	passwords memo[*password]    // by user, or by file and its content
+	pipes     memo[passwordFile] // by path
 }
 
 type hostKeyAnswer struct {
@@ -53,4 +57,14 @@ func (m *memo[T]) question(asking *sync.Mutex, key string, ask func() T) *questi
 		}
 		m.values[key] = value
 	}}
+}
+
+// obtain returns the value of key, which it asks for if there is none yet.
+func (m *memo[T]) obtain(asking *sync.Mutex, key string, ask func() T) T {
+	value, known := m.get(key)
+	if !known {
+		m.question(asking, key, ask).ask()
+		value, _ = m.get(key)
+	}
+	return value
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -22,6 +23,7 @@ type Conn struct {
 	pool     *Pool
 	endpoint Endpoint
 	client   *ssh.Client // nil for a local endpoint
+	wire     *heardConn  // likewise
 	hostKey  ssh.PublicKey
 	ctx      context.Context // ends with the connection
 	cancel   context.CancelCauseFunc
@@ -29,6 +31,12 @@ type Conn struct {
 	hadSession   atomic.Bool
 	noForwarding atomic.Bool
 	relays       relayConns
+	pace         pace
+	// serving is closed at the host's first reply. Until PAM has opened its session, sshd answers nothing.
+	serving    chan struct{}
+	nowServing func()
+	// sudo is what the latest script needed to become root. It is nil before one has.
+	sudo atomic.Pointer[demands]
 
 	mu    sync.Mutex
 	users int
@@ -36,7 +44,10 @@ type Conn struct {
 }
 
 func (p *Pool) newConn(e Endpoint) *Conn {
-	c := &Conn{pool: p, endpoint: e}
+	c := &Conn{pool: p, endpoint: e, serving: make(chan struct{})}
+	if c.nowServing = sync.OnceFunc(func() { close(c.serving) }); e.Local {
+		c.nowServing()
+	}
 	c.ctx, c.cancel = context.WithCancelCause(p.ctx)
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -88,21 +99,15 @@ func (c *Conn) hold() (release func()) {
 	})
 }
 
-// bound returns a context that ends with ctx, with the connection, or after timeout.
-func (c *Conn) bound(
-	ctx context.Context, timeout time.Duration, late error,
-) (context.Context, context.CancelCauseFunc) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	timer := time.AfterFunc(timeout, func() { cancel(late) })
-	stop := context.AfterFunc(c.ctx, func() { cancel(c.lost(nil)) })
+// bound returns a context that ends with ctx, with the connection, or by the countdown.
+func (c *Conn) bound(ctx context.Context) (context.Context, *countdown) {
+	ctx, clock := withCountdown(ctx)
+	stop := context.AfterFunc(c.ctx, func() { clock.cancel(c.lost(nil)) })
+	context.AfterFunc(ctx, func() { stop() })
 	if c.ctx.Err() != nil {
-		cancel(c.lost(nil))
+		clock.cancel(c.lost(nil))
 	}
-	return ctx, func(cause error) {
-		timer.Stop()
-		stop()
-		cancel(cause)
-	}
+	return ctx, clock
 }
 
 func (c *Conn) lost(err error) error {
@@ -114,28 +119,37 @@ func (c *Conn) lost(err error) error {
 
 // watch ends the connection when the host hangs up or falls silent. It counts
 // ticks rather than time, so that a pause of our own process condemns no host.
-func (c *Conn) watch(wire *heardConn) {
+func (c *Conn) watch() {
 	const probes = 4
 	go func() { c.cancel(fmt.Errorf("the host hung up (%w)", c.client.Wait())) }()
-	timeout := c.pool.options.ConnectTimeout
-	ticker := time.NewTicker(timeout / probes)
+	tick := c.pool.options.ConnectTimeout / probes
+	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
-	for silent := 0; ; {
+	for silent := time.Duration(0); ; {
 		select {
 		case <-c.ctx.Done():
-			_ = wire.Close()
+			_ = c.wire.Close()
 			c.pool.options.Logger.Debug("SSH connection ended", zap.Stringer("host", c.endpoint),
 				zap.Error(context.Cause(c.ctx)))
 			return
 		case <-ticker.C:
 		}
-		if wire.heard.Swap(false) {
+		if c.wire.heard.Swap(false) {
 			silent = 0
-		} else if silent++; silent == 1 {
-			go func() { _, _, _ = c.client.SendRequest(keepalive, true, nil) }()
-		} else if silent > probes {
-			c.cancel(fmt.Errorf("the host was silent for %s", timeout))
+		} else if silent += tick; silent == tick {
+			go func() { _, _, _ = c.client.SendRequest(keepalive, true, nil); c.nowServing() }()
+		} else if limit := c.silenceTime(); silent > limit {
+			c.cancel(fmt.Errorf("the host was silent for %s", limit.Truncate(time.Second)))
 		}
+	}
+}
+
+func (c *Conn) silenceTime() time.Duration {
+	select {
+	case <-c.serving:
+		return c.pool.silenceTime(c.endpoint) + c.Lag()
+	default:
+		return c.pool.slowTime(c.endpoint)
 	}
 }
 
@@ -144,16 +158,32 @@ func (c *Conn) watch(wire *heardConn) {
 type heardConn struct {
 	net.Conn
 	heard   atomic.Bool
+	last    atomic.Int64 // in Unix nanoseconds
 	arrived chan struct{}
+
+	// greeted means that an SSH server is at the other end. opening is what came last before that.
+	greeted    atomic.Bool
+	opening    string
+	onGreeting func()
 }
 
 func (h *heardConn) Read(p []byte) (int, error) {
+	const greeting = "SSH-"
 	n, err := h.Conn.Read(p)
-	if n > 0 {
-		h.heard.Store(true)
-		select {
-		case h.arrived <- struct{}{}:
-		default:
+	if n == 0 {
+		return n, err
+	}
+	h.heard.Store(true)
+	h.last.Store(time.Now().UnixNano())
+	select {
+	case h.arrived <- struct{}{}:
+	default:
+	}
+	if !h.greeted.Load() {
+		h.opening = h.opening[max(0, len(h.opening)-len(greeting)):] + string(p[:n])
+		if strings.Contains(h.opening, greeting) {
+			h.greeted.Store(true)
+			h.onGreeting()
 		}
 	}
 	return n, err

@@ -10,6 +10,7 @@ import (
 	"net/netip"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 )
 
@@ -24,6 +25,7 @@ type Endpoint struct {
 	Local bool
 	// Settings is nil unless the SSH config or the inventory says more.
 	Settings *Settings `json:",omitempty"`
+	Sudo     Sudo      `json:",omitzero"`
 }
 
 // Settings are the OpenSSH client options of the same names.
@@ -37,6 +39,7 @@ type Settings struct {
 	HashKnownHosts   bool
 	HostKeyAlias     string
 	ProxyCommand     string
+	ConnectTimeout   time.Duration `json:",omitempty"`
 	// HostKey, in authorized_keys form, is trusted in place of known_hosts.
 	HostKey string
 	// MissingConfig is the SSH config file that should describe the host, if it does not exist.
@@ -108,7 +111,7 @@ func (e Endpoint) settings() Settings {
 
 // poolKey is equal for two endpoints only if they may share a connection.
 func (e Endpoint) poolKey() string {
-	key := fmt.Sprintf("%s %q %#v", e, e.KeyPath, e.settings())
+	key := fmt.Sprintf("%s %q %#v %q", e, e.KeyPath, e.settings(), e.Sudo)
 	if e.Bastion != nil {
 		key += " via " + e.Bastion.poolKey()
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/plumbing/printable"
 )
 
@@ -44,6 +45,13 @@ type Error struct {
 	Kind     Kind
 	Endpoint string
 	Err      error
+	// Answer is what the host had said by the time that a login failed.
+	Answer hostinfo.Answer
+}
+
+func (e *Error) after(answer hostinfo.Answer) *Error {
+	e.Answer = answer
+	return e
 }
 
 func (e *Error) Error() string { return oneLine(fmt.Sprintf("%s: %v", e.Endpoint, e.Err)) }

@@ -15,6 +15,8 @@ import (
 	"go.uber.org/zap"
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/knownhosts"
+
+	"github.com/unseat/unseat/internal/model/hostinfo"
 )
 
 // knownKeys is what is on record about one host's key.
@@ -165,7 +167,7 @@ func (k *knownKeys) judge(shown ssh.PublicKey) error {
 		}
 		return e.errorf(ChangedHostKey,
 			"host key %s is not the one expected, %s; find out which machine answers at this address",
-			fingerprint, ssh.FingerprintSHA256(k.pinned))
+			fingerprint, ssh.FingerprintSHA256(k.pinned)).after(hostinfo.OtherKey)
 	}
 	var badCertificate error
 	for _, name := range k.names() {
@@ -191,7 +193,8 @@ func (k *knownKeys) judge(shown ssh.PublicKey) error {
 	if keys, _ := k.recorded(k.name); len(keys) > 0 {
 		return e.errorf(ChangedHostKey,
 			"the host key has changed: %s is not the key at %s:%d; if the machine was rebuilt, run: ssh-keygen -f %s -R %s",
-			fingerprint, keys[0].Filename, keys[0].Line, quote(keys[0].Filename), quote(knownhosts.Normalize(k.name)))
+			fingerprint, keys[0].Filename, keys[0].Line, quote(keys[0].Filename), quote(knownhosts.Normalize(k.name))).
+			after(hostinfo.OtherKey)
 	}
 	return k.unknown(key)
 }
@@ -201,7 +204,7 @@ func (k *knownKeys) unknown(key ssh.PublicKey) error {
 	if answers.prompter == nil {
 		return k.endpoint.errorf(UnknownHostKey,
 			"host key %s is not in %s; check it and accept it once at a terminal, with unseat or with ssh",
-			fingerprint, k.file)
+			fingerprint, k.file).after(hostinfo.UnknownKey)
 	}
 	// The answer is filed under the host, so that a second key for it is a change and not a second question.
 	answer, answered := answers.hostKeys.get(k.file + " " + host)
@@ -220,10 +223,11 @@ func (k *knownKeys) unknown(key ssh.PublicKey) error {
 			return hostKeyAnswer{key: key, err: err}
 		})
 	case answer.err != nil:
-		return k.endpoint.errorf(UnknownHostKey, "host key %s was not trusted: %w", fingerprint, answer.err)
+		return k.endpoint.errorf(UnknownHostKey, "host key %s was not trusted: %w", fingerprint, answer.err).
+			after(hostinfo.UnknownKey)
 	case !sameKey(answer.key, key):
 		return k.endpoint.errorf(ChangedHostKey, "the host key has changed: %s is not the key that was just trusted, %s",
-			fingerprint, ssh.FingerprintSHA256(answer.key))
+			fingerprint, ssh.FingerprintSHA256(answer.key)).after(hostinfo.OtherKey)
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/crypto/ssh"
@@ -27,8 +28,10 @@ var defaultIdentities = []string{"~/.ssh/id_ed25519", "~/.ssh/id_ecdsa", "~/.ssh
 type keyring struct {
 	endpoint Endpoint
 	answers  *answers
-	agent    net.Conn
+	agent    *agentConn
 	inAgent  []ssh.Signer
+	// agentLate means that the agent did not list its keys in time.
+	agentLate bool
 
 	signers  []ssh.Signer
 	sources  []string
@@ -69,10 +72,44 @@ func (k *keyring) openAgent(socket string, timeout time.Duration) {
 	if err != nil {
 		return // a stale SSH_AUTH_SOCK is common, and key files may do
 	}
-	k.agent = conn
-	_ = conn.SetDeadline(time.Now().Add(timeout))
-	k.inAgent, _ = agent.NewClient(conn).Signers()
-	_ = conn.SetDeadline(time.Now().Add(2 * timeout))
+	k.agent = &agentConn{Conn: conn}
+	late := time.AfterFunc(timeout, k.close)
+	k.inAgent, _ = agent.NewClient(k.agent).Signers()
+	if k.agentLate = !late.Stop(); k.agentLate {
+		k.inAgent = nil
+		k.problems = append(k.problems, fmt.Sprintf("the SSH agent did not list its keys in %s", timeout))
+	}
+}
+
+// agentConn tells its watcher when the agent is asked something, and when it has answered.
+type agentConn struct {
+	net.Conn
+	watcher atomic.Pointer[func(asked bool)]
+}
+
+func (a *agentConn) tell(asked bool) {
+	if watcher := a.watcher.Load(); watcher != nil {
+		(*watcher)(asked)
+	}
+}
+
+func (a *agentConn) Write(p []byte) (int, error) {
+	a.tell(true)
+	return a.Conn.Write(p)
+}
+
+func (a *agentConn) Read(p []byte) (int, error) {
+	n, err := a.Conn.Read(p)
+	if n > 0 {
+		a.tell(false)
+	}
+	return n, err
+}
+
+func (k *keyring) watchAgent(watcher func(asked bool)) {
+	if k.agent != nil {
+		k.agent.watcher.Store(&watcher)
+	}
 }
 
 func (k *keyring) close() {

@@ -1,14 +1,19 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net"
 	"strings"
+	"sync/atomic"
+	"time"
 
 	"go.uber.org/zap"
 	"golang.org/x/crypto/ssh"
+
+	"github.com/unseat/unseat/internal/model/hostinfo"
 )
 
 // question aborts a login that needs an answer from the operator. It is asked
@@ -18,27 +23,35 @@ type question struct{ ask func() }
 
 func (*question) Error() string { return "the operator must be asked" }
 
-func (p *Pool) open(e Endpoint) (*Conn, error) {
+// open logs in. It sets accepted once the host's port has taken the connection.
+func (p *Pool) open(e Endpoint, accepted *atomic.Bool) (*Conn, error) {
 	if e.Local {
 		return p.newConn(e), nil
 	}
 	if path := e.settings().MissingConfig; path != "" {
 		return nil, e.errorf(BadKey, "its SSH config %s does not exist; check configPath in the inventory", path)
 	}
-	// This ends: there is one question per host and one per key file.
-	for {
-		conn, err := p.logIn(e)
-		q, ok := errors.AsType[*question](err)
-		if !ok {
+	// This ends: there is one question per host and one per key file, and the agent is waited for once.
+	for listTime := p.options.ConnectTimeout; ; {
+		keys := loadKeyring(e, &p.answers, listTime)
+		conn, err := p.logIn(e, keys, accepted)
+		keys.close()
+		q, asks := errors.AsType[*question](err)
+		failure, _ := errors.AsType[*Error](err)
+		lacksKey := asks || failure != nil && failure.Kind == BadKey
+		switch {
+		case lacksKey && keys.agentLate && listTime < agentTime:
+			// An agent serves one request at a time, and another login's may be waiting for a touch.
+			listTime = agentTime
+		case asks:
+			q.ask()
+		default:
 			return conn, err
 		}
-		q.ask()
 	}
 }
 
-func (p *Pool) logIn(e Endpoint) (*Conn, error) {
-	keys := loadKeyring(e, &p.answers, p.options.ConnectTimeout)
-	defer keys.close()
+func (p *Pool) logIn(e Endpoint, keys *keyring, accepted *atomic.Bool) (*Conn, error) {
 	if len(keys.signers) == 0 {
 		return nil, keys.refused()
 	}
@@ -51,46 +64,75 @@ func (p *Pool) logIn(e Endpoint) (*Conn, error) {
 		return nil, err
 	}
 
-	ctx, cancel := context.WithTimeout(p.ctx, p.options.ConnectTimeout)
-	defer cancel()
-	raw, err := dial(ctx, e.hostPort())
+	began := time.Now()
+	ctx, clock := withCountdown(p.ctx)
+	defer clock.cancel(nil)
+	raw, err := dial(ctx, e.hostPort(), p.connectTime(e))
 	if err != nil {
-		return nil, p.unreachable(ctx, e, err)
+		return nil, unreachable(e, err)
 	}
-	wire := &heardConn{Conn: raw, arrived: make(chan struct{}, 1)}
-	stop := context.AfterFunc(ctx, func() { _ = wire.Close() })
+	// A ProxyCommand starts whether or not anything is there.
+	if e.Bastion != nil || e.settings().ProxyCommand == "" {
+		accepted.Store(true)
+	}
+	greeting, slow := p.greetingTime(e), p.slowTime(e)
+	clock.allow(greeting, unreachable(e, fmt.Errorf("no answer in %s", greeting)))
+	awaitHost := func() { clock.allow(slow, e.tooSlow("the login", slow)) }
+	wire := &heardConn{Conn: raw, arrived: make(chan struct{}, 1), onGreeting: func() {
+		accepted.Store(true)
+		awaitHost()
+	}}
+	keys.watchAgent(func(asked bool) {
+		if !asked {
+			awaitHost()
+			return
+		}
+		clock.allow(agentTime, e.errorf(BadKey,
+			"the SSH agent did not sign in %s; touch the key, or confirm its use, when asked", agentTime))
+	})
+	stop := context.AfterFunc(ctx, func() { _ = wire.Close(); keys.close() })
 	sshConn, channels, requests, err := ssh.NewClientConn(wire, e.hostPort(), &ssh.ClientConfig{
 		User:              e.user(),
 		Auth:              []ssh.AuthMethod{ssh.PublicKeys(keys.signers...)},
 		HostKeyCallback:   known.check,
 		HostKeyAlgorithms: known.algorithms(),
 	})
-	if !stop() && err == nil {
-		err = ctx.Err()
+	if !stop() {
+		err = context.Cause(ctx)
 	}
 	if err != nil {
 		_ = wire.Close()
-		if q := keys.wanted; q != nil {
-			return nil, q
+		err = loginFailure(e, keys, err)
+		if failure, ok := errors.AsType[*Error](err); ok && wire.greeted.Load() {
+			failure.Answer = cmp.Or(failure.Answer, hostinfo.Answered)
 		}
-		if q, ok := errors.AsType[*question](err); ok {
-			return nil, q
-		}
-		if failure, ok := errors.AsType[*Error](err); ok {
-			return nil, failure
-		}
-		if loginRefused(err) {
-			return nil, keys.refused()
-		}
-		return nil, p.unreachable(ctx, e, err)
+		return nil, err
 	}
 
 	c := p.newConn(e)
-	c.client, c.hostKey = ssh.NewClient(sshConn, channels, requests), known.accepted
-	go c.watch(wire)
-	go c.acknowledge(wire)
+	c.client, c.hostKey, c.wire = ssh.NewClient(sshConn, channels, requests), known.accepted, wire
+	c.pace.login = time.Since(began)
+	go c.watch()
+	go c.acknowledge()
 	p.options.Logger.Debug("SSH connection opened", zap.Stringer("host", e), zap.String("hostKey", c.HostKey()))
 	return c, nil
+}
+
+// loginFailure explains a handshake that failed.
+func loginFailure(e Endpoint, keys *keyring, err error) error {
+	if q := keys.wanted; q != nil {
+		return q
+	}
+	if q, ok := errors.AsType[*question](err); ok {
+		return q
+	}
+	if failure, ok := errors.AsType[*Error](err); ok {
+		return failure
+	}
+	if loginRefused(err) {
+		return keys.refused()
+	}
+	return unreachable(e, err)
 }
 
 // loginRefused goes by the text, since x/crypto/ssh has no type for these errors.
@@ -101,23 +143,30 @@ func loginRefused(err error) bool {
 		strings.Contains(text, "agent: ")
 }
 
+// dialer opens a TCP connection, for which it waits that long.
+type dialer func(ctx context.Context, address string, timeout time.Duration) (net.Conn, error)
+
 // route returns the way to e's SSH port: through a bastion, a ProxyCommand, or direct.
-func (p *Pool) route(e Endpoint) (func(ctx context.Context, address string) (net.Conn, error), error) {
+func (p *Pool) route(e Endpoint) (dialer, error) {
 	switch {
 	case e.Bastion != nil:
 		bastion, err := p.Connect(p.ctx, *e.Bastion)
 		if err != nil {
 			return nil, viaBastion(e, err)
 		}
-		return bastion.Dial, nil
+		return bastion.dial, nil
 	case e.settings().ProxyCommand != "":
-		return func(context.Context, string) (net.Conn, error) { return startProxyCommand(e) }, nil
+		return func(context.Context, string, time.Duration) (net.Conn, error) { return startProxyCommand(e) }, nil
 	}
 	return dialTCP, nil
 }
 
-func dialTCP(ctx context.Context, address string) (net.Conn, error) {
-	return new(net.Dialer).DialContext(ctx, "tcp", address)
+func dialTCP(ctx context.Context, address string, timeout time.Duration) (net.Conn, error) {
+	conn, err := (&net.Dialer{Timeout: timeout}).DialContext(ctx, "tcp", address)
+	if late, ok := errors.AsType[net.Error](err); ok && late.Timeout() && timeout > 0 {
+		return nil, fmt.Errorf("no answer in %s", timeout)
+	}
+	return conn, err
 }
 
 // viaBastion keeps the kind of a bastion's error. It does not wrap it: a
@@ -130,15 +179,12 @@ func viaBastion(e Endpoint, err error) error {
 	return e.errorf(kind, "bastion %v", err)
 }
 
-func (p *Pool) unreachable(ctx context.Context, e Endpoint, err error) error {
+func unreachable(e Endpoint, err error) error {
 	if _, ok := errors.AsType[*Error](err); ok || errors.Is(err, ErrRefused) {
 		return viaBastion(e, err)
 	}
 	if op, ok := errors.AsType[*net.OpError](err); ok {
 		err = op.Err
-	}
-	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		err = fmt.Errorf("no answer in %s", p.options.ConnectTimeout)
 	}
 	return e.errorf(Unreachable, "cannot reach SSH: %w; check that the host is up, and its address and port", err)
 }

@@ -4,12 +4,12 @@ package remote
 // another waits 40 ms for our delayed acknowledgement of the first.
 
 // acknowledge answers whatever arrives before the first command, such as the host's notices after the login.
-func (c *Conn) acknowledge(wire *heardConn) {
+func (c *Conn) acknowledge() {
 	for !c.hadSession.Load() {
 		select {
 		case <-c.ctx.Done():
 			return
-		case <-wire.arrived:
+		case <-c.wire.arrived:
 			_, _, _ = c.client.SendRequest(keepalive, false, nil)
 		}
 	}

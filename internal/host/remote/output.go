@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -17,6 +18,20 @@ type afterMarker struct {
 	script io.Writer
 	found  bool
 	noise  []byte
+	// onFound may be nil.
+	onFound func()
+}
+
+// skipPast reads up to the end of the marker, or of the output. What follows belongs to the caller.
+func skipPast(output *bufio.Reader, marker string) error {
+	for noise := (&afterMarker{marker: []byte(marker)}); !noise.found; {
+		if _, err := io.CopyN(noise, output, 1); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (a *afterMarker) Write(p []byte) (int, error) {
@@ -30,7 +45,9 @@ func (a *afterMarker) Write(p []byte) (int, error) {
 		return 0, fmt.Errorf("%w: the login printed over %d bytes", ErrOutputLimit, maxNoise)
 	}
 	if found {
-		a.found, a.noise = true, nil
+		if a.found, a.noise = true, nil; a.onFound != nil {
+			a.onFound()
+		}
 	}
 	if len(rest) > 0 {
 		if _, err := a.script.Write(rest); err != nil {

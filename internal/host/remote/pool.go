@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
@@ -15,8 +16,8 @@ type Options struct {
 	Logger *zap.Logger
 	// Prompter is nil where there is nobody to ask.
 	Prompter Prompter
-	// ConnectTimeout bounds a login or a Dial, and is how long a host may
-	// ignore keepalives. The default is 10 seconds.
+	// ConnectTimeout is how long a host may say nothing: to a new connection, a Dial or keepalives.
+	// The default is 10 seconds. A host's own setting of that name comes first.
 	ConnectTimeout time.Duration
 	// IdleTimeout is how long an unused connection stays open. The default is 5 minutes.
 	IdleTimeout time.Duration
@@ -29,6 +30,8 @@ type Options struct {
 type Prompter interface {
 	Passphrase(keyPath string) ([]byte, error)
 	TrustHostKey(host, fingerprint string) (bool, error)
+	// SudoPassword is asked once for each user. The host is the first to need it.
+	SudoPassword(user, host string) ([]byte, error)
 }
 
 // Pool keeps one connection per endpoint. It is safe for concurrent use.
@@ -47,6 +50,8 @@ type login struct {
 	done chan struct{}
 	conn *Conn
 	err  error
+	// accepted means that the host's port is open, so that an answer is likely.
+	accepted atomic.Bool
 }
 
 // NewPool returns an empty pool.
@@ -94,7 +99,7 @@ func (p *Pool) loginTo(e Endpoint) *login {
 	p.logins[key] = l
 	// The login belongs to the pool, so that one caller who gives up does not fail the rest.
 	go func() {
-		l.conn, l.err = p.open(e)
+		l.conn, l.err = p.open(e, &l.accepted)
 		close(l.done)
 		if l.err == nil {
 			<-l.conn.Done()

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/crypto/ssh"
@@ -40,7 +41,7 @@ echo unseat-no-relay >&2
 var relayConnected = regexp.MustCompile(
 	`unseat-connected|starting data transfer loop|Connected to |succeeded!|\) open\b`)
 
-// relayConns are further connections to a host, for relays alone. A relay holds
+// relayConns are further connections to a host, for relays and spare terminals. A relay holds
 // its session for long, and a hardened sshd allows few: on the main connection
 // relays would starve scripts.
 type relayConns struct {
@@ -82,6 +83,21 @@ func (c *Conn) relay(ctx context.Context, host, port string) (io.ReadWriteCloser
 }
 
 func (c *Conn) startRelay(ctx context.Context, stderr io.Writer) (*relayStream, error) {
+	p, release, err := c.startAside(ctx, stderr, false)
+	if errors.Is(err, errNoSession) {
+		return nil, c.endpoint.errorf(NoForwarding,
+			"sshd allows neither forwarding nor sessions; set AllowTcpForwarding local in sshd_config")
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &relayStream{process: p, output: bufio.NewReader(p.stdout), release: release, exited: make(chan struct{})}, nil
+}
+
+// startAside starts a process on one of the further connections, which stays open until release is called.
+func (c *Conn) startAside(
+	ctx context.Context, stderr io.Writer, terminal bool,
+) (p *process, release func(), err error) {
 	c.relays.mu.Lock()
 	defer c.relays.mu.Unlock()
 	c.relays.conns = slices.DeleteFunc(c.relays.conns, func(carrier *Conn) bool { return carrier.ctx.Err() != nil })
@@ -90,28 +106,21 @@ func (c *Conn) startRelay(ctx context.Context, stderr io.Writer) (*relayStream, 
 		if fresh {
 			carrier, err := c.twin()
 			if err != nil {
-				return nil, err
+				return nil, nil, err
 			}
 			c.relays.conns = append(c.relays.conns, carrier)
 		}
 		carrier := c.relays.conns[i]
 		release := carrier.hold()
-		p, err := carrier.tryStart(ctx, stderr)
+		p, err := carrier.tryStart(ctx, stderr, terminal)
 		if err == nil {
-			return &relayStream{
-				process: p, output: bufio.NewReader(p.stdout), release: release, exited: make(chan struct{}),
-			}, nil
+			return p, release, nil
 		}
-		release()
-		if fresh && errors.Is(err, errNoSession) {
-			return nil, c.endpoint.errorf(NoForwarding,
-				"sshd allows neither forwarding nor sessions; set AllowTcpForwarding local in sshd_config")
-		}
-		if fresh {
-			return nil, err
+		if release(); fresh || errors.Is(err, errNoTerminal) {
+			return nil, nil, err
 		}
 	}
-	return nil, context.Cause(ctx)
+	return nil, nil, context.Cause(ctx)
 }
 
 // twin opens another connection to the same machine, which ends with this one.
@@ -119,7 +128,7 @@ func (c *Conn) twin() (*Conn, error) {
 	e, settings := c.endpoint, c.endpoint.settings()
 	settings.HostKey = string(ssh.MarshalAuthorizedKey(c.hostKey))
 	e.Settings = &settings
-	twin, err := c.pool.open(e)
+	twin, err := c.pool.open(e, new(atomic.Bool))
 	if err != nil {
 		return nil, err
 	}
@@ -143,14 +152,8 @@ func (r *relayStream) awaitConnection(stderr *relayStderr) error {
 		_, waitErr = r.wait()
 		close(r.exited)
 	}()
-	// Byte by byte, since what follows the marker belongs to the caller.
-	noise := &afterMarker{marker: []byte(stderr.marker)}
-	for !noise.found {
-		if _, err := io.CopyN(noise, r.output, 1); errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return err
-		}
+	if err := skipPast(r.output, stderr.marker); err != nil {
+		return err
 	}
 	select {
 	case <-stderr.connected:

@@ -20,7 +20,7 @@ import (
 var keywords = []string{
 	"hostname", "port", "user", "proxyjump", "proxycommand",
 	"identityfile", "certificatefile", "identitiesonly", "identityagent",
-	"userknownhostsfile", "globalknownhostsfile", "hashknownhosts", "hostkeyalias",
+	"userknownhostsfile", "globalknownhostsfile", "hashknownhosts", "hostkeyalias", "connecttimeout",
 }
 
 // UsesOption reports whether Resolve acts on the ssh_config keyword.
@@ -63,9 +63,14 @@ func (c *SSHConfig) resolve(e Endpoint, defaultUser string, overrides []string, 
 	if err := e.Validate(); err != nil {
 		return e, err
 	}
+	timeout, ok := parseTime(cmp.Or(v.first("connecttimeout"), "none"))
+	if !ok {
+		return e, fmt.Errorf("the SSH config gives %s the ConnectTimeout %.20q, which is not a time such as 60 or 2m",
+			alias, v.first("connecttimeout"))
+	}
 	if len(v.options) > 0 || c.missing != "" {
 		e.Settings = v.settings(e)
-		e.Settings.MissingConfig = c.missing
+		e.Settings.MissingConfig, e.Settings.ConnectTimeout = c.missing, timeout
 	}
 	if jumps := v.first("proxyjump"); e.Bastion == nil && jumps != "" && jumps != "none" {
 		var err error

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 )
@@ -144,4 +145,22 @@ func FuzzSSHConfig(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestConnectTimeoutIsReadAsSSHReadsIt(t *testing.T) {
+	resolve := func(text string) (Endpoint, error) {
+		return new(SSHConfig).Resolve(Endpoint{Address: "cp1"}, "root", []string{"ConnectTimeout " + text})
+	}
+	for text, want := range map[string]time.Duration{
+		"60": time.Minute, "1m30s": 90 * time.Second, "2M5": 125 * time.Second, "none": 0, "0": 0, "9w": 24 * time.Hour,
+	} {
+		if e, err := resolve(text); err != nil || e.settings().ConnectTimeout != want {
+			t.Errorf("%s: got %s, %v", text, e.settings().ConnectTimeout, err)
+		}
+	}
+	for _, text := range []string{"-1", "soon", "1.5"} {
+		if _, err := resolve(text); err == nil {
+			t.Errorf("%s is accepted", text)
+		}
+	}
 }

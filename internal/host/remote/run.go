@@ -26,7 +26,8 @@ type Script struct {
 	Stdin io.Reader
 	// Stdout, if set, receives the output as it comes.
 	Stdout io.Writer
-	// Timeout defaults to 2 minutes. Past it, Run's error is a context.DeadlineExceeded.
+	// Timeout counts from when the script begins, and defaults to 2 minutes.
+	// Past it, Run's error is a context.DeadlineExceeded.
 	Timeout time.Duration
 	// MaxOutput defaults to 16 MiB, or to 64 GiB when Stdout is set.
 	MaxOutput int64
@@ -41,16 +42,13 @@ func (c *Conn) Run(ctx context.Context, s Script) ([]byte, error) {
 	}
 	defer c.hold()()
 	s.Timeout = cmp.Or(s.Timeout, defaultTimeout)
-	late := fmt.Errorf("the script did not finish in %s: %w", s.Timeout, context.DeadlineExceeded)
-	ctx, cancel := c.bound(ctx, s.Timeout, late)
-	defer cancel(nil)
 
 	var buffer bytes.Buffer
 	output := &gate{to: &buffer, limit: cmp.Or(s.MaxOutput, defaultMaxOutput)}
 	if s.Stdout != nil {
 		output = &gate{to: s.Stdout, limit: cmp.Or(s.MaxOutput, defaultMaxStreamed)}
 	}
-	err := c.run(ctx, s, output)
+	err := c.runAsRoot(ctx, s, output)
 	output.shut()
 	if _, exited := errors.AsType[*ExitError](err); exited || err == nil {
 		return buffer.Bytes(), err
@@ -58,36 +56,82 @@ func (c *Conn) Run(ctx context.Context, s Script) ([]byte, error) {
 	return nil, c.named(err)
 }
 
-func (c *Conn) run(ctx context.Context, s Script, output io.Writer) error {
+// runAsRoot tries again for as long as sudo asks for something new. No part of the script has run by then.
+func (c *Conn) runAsRoot(ctx context.Context, s Script, output io.Writer) error {
+	var needs demands
+	known := c.sudo.Load()
+	if known != nil {
+		needs = *known
+	}
+	for {
+		err := c.run(ctx, s, needs, known != nil, output)
+		early, ended := errors.AsType[*notStarted](err)
+		if failure, failed := errors.AsType[*Error](err); ended || failed && failure.Kind == NoRoot {
+			c.sudo.Store(nil) // the operator may change the rules before the next try
+		}
+		switch {
+		case !ended:
+			return err
+		case needs.and(early.said) == needs:
+			return c.noRoot(early)
+		case known != nil && s.Stdin != nil:
+			return fmt.Errorf("the rules of sudo have changed, and the script's input is spent: %s", early.said)
+		}
+		needs = needs.and(early.said)
+	}
+}
+
+// run makes one try. Unless its demands are known to be enough, it keeps the script's input until the script begins.
+func (c *Conn) run(ctx context.Context, s Script, needs demands, known bool, output io.Writer) error {
+	ctx, clock := c.bound(ctx)
+	defer clock.cancel(nil)
+	asked, startTime := time.Now(), max(c.pool.slowTime(c.endpoint), s.Timeout)
+	slow := c.endpoint.tooSlow("the start of a command", startTime)
+	clock.allow(startTime, slow)
 	var stderr tail
-	p, err := c.start(ctx, &stderr)
+	p, stage, err := c.startAsRoot(ctx, clock, needs, 3*startTime, &stderr)
 	if err != nil {
 		return err
 	}
 	defer p.Close()
+	if needs.password {
+		asked = time.Now()
+		clock.allow(startTime, slow)
+	}
 
-	marker := newMarker()
-	results := make(chan error, 2)
+	marker, begun, results := newMarker(), make(chan struct{}), make(chan error, 2)
+	stdout := &afterMarker{marker: []byte(marker), script: output, onFound: func() {
+		c.sudo.Store(&needs)
+		c.pace.sawStart(time.Since(asked))
+		clock.allow(s.Timeout, fmt.Errorf("the script did not finish in %s: %w", s.Timeout, context.DeadlineExceeded))
+		close(begun)
+	}}
 	go func() {
-		var input io.Reader = strings.NewReader(becomeRoot + deadlineStage(s.Timeout) + scriptStage(marker, s.Text, s.Args))
+		// A stage that cannot be written shows as the end of the process.
+		_, _ = io.WriteString(p.stdin, stage+deadlineStage(s.Timeout)+scriptStage(marker, s.Text, s.Args))
 		if s.Stdin != nil {
-			input = io.MultiReader(input, s.Stdin)
-		}
-		if err := feed(p.stdin, input); err != nil {
-			results <- fmt.Errorf("reading the script's input: %w", err)
-			return
+			if !known {
+				select {
+				case <-begun:
+				case <-ctx.Done():
+					return
+				}
+			}
+			if err := feed(p.stdin, s.Stdin); err != nil {
+				results <- fmt.Errorf("reading the script's input: %w", err)
+				return
+			}
 		}
 		_ = p.stdin.Close()
 	}()
 	go func() {
-		stdout := &afterMarker{marker: []byte(marker), script: output}
 		if _, err := io.Copy(stdout, p.stdout); err != nil {
 			results <- err
 			return
 		}
 		status, err := p.wait()
 		if err == nil && !stdout.found {
-			err = c.noRoot(status, stderr.String())
+			err = &notStarted{status, p.complaint(stderr.String())}
 		} else if err == nil && status != 0 {
 			err = &ExitError{Status: status, Stderr: stderr.after(marker)}
 		}
@@ -102,18 +146,14 @@ func (c *Conn) run(ctx context.Context, s Script, output io.Writer) error {
 }
 
 // noRoot explains a login that ended before the script began.
-func (c *Conn) noRoot(status int, stderr string) error {
-	if status > 128 {
-		return c.endpoint.errorf(Unreachable, "the login was killed (exit status %d) before the script began", status)
+func (c *Conn) noRoot(early *notStarted) error {
+	if early.status > 128 {
+		return c.endpoint.errorf(Unreachable, "the login was killed (exit status %d) before the script began", early.status)
 	}
-	remedy := "log in as root, or allow this user to run /bin/sh with sudo or doas and no password"
-	if strings.Contains(stderr, "must have a tty") {
-		remedy = "set !requiretty for this user in sudoers"
-	}
-	if stderr == "" {
-		stderr = fmt.Sprintf("the login ended with status %d, as under a nologin shell or a forced command", status)
-	}
-	return c.endpoint.errorf(NoRoot, "cannot run commands as root: %s; %s", stderr, remedy)
+	said := cmp.Or(early.said,
+		fmt.Sprintf("the login ended with status %d, as under a nologin shell or a forced command", early.status))
+	return c.endpoint.errorf(NoRoot,
+		"cannot run commands as root: %s; log in as root, or allow this user to run /bin/sh with sudo or doas", said)
 }
 
 // named makes sure that err names the host.

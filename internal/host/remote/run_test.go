@@ -74,14 +74,15 @@ func TestNoRoot(t *testing.T) {
 		"forced command":        {"deploy", "ForceCommand true", "forced command"},
 	}
 	if realRoot {
-		cases["requiretty"] = refusal{
-			"deploy", "$ hide doas; { echo Defaults requiretty; cat /etc/sudoers; } >sudoers; mount --bind sudoers /etc/sudoers",
+		cases["requiretty, and no terminal"] = refusal{
+			"deploy", "PermitTTY no\n" +
+				"$ { echo Defaults requiretty; cat /etc/sudoers; } >sudoers; mount --bind sudoers /etc/sudoers",
 			"!requiretty",
 		}
 	}
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
-			_, err := startSSHD(t, c.config).connect(c.user).Run(t.Context(), Script{Text: "true"})
+			_, err := startSSHD(t, strings.Split(c.config, "\n")...).connect(c.user).Run(t.Context(), Script{Text: "true"})
 			wantKind(t, err, NoRoot, c.words)
 		})
 	}

@@ -29,6 +29,26 @@ const (
 		`exec sudo -n ` + stageShell + `; fi; ` + nextStage + "\n"
 )
 
+// A marker with one of these is sudo's prompt, or the word of the root shell that it has started.
+const promptSuffix, rootSuffix = "-prompt", "-root"
+
+// askingStage is becomeRoot for a sudo that wants a password. -k leaves no credentials cached behind.
+func askingStage(marker string) string {
+	return fmt.Sprintf("%sexec sudo -k -S -p %s /bin/sh -c %s\n", setPath, marker+promptSuffix, quote(rootShell(marker)))
+}
+
+// rootShell drops all input up to a line with the marker, so that a password which sudo left unread reaches nothing.
+// It prints its word in two parts, since sudo quotes the command in its complaints.
+func rootShell(marker string) string {
+	return fmt.Sprintf(`printf %%s%s %s >&2; while read -r unseat && [ "$unseat" != %[2]s ]; do :; done; %s`,
+		rootSuffix, marker, nextStage)
+}
+
+// lendingStage prints the marker and its process ID, and then only keeps its streams open.
+func lendingStage(marker string, life time.Duration) string {
+	return fmt.Sprintf("%secho %s $$; exec sleep %d\n", setPath, marker, life/time.Second)
+}
+
 // deadlineStage makes the host end a script that we can no longer reach. It
 // allows a little more than we do, so that our own, clearer error comes first.
 func deadlineStage(timeout time.Duration) string {

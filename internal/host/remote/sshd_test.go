@@ -253,6 +253,7 @@ func (e linkEnd) Write(p []byte) (int, error) {
 // operator answers questions, and counts them.
 type operator struct {
 	passphrase string
+	password   string
 	trusts     bool
 	delay      time.Duration
 	asked      []string // unguarded, since questions come one at a time
@@ -267,4 +268,9 @@ func (o *operator) TrustHostKey(host, fingerprint string) (bool, error) {
 	o.asked = append(o.asked, host+" "+fingerprint)
 	time.Sleep(o.delay)
 	return o.trusts, nil
+}
+
+func (o *operator) SudoPassword(user, _ string) ([]byte, error) {
+	o.asked = append(o.asked, user)
+	return []byte(o.password), nil
 }

@@ -14,20 +14,36 @@ import (
 	"time"
 
 	"golang.org/x/crypto/ssh"
+
+	"github.com/unseat/unseat/internal/plumbing/background"
 )
 
 // Dial opens a TCP connection from the host to address, such as 127.0.0.1:2379.
 // Where sshd forbids forwarding, a program on the host carries the connection.
 // If nothing listens at address, the error is ErrRefused.
 func (c *Conn) Dial(ctx context.Context, address string) (net.Conn, error) {
+	return c.dial(ctx, address, c.pool.silenceTime(c.endpoint))
+}
+
+func (c *Conn) dial(ctx context.Context, address string, timeout time.Duration) (net.Conn, error) {
 	host, port, err := net.SplitHostPort(address)
 	if _, badPort := strconv.ParseUint(port, 10, 16); err != nil || badPort != nil || !validAddress(host) {
 		return nil, fmt.Errorf("%s: cannot dial %.80q: not a host and port", c.endpoint, address)
 	}
 	release := c.hold()
-	timeout := c.pool.options.ConnectTimeout
-	ctx, cancel := c.bound(ctx, timeout, c.dialFailed(address, fmt.Sprintf("no answer in %s", timeout)))
-	defer cancel(nil)
+	ctx, clock := c.bound(ctx)
+	defer clock.cancel(nil)
+	go func() {
+		select {
+		case <-ctx.Done():
+			return
+		case <-c.serving:
+		}
+		// The lag grows if the tunnel turns out to need a relay.
+		if background.Pause(ctx, timeout) == nil && background.Pause(ctx, c.Lag()) == nil {
+			clock.cancel(c.dialFailed(address, fmt.Sprintf("no answer in %s", timeout)))
+		}
+	}()
 	stream, err := c.openStream(ctx, host, port)
 	if err != nil {
 		release()
@@ -39,7 +55,7 @@ func (c *Conn) Dial(ctx context.Context, address string) (net.Conn, error) {
 func (c *Conn) openStream(ctx context.Context, host, port string) (io.ReadWriteCloser, error) {
 	address := net.JoinHostPort(host, port)
 	if c.endpoint.Local {
-		conn, err := dialTCP(ctx, address)
+		conn, err := dialTCP(ctx, address, 0)
 		if errors.Is(err, syscall.ECONNREFUSED) {
 			return nil, c.dialFailed(address, ErrRefused.Error())
 		}
@@ -51,6 +67,7 @@ func (c *Conn) openStream(ctx context.Context, host, port string) (io.ReadWriteC
 	conn, err := await(ctx, func() (net.Conn, error) {
 		c.disableNagle()
 		conn, err := c.client.Dial("tcp", address)
+		c.nowServing()
 		if _, answered := errors.AsType[*ssh.OpenChannelError](err); err != nil && !answered {
 			err = c.broken(err)
 		}

@@ -40,6 +40,7 @@ type Host struct {
 	// Problem says why there are no facts. Denied means that trying again will not help.
 	Problem string `json:"problem,omitempty"`
 	Denied  bool   `json:"denied,omitempty"`
+	Answer  Answer `json:"answer,omitempty"`
 	System
 	Installation
 	Kubelet

@@ -3,6 +3,7 @@ package observed
 import (
 	"slices"
 
+	"github.com/unseat/unseat/internal/model/certs"
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/raft"
 )
@@ -19,6 +20,8 @@ type Etcd struct {
 	Identities map[string]raft.Identity `json:"identities,omitempty"`
 	// Foreign holds, by host key, why a host is taken to be part of another cluster.
 	Foreign map[string]string `json:"foreign,omitempty"`
+	// Lapses holds, by host key, the certificates for which its member could not prove its health.
+	Lapses map[string][]certs.Lapse `json:"lapses,omitempty"`
 	// Authority is the fingerprint of the cluster's certificate authority.
 	Authority string `json:"authority,omitempty"`
 	// Split means that the hosts divide evenly between clusters, so that this one is an arbitrary pick.

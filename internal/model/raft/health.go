@@ -1,11 +1,17 @@
 package raft
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/unseat/unseat/internal/model/certs"
+)
 
 // Probe says what to ask of a member.
 type Probe struct {
 	// ReadOnly leaves out the write. Listing the alarms also goes through the log.
 	ReadOnly bool
+	// Target names the host that is to go. Its member is not asked again for being slow.
+	Target string
 }
 
 // View is what the etcd on one host said when it was asked.
@@ -24,7 +30,10 @@ type View struct {
 	// Followers is filled in by a leader only: who replicated the fresh proposal, and who did not.
 	Followers map[ID]Following
 	Refused   bool // nothing listens on the client port
-	Problem   string
+	TimedOut  bool
+	// Lapses are certificates that are out of date, and explain the Problem.
+	Lapses  []certs.Lapse
+	Problem string
 }
 
 // Following is how a member responds to its leader.

@@ -21,6 +21,14 @@ type LoginDenied struct {
 // Code returns AccessDenied.
 func (LoginDenied) Code() codes.Code { return codes.AccessDenied }
 
+// UnreadHostAnswers means that the request calls a host gone which answers, although it gave no facts.
+type UnreadHostAnswers struct {
+	Host HostSeen `json:"host"`
+}
+
+// Code returns HostAlive.
+func (UnreadHostAnswers) Code() codes.Code { return codes.HostAlive }
+
 // APIDenied is an API server that has refused our credentials or our request.
 type APIDenied struct {
 	Error string `json:"error"`

@@ -20,6 +20,7 @@ const (
 	UsageContextAlone             UsageFault = "ContextAlone"
 	UsageKubeconfigUnreadable     UsageFault = "KubeconfigUnreadable"
 	UsageManagementUnreadable     UsageFault = "ManagementUnreadable"
+	UsagePasswordUnreadable       UsageFault = "PasswordUnreadable"
 	UsageSavedAndLive             UsageFault = "SavedAndLive"
 	UsageSavedUnreadable          UsageFault = "SavedUnreadable"
 	UsageStateDirUnreadable       UsageFault = "StateDirUnreadable"

@@ -29,8 +29,9 @@ func (l HostLabel) String() string {
 // HostSeen is what a host showed of its member's data, or why it showed nothing.
 type HostSeen struct {
 	HostLabel
-	Problem string `json:"problem,omitempty"`
-	Denied  bool   `json:"denied,omitempty"`
+	Problem string          `json:"problem,omitempty"`
+	Denied  bool            `json:"denied,omitempty"`
+	Answer  hostinfo.Answer `json:"answer,omitempty"`
 	// Storage is its data store, if that is one without members.
 	Storage  string        `json:"storage,omitempty"`
 	Identity raft.Identity `json:"identity,omitzero"`

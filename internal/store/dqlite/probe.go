@@ -57,6 +57,7 @@ func (c *Client) Probe(ctx context.Context, probe raft.Probe) raft.View {
 		go c.askAsSpare(ctx, other.Address, answers)
 	}
 	own := <-answers
+	view.TimedOut = errors.Is(own.err, errSilent)
 	if !own.alive {
 		view.Problem = "its dqlite does not answer: " + own.err.Error()
 		return view

@@ -23,6 +23,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
 
+	"github.com/unseat/unseat/internal/model/certs"
 	"github.com/unseat/unseat/internal/model/raft"
 )
 
@@ -36,6 +37,10 @@ type Config struct {
 	Heartbeat, Election time.Duration
 	CA, Cert, Key       []byte
 	Dial                func(ctx context.Context, address string) (net.Conn, error)
+	// Lag says how much longer than usual the way there takes. Lapses looks for certificates that explain why the
+	// member turns us away. Either may be nil.
+	Lag    func() time.Duration
+	Lapses func(context.Context) []certs.Lapse
 }
 
 // Client is the client of one member. It makes each call once: whether to repeat one is a decision.
@@ -51,7 +56,9 @@ type Client struct {
 
 const (
 	// idle is how long an unused client stays open. It outlasts every call but a snapshot.
-	idle         = time.Minute
+	idle = time.Minute
+	// connectTime leaves it to Dial to give up. A relay on a slow host needs a login of its own.
+	connectTime  = 2 * time.Minute
 	handOverPoll = 5 * time.Millisecond
 )
 
@@ -75,7 +82,7 @@ func New(config Config) (*Client, error) {
 			grpc.WithContextDialer(dial),
 			grpc.WithConnectParams(grpc.ConnectParams{
 				Backoff:           backoff.Config{BaseDelay: 100 * time.Millisecond, Multiplier: 1.6, MaxDelay: time.Second},
-				MinConnectTimeout: 10 * time.Second,
+				MinConnectTimeout: connectTime,
 			}),
 		},
 	})

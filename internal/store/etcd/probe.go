@@ -18,7 +18,13 @@ import (
 
 // patience is how long a member has to prove its health. It spans one election, which begins up to
 // two election time-outs after the leader was last heard.
-func (c *Client) patience() time.Duration { return 2*c.config.Election + 2*time.Second }
+func (c *Client) patience() time.Duration {
+	patience := 2*c.config.Election + 2*time.Second
+	if c.config.Lag != nil {
+		patience += c.config.Lag().Truncate(time.Second)
+	}
+	return patience
+}
 
 // reproposeAfter is when a proposal is made again. One that went to a leader which has just died
 // is never answered.
@@ -33,10 +39,15 @@ var patiently = grpc.WaitForReady(true)
 // Probe has the member prove its health. Status and /health both pass on a member that is cut off,
 // so only a fresh proposal followed by a quorum read counts.
 func (c *Client) Probe(ctx context.Context, probe raft.Probe) raft.View {
-	ctx, cancel := context.WithTimeout(ctx, c.patience())
+	deadline := time.Now().Add(c.patience())
+	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
-	var view raft.View
+	view := c.probe(ctx, probe)
+	view.TimedOut = view.Problem != "" && !time.Now().Before(deadline)
+	return view
+}
 
+func (c *Client) probe(ctx context.Context, probe raft.Probe) (view raft.View) {
 	// These share a round trip with the status, which says why they failed if nothing answers.
 	proposal := background.Start(func() (*pb.AlarmResponse, error) { return c.propose(ctx, probe) })
 	localList := background.Start(func() (*pb.MemberListResponse, error) {
@@ -51,6 +62,12 @@ func (c *Client) Probe(ctx context.Context, probe raft.Probe) raft.View {
 			return view
 		}
 		_ = conn.Close()
+		if c.config.Lapses != nil {
+			if view.Lapses = c.config.Lapses(ctx); len(view.Lapses) > 0 {
+				view.Problem = view.Lapses[0].String()
+				return view
+			}
+		}
 		c.client.ActiveConnection().ResetConnectBackoff()
 		state, err = c.maintenance.Status(ctx, &pb.StatusRequest{}, patiently)
 	}

@@ -30,6 +30,8 @@ var Distribution = distro.Distribution{
 	Shell:   distro.Shell{Layout: layout, Probe: probe, Remove: remove},
 	Read:    read,
 
+	Renewal: "restart the service k0scontroller, which issues new ones as it starts",
+
 	Wiper:   "k0s reset",
 	Folders: []string{"$data", "$kubelet"},
 	Store:   "$data/etcd",

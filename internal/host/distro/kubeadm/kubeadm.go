@@ -30,6 +30,9 @@ var Distribution = distro.Distribution{
 	Shell:   distro.Shell{Layout: layout, Probe: probe, Remove: remove},
 	Read:    read,
 
+	Renewal: "run `kubeadm certs renew all`, then restart the static pods " +
+		"by moving their files out of /etc/kubernetes/manifests for 20 seconds",
+
 	Wiper:   "kubeadm reset",
 	Folders: []string{"/etc/kubernetes", "$kubelet", "$data"},
 

@@ -34,6 +34,8 @@ var Distribution = distro.Distribution{
 	Shell:   distro.Shell{Layout: layout, Probe: probe, Remove: remove},
 	Read:    read,
 
+	Renewal: "`microk8s refresh-certs --check` lists them, and `microk8s refresh-certs --cert NAME` renews one",
+
 	Wiper:   "snap remove --purge",
 	Folders: []string{"/var/snap/microk8s"},
 

@@ -28,6 +28,8 @@ var Distribution = distro.Distribution{
 	Shell:   distro.Shell{Layout: layout, Probe: probe, Remove: remove},
 	Read:    read,
 
+	Renewal: "follow OpenShift's procedure for recovering from expired control plane certificates",
+
 	Wiper:   "crictl and rm",
 	Folders: []string{"/etc/kubernetes", "$kubelet/pki", "$data", "/var/lib/etcd-backup", "/var/lib/etcd-auto-backup"},
 

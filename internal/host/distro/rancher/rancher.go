@@ -52,6 +52,8 @@ func (r product) distribution() distro.Distribution {
 		Shell:   distro.Shell{Layout: r.shell + layout, Probe: probe, Remove: remove},
 		Read:    r.read,
 
+		Renewal: "restart the service of " + r.name + ", which replaces expired ones as it starts",
+
 		Wiper:   "the uninstaller of " + r.name,
 		Folders: []string{"$data", "/etc/rancher/" + r.name, "$kubelet"},
 		Store:   "$data/server/db",
