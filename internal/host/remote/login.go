@@ -158,12 +158,32 @@ func (p *Pool) route(e Endpoint) (dialer, error) {
 	case e.settings().ProxyCommand != "":
 		return func(context.Context, string, time.Duration) (net.Conn, error) { return startProxyCommand(e) }, nil
 	}
-	return dialTCP, nil
+	return dialHost, nil
+}
+
+// dialHost does not take a slow name server for a silent host. One that is down costs each look-up five seconds.
+func dialHost(ctx context.Context, address string, timeout time.Duration) (net.Conn, error) {
+	conn, err := dialTCP(ctx, address, timeout)
+	if lookup, failed := errors.AsType[*net.DNSError](err); !failed || !lookup.IsTimeout {
+		return conn, err
+	}
+	name, port, _ := net.SplitHostPort(address) // the endpoint is valid
+	found, err := net.DefaultResolver.LookupHost(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	for _, ip := range found {
+		if conn, err = dialTCP(ctx, net.JoinHostPort(ip, port), timeout); err == nil {
+			break
+		}
+	}
+	return conn, err
 }
 
 func dialTCP(ctx context.Context, address string, timeout time.Duration) (net.Conn, error) {
 	conn, err := (&net.Dialer{Timeout: timeout}).DialContext(ctx, "tcp", address)
-	if late, ok := errors.AsType[net.Error](err); ok && late.Timeout() && timeout > 0 {
+	_, inLookup := errors.AsType[*net.DNSError](err)
+	if late, ok := errors.AsType[net.Error](err); ok && late.Timeout() && timeout > 0 && !inLookup {
 		return nil, fmt.Errorf("no answer in %s", timeout)
 	}
 	return conn, err

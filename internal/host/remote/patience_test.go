@@ -3,11 +3,15 @@
 package remote
 
 import (
+	"context"
+	"encoding/binary"
 	"errors"
 	"io"
 	"net"
 	"testing"
 	"time"
+
+	"golang.org/x/net/dns/dnsmessage"
 
 	"github.com/unseat/unseat/internal/model/hostinfo"
 )
@@ -44,6 +48,41 @@ func TestAHostsOwnConnectTimeoutComesFirst(t *testing.T) {
 	silent.Settings = &Settings{ConnectTimeout: time.Second}
 	_, err := s.pool(Options{ConnectTimeout: time.Hour}).Connect(t.Context(), silent)
 	wantKind(t, err, Unreachable, "no answer in 1s")
+}
+
+func TestASlowNameServerIsNotASilentHost(t *testing.T) {
+	s := startSSHD(t)
+	nameServer := serve(t, "127.0.0.1", func(conn net.Conn) {
+		query := make([]byte, 512)
+		n, _ := conn.Read(query)
+		time.Sleep(2 * time.Second)
+		_, _ = conn.Write(loopbackAnswer(query[:n]))
+	})
+	usual := net.DefaultResolver
+	t.Cleanup(func() { net.DefaultResolver = usual })
+	net.DefaultResolver = &net.Resolver{PreferGo: true, Dial: func(context.Context, string, string) (net.Conn, error) {
+		return net.Dial("tcp", nameServer.String())
+	}}
+	e := s.endpoint("deploy")
+	e.Address, e.Settings = "slow.test", &Settings{HostKey: s.read("host.pub")}
+	mustConnect(t, s.pool(Options{PortTimeout: time.Second}), e)
+}
+
+// loopbackAnswer answers a DNS query over TCP, in which two bytes of length come first.
+func loopbackAnswer(query []byte) []byte {
+	var message dnsmessage.Message
+	if len(query) < 2 || message.Unpack(query[2:]) != nil {
+		return nil
+	}
+	message.Response, message.Authoritative = true, true
+	if question := message.Questions[0]; question.Type == dnsmessage.TypeA {
+		message.Answers = []dnsmessage.Resource{{
+			Header: dnsmessage.ResourceHeader{Name: question.Name, Class: question.Class},
+			Body:   &dnsmessage.AResource{A: [4]byte{127, 0, 0, 1}},
+		}}
+	}
+	packed, _ := message.Pack()
+	return append(binary.BigEndian.AppendUint16(nil, uint16(len(packed))), packed...)
 }
 
 func TestAFailedLoginSaysWhatAnswered(t *testing.T) {
