@@ -22,7 +22,8 @@ import (
 
 const (
 	// apiTimeout is how long an API server has for its first answer, once we are logged in to its host.
-	apiTimeout = 5 * time.Second
+	// It spans an election in etcd.
+	apiTimeout = 4 * time.Second
 	// headStart is how long the first API server is asked alone.
 	headStart = 250 * time.Millisecond
 )

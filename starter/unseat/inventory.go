@@ -21,8 +21,12 @@ import (
 	"github.com/unseat/unseat/internal/plumbing/background"
 )
 
-// connectTimeout is short, since a person waits, and the host to remove is often dead.
-const connectTimeout = 5 * time.Second
+// These are short, since a person waits, and the host to remove is often dead.
+const (
+	connectTimeout = 5 * time.Second
+	// portTimeout outlasts two lost packets, which TCP sends again after one second and after three.
+	portTimeout = 3500 * time.Millisecond
+)
 
 // parsingGCPercent lets an inventory of 5,000 hosts load with no collection.
 const parsingGCPercent = 800
@@ -105,6 +109,9 @@ func (a *app) selector() []string {
 	for _, config := range f.configs {
 		words = append(words, "-c", config)
 	}
+	if info, err := os.Stat(remote.ExpandHome(f.sudoPasswordFile)); err != nil || !info.Mode().IsRegular() {
+		f.sudoPasswordFile = "" // a pipe, such as /dev/fd/63, means nothing to another command
+	}
 	return slices.Concat(words, given([][]string{
 		{"--kubeconfig", f.kubeconfig}, {"--context", f.context},
 		{"--backup-dir", f.backupDir}, {"--state-dir", f.stateDir}, {"--sudo-password-file", f.sudoPasswordFile},
@@ -137,7 +144,7 @@ type site struct {
 // logins returns the one pool of SSH connections, which also remembers the operator's answers.
 func (a *app) logins() *remote.Pool {
 	if a.pool == nil {
-		options := remote.Options{Logger: a.logger, ConnectTimeout: connectTimeout}
+		options := remote.Options{Logger: a.logger, ConnectTimeout: connectTimeout, PortTimeout: portTimeout}
 		if a.console.keyboard.present() {
 			options.Prompter = a.console
 		}

@@ -25,7 +25,7 @@ const (
 )
 
 func (p *Pool) connectTime(e Endpoint) time.Duration {
-	return cmp.Or(e.settings().ConnectTimeout, p.options.ConnectTimeout)
+	return cmp.Or(e.settings().ConnectTimeout, p.options.PortTimeout)
 }
 
 func (p *Pool) greetingTime(e Endpoint) time.Duration {

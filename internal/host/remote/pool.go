@@ -16,9 +16,11 @@ type Options struct {
 	Logger *zap.Logger
 	// Prompter is nil where there is nobody to ask.
 	Prompter Prompter
-	// ConnectTimeout is how long a host may say nothing: to a new connection, a Dial or keepalives.
+	// ConnectTimeout is how long a host may say nothing to a Dial or to keepalives.
 	// The default is 10 seconds. A host's own setting of that name comes first.
 	ConnectTimeout time.Duration
+	// PortTimeout is the same for the TCP connection that a login begins with. The default is ConnectTimeout.
+	PortTimeout time.Duration
 	// IdleTimeout is how long an unused connection stays open. The default is 5 minutes.
 	IdleTimeout time.Duration
 	// KnownHosts replaces the files named by SSH_KNOWN_HOSTS, the SSH config or OpenSSH's defaults.
@@ -58,6 +60,7 @@ type login struct {
 func NewPool(options Options) *Pool {
 	options.Logger = cmp.Or(options.Logger, zap.NewNop())
 	options.ConnectTimeout = cmp.Or(options.ConnectTimeout, 10*time.Second)
+	options.PortTimeout = cmp.Or(options.PortTimeout, options.ConnectTimeout)
 	options.IdleTimeout = cmp.Or(options.IdleTimeout, 5*time.Minute)
 	p := &Pool{options: options, logins: map[string]*login{}}
 	p.answers.prompter = options.Prompter

@@ -13,6 +13,7 @@ import (
 	sdkworker "go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/testing/lab"
 	"github.com/unseat/unseat/workflows"
@@ -63,6 +64,26 @@ func BenchmarkInventory(b *testing.B) {
 			})
 		})
 	}
+}
+
+// BenchmarkRefusal times the refusals that have to wait for silence.
+func BenchmarkRefusal(b *testing.B) {
+	n := bench{scene: scene{lab.New(b, lab.Spec{}), b}}
+	refusal := func(name string, code codes.Code, args ...string) {
+		n.each(name, func(n bench) time.Duration {
+			began := time.Now()
+			n.unseat(args...).refused(code)
+			return time.Since(began)
+		})
+	}
+	const apiServer = " $(grep -lx kube-apiserver /proc/[0-9]*/comm | cut -d/ -f3)"
+	n.sh("cp1", "kill -STOP"+apiServer)
+	refusal("frozen-api/plan", codes.APIUnavailable, "plan", "cp3")
+	refusal("frozen-api/remove", codes.APIUnavailable, "remove", "cp3", "--yes")
+	n.sh("cp1", "kill -CONT"+apiServer)
+	n.must(n.Host("cp3").PowerOff())
+	refusal("host-off/plan", codes.HostUnreachable, "plan", "cp3")
+	refusal("host-off/remove", codes.HostUnreachable, "remove", "cp3", "--yes")
 }
 
 type bench struct {

@@ -139,6 +139,8 @@ func TestAHostThatHasAnsweredIsNeverGone(t *testing.T) {
 		s.wantNoOfferOfGone(s.unseat("plan", "cp2").refused(codes.WouldLoseQuorum).Next)
 		s.wantNoOfferOfGone(s.unseat("doctor").stdout)
 		s.remove("cp3", "--gone", "--member-id", s.id("cp3").String()).refused(codes.HostAlive, "answers over SSH")
+		// The advice for an address that is another machine's now.
+		s.unseat("plan", "cp3", "--gone", "--member-id", s.id("cp3").String(), "-c", s.inventoryOf("cp1", "cp2")).succeeded()
 	})
 	s.run("powered off, it is not waited for", func(s scene) {
 		s.must(s.Host("cp3").PowerOff())

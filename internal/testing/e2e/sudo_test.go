@@ -101,6 +101,12 @@ func TestSudoWithAPasswordAndRequiretty(t *testing.T) {
 	})
 	t.Run("from a pipe, as Windows saves it", func(t *testing.T) {
 		s := scene{s.Lab, t}
+		refused := s.Command("unseat", "plan", "cp3", "--gone", "-c", s.Inventory(), "-o", "json",
+			"--sudo-password-file", "/dev/stdin")
+		refused.Stdin = strings.NewReader(sudoPassword)
+		if next := startPiped(t, refused).wait().refused(codes.HostAlive).Next; strings.Contains(next, "/dev/stdin") {
+			t.Errorf("the next command would read a pipe that is gone: %s", next)
+		}
 		cmd := s.Command("unseat", "remove", "cp3", "-c", s.Inventory(), "--yes", "--reset", "--verbose", "-o", "json",
 			"--sudo-password-file", "/dev/stdin")
 		cmd.Stdin = strings.NewReader("\ufeff" + sudoPassword + "\r\n")
