@@ -39,11 +39,13 @@ func TestTheStageInEachVersion(t *testing.T) {
 				`{type: PreTerminateDeleteHookSucceeded, status: "True"}]}`: k8s.StageInfrastructure,
 		},
 		k8s.OpenShiftAPI: {
-			`status: {phase: Provisioning}`: k8s.StageNotBegun,
-			`status: {phase: Deleting}`:     k8s.StageDrain,
-			`status: {phase: Deleting}, ` +
+			`status: {phase: Provisioning}`:                  k8s.StageNotBegun,
+			`status: {phase: Deleting}`:                      k8s.StageInfrastructure,
+			`status: {phase: Deleting, nodeRef: {name: w1}}`: k8s.StageDrain,
+			`status: {phase: Deleting, nodeRef: {name: w1}}, ` +
 				`spec: {lifecycleHooks: {preDrain: [{name: EtcdQuorumOperator}]}}`: k8s.StagePreDrainHook,
-			`status: {phase: Deleting, conditions: [{type: Drained, status: "True"}]}`: k8s.StageInfrastructure,
+			`status: {phase: Deleting, nodeRef: {name: w1}, ` +
+				`conditions: [{type: Drained, status: "True"}]}`: k8s.StageInfrastructure,
 		},
 	} {
 		for body, want := range stages {

@@ -34,7 +34,8 @@ func readOpenShift(m *k8s.Machine, f fields) {
 	for _, each := range hooks.PreTerminate {
 		m.Hooks = append(m.Hooks, k8s.MachineHook{Stage: k8s.StagePreTerminateHook, Name: each.Name, Owner: each.Owner})
 	}
-	switch drained := status.Conditions.of("Drained").Status == "True"; {
+	// With no Node there is nothing to drain, and older releases have no condition that says so.
+	switch drained := status.Conditions.of("Drained").Status == "True" || m.Node == ""; {
 	case !m.Deleting:
 	case !slices.Contains(m.Finalizers, k8s.OpenShiftFinalizer):
 		m.Stage = k8s.StageOtherFinalizer
