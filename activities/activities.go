@@ -35,14 +35,17 @@ func run[T any](
 	defer cancel()
 	try := &attempt{info: activity.GetInfo(ctx)}
 	if activity.HasHeartbeatDetails(ctx) {
-		_ = activity.GetHeartbeatDetails(ctx, &try.resume) // without them, a drain starts over
+		_ = activity.GetHeartbeatDetails(ctx, &try.resume, &try.failures) // without them, a drain starts over
+	}
+	if try.starved() {
+		return result, failure.Starved()
 	}
 	logger := a.Logger.With(
 		zap.String("workflow", try.info.WorkflowExecution.ID), zap.String("cluster", request.Cluster),
 		zap.Stringer("host", request.Subject()),
-		zap.String("step", try.info.ActivityType.Name), zap.Int32("attempt", try.info.Attempt))
+		zap.String("step", try.info.ActivityType.Name), zap.Int("attempt", try.number()))
 	go try.heartbeat(ctx)
-	if try.info.Attempt > 1 {
+	if try.number() > 1 {
 		try.tell(ctx, op.Progress{})
 	}
 
@@ -74,7 +77,7 @@ func run[T any](
 	default:
 		logger.Warn("step failed", zap.Error(err))
 		try.tell(ctx, op.Progress{LastError: err.Error()})
-		err = errors.New(err.Error()) // its causes would only repeat it in the history
+		err = try.fail(ctx, err)
 	}
 	return result, err
 }

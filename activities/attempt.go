@@ -29,6 +29,8 @@ type attempt struct {
 
 	mu     sync.Mutex
 	resume *nodedrain.Progress // what the next attempt starts from
+	// failures counts the earlier attempts that failed, and not those that only missed a heartbeat.
+	failures int32
 
 	telling sync.Mutex
 	told    string // the latest detail
@@ -39,7 +41,7 @@ func (try *attempt) observer() observe.Observer { return observe.New(try.cluster
 func (try *attempt) removal(ctx context.Context, job op.Job) removal.Removal {
 	job.Holder.Worker, _ = os.Hostname()
 	return removal.Removal{
-		Cluster: try.observer().Seams(), Job: job, Retry: try.info.Attempt > 1, Recorder: try.recorder(ctx),
+		Cluster: try.observer().Seams(), Job: job, Retry: try.number() > 1, Recorder: try.recorder(ctx),
 	}
 }
 
@@ -70,11 +72,6 @@ func (try *attempt) effects(ctx context.Context, report op.Report) {
 	try.signal(context.WithoutCancel(ctx), op.EffectsSignal, effects)
 }
 
-func (try *attempt) last() bool {
-	policy := try.info.RetryPolicy
-	return policy != nil && try.info.Attempt >= policy.MaximumAttempts
-}
-
 // heartbeat starts after one interval, so that a quick step costs the server nothing.
 func (try *attempt) heartbeat(ctx context.Context) {
 	if try.info.HeartbeatTimeout == 0 {
@@ -94,16 +91,16 @@ func (try *attempt) heartbeat(ctx context.Context) {
 
 func (try *attempt) record(ctx context.Context) {
 	try.mu.Lock()
-	resume := try.resume
+	resume, failures := try.resume, try.failures
 	try.mu.Unlock()
-	activity.RecordHeartbeat(ctx, resume)
+	activity.RecordHeartbeat(ctx, resume, failures)
 }
 
 func (try *attempt) step() op.Step { return op.Step(try.info.ActivityType.Name) }
 
 // tell passes news to the workflow, which sees neither retries nor heartbeats.
 func (try *attempt) tell(ctx context.Context, progress op.Progress) (heard bool) {
-	progress.Step, progress.Attempt = try.step(), int(try.info.Attempt)
+	progress.Step, progress.Attempt = try.step(), try.number()
 	return try.signal(ctx, op.ProgressSignal, progress)
 }
 

@@ -105,7 +105,11 @@ func (c *Client) whyTaken(ctx context.Context, holder Ref) error {
 }
 
 // Cancel asks a run to stop. It undoes its changes if the member has not left, and else cleans up.
+// It also ends a wait for a Machine, and gives up an undo that keeps trying.
 func (c *Client) Cancel(ctx context.Context, ref Ref) error {
+	if run, err := c.Describe(ctx, ref); err == nil && run.Cancelling && run.Status.Waits() {
+		return c.temporal.SignalWorkflow(ctx, run.Workflow, run.Run, workflows.StopWaitingSignal, nil)
+	}
 	return c.temporal.CancelWorkflow(ctx, ref.Workflow, ref.Run)
 }
 

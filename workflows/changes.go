@@ -20,6 +20,9 @@ func (r *run) change(ctx workflow.Context, step op.Step, input any) (op.Report, 
 	}
 	var report op.Report
 	refusal := r.execute(ctx, step, &report, input)
+	if report.Left != nil {
+		r.markFailed(step, report.Left)
+	}
 
 	result, earlier := &r.status.Result, r.takeEffects(ctx, step)
 	report.Changes = english.AppendNew(earlier.Changes, report.Changes)

@@ -43,7 +43,7 @@ func (r *run) release(ctx workflow.Context) *Refusal {
 	// A cancellation must not lose the record of a finalizer that was dropped.
 	steady, _ := workflow.NewDisconnectedContext(ctx)
 	return r.inOrder(ctx, func() *Refusal {
-		report, failed := r.change(steady, op.ReleaseMachine, r.job)
+		report, failed := r.changeOrStopWaiting(steady, op.ReleaseMachine)
 		return r.released(failed, report.Left)
 	})
 }
@@ -77,7 +77,7 @@ func (r *run) deleteMachine(ctx workflow.Context) (rest op.Job, left *Refusal) {
 	if !rest.Plan.Needs(op.DeleteMachine) {
 		return rest, nil
 	}
-	report, failed := r.change(ctx, op.DeleteMachine, r.job)
+	report, failed := r.changeOrStopWaiting(ctx, op.DeleteMachine)
 	if failed != nil {
 		report.Left = r.refuse(reason.CleanupFailed{Subject: rest.Plan.Subject, Failed: failed, Again: r.job.Pinned()})
 	}

@@ -18,7 +18,7 @@ const mostLeaves = 3
 // nil, and the run goes forward.
 func (r *run) turnBack(ctx workflow.Context, cause *Refusal) *Refusal {
 	for leaves := 1; ; leaves++ {
-		report, failed := r.change(ctx, op.Undo, r.job)
+		report, failed := r.undo(ctx)
 		switch {
 		case report.Standing == op.HasLeft:
 			return nil

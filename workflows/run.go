@@ -28,6 +28,10 @@ type run struct {
 	effects []op.Effects
 	// news holds the progress of attempts that the status does not show yet.
 	news []op.Progress
+	// cancelRequested reports whether the run has been cancelled, also to code in a disconnected context.
+	cancelRequested func() bool
+	// undoAttempts is set while an undo has another limit than its usual one.
+	undoAttempts int32
 }
 
 func begin(ctx workflow.Context, request Request) (*run, error) {
@@ -36,6 +40,7 @@ func begin(ctx workflow.Context, request Request) (*run, error) {
 		job:    op.Job{Request: request, Holder: claims.Holder{Workflow: execution.ID, Run: execution.RunID}},
 		status: Status{Request: request, Steps: []op.StepStatus{}, Result: untouched(request)},
 	}
+	r.cancelRequested = func() bool { return ctx.Err() != nil }
 	workflow.Go(ctx, r.hearProgress)
 	if err := r.hearAnswers(ctx); err != nil {
 		return nil, err

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/interceptor"
 	"go.temporal.io/sdk/testsuite"
 	sdkworker "go.temporal.io/sdk/worker"
 	"go.uber.org/zap"
@@ -54,7 +55,9 @@ func newStage(t *testing.T) *stage {
 		t:                       t, edit: func(*op.Plan) {}, refusals: map[string]codes.Code{},
 	}
 	s.SetTestTimeout(time.Minute)
-	s.SetWorkerOptions(sdkworker.Options{DeadlockDetectionTimeout: time.Minute})
+	s.SetWorkerOptions(sdkworker.Options{
+		DeadlockDetectionTimeout: time.Minute, Interceptors: []interceptor.WorkerInterceptor{&noSpareAttempts{}},
+	})
 	worker.RegisterWorkflows(s)
 	register := func(step op.Step, function any) {
 		s.RegisterActivityWithOptions(function, activity.RegisterOptions{Name: string(step)})

@@ -9,7 +9,7 @@ import (
 )
 
 func (r *run) beginStep(ctx workflow.Context, step op.Step) (index int) {
-	r.status.Progress = op.Progress{Step: step, Attempt: 1}
+	r.status.Progress = op.Progress{Step: step, Attempt: 1, Detail: r.firstDetail(step)}
 	r.status.Steps = append(r.status.Steps, op.StepStatus{Progress: r.status.Progress, Began: workflow.Now(ctx).UTC()})
 	r.publish(ctx)
 	return len(r.status.Steps) - 1
@@ -29,6 +29,16 @@ func (r *run) endStep(ctx workflow.Context, index int, refusal *Refusal) {
 	for _, other := range r.status.Steps {
 		if other.Ended.IsZero() {
 			r.status.Progress = other.Progress
+		}
+	}
+}
+
+// markFailed shows that a step, which has just returned its report, did not do all of its work.
+func (r *run) markFailed(step op.Step, left *Refusal) {
+	for i, latest := range slices.Backward(r.status.Steps) {
+		if latest.Step == step {
+			r.status.Steps[i].Failed, r.status.Steps[i].LastError = true, left.Message
+			return
 		}
 	}
 }

@@ -15,11 +15,13 @@ import (
 )
 
 // heartbeatTimeout is how soon a dead worker's step moves on. A slow worker may be taken for dead,
-// which is safe: every step can run beside its own retry.
+// which is safe, since every step can run beside its own retry, and costs the step none of its attempts.
 const heartbeatTimeout = 2 * time.Second
 
 // dryRunHeartbeatTimeout is longer, since dry runs come in bursts and leave nothing half done.
 const dryRunHeartbeatTimeout = 30 * time.Second
+
+const longestBackoff = 5 * time.Second
 
 // options bounds a step by attempts, and not by a deadline: deadlines run on while an embedded
 // server is down.
@@ -34,7 +36,9 @@ func (r *run) options(step op.Step) workflow.ActivityOptions {
 		longest = time.Hour
 	case op.Drain, op.DeleteMachine, op.ReleaseMachine:
 		longest += r.job.Request.DrainWait()
-	case op.Undo, op.Cleanup:
+	case op.Undo:
+		attempts = cmp.Or(r.undoAttempts, 12)
+	case op.Cleanup:
 		attempts = 12
 	}
 	heartbeat := heartbeatTimeout
@@ -48,7 +52,8 @@ func (r *run) options(step op.Step) workflow.ActivityOptions {
 		// An undo must not begin while the step that it undoes still runs.
 		WaitForCancellation: true,
 		RetryPolicy: &temporal.RetryPolicy{
-			InitialInterval: 100 * time.Millisecond, MaximumInterval: 5 * time.Second, MaximumAttempts: attempts,
+			InitialInterval: 100 * time.Millisecond, MaximumInterval: longestBackoff,
+			MaximumAttempts: attempts + op.SpareAttempts,
 		},
 	}
 }
@@ -58,6 +63,10 @@ func (r *run) execute(ctx workflow.Context, step op.Step, output any, input ...a
 	index := r.beginStep(ctx, step)
 	configured := workflow.WithActivityOptions(ctx, r.options(step))
 	err := workflow.ExecuteActivity(configured, string(step), input...).Get(ctx, output)
+	if failure.IsStarved(err) {
+		configured = workflow.WithHeartbeatTimeout(configured, op.PatientHeartbeat)
+		err = workflow.ExecuteActivity(configured, string(step), input...).Get(ctx, output)
+	}
 	refusal := r.refusalOf(ctx, step, err)
 	r.endStep(ctx, index, refusal)
 	return refusal
@@ -74,13 +83,12 @@ func (r *run) refusalOf(ctx workflow.Context, step op.Step, err error) *Refusal 
 	if temporal.IsCanceledError(err) || ctx.Err() != nil {
 		return r.cancelled()
 	}
-	facts := reason.StepFailed{
-		Subject: r.subject(), Step: step, Attempts: int(r.options(step).RetryPolicy.MaximumAttempts), Error: err.Error(),
-	}
+	attempts := int(r.options(step).RetryPolicy.MaximumAttempts)
+	facts := reason.StepFailed{Subject: r.subject(), Step: step, Attempts: attempts - op.SpareAttempts, Error: err.Error()}
 	if failed, ok := errors.AsType[*temporal.ApplicationError](err); ok {
 		facts.Error = failed.Message()
 	} else if temporal.IsTimeoutError(err) {
-		facts.Error, facts.WorkerLost = "", true
+		facts.Error, facts.WorkerLost, facts.Attempts = "", true, attempts
 	}
 	return r.refuse(facts)
 }

@@ -25,6 +25,10 @@ const (
 	ApproveName = op.ApproveSignal // "approve"
 	RejectName  = op.RejectSignal  // "reject"
 
+	// StopWaitingSignal gives up an undo that keeps trying, or a wait for a Machine, in a run that has been
+	// cancelled already. In any other run a cancellation does that.
+	StopWaitingSignal = op.StopWaitingSignal // "stopWaiting"
+
 	// StatusMemo holds the run's [Status] without its plan, and PlanMemo the [Plan], so that both
 	// can be read with no worker.
 	StatusMemo = "status"

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/unseat/unseat/internal/model/claims"
+	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/reason"
 )
@@ -54,7 +56,7 @@ func (w Writer) endingRefusal(facts reason.Facts) *op.Refusal {
 	case reason.RunNotUndone:
 		return say("the removal of %s stopped, and could not be undone: %s", f.Subject, f.Undo.Message).
 			Because("it stopped because "+f.Stopped.Message).Because(f.Stopped.Evidence...).
-			Then("Fix that, then put the host back or finish the removal:\n%s\n%s",
+			Then("Fix that, then put the host back or finish the removal (add --gone if the host is dead):\n%s\n%s",
 				w.RestoreCommand(f.Subject.Name, f.Subject.MemberID), w.RemoveCommand(f.Again))
 	case reason.LeaveUnsettled:
 		why := "a request was sent, and was neither confirmed nor rejected"
@@ -67,6 +69,9 @@ func (w Writer) endingRefusal(facts reason.Facts) *op.Refusal {
 	case reason.CleanupFailed:
 		cause := *f.Failed
 		cause.Next = "Fix that."
+		if cause.Code == codes.Cancelled {
+			cause.Message, cause.Next = "the wait for its Machine was cancelled", "The Machine's deletion goes on."
+		}
 		if f.TakenOver {
 			cause.Next = "Another run has taken over the cleanup. Wait for it, and see whether anything is left."
 		}
@@ -88,6 +93,12 @@ func (w Writer) WithRest(refusal op.Refusal, rest []op.Request) *op.Refusal {
 		}
 	}
 	return &refusal
+}
+
+// StillUndoing says that an undo has not given up, and how to make it.
+func (w Writer) StillUndoing(subject claims.Subject, patience time.Duration) string {
+	return fmt.Sprintf("still trying to put %s back, for %.0f more minutes at least; to give up:\n%s",
+		subject.Name, patience.Minutes(), w.Command("cancel", ""))
 }
 
 // Replanned is the note of a run that started over after a refusal.

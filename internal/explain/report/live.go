@@ -12,6 +12,8 @@ import (
 const (
 	// slowStep is how long a step runs before a pipe hears that it has begun.
 	slowStep = time.Second
+	// After retriesShown attempts, a step that keeps failing in one way gets a line only for every so many.
+	retriesShown = 12
 	// maxDetailLines keeps the part that is redrawn on one screen.
 	maxDetailLines = 6
 	spinner        = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
@@ -46,7 +48,8 @@ func (l *Live) Frame(style Style, steps []op.StepStatus, now time.Time) string {
 		case is.ended:
 			lasting.endedStep(step)
 		default:
-			if step.LastError != "" && (step.LastError != was.LastError || step.Attempt != was.Attempt) {
+			worthALine := step.Attempt != was.Attempt && (step.Attempt < retriesShown || step.Attempt%retriesShown == 0)
+			if step.LastError != "" && (step.LastError != was.LastError || worthALine) {
 				remark := fmt.Sprintf("attempt %d; last error: %s", step.Attempt, step.LastError)
 				lasting.step(span{wary, "retry"}, step, now, span{plain, remark})
 			}

@@ -107,7 +107,7 @@ func (s *state) decide(now time.Time) (due []*corev1.Pod, done bool, err error) 
 		return nil, true, nil
 	}
 	// However late a retry comes, it gets a moment to act, and to learn what it should name.
-	if s.late(now) && now.Sub(s.admittedAt) >= min(s.Timeout, lastRetry) && len(s.attachmentsToFollow()) == 0 {
+	if s.late(now) && now.Sub(s.admittedAt) >= s.grace() && len(s.attachmentsToFollow()) == 0 {
 		return nil, false, errBlocked
 	}
 	// A pod under two budgets dooms the drain, so the API server's word on it comes before any other eviction.
@@ -115,6 +115,15 @@ func (s *state) decide(now time.Time) (due []*corev1.Pod, done bool, err error) 
 		waiting = waiting[i : i+1]
 	}
 	return s.launch(waiting, now), false, nil
+}
+
+// grace is how long an attempt may act although the time is up. It is short once earlier attempts have had theirs,
+// since those of a worker that is often paused never last longer.
+func (s *state) grace() time.Duration {
+	if s.resumed.Elapsed >= s.Timeout+lastRetry {
+		return min(s.Timeout, time.Second)
+	}
+	return min(s.Timeout, lastRetry)
 }
 
 // launch picks from the waiting pods those whose turn it is.

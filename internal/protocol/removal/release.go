@@ -88,9 +88,11 @@ func (r Removal) release(
 			moved, err = machines.Delete(ctx, *m)
 		case move.Drop != nil:
 			change = fmt.Sprintf("removed finalizer %s from %s", planned.Finalizer, planned.Holder)
-			if moved, err = machines.Drop(ctx, *m, *move.Drop, planned.Finalizer); moved {
+			// A cancellation must not lose the record of a finalizer that was dropped.
+			steady := context.WithoutCancel(ctx)
+			if moved, err = machines.Drop(steady, *m, *move.Drop, planned.Finalizer); moved {
 				dropped = true
-				if err := machines.Record(ctx, r.Job, planned, change); err != nil {
+				if err := machines.Record(steady, r.Job, planned, change); err != nil {
 					report.Notes = append(report.Notes, err.Error())
 				}
 			}
