@@ -11,6 +11,10 @@ func (w Writer) claimRefusal(facts reason.Facts) *op.Refusal {
 	case reason.ClaimHeldForOther:
 		held := f.Hold.Subject
 		finish := w.RemoveCommand(op.Request{Host: held.Name, MemberID: held.MemberID})
+		if f.Hold.Holder.IsCommand() {
+			return say("%s has not finished putting %s back", f.Hold.Holder, held).Because(f.Hold.String()).
+				Then("Finish that removal, or put its host back:\n%s\n%s", finish, w.RestoreCommand(held.Name, held.MemberID))
+		}
 		refusal := say("%s is being removed by %s", held, f.Hold.Holder).Because(f.Hold.String())
 		if f.Hold.Phase() == claims.Leaving {
 			return refusal.Then("Wait for that run. If it was abandoned, finish it:\n%s", finish)

@@ -34,11 +34,25 @@ func (w Writer) recoveryRefusal(facts reason.Facts) *op.Refusal {
 		return say("%s is on another Temporal server, and may still run", f.Hold.Holder).Because(f.Hold.String()).
 			Then("Ask its owner. Forcing puts its host back, and ends that run as Busy:\n%s",
 				w.Command("unlock", "", "--force"))
+	case reason.HoldNotUndone:
+		return w.holdNotUndone(f)
 	case reason.TooLateToRestore:
 		return say("the member of %s has left the cluster, and that cannot be undone", f.Subject).
 			Then("Finish the removal with --reset, and join the host again:\n%s", w.RemoveCommand(f.Finish))
 	}
 	return nil
+}
+
+func (w Writer) holdNotUndone(f reason.HoldNotUndone) *op.Refusal {
+	cause := w.Refusal(f.Failure.Cause)
+	if cause == nil {
+		cause = w.Refusal(reason.Of(reason.UndoGaveUp{Error: f.Failure.Error}))
+	}
+	return say("%s could not be put back, so the claim is still held: %s", f.Subject, cause.Message).
+		Because(cause.Evidence...).
+		Then("%s\nOr finish the removal (add --gone if the host is dead):\n%s\n"+
+			"Or free the claim, and leave the host as it is:\n%s",
+			cause.Next, w.commandToFinish(f.Subject), w.Command("unlock", "", "--force"))
 }
 
 // riskOfForcing says what an operator accepts by forcing a claim whose removal request may still commit.

@@ -91,8 +91,20 @@ type Holder struct {
 // Is reports whether two holders are the same. Any worker may act for a run.
 func (h Holder) Is(other Holder) bool { return h.Run == other.Run && h.Round == other.Round }
 
+// The commands that hold the claim themselves, outside any workflow. A holder has one in place of a workflow's ID.
+const (
+	RestoreCommand = "unseat restore"
+	UnlockCommand  = "unseat unlock"
+)
+
+// IsCommand reports whether the holder is such a command, which only ever undoes.
+func (h Holder) IsCommand() bool { return h.Workflow == RestoreCommand || h.Workflow == UnlockCommand }
+
 // String names the holder in a message.
 func (h Holder) String() string {
+	if h.IsCommand() {
+		return "the command `" + h.Workflow + "`"
+	}
 	text := fmt.Sprintf("workflow %s (run %s", h.Workflow, h.Run)
 	if h.Worker != "" {
 		text += ", on " + h.Worker

@@ -100,3 +100,17 @@ type SpentClaimFreed struct {
 
 // Section says where the remark is shown.
 func (SpentClaimFreed) Section() op.Section { return op.FollowUps }
+
+// HoldNotUndone is a restore or an unlock that has taken the claim over, and could not put back what it records.
+type HoldNotUndone struct {
+	Subject claims.Subject `json:"subject"`
+	Failure Failure        `json:"failure"`
+}
+
+// Code returns that of the cause, or else UndoFailed.
+func (f HoldNotUndone) Code() codes.Code {
+	if f.Failure.Cause != nil {
+		return f.Failure.Cause.Code
+	}
+	return codes.UndoFailed
+}

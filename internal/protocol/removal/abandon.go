@@ -41,7 +41,9 @@ func (r Removal) Abandon(ctx context.Context, seen claims.Hold, force bool) (op.
 	case report.Problem != nil:
 		err, report.Problem = report.Problem, nil
 	}
-	if err != nil && force {
+	if err != nil && !force {
+		err = reason.Of(reason.HoldNotUndone{Subject: seen.Subject, Failure: reason.FailureOf(err)})
+	} else if err != nil {
 		report.Remarks = append(report.Remarks, reason.ForcedPastUndo{Failure: reason.FailureOf(err)})
 		_, err = api.ChangeClaim(ctx, func(current claims.Claim) (claims.Claim, error) {
 			return claim.Break(current, r.Holder), nil

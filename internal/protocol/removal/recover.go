@@ -68,7 +68,7 @@ func (r Recovery) Restore(ctx context.Context, request op.Request) (op.Report, e
 	var report op.Report
 	switch {
 	case named && !claim.Spent(findings.Snapshot.Claim, findings.Snapshot.Etcd.Membership):
-		report, err = r.abandon(ctx, findings, "unseat restore", false)
+		report, err = r.abandon(ctx, findings, claims.RestoreCommand, false)
 	case refusal != nil && !named:
 		err = refusal
 	case match.Row.Member == nil && (match.MemberID != 0 || named):
@@ -136,7 +136,11 @@ func (r Recovery) Unlock(
 		return r.sweep(ctx, findings)
 	}
 
-	runs, known := running(held.Hold.Holder)
+	// A command that still runs is doing the same as this one, and loses nothing when it is taken over.
+	runs, known := false, true
+	if !held.Hold.Holder.IsCommand() {
+		runs, known = running(held.Hold.Holder)
+	}
 	switch {
 	case force:
 	case runs:
@@ -144,9 +148,11 @@ func (r Recovery) Unlock(
 	case !known && held.Hold.Phase() != claims.Leaving:
 		return revived, reason.Of(reason.HolderMayRun{Hold: withoutFacts(*held.Hold)})
 	}
-	report, err := r.abandon(ctx, findings, "unseat unlock", force)
+	report, err := r.abandon(ctx, findings, claims.UnlockCommand, force)
 	report.Changes = slices.Concat(revived.Changes, report.Changes)
-	report.Remarks = append(report.Remarks, reason.FreedHold{Hold: *held.Hold})
+	if err == nil {
+		report.Remarks = append(report.Remarks, reason.FreedHold{Hold: *held.Hold})
+	}
 	return report, err
 }
 
