@@ -51,9 +51,10 @@ const (
 
 // Failures before the leave.
 const (
-	Failed     = codes.Failed
-	UndoFailed = codes.UndoFailed
-	NoWorker   = codes.NoWorker
+	Failed        = codes.Failed
+	UndoFailed    = codes.UndoFailed
+	StoreUnusable = codes.StoreUnusable
+	NoWorker      = codes.NoWorker
 )
 
 // At or after the leave.

@@ -18,8 +18,8 @@ func admissionRejected(f reason.AdmissionRejected) *op.Refusal {
 	switch {
 	case f.WebhookDown:
 		refusal = say("admission webhook %s does not answer, and so it rejects a change", f.Webhook).
-			Then("Bring the webhook's server back, or set its failurePolicy to Ignore, %s To find it:\n%s",
-				again, listWebhooks)
+			Then("Bring the webhook's server back, set its failurePolicy to Ignore, or delete its configuration, "+
+				"%s To find it:\n%s", again, listWebhooks)
 	case f.Webhook != "":
 		refusal = say("admission webhook %s rejects a change", f.Webhook).
 			Then("Do what the webhook asks, or exempt this change from it, %s To find it:\n%s", again, listWebhooks)

@@ -26,6 +26,8 @@ func (w Writer) commandRefusal(facts reason.Facts) *op.Refusal {
 			Then(correctCommand)
 	case reason.InventoryUnreadable:
 		return say("%s", f.Error).Then("Correct the inventory and run the same command again.")
+	case reason.StoreBroken:
+		return w.storeBroken(f)
 	case reason.NoRunOnRecord:
 		return say("no removal is on record for %q", f.Name).Then("List the removals with unseat status.")
 	case reason.CommandInterrupted:

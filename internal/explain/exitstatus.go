@@ -14,7 +14,7 @@ const (
 // ExitStatus returns the status with which the command line reports a code.
 func ExitStatus(code codes.Code) int {
 	switch code {
-	case codes.Failed, codes.UndoFailed, codes.NoWorker:
+	case codes.Failed, codes.UndoFailed, codes.NoWorker, codes.StoreUnusable:
 		return exitFailed
 	case codes.BadRequest, codes.BadInventory, codes.UnknownCluster, codes.UnknownHost, codes.UnknownMachine,
 		codes.AccessDenied:

@@ -13,6 +13,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/unseat/unseat/internal/connect"
+	"github.com/unseat/unseat/internal/model/reason"
 	"github.com/unseat/unseat/internal/temporal/embedded"
 	"github.com/unseat/unseat/starter"
 	"github.com/unseat/unseat/worker"
@@ -36,6 +37,7 @@ func (a *app) openStore(ctx context.Context, b backend) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
+	a.store.Store(server)
 	local := &localTemporal{backend: b, server: server, logger: a.logger, mayAct: make(chan struct{})}
 	options := server.ClientOptions()
 	options.Identity, options.PayloadLimits.MemoSizeWarning = identity(), worker.MemoSizeWarning
@@ -93,6 +95,22 @@ func (l *localTemporal) holdActivities(
 		}
 	}
 	return invoke(ctx, method, request, reply, conn, options...)
+}
+
+// brokenStore says what is wrong with the embedded store, if that is why calls to Temporal fail.
+func (a *app) brokenStore() (reason.StoreBroken, bool) {
+	if store := a.store.Load(); store != nil {
+		return store.Broken()
+	}
+	return reason.StoreBroken{}, false
+}
+
+// checkSpace refuses to begin a run that the embedded store may have no room for.
+func (s *session) checkSpace() error {
+	if s.local == nil {
+		return nil
+	}
+	return s.local.server.CheckSpace()
 }
 
 // attended reports whether a worker may be driving the session's runs.

@@ -77,7 +77,12 @@ func (a *app) interrupt(s *session, run starter.Run) bool {
 
 // prospect says what a cancellation can still do.
 func prospect(run starter.Run) string {
-	if step := run.Status.Step; step == op.EtcdLeave || step == op.Cleanup {
+	switch step := run.Status.Step; {
+	case step == op.Undo && run.Status.Waits():
+		return "The undo gets one more attempt."
+	case step == op.DeleteMachine || step == op.ReleaseMachine:
+		return "What was done to a Machine stands, and the run stops waiting for it."
+	case step == op.EtcdLeave || step == op.Cleanup:
 		return "The run has reached the point of no return, so it may finish instead."
 	}
 	return "What the run has changed will be put back."
@@ -92,6 +97,12 @@ func (a *app) unfollowed(run starter.Run, cause error) op.Result {
 		facts.Error = cause.Error()
 	}
 	result.Refusal, result.State = a.refuse(facts), explain.UnfollowedState(run.Status.Step)
+	if facts, broken := a.brokenStore(); broken {
+		if result.Plan != nil && result.Side != op.After && !run.Status.Request.OfMachines() {
+			facts.Subject = &result.Plan.Subject
+		}
+		result.Refusal = a.refuse(facts)
+	}
 	// The run goes on, so only a leave that has happened is certain.
 	if result.Side != op.After || run.Status.Request.Batch() {
 		result.Side = op.Unknown

@@ -25,6 +25,9 @@ func (a *app) refusalOf(err error) *op.Refusal {
 	if refusal := a.writer().RefusalIn(err); refusal != nil {
 		return a.route().Refusal(refusal)
 	}
+	if facts, broken := a.brokenStore(); broken {
+		return a.refuse(facts)
+	}
 	return a.refuse(reason.CommandFailed{Error: err.Error()})
 }
 

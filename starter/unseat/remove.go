@@ -175,6 +175,9 @@ func (r *removal) start(ctx context.Context, request op.Request) error {
 		if r.offerFacts != nil {
 			r.offerFacts()
 		}
+		if err := s.checkSpace(); err != nil {
+			return err
+		}
 		if err := r.work(s, starter.Run{}); err != nil {
 			return err
 		}

@@ -3,12 +3,14 @@ package main
 import (
 	"context"
 	"strings"
+	"sync/atomic"
 
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
 
 	"github.com/unseat/unseat/internal/host/remote"
 	"github.com/unseat/unseat/internal/model/reason"
+	"github.com/unseat/unseat/internal/temporal/embedded"
 	"github.com/unseat/unseat/worker"
 )
 
@@ -24,6 +26,9 @@ type app struct {
 	parsed bool
 	// cluster is the name of the inventory, once one has been read.
 	cluster string
+
+	// store is the embedded store that was opened last.
+	store atomic.Pointer[embedded.Store]
 
 	logger  *zap.Logger
 	logFile logFile

@@ -52,9 +52,10 @@ const (
 
 // Failures before the leave.
 const (
-	Failed     Code = "Failed"
-	UndoFailed Code = "UndoFailed"
-	NoWorker   Code = "NoWorker"
+	Failed        Code = "Failed"
+	UndoFailed    Code = "UndoFailed"
+	StoreUnusable Code = "StoreUnusable"
+	NoWorker      Code = "NoWorker"
 )
 
 // At or after the leave.

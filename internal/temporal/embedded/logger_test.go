@@ -13,7 +13,7 @@ func TestServerLoggerIsQuietAndNeverExits(t *testing.T) {
 		zap.DebugLevel: 4, zap.InfoLevel: 2, zap.WarnLevel: 2, zap.FatalLevel: 1,
 	} {
 		core, logs := observer.New(level)
-		logger := serverLogger(zap.New(core))
+		logger := serverLogger(zap.New(core), func(error) {})
 		logger.Info("info")
 		logger.Warn("warn")
 		logger.Error("error")

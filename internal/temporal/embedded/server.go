@@ -10,6 +10,7 @@ import (
 	"go.temporal.io/server/common/authorization"
 	"go.temporal.io/server/common/config"
 	"go.temporal.io/server/common/dynamicconfig"
+	"go.temporal.io/server/common/log"
 	"go.temporal.io/server/common/metrics"
 	"go.temporal.io/server/common/persistence/serialization"
 	"go.temporal.io/server/common/primitives"
@@ -23,7 +24,6 @@ import (
 	"go.temporal.io/server/service/matching"
 	"go.temporal.io/server/temporal"
 	"go.uber.org/fx"
-	"go.uber.org/zap"
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/types/known/durationpb"
 )
@@ -38,7 +38,7 @@ type server struct {
 }
 
 // startServer serves the store in dir. The caller holds its lock.
-func startServer(ctx context.Context, dir string, logger *zap.Logger) (*server, error) {
+func startServer(ctx context.Context, dir string, logger log.Logger) (*server, error) {
 	if err := migrate(ctx, dir, schema.Assets()); err != nil {
 		return nil, err
 	}
@@ -56,7 +56,7 @@ func startServer(ctx context.Context, dir string, logger *zap.Logger) (*server, 
 		temporal.WithConfig(staticConfig(dir, database)),
 		temporal.WithStaticHosts(staticHosts()),
 		temporal.WithDynamicConfigClient(dynamicConfig()),
-		temporal.WithLogger(serverLogger(logger)),
+		temporal.WithLogger(logger),
 		temporal.WithCustomMetricsHandler(metrics.NoopMetricsHandler),
 		// Whoever reaches the socket is the store's user.
 		temporal.WithAuthorizer(authorization.NewNoopAuthorizer()),

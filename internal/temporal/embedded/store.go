@@ -7,6 +7,7 @@
 package embedded
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,6 +45,9 @@ type Store struct {
 	dir    string
 	logger *zap.Logger
 	lock   *flock.Flock
+	// sound ends once the store is broken, and its cause says how.
+	sound      context.Context
+	markBroken context.CancelCauseFunc
 
 	mu     sync.Mutex
 	server *server // nil while another process serves the store
@@ -65,8 +69,9 @@ func Open(ctx context.Context, dir string, logger *zap.Logger) (*Store, error) {
 		return nil, err
 	}
 	s := &Store{dir: dir, logger: logger, lock: flock.New(filepath.Join(dir, lockFile), flock.SetPermissions(fileMode))}
+	s.sound, s.markBroken = context.WithCancelCause(context.Background())
 	if err := s.open(ctx); err != nil {
-		return nil, errors.Join(fmt.Errorf("open store %s: %w", dir, err), s.Close())
+		return nil, errors.Join(cmp.Or(s.whyUnopened(err), fmt.Errorf("open store %s: %w", dir, err)), s.Close())
 	}
 	return s, nil
 }
@@ -78,6 +83,7 @@ func (s *Store) open(ctx context.Context) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, patience,
 		errors.New("its server does not answer: is another unseat process suspended?"))
 	defer cancel()
+	defer context.AfterFunc(s.sound, cancel)()
 	for answered := false; !answered; {
 		conn, err := s.connect(ctx)
 		if err != nil {
@@ -118,6 +124,7 @@ func (s *Store) ClientOptions() client.Options {
 func (s *Store) dialOptions() []grpc.DialOption {
 	return []grpc.DialOption{
 		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) { return s.connect(ctx) }),
+		grpc.WithChainUnaryInterceptor(s.failOnceBroken),
 		grpc.WithConnectParams(grpc.ConnectParams{
 			Backoff:           backoff.Config{BaseDelay: pollInterval, Multiplier: 2, MaxDelay: time.Second},
 			MinConnectTimeout: patience,
@@ -152,8 +159,9 @@ func (s *Store) serveIfVacant(ctx context.Context) error {
 	if locked, err := s.lock.TryLock(); !locked {
 		return err
 	}
-	server, err := startServer(ctx, s.dir, s.logger)
+	server, err := startServer(ctx, s.dir, serverLogger(s.logger, s.notice))
 	if err != nil {
+		s.notice(err)
 		return errors.Join(err, s.lock.Unlock())
 	}
 	s.server = server
@@ -169,13 +177,14 @@ func awaitGreeting(ctx context.Context, conn net.Conn) bool {
 }
 
 // Close stops the server, if this process runs it, and leaves the store to whoever else is attached.
-// Stop this process's workers and clients first.
+// Stop this process's workers and clients first. The server of a broken store may never stop, so it is left to end
+// with the process, which is as safe as a kill.
 func (s *Store) Close() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	server := s.server
 	s.server, s.closed = nil, true
-	if server == nil {
+	if server == nil || s.sound.Err() != nil {
 		return nil
 	}
 	if err := errors.Join(server.stop(), s.lock.Unlock()); err != nil {

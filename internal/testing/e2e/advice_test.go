@@ -287,6 +287,15 @@ var adviceOnTheRun = []adviceCase{
 }
 
 var adviceOnWorkloads = []adviceCase{
+	{codes.AdmissionDenied, func(o operator) ending {
+		removeWebhook := o.addWebhook(lab.Webhook{})
+		return o.meets(codes.AdmissionDenied, "remove", "cp3").says("delete its configuration", removeWebhook).again()
+	}},
+	{codes.StoreUnusable, func(o operator) ending {
+		dir, fill, empty := o.smallDisk()
+		fill(0)
+		return o.meets(codes.StoreUnusable, "remove", "cp3", "--state-dir", dir).says("Make room", empty).again()
+	}},
 	{codes.ConsentNeeded, func(o operator) ending {
 		o.placePod("bare", "cp3", func(pod *corev1.Pod) { pod.OwnerReferences = nil })
 		return o.meets(codes.ConsentNeeded, "remove", "cp3").pasted("--delete-unmanaged-pods")
@@ -401,7 +410,7 @@ var adviceOnOutages = []adviceCase{
 		o.sh("cp3", "cp "+unit+" /tmp/unit && sed -i /^ExecStart/d "+unit)
 		run.signal(syscall.SIGINT).says("ancel")
 		o.must(stop.Release())
-		return o.reads(run.waitFor(10*time.Minute), codes.UndoFailed).
+		return o.reads(o.givesUpUndo(run), codes.UndoFailed).
 			says("Fix that", func() { o.sh("cp3", "cat /tmp/unit >"+unit) }).pasted("restore")
 	}},
 	{codes.LeaveUnknown, func(o operator) ending {
@@ -414,7 +423,7 @@ var adviceOnOutages = []adviceCase{
 			}
 		}
 		o.must(o.Host("cp2").PowerOff())
-		return o.reads(run.waitFor(15*time.Minute), codes.LeaveUnknown).says("Bring the other controllers back", func() {
+		return o.reads(o.givesUpUndo(run), codes.LeaveUnknown).says("Bring the other controllers back", func() {
 			o.must(o.Host("cp2").PowerOn())
 			o.awaitServing("cp1", "cp2")
 		}).pasted("remove")
