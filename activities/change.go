@@ -7,6 +7,11 @@ import (
 	"github.com/unseat/unseat/internal/protocol/removal"
 )
 
+// Isolate stops a corrupt member, and disarms its alarm.
+func (a *Activities) Isolate(ctx context.Context, job op.Job) (op.Report, error) {
+	return a.carryOut(ctx, job, removal.Removal.Isolate)
+}
+
 // Claim takes the cluster's one removal claim.
 func (a *Activities) Claim(ctx context.Context, job op.Job) (op.Report, error) {
 	return a.carryOut(ctx, job, removal.Removal.Claim)

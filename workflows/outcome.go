@@ -28,7 +28,9 @@ func (r *run) turnBack(ctx workflow.Context, cause *Refusal) *Refusal {
 			return r.undoFailed(cause, report.Left)
 		case report.Standing == op.Undone:
 			r.mayReplan = true
-			r.stand(Before, reason.StateUndone)
+			if r.stand(Before, reason.StateUndone); r.job.Plan.StopsToIsolate() {
+				r.stand(Before, reason.StateIsolated)
+			}
 			return cause
 		case failed != nil && !r.began(op.EtcdLeave):
 			return r.undoFailed(cause, failed)

@@ -51,6 +51,10 @@ func (r *run) remove(ctx workflow.Context) *Refusal {
 
 	// From the leave on, a cancellation must not cut a step short.
 	steady, _ := workflow.NewDisconnectedContext(ctx)
+	// A corrupt member's alarm blocks every write, an undo's too. So this comes first, and is never undone.
+	if refusal := r.step(ctx, op.Isolate)(); refusal != nil {
+		return refusal
+	}
 	// Each step runs only if the plan needs it.
 	refusal := r.inOrder(ctx,
 		r.step(ctx, op.TakeClaim),

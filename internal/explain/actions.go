@@ -39,6 +39,10 @@ func (l *actionList) add(kind Action, format string, args ...any) {
 func (l *actionList) step(step op.Step) {
 	plan, store := l.plan, l.plan.Membership.Store()
 	switch step {
+	case op.Isolate:
+		l.stopIf(plan.StopsToIsolate())
+		l.add(Action{}, "Disarm the CORRUPT alarm of %s, so that %s takes writes again. "+
+			"Its data is corrupt, so no undo starts it again.", plan.Subject, store)
 	case op.Backup:
 		l.add(Action{}, "Back up %s.", store)
 	case op.Drain:

@@ -33,7 +33,8 @@ func (w Writer) commandRefusal(facts reason.Facts) *op.Refusal {
 	case reason.CommandInterrupted:
 		return say("%s was interrupted", f.Command)
 	case reason.CommandFailed:
-		return say("%s", f.Error)
+		return say("%s", f.Error).
+			Then("Fix that, then run the same command again. If the cause is not clear, add --verbose to see the log.")
 	case reason.CannotAskToRemove:
 		return say(noTerminal, Goal(f.Plan)).Then("To consent in advance:\n%s", w.RemoveCommand(f.Again, "--yes"))
 	case reason.PlanNotConfirmed:

@@ -44,7 +44,14 @@ func (w Writer) quorumRefusal(facts reason.Facts) *op.Refusal {
 		return refusal.Then("Join another controller first, or accept a single voter:\n%s",
 			w.RemoveCommand(f.Request, "--allow-single"))
 	case reason.AlarmsRaised:
-		return alarmsRaised(f)
+		return w.alarmsRaised(f)
+	case reason.RefusedUnderAlarm:
+		return w.refusedUnderAlarm(f)
+	case reason.SurvivorsDiffer:
+		return survivorsDiffer(f)
+	case reason.AlarmWithdrawn:
+		return say("someone has disarmed the CORRUPT alarm of member %s, and it still runs", f.Member).
+			Then("Run the same command again, for a new plan.")
 	case reason.NoQuorumRead:
 		return noQuorumRead(f)
 	}
@@ -67,20 +74,6 @@ func (w Writer) unhealthyVoters(voters []reason.UnhealthyVoter) (evidence []stri
 		steps = append(steps, step)
 	}
 	return evidence, strings.Join(steps, "\n")
-}
-
-func alarmsRaised(f reason.AlarmsRaised) *op.Refusal {
-	var alarms []string
-	for _, alarm := range f.Alarms {
-		who := alarm.MemberID.String()
-		if member, found := f.Membership.Member(alarm.MemberID); found {
-			who = member.String()
-		}
-		alarms = append(alarms, fmt.Sprintf("member %s has raised %s", who, alarm.Kind))
-	}
-	return say("etcd has an alarm: %s", alarms[0]).Because(alarms...).
-		Then("Fix the cause (for NOSPACE, compact and defragment), run `etcdctl alarm disarm`, " +
-			"then run the same command again.")
 }
 
 func noQuorumRead(f reason.NoQuorumRead) *op.Refusal {

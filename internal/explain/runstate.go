@@ -18,6 +18,9 @@ func State(state reason.RunState, subject claims.Subject) string {
 	case reason.StateUndone:
 		return "This run did not remove " + name +
 			". It has undone its changes and freed the claim; evicted pods stay evicted."
+	case reason.StateIsolated:
+		return "This run did not remove " + name + ". Its data is corrupt, so it stays stopped and its alarm disarmed. " +
+			"The rest is undone; evicted pods stay evicted."
 	case reason.StateUndoFailed:
 		return "This run did not remove " + name + ". Its host may be stopped, its node cordoned, and the claim held."
 	case reason.StateTakenOver:

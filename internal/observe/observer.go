@@ -20,7 +20,9 @@ func New(cluster *connect.Cluster) Observer { return Observer{cluster} }
 
 // Seams returns the cluster as a protocol works with it.
 func (o Observer) Seams() protocol.Cluster {
-	return protocol.Cluster{Members: o.cluster, Hosts: o.cluster, Kubernetes: o.cluster, Backups: o.cluster, Inspector: o}
+	return protocol.Cluster{
+		Members: o.cluster, Alarms: o.cluster, Hosts: o.cluster, Kubernetes: o.cluster, Backups: o.cluster, Inspector: o,
+	}
 }
 
 // Look collects the facts and takes a snapshot.

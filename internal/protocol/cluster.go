@@ -21,6 +21,7 @@ import (
 // Cluster is all the seams of one cluster.
 type Cluster struct {
 	Members    Members
+	Alarms     Alarms
 	Hosts      HostControl
 	Kubernetes Kubernetes
 	Backups    Backups
@@ -36,6 +37,13 @@ type Members interface {
 	MoveLeader(ctx context.Context, through hostinfo.Host, to raft.ID) error
 	// RemoveMember sends one removal request. Only [raft.ErrRejected] means that it can never commit.
 	RemoveMember(ctx context.Context, through hostinfo.Host, id raft.ID) error
+}
+
+// Alarms is what it takes to end an alarm of etcd.
+type Alarms interface {
+	// Checksum has the member on a host sum up its keys.
+	Checksum(ctx context.Context, host hostinfo.Host) (raft.Checksum, error)
+	Disarm(ctx context.Context, through hostinfo.Host, alarm raft.Alarm) error
 }
 
 // HostControl stops, restores and wipes hosts.

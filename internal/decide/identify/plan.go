@@ -24,6 +24,9 @@ func Plan(findings observed.Findings) (op.Plan, *reason.Reason) {
 }
 
 func (q inquiry) plan() (op.Plan, *reason.Reason) {
+	if quorum.CorruptMember(q.etcd) != 0 {
+		return q.planUnderAlarm()
+	}
 	if refusal := q.usable(); refusal != nil {
 		return op.Plan{}, refusal
 	}

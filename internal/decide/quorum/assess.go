@@ -46,6 +46,10 @@ func Assess(hosts []hostinfo.Host, views []raft.View) observed.Etcd {
 	leader := leadershipIn(ours)
 	etcd.Lapses = lapsesIn(ours)
 	etcd.Leader, etcd.Alarms = leader.id, alarmsIn(ours)
+	if host := reference.host; len(etcd.Alarms) > 0 {
+		etcd.Console = raft.Console{Distribution: host.Distribution, DataDir: host.DataDir}
+		etcd.Console.Revision = reference.view.Revision
+	}
 	for _, member := range etcd.Members {
 		etcd.Conditions[member.ID] = condition(member, ours, leader)
 	}

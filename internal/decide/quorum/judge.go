@@ -107,14 +107,6 @@ func conditionOf(etcd observed.Etcd, member raft.Member) reason.MemberCondition 
 // Writable refuses a cluster that cannot take a change at all.
 func Writable(etcd observed.Etcd) *reason.Reason { return cmp.Or(Unalarmed(etcd), Quorate(etcd)) }
 
-// Unalarmed refuses a cluster in which a member has raised an alarm.
-func Unalarmed(etcd observed.Etcd) *reason.Reason {
-	if len(etcd.Alarms) == 0 {
-		return nil
-	}
-	return reason.Of(reason.AlarmsRaised{Alarms: etcd.Alarms, Membership: etcd.Membership})
-}
-
 // Quorate refuses a cluster that served no quorum read.
 func Quorate(etcd observed.Etcd) *reason.Reason {
 	if etcd.Quorum {

@@ -45,6 +45,8 @@ func (r Run) Step(step op.Step) string {
 		return prose("Release %s", subject)
 	case op.Identify:
 		return prose("Plan the removal of %s", subject)
+	case op.Isolate:
+		return prose("Stop %s, and disarm its alarm", subject.Name)
 	case op.TakeClaim:
 		return "Keep other removals out"
 	case op.HandOver:

@@ -16,6 +16,8 @@ type Etcd struct {
 	Leader     raft.ID                    `json:"leader,omitempty"`
 	Conditions map[raft.ID]raft.Condition `json:"conditions,omitempty"`
 	Alarms     []raft.Alarm               `json:"alarms,omitempty"`
+	// Console is set if there are alarms.
+	Console raft.Console `json:"console,omitzero"`
 	// Identities holds, by host key, who each host's running etcd says that it is.
 	Identities map[string]raft.Identity `json:"identities,omitempty"`
 	// Foreign holds, by host key, why a host is taken to be part of another cluster.

@@ -19,7 +19,9 @@ func (p Plan) Steps() []Step {
 	case p.Goal == ReleaseMachines:
 		return []Step{ReleaseMachine}
 	}
-	return slices.DeleteFunc(slices.Concat(UpToLeave, afterLeave), func(step Step) bool { return !p.Needs(step) })
+	return slices.DeleteFunc(slices.Concat([]Step{Isolate}, UpToLeave, afterLeave), func(step Step) bool {
+		return !p.Needs(step)
+	})
 }
 
 // Needs reports whether the removal of one host has this step.
@@ -27,6 +29,8 @@ func (p Plan) Needs(step Step) bool {
 	switch step {
 	case TakeClaim, Cleanup:
 		return true
+	case Isolate:
+		return p.Corrupt
 	case Backup:
 		return p.Backup
 	case Drain:
@@ -34,8 +38,11 @@ func (p Plan) Needs(step Step) bool {
 	case CheckMachine, DeleteMachine:
 		return p.Machine != nil
 	case HandOver:
-		return p.Leads
+		return p.Leads && !p.Corrupt
 	case StopHost:
+		if p.StopsToIsolate() {
+			return false
+		}
 		// A host that must vote on its own removal is stopped after the leave. Before it, this step only
 		// has to deal with an address that the host shares with other controllers.
 		return p.Host != nil && (p.Order != LeaveFirst || len(p.Host.SharedAddresses(p.Others)) > 0)
@@ -44,3 +51,6 @@ func (p Plan) Needs(step Step) bool {
 	}
 	return false
 }
+
+// StopsToIsolate reports whether the host is stopped before all else, and stays so even if the run is undone.
+func (p Plan) StopsToIsolate() bool { return p.Corrupt && p.Host != nil && p.Order == StopFirst }

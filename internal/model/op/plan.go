@@ -90,6 +90,8 @@ type Voting struct {
 	Order  Order       `json:"order,omitempty"`
 	Before Tolerance   `json:"before"`
 	After  Tolerance   `json:"after"`
+	// Corrupt means that a CORRUPT alarm names the member, so that etcd takes no write.
+	Corrupt bool `json:"corrupt,omitempty"`
 }
 
 // Hosts are the machines that a plan works with.
@@ -135,6 +137,9 @@ func (p *Plan) Seal() {
 	}
 	if p.Host != nil {
 		fmt.Fprintln(sum, p.Host.Key, p.Host.MachineID, p.Host.DataDir)
+	}
+	if p.Corrupt {
+		fmt.Fprintln(sum, "its alarm is disarmed")
 	}
 	if p.KubeletDead {
 		fmt.Fprintln(sum, "its pods are deleted by force")

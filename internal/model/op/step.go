@@ -10,6 +10,7 @@ const (
 	Revive       Step = "Revive"
 	Identify     Step = "Identify"
 	Approve      Step = "Approve"
+	Isolate      Step = "Isolate"
 	TakeClaim    Step = "Claim"
 	Backup       Step = "Backup"
 	Drain        Step = "Drain"

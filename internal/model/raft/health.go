@@ -27,6 +27,8 @@ type View struct {
 	// Otherwise Members is its local copy, which may be stale.
 	Committed bool
 	Alarms    []Alarm
+	// Revision is that of its key space.
+	Revision int64
 	// Followers is filled in by a leader only: who replicated the fresh proposal, and who did not.
 	Followers map[ID]Following
 	Refused   bool // nothing listens on the client port
@@ -69,6 +71,26 @@ type Condition struct {
 type Alarm struct {
 	MemberID ID     `json:"memberID"`
 	Kind     string `json:"kind"`
+}
+
+// The kinds of alarm.
+const (
+	NoSpace = "NOSPACE"
+	Corrupt = "CORRUPT"
+)
+
+// Checksum sums up a member's keys. Members with the same data have the same one.
+type Checksum struct {
+	Hash      uint32 `json:"hash"`
+	Revision  int64  `json:"revision"`
+	Compacted int64  `json:"compacted"`
+}
+
+// Console is a controller on which a person can call etcd, and what they need to know for that.
+type Console struct {
+	Distribution string `json:"distribution"`
+	DataDir      string `json:"dataDir"`
+	Revision     int64  `json:"revision"`
 }
 
 // ErrRejected marks a removal request that has certainly had no effect, and never will.

@@ -63,12 +63,6 @@ type OneVoterWouldRemain struct {
 	Request       op.Request  `json:"request"`
 }
 
-// AlarmsRaised means that etcd takes no change until its alarms are disarmed.
-type AlarmsRaised struct {
-	Alarms     []raft.Alarm    `json:"alarms"`
-	Membership raft.Membership `json:"membership"`
-}
-
 // NoQuorumRead means that no member served a quorum read. ClusterID is zero if none answered at all.
 type NoQuorumRead struct {
 	Store     string            `json:"store"`
@@ -94,9 +88,6 @@ func (AnotherVoterUnhealthy) Code() codes.Code { return codes.OtherVoterDown }
 
 // Code implements [Facts].
 func (OneVoterWouldRemain) Code() codes.Code { return codes.SingleVoterLeft }
-
-// Code implements [Facts].
-func (AlarmsRaised) Code() codes.Code { return codes.AlarmActive }
 
 // Code implements [Facts].
 func (NoQuorumRead) Code() codes.Code { return codes.NoQuorum }

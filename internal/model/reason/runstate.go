@@ -10,6 +10,8 @@ const (
 	// StateNotRemoved means that something was changed, but not the membership.
 	StateNotRemoved
 	StateUndone
+	// StateIsolated is StateUndone for a corrupt member, which is not started again.
+	StateIsolated
 	StateUndoFailed
 	StateTakenOver
 	StateLeaveUnknown

@@ -30,9 +30,10 @@ func (p Planner) Plan(ctx context.Context, findings observed.Findings) (op.Plan,
 	}
 	draft, why := plan.Begin(findings)
 	if why != nil {
-		return op.Plan{}, why
+		return op.Plan{}, underAlarm(why, findings.Snapshot.Etcd)
 	}
-	return p.complete(ctx, draft)
+	planned, err := p.complete(ctx, draft)
+	return planned, underAlarm(err, findings.Snapshot.Etcd)
 }
 
 // planBatch looks at each host as its own removal will, and plans them together.

@@ -40,7 +40,7 @@ func (r Removal) withRetirement(changes []string) []string {
 	if !r.Retry {
 		return changes
 	}
-	if !r.stopped() {
+	if !r.stopped() && !r.Plan.StopsToIsolate() {
 		changes = english.AppendNew(serviceChanges(*host, "disabled", "stopped"), changes)
 	}
 	if r.Plan.Wipe && host.Stamp != (hostinfo.Stamp{}) {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/unseat/unseat/internal/decide/claim"
+	"github.com/unseat/unseat/internal/decide/quorum"
 	"github.com/unseat/unseat/internal/host/fence"
 	"github.com/unseat/unseat/internal/model/claims"
 	"github.com/unseat/unseat/internal/model/codes"
@@ -53,6 +54,8 @@ func (r Removal) Undo(ctx context.Context, lastAttempt bool) (op.Report, error) 
 		err = nil // the job never had the claim, and what rejects this write rejects a late Claim too
 	}
 	switch {
+	case err != nil && len(etcd.Alarms) > 0:
+		return report, quorum.Unalarmed(etcd) // no retry gets a write past an alarm
 	case err != nil:
 		return report, err
 	case report.Standing == op.HasLeft:

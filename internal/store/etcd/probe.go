@@ -77,7 +77,7 @@ func (c *Client) probe(ctx context.Context, probe raft.Probe) (view raft.View) {
 	}
 	header := state.GetHeader()
 	view.Identity = raft.Identity{ClusterID: raft.ID(header.GetClusterId()), MemberID: raft.ID(header.GetMemberId())}
-	view.Leader = raft.ID(state.GetLeader())
+	view.Leader, view.Revision = raft.ID(state.GetLeader()), header.GetRevision()
 	if state.GetIsLearner() {
 		return view
 	}

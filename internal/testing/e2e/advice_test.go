@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"go.etcd.io/etcd/api/v3/etcdserverpb"
-	clientv3 "go.etcd.io/etcd/client/v3"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -194,16 +193,9 @@ var adviceOnQuorum = []adviceCase{
 	{codes.AlarmActive, func(o operator) ending {
 		o.sh("cp3", "systemctl start k0scontroller")
 		o.awaitServing("cp3")
-		_, err := etcdserverpb.NewMaintenanceClient(o.etcd("cp1").ActiveConnection()).Alarm(o.t.Context(),
-			&etcdserverpb.AlarmRequest{
-				Action: etcdserverpb.AlarmRequest_ACTIVATE, MemberID: o.Host("cp2").MemberID(),
-				Alarm: etcdserverpb.AlarmType_NOSPACE,
-			})
-		o.must(err)
-		return o.meets(codes.AlarmActive, removal()...).says("alarm disarm", func() {
-			_, err := o.etcd("cp1").AlarmDisarm(o.t.Context(), &clientv3.AlarmMember{})
-			o.must(err)
-		}).again()
+		o.raiseAlarm(etcdserverpb.AlarmType_NOSPACE, "cp2")
+		a := o.meets(codes.AlarmActive, removal()...)
+		return a.says("Free space in etcd", func() { o.callEtcd("cp2", a.Next) }).again()
 	}},
 	{codes.Busy, func(o operator) ending {
 		records := o.Dynamic().Resource(lab.EtcdMembers)

@@ -46,9 +46,12 @@ func TestPausesUseUpNoneOfADrainsAttempts(t *testing.T) {
 }
 
 func TestAStepWhoseWorkerKeepsMissingHeartbeatsGetsMoreTime(t *testing.T) {
+	if !full {
+		t.Skip("it takes half a minute")
+	}
 	s := newScene(t, lab.Spec{})
 	removal, stop := s.heldAtStop(s.start)
-	removal.pauseUntil("attempt 4;", time.Second)
+	removal.pauseUntil("attempt 4;", 5*time.Second)
 	removal.pause()
 	s.must(stop.Release())
 	if removed := removal.wait().is(op.Removed, s.id("cp3")); strings.Contains(removed.transcript, "attempt 5") {
