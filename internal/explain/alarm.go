@@ -87,7 +87,7 @@ func disarming(f reason.AlarmsRaised) string {
 	if lines = slices.Compact(lines); f.Console.Distribution == "k3s" {
 		lines = append(lines, "k3s has no etcdctl. Take it from a release of etcd.")
 	} else if f.Console.Distribution != "k0s" {
-		lines = append(lines, "If the host has no etcdctl, etcd's container has it: see crictl ps --name etcd, and crictl exec.")
+		lines = append(lines, "If the host has no etcdctl, run it in etcd's container, with crictl exec.")
 	}
 	return strings.Join(lines, "\n")
 }

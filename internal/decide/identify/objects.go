@@ -9,6 +9,7 @@ import (
 	"github.com/unseat/unseat/internal/model/netname"
 	"github.com/unseat/unseat/internal/model/observed"
 	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/raft"
 	"github.com/unseat/unseat/internal/plumbing/lists"
 )
 
@@ -91,6 +92,27 @@ func Remains(plan op.Plan, now observed.Snapshot) (toDelete, replaced []k8s.Obje
 		}
 	}
 	return toDelete, replaced
+}
+
+// Readded returns the learner that OpenShift's etcd operator has added for the plan's Node after the leave, or nil.
+// It adds one for any master whose etcd pod was last seen running and not ready. With no Machine, that one stays.
+func Readded(plan op.Plan, now observed.Snapshot) *raft.Member {
+	former, _ := plan.Membership.Member(plan.Subject.MemberID)
+	addresses := former.PeerAddresses()
+	onOpenShift := slices.ContainsFunc(plan.Others, func(host hostinfo.Host) bool {
+		return host.Distribution == "openshift"
+	})
+	hasSuccessor := slices.ContainsFunc(now.Nodes, func(node k8s.Node) bool {
+		planned := plan.Node != nil && node.UID == plan.Node.UID && node.MachineID == plan.Node.MachineID
+		return !planned && node.InternalIPs.Meets(addresses)
+	})
+	for _, member := range now.Etcd.Members {
+		unstarted := member.Learner && member.Name == "" && !plan.Membership.Has(member.ID)
+		if onOpenShift && !hasSuccessor && unstarted && member.PeerAddresses().Meets(addresses) {
+			return &member
+		}
+	}
+	return nil
 }
 
 // Latecomers returns the objects of the subject's name that no member uses and the plan lacks, as

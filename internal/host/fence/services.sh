@@ -93,6 +93,21 @@ all_but_etcd() {
 	for pid in $(service_processes); do grep -qsx etcd "/proc/$pid/comm" || echo "$pid"; done
 }
 
+# shutdown_delay prints for how many seconds the API server goes on serving after SIGTERM, so that its balancers can
+# notice. OpenShift sets 70 to 129, in a file that only the container sees.
+shutdown_delay() {
+	servers=$(static_pods kube-apiserver)
+	[ -n "$servers" ] || { echo 0 && return; }
+	for server in $servers; do
+		flag_of "$server" --shutdown-delay-duration
+		config=$(flag_of "$server" --openshift-config)
+		[ -z "$config" ] || sed -n 's/.*"shutdown-delay-duration": *\[ *"\([^"]*\)".*/\1/p' "/proc/$server/root$config"
+	done 2>/dev/null | awk '
+		match($0, /[0-9.]+m([0-9]|$)/) { seconds += 60 * substr($0, RSTART, index(substr($0, RSTART), "m") - 1) }
+		match($0, /[0-9.]+s/) { seconds += substr($0, RSTART, RLENGTH - 1) }
+		END { print (seconds > 240 ? 240 : int(seconds)) }'
+}
+
 # halt REPORT_DISABLED REPORT_STOPPED stops the host. Each argument is "yes" to report that change even if it is
 # already made, since the reply to the attempt that made it may have been lost.
 halt() {
@@ -132,7 +147,7 @@ halt() {
 	# An API server has nothing to save, and would wait a minute for its watches to end. The files of
 	# static pods stay, so the kubelet runs them again when it starts.
 	ended=no
-	end_processes 2 all_but_etcd
+	end_processes $(($(shutdown_delay) + 2)) all_but_etcd
 	[ $ended = no ] && [ -z "$(service_processes)" ] && return
 	end_processes 30 service_processes
 	changed "ended the processes that had outlived ${service:-the service}"

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -14,9 +15,11 @@ import (
 	"github.com/unseat/unseat/internal/model/nodedrain"
 	"github.com/unseat/unseat/internal/model/observed"
 	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/raft"
 	"github.com/unseat/unseat/internal/model/reason"
 	"github.com/unseat/unseat/internal/plumbing/background"
 	"github.com/unseat/unseat/internal/plumbing/english"
+	"github.com/unseat/unseat/internal/plumbing/lists"
 	"github.com/unseat/unseat/internal/protocol"
 )
 
@@ -24,15 +27,23 @@ const (
 	// deleteTime is how long finalizers may hold an object.
 	deleteTime = 20 * time.Second
 	deletePoll = 200 * time.Millisecond
+	// Rancher's controllers lift their finalizers only while they hold a lease of 45 s, which the host may have had.
+	rancherFinalizers = "wrangler.cattle.io/"
+	rancherLease      = 45 * time.Second
 )
 
 // deleteObjects deletes the plan's objects until none is left. Each round matches the sources afresh,
 // since a successor of the same name takes over the old objects.
 func (r Removal) deleteObjects(ctx context.Context, api protocol.API, report *op.Report) error {
-	for deadline := time.Now().Add(deleteTime); len(r.Plan.Objects) > 0; {
+	patience := finalizerTime(r.Plan.Objects)
+	for deadline := time.Now().Add(patience); len(r.Plan.Objects) > 0; {
 		now, err := r.aftermath(ctx, api)
 		if err != nil {
 			return err
+		}
+		readded := identify.Readded(r.Plan, now.Snapshot)
+		if readded != nil {
+			now.Etcd.Members = lists.Filter(now.Etcd.Members, func(member raft.Member) bool { return member.ID != readded.ID })
 		}
 		report.Membership = &now.Etcd.Membership
 		report.Changes = english.AppendNew(report.Changes, r.deletedEarlier(now.Objects))
@@ -40,13 +51,15 @@ func (r Removal) deleteObjects(ctx context.Context, api protocol.API, report *op
 		switch due := deletable(doomed); {
 		case len(doomed) == 0 && len(replaced) > 0:
 			return reason.Of(reason.ObjectRecreated{Object: replaced[0]})
+		case len(doomed) == 0 && readded != nil:
+			err = r.removeReadded(ctx, *readded, now.Etcd, report)
 		case len(doomed) == 0:
 			for _, object := range identify.Latecomers(r.Plan, now.Snapshot) {
 				report.Remarks = append(report.Remarks, reason.ObjectCameLate{Object: object, Again: r.Pinned()})
 			}
 			return nil
 		case time.Now().After(deadline) && len(due) > 0:
-			return fmt.Errorf("%s was not deleted within %s", due[0], deleteTime)
+			return fmt.Errorf("%s was not deleted within %s", due[0], patience)
 		case time.Now().After(deadline):
 			return reason.Of(reason.ObjectHeld{Object: doomed[0]})
 		case len(due) == 0:
@@ -61,9 +74,40 @@ func (r Removal) deleteObjects(ctx context.Context, api protocol.API, report *op
 	return nil
 }
 
-// deletable leaves out the objects that only wait for their finalizers.
+// finalizerTime is how long finalizers may hold these objects.
+func finalizerTime(objects []k8s.Object) time.Duration {
+	ranchers := func(finalizer string) bool { return strings.HasPrefix(finalizer, rancherFinalizers) }
+	for _, object := range objects {
+		if slices.ContainsFunc(object.Finalizers, ranchers) {
+			return rancherLease + 2*deleteTime // a successor then has to be elected, and to fill its caches
+		}
+	}
+	return deleteTime
+}
+
+// deletable leaves out the objects that only wait for their finalizers. It also leaves out Secrets while their Node is
+// there, since OpenShift's etcd operator would issue them again.
 func deletable(doomed []k8s.Object) []k8s.Object {
-	return slices.DeleteFunc(slices.Clone(doomed), func(object k8s.Object) bool { return object.Deleting })
+	hasNode := slices.ContainsFunc(doomed, func(object k8s.Object) bool { return object.Kind == "Node" })
+	return slices.DeleteFunc(slices.Clone(doomed), func(object k8s.Object) bool {
+		return object.Deleting || hasNode && object.Kind == "Secret"
+	})
+}
+
+// removeReadded removes a learner that has never started. No quorum rests on it, and it keeps a successor from joining.
+func (r Removal) removeReadded(ctx context.Context, learner raft.Member, etcd observed.Etcd, report *op.Report) error {
+	through, err := r.Survivor(etcd)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
+	defer cancel()
+	if err := r.Cluster.Members.RemoveMember(ctx, through, learner.ID); err != nil {
+		return fmt.Errorf("remove learner %s through %s: %w", learner, through, err)
+	}
+	report.Changes = append(report.Changes,
+		fmt.Sprintf("removed learner %s, which the etcd operator had added for the old Node", learner))
+	return nil
 }
 
 // aftermath is all that a deletion after the leave rests on.

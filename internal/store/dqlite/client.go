@@ -39,7 +39,7 @@ type Client struct {
 	distro.Dqlite
 }
 
-// errSilent means that the program was ended for want of an answer. By itself it waits for ever.
+// errSilent means that the program was ended for want of an answer. By itself it waits longer, or for ever.
 var errSilent = errors.New("no answer")
 
 // run calls a function of the script. The output is as much as was printed, whatever the error.

@@ -3,10 +3,16 @@
 seconds=$1 program=$2 dir=$3
 shift 3
 
+# From go-dqlite 1.22 on, the program gives a request up after 2 s unless it is told otherwise. Before, it has no such flag.
+case $("$program" --help 2>&1 </dev/null) in
+*--timeout*) longer=--timeout=$((seconds + 1))000 ;;
+*) longer= ;;
+esac
+
 # ask FORMAT ADDRESS COMMANDS starts from the member at that address, and from no other.
 ask() {
 	timeout -k 1 "$seconds" "$program" -c "$dir/cluster.crt" -k "$dir/cluster.key" \
-		-f "$1" -s "$2" k8s "$3" 2>&1 </dev/null
+		${longer:+"$longer"} -f "$1" -s "$2" k8s "$3" 2>&1 </dev/null
 }
 
 # remove ADDRESS ID looks the ID up at the last moment, since the program removes by address.
