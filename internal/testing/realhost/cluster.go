@@ -28,7 +28,7 @@ type Spec struct {
 	NoBalancer bool
 }
 
-// Cluster is the controllers cp1, cp2 and cp3, and the worker w1.
+// Cluster is the controllers cp1, cp2 and cp3, and the worker w1. The spares cp4, cp5 and cp6 are off.
 type Cluster struct {
 	Spec
 	Hosts []*Host
@@ -36,6 +36,8 @@ type Cluster struct {
 	Kube kubernetes.Interface
 	// KubernetesVersion is that of the kubelet, as in v1.34.3.
 	KubernetesVersion string
+
+	founders, spares []*Host
 
 	dir        string
 	debianRoot string
@@ -54,7 +56,7 @@ func Start(spec Spec) (*Cluster, error) {
 		c.buildProgramLayer,
 		c.createOperator,
 		func() error { return each(c.Hosts, (*Host).create) },
-		c.trustHostKeys,
+		func() error { return each(c.Hosts, (*Host).trustHostKey) },
 		func() error { return spec.Distribution.install(c) },
 		c.connect,
 		c.AwaitReady,
@@ -80,9 +82,12 @@ func newCluster(spec Spec) (*Cluster, error) {
 		return nil, err
 	}
 	c.KubernetesVersion = strings.TrimPrefix(version, "Kubernetes ")
-	for i, name := range []string{"cp1", "cp2", "cp3", "w1"} {
+	for i, name := range append([]string{"cp1", "cp2", "cp3", "w1"}, spareNames...) {
 		c.Hosts = append(c.Hosts, &Host{Cluster: c, Name: name, Controller: name != "w1", number: i + 1})
 	}
+	founders := len(c.Hosts) - len(spareNames)
+	c.founders, c.spares = c.Hosts[:founders], c.Hosts[founders:]
+	c.Hosts = slices.Clone(c.founders)
 	scratch, err := sandbox.Dir()
 	if err != nil {
 		return nil, err
@@ -133,12 +138,12 @@ func (c *Cluster) Close() error {
 }
 
 // PowerOff powers off every host, after which another cluster can start.
-func (c *Cluster) PowerOff() error { return each(c.Hosts, (*Host).PowerOff) }
+func (c *Cluster) PowerOff() error { return each(c.Machines(), (*Host).PowerOff) }
 
 // Host returns the host of that name, or nil.
 func (c *Cluster) Host(name string) *Host {
-	if i := slices.IndexFunc(c.Hosts, func(h *Host) bool { return h.Name == name }); i >= 0 {
-		return c.Hosts[i]
+	if i := slices.IndexFunc(c.Machines(), func(h *Host) bool { return h.Name == name }); i >= 0 {
+		return c.Machines()[i]
 	}
 	return nil
 }
@@ -154,7 +159,7 @@ func (c *Cluster) Worker() *Host { return c.Host("w1") }
 // APIAddress returns the address through which hosts join the cluster.
 func (c *Cluster) APIAddress() string {
 	if c.NoBalancer {
-		return c.Hosts[0].Address()
+		return c.founders[0].Address()
 	}
 	return FloatingAddress
 }
@@ -176,7 +181,7 @@ func each(hosts []*Host, act func(*Host) error) error {
 // Journals returns the end of each host's journal.
 func (c *Cluster) Journals() string {
 	var text strings.Builder
-	for _, h := range c.Hosts {
+	for _, h := range slices.DeleteFunc(c.Machines(), func(h *Host) bool { return !h.On() }) {
 		journal, err := h.Run("journalctl --no-pager --lines 40 | cut -c 1-300")
 		if err != nil {
 			journal = err.Error()

@@ -14,6 +14,8 @@ type Distribution struct {
 	// programs maps a path on the hosts to a program on this machine.
 	programs map[string]string
 	install  func(*Cluster) error
+	// blank prepares a new host as an administrator does before a join.
+	blank func(*Host) error
 
 	controllerService, workerService string
 	adminConfig                      string

@@ -21,6 +21,7 @@ func K0s(binary string) Distribution {
 
 		programs: programs,
 		install:  installK0s,
+		blank:    blankK0s,
 
 		controllerService: "k0scontroller",
 		workerService:     "k0sworker",

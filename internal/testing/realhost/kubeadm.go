@@ -16,6 +16,7 @@ func Kubeadm() Distribution {
 
 		programs: map[string]string{"/usr/bin/kubeadm": "kubeadm", "/usr/bin/kubelet": "kubelet"},
 		install:  installKubeadm,
+		blank:    blankKubeadm,
 
 		controllerService: "kubelet",
 		workerService:     "kubelet",

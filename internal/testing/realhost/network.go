@@ -61,7 +61,7 @@ func (h *Host) plug() error {
 		"address add " + h.Address() + "/24 dev eth0",
 		"route add " + serviceSubnet + " dev eth0",
 	}
-	for _, other := range h.Cluster.Hosts {
+	for _, other := range h.Cluster.Machines() {
 		if other != h {
 			commands = append(commands, "route add "+other.PodSubnet()+" via "+other.Address())
 		}

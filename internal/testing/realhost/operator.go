@@ -3,11 +3,11 @@
 package realhost
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 )
 
 // Home returns the operator's home folder, which holds the inventory, a key and a kubeconfig.
@@ -60,14 +60,17 @@ func (h *Host) admitOperator() error {
 	return h.do(script("add-user"), string(key))
 }
 
-func (c *Cluster) trustHostKeys() error {
-	var known strings.Builder
-	for _, h := range c.Hosts {
-		key, err := h.Run("cat /etc/ssh/ssh_host_ed25519_key.pub")
-		if err != nil {
-			return err
-		}
-		fmt.Fprintln(&known, h.Address(), key)
+// trustHostKey adds the host's key to those that the operator knows.
+func (h *Host) trustHostKey() error {
+	key, err := h.Run("cat /etc/ssh/ssh_host_ed25519_key.pub")
+	if err != nil {
+		return err
 	}
-	return os.WriteFile(filepath.Join(c.Home(), ".ssh/known_hosts"), []byte(known.String()), 0o644)
+	path := filepath.Join(h.Cluster.Home(), ".ssh/known_hosts")
+	known, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintln(known, h.Address(), key)
+	return errors.Join(err, known.Close())
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -33,6 +34,10 @@ func (c *Cluster) Restore() error {
 		return err
 	}
 	if err := runScript("copy-disks", c.snapshot(), c.disks()); err != nil {
+		return err
+	}
+	c.Hosts = slices.Clone(c.founders)
+	if err := renderTree("operator", c.Home(), c); err != nil { // a test may have changed the inventory
 		return err
 	}
 	boot := time.Now()

@@ -71,11 +71,13 @@ func carryOut(c *realhost.Cluster, asked request) error {
 	h := c.Host(asked.Host)
 	switch {
 	case asked.Host != "" && h == nil:
-		return fmt.Errorf("the hosts are %v", c.Hosts)
+		return fmt.Errorf("the hosts are %v", c.Machines())
 	case asked.Verb == "poweroff" && h != nil:
 		return h.PowerOff()
 	case asked.Verb == "poweron" && h != nil:
 		return h.PowerOn()
+	case asked.Verb == "reimage" && h != nil:
+		return h.Reimage()
 	case asked.Verb == "restore":
 		return c.Restore()
 	case asked.Verb == "down":

@@ -20,6 +20,7 @@ const usage = `Usage:
   realhost exec SOCKET COMMAND...     run a command as the operator of that cluster
   realhost restore SOCKET             put the cluster back as it was made
   realhost poweroff|poweron SOCKET HOST
+  realhost reimage SOCKET HOST        boot a host, or one of the spares cp4, cp5 and cp6, from a blank disk
   realhost down SOCKET
 
 Flags:`
@@ -45,7 +46,8 @@ func main() {
 		os.Exit(withCluster(func(c *realhost.Cluster) error { return c.Record(flag.Arg(1)) }))
 	case verb == "exec" && count > 2:
 		os.Exit(report(execute(flag.Arg(1), flag.Args()[2:])))
-	case (verb == "restore" || verb == "down") && count == 2, (verb == "poweroff" || verb == "poweron") && count == 3:
+	case (verb == "restore" || verb == "down") && count == 2,
+		(verb == "poweroff" || verb == "poweron" || verb == "reimage") && count == 3:
 		_, err := ask(flag.Arg(1), request{Verb: verb, Host: flag.Arg(2)})
 		os.Exit(report(err))
 	}
