@@ -78,7 +78,7 @@ func (r *run) cleanUp(ctx workflow.Context) *Refusal {
 		}
 		return failed
 	}
-	result.Outcome, result.State, result.FollowUps = Removed, "", plan.FollowUps
+	result.Outcome, result.State, result.FollowUps = Removed, "", slices.Concat(report.FollowUps, plan.FollowUps)
 	if plan.Goal == op.CleanUp {
 		result.Outcome = AlreadyRemoved
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/raft"
 	"github.com/unseat/unseat/internal/plumbing/english"
 )
 
@@ -48,7 +49,7 @@ func (l *actionList) step(step op.Step) {
 	case op.Drain:
 		l.drain()
 	case op.HandOver:
-		if !plan.Membership.SelfBalancing {
+		if !plan.Membership.SelfBalancing && plan.Health != raft.Unknown {
 			l.add(Action{}, "Hand %s's leadership to a survivor.", store)
 		}
 	case op.StopHost:

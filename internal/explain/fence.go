@@ -19,7 +19,8 @@ func (w Writer) fenceRefusal(facts reason.Facts) *op.Refusal {
 	case reason.ServiceRunsAgain:
 		return say("host %s was not wiped: its service runs again", f.Host).Then(lookAgain)
 	case reason.NewerFenceFormat:
-		return say("the fence on host %s was written by a newer unseat", f.Host).Then("Upgrade unseat.")
+		return say("the fence on host %s was written by a newer unseat", f.Host).
+			Then("Upgrade unseat. If no newer one was ever used there, delete /var/lib/unseat/fence on that host.")
 	case reason.PinnedDataChanged:
 		return say("host %s no longer holds the data that the plan pinned", f.Host).Then(lookAgain)
 	}

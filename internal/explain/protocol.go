@@ -18,7 +18,11 @@ func (w Writer) Report(report op.Report) op.Report {
 		report.Left = w.Refusal(why)
 	}
 	for _, remark := range report.Remarks {
-		report.Notes = append(report.Notes, w.Remark(remark)...)
+		if _, leftToDo := remark.(reason.HostWorkUndone); leftToDo {
+			report.FollowUps = append(report.FollowUps, w.Remark(remark)...)
+		} else {
+			report.Notes = append(report.Notes, w.Remark(remark)...)
+		}
 	}
 	report.Problem, report.Remarks = nil, nil
 	return report

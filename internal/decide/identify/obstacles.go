@@ -62,10 +62,12 @@ func (q inquiry) hostUnstoppable(t target) *reason.Reason {
 	host := *t.host
 	// Such processes run on until our stop has ended them.
 	stopUnderWay := (host.StaticPods || host.Lingering) && q.stoppedByUs(host)
+	// A sick host's service may not start, and its stop is never undone.
+	endsForGood := host.Sick() && host.Lingering
 	switch {
 	case host.Unsupported != "":
 		return q.unsupported(host)
-	case outsideService(host, q.etcd) && !stopUnderWay:
+	case outsideService(host, q.etcd) && !stopUnderWay && !endsForGood:
 		return reason.Of(reason.MemberOutsideService{Host: reason.LabelOf(host), Observations: q.about(host)})
 	}
 	return nil

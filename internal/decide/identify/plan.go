@@ -43,6 +43,11 @@ func (q inquiry) plan() (op.Plan, *reason.Reason) {
 		return op.Plan{}, refusal
 	}
 	plan.Remarks = slices.Concat([]op.Remark{t.evidence}, q.warnings(t, plan), q.followUps(t, plan))
+	if sick := sickness(t, plan); sick != nil {
+		if plan.Remarks = append(plan.Remarks, *sick); sick.Postponed {
+			plan.Order = op.LeaveFirst
+		}
+	}
 	plan.Seal()
 	return plan, nil
 }

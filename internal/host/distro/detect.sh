@@ -25,6 +25,7 @@ if find_distribution; then
 	item distribution && echo "$distribution"
 	item data && printf %s "$data"
 	service_items
+	disk_items
 	item stamp && authority_stamp
 	item wal && log_head
 	item authority && authority

@@ -38,6 +38,8 @@ type Distribution struct {
 	FollowsServers bool
 	// MovesFloating means that it can run a keeper of floating addresses itself.
 	MovesFloating bool
+	// Rejoins means that a removed server joins again, as a new member, when it starts.
+	Rejoins bool
 	// Misnames means that it may name a worker's Node by its address, unasked.
 	Misnames bool
 	// Renewal tells an operator how to renew the certificates of one controller.

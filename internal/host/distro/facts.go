@@ -53,7 +53,9 @@ func ReadFacts(distributions []Distribution, output []byte) (Reading, error) {
 
 	reading := Reading{Fence: found["fence"], Host: hostinfo.Host{
 		Backups: found.lines("backups"),
-		System:  hostinfo.System{Hostname: found.Line("hostname"), MachineID: found.Line("machine")},
+		System: hostinfo.System{
+			Hostname: found.Line("hostname"), MachineID: found.Line("machine"), BootID: found.Line("boot"),
+		},
 	}}
 	host := &reading.Host
 	host.Addresses, host.Floating = readAddresses(found["addresses"])
@@ -80,6 +82,7 @@ func (d Distribution) readInstallation(reading *Reading, found Items) error {
 		}
 	}
 	host.Lingering = found.Has("lingering")
+	readFaults(host, found)
 	host.Authority, host.Stamp.Authority = Fingerprint(found["authority"]), found.Line("stamp")
 	host.Logged, host.Stamp.Log = readLogHead(found.Line("wal"))
 	reading.Credentials = Credentials{found["etcd-ca"], found["etcd-cert"], found["etcd-key"], found["kubeconfig"]}

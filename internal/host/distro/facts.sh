@@ -4,7 +4,8 @@
 # the kubeconfig and etcd's log are thought to be. Each is empty for the usual place.
 
 item() { printf '\0%s\0' "$1"; }
-file() { [ ! -f "$2" ] || { item "path of $1" && printf %s "$2" && item "$1" && cat "$2"; }; }
+# A damaged file may hold NULs, which would end the item.
+file() { [ ! -f "$2" ] || { item "path of $1" && printf %s "$2" && item "$1" && tr '\0' '\1' <"$2"; }; }
 
 any_exists() { [ -e "$(first_of "$@")" ]; }
 
@@ -14,7 +15,7 @@ in_use() { service_enabled "$1" || service_active "$1"; }
 find_service() {
 	fits=$1 && shift
 	for service in "$@"; do
-		unit=$(service_text "$service") && "$fits" "$service" && return
+		service_installed "$service" && "$fits" "$service" && return
 	done
 	service=
 	return 1
@@ -23,13 +24,32 @@ find_service() {
 service_items() {
 	[ -n "$service" ] || return 0
 	item service && printf %s "$service"
-	item unit && printf %s "$unit"
+	# shellcheck disable=SC3013 # dash and BusyBox have -ef
+	if [ "$unit_file" -ef /dev/null ]; then item masked; fi
+	read_service "$service"
+	item unit && printf %s "$unit_text"
+	case $unit_text in *EnvironmentFile=*) item unit-environment && environment_files ;; esac
 	if service_active "$service"; then
 		item active
 	elif [ -n "$(service_processes)" ]; then
 		item lingering
 	fi
 	if service_enabled "$service"; then item enabled; fi
+	[ -z "$manager_error" ] || { item manager-error && printf %s "$manager_error"; }
+}
+
+# Prints the files from which the unit takes variables.
+environment_files() {
+	printf '%s\n' "$unit_text" | while IFS='=' read -r key path; do
+		[ "$key" != EnvironmentFile ] || [ ! -f "${path#-}" ] || { tr -d '\0' <"${path#-}" && echo; }
+	done
+}
+
+# Prints which of the folders that a stop and a start write to are read-only, and how much room each has.
+disk_items() {
+	item read-only
+	for dir in "$data" /var/lib "$unit_dir"; do [ ! -d "$dir" ] || [ -w "$dir" ] || echo "$dir"; done
+	item room && stat -f -c '%S %b %a %c %d %n' "$data" /var/lib "$unit_dir" 2>/dev/null
 }
 
 # kubelet_items TEXT KUBECONFIG... reads the credentials of the kubelet with that text in its command
@@ -70,19 +90,19 @@ keepalived_config() {
 # The programs that keep floating addresses may run in pods, whose files are under their own roots.
 keeper_items() {
 	item keepalived
-	for keeper in $(host_processes keepalived); do
+	find_processes keepalived
+	for keeper in $found; do
 		config=$(flag_of "$keeper" -f --use-file)
 		keepalived_config "/proc/$keeper/root" "${config:-/etc/keepalived/keepalived.conf}"
 	done
 	item keepalived-installed && keepalived_config "" /etc/keepalived/keepalived.conf
+	find_processes kube-vip || return 0
 	item kube-vip
-	for keeper in $(host_processes kube-vip); do
+	for keeper in $found; do
 		tr '\0' '\n' <"/proc/$keeper/environ" | sed -n 's/^address=//p; s/^vip_address=//p'
 		flag_of "$keeper" --address --vip
 	done
-	for keeper in $(host_processes kube-vip); do
-		item kube-vip-arp-rate && tr '\0' '\n' <"/proc/$keeper/environ" | sed -n 's/^vip_arpRate=//p'
-	done
+	item kube-vip-arp-rate && tr '\0' '\n' <"/proc/$keeper/environ" | sed -n 's/^vip_arpRate=//p'
 } 2>/dev/null
 
 backup_items() {
@@ -96,16 +116,18 @@ backup_items() {
 running_items() {
 	for name in "$@"; do
 		item "running $name"
-		for pid in $(host_processes "$name"); do tr '\0\n' '\037 ' <"/proc/$pid/cmdline" && echo; done
+		find_processes "$name"
+		for pid in $found; do tr '\0\n' '\037 ' <"/proc/$pid/cmdline" && echo; done
 	done 2>/dev/null
 }
 
 system_items() {
-	known_processes=$(process_names)
-	item hostname && uname -n
-	item machine && machine_id
+	identify_machine
+	item hostname && echo "$hostname_now"
+	item machine && echo "$machine_now"
+	item boot && echo "$boot_now"
 	item addresses && ip -o addr show 2>/dev/null
-	file fence "$(fence_file)"
+	if find_fence; then file fence "$fence"; fi
 	item wal-hint && printf %s "$wal"
 	keeper_items
 	running_items etcd kubelet

@@ -1,6 +1,9 @@
 package distro
 
 import (
+	"os"
+	"path"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -54,6 +57,48 @@ func ServiceCommand(unit string) Flags {
 		}
 	}
 	return command
+}
+
+// Command returns what the host's service runs: its unit's command with the variables filled in, and without
+// any `sh -c`, exec or env around it.
+func (i Items) Command() Flags {
+	environment := i.Environment()
+	var command Flags
+	for _, word := range ServiceCommand(i["unit"]) {
+		expanded := os.Expand(word, func(name string) string { return environment[name] })
+		if name, whole := strings.CutPrefix(word, "$"); whole && !strings.HasPrefix(name, "{") {
+			command = append(command, Words(expanded)...)
+		} else {
+			command = append(command, expanded)
+		}
+	}
+	if len(command) > 2 && strings.HasSuffix(command[0], "sh") && shellOption.MatchString(command[1]) {
+		// Whatever the script does first, its last command is the one that stays.
+		commands := commandBreak.Split(strings.TrimRight(command[2], "; \n"), -1)
+		command = Words(commands[len(commands)-1])
+	}
+	for len(command) > 0 && (command[0] == "exec" || path.Base(command[0]) == "env" || strings.Contains(command[0], "=")) {
+		command = command[1:]
+	}
+	return command
+}
+
+var (
+	shellOption  = regexp.MustCompile(`^-[a-z]*c$`)
+	commandBreak = regexp.MustCompile(`;|&&|\n`)
+)
+
+// Environment returns the variables of the host's service. In a file, a value goes to the end of its line.
+func (i Items) Environment() map[string]string {
+	environment := ServiceEnvironment(i["unit"], "")
+	for line := range strings.Lines(unfolded(i["unit-environment"])) {
+		name, value, _ := strings.Cut(strings.TrimPrefix(line, "export "), "=")
+		if value = strings.TrimSpace(value); strings.HasPrefix(value, `"`) || strings.HasPrefix(value, "'") {
+			value = strings.Join(Words(value), " ")
+		}
+		environment[strings.TrimSpace(name)] = value
+	}
+	return environment
 }
 
 // unfolded drops a unit's comments, and then joins its continued lines.

@@ -47,17 +47,28 @@ type APIServer struct {
 
 // ConfigureEtcd records what an etcd's settings say of it. They go by the names of its flags.
 func (r *Reading) ConfigureEtcd(setting func(name string) string) {
-	milliseconds := func(name string) time.Duration {
-		count, _ := strconv.ParseUint(setting(name), 10, 16) // etcd takes at most 50000
-		return time.Duration(count) * time.Millisecond
-	}
 	r.Host.PeerAddress = netname.URLHost(firstOf(setting("initial-advertise-peer-urls")))
 	r.Host.WALDir = Absolute(setting("wal-dir"))
 	r.Member = Member{
 		Address:     cmp.Or(LocalAddress(setting("listen-client-urls")), "127.0.0.1:2379"),
 		HTTPAddress: LocalAddress(setting("listen-client-http-urls")),
-		Heartbeat:   milliseconds("heartbeat-interval"),
-		Election:    milliseconds("election-timeout"),
+	}
+	r.Member.SetTimings(setting)
+}
+
+// SetTimings records how patient an etcd is, by its settings.
+func (m *Member) SetTimings(setting func(name string) string) {
+	milliseconds := func(name string) time.Duration {
+		count, _ := strconv.ParseUint(setting(name), 10, 16) // etcd takes at most 50000
+		return time.Duration(count) * time.Millisecond
+	}
+	m.Heartbeat, m.Election = milliseconds("heartbeat-interval"), milliseconds("election-timeout")
+}
+
+// EtcdSettings looks a setting up as etcd does: in its flags, and then in its environment.
+func EtcdSettings(args Flags, environment map[string]string) func(name string) string {
+	return func(name string) string {
+		return cmp.Or(args.Value("--"+name), environment["ETCD_"+strings.ToUpper(strings.ReplaceAll(name, "-", "_"))])
 	}
 }
 

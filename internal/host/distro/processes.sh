@@ -1,47 +1,57 @@
-# Functions that find processes. Each prints their IDs.
+# Functions that find processes. To list them is to print their IDs.
 
 # shares_namespace ID KIND succeeds if the process is in our own namespace of that kind.
 # shellcheck disable=SC3013 # dash and BusyBox have -ef, as POSIX has since 2024
 shares_namespace() { [ "/proc/$1/ns/$2" -ef "/proc/self/ns/$2" ]; }
 
-# host_processes NAME... lists the processes of those names in the host's network.
-# One in a network of its own is some pod's, which may run a whole other cluster.
-host_processes() {
-	names=" $* "
-	for entry in $(process_names); do
-		case $names in *" ${entry#*:} "*) ;; *) continue ;; esac
-		pid=${entry#/proc/} && pid=${pid%%/*}
-		if shares_namespace "$pid" net; then echo "$pid"; fi
-	done
+# Sets $known_processes to /proc/ID/comm:NAME for each process that any script looks for, unless that is known.
+scan_processes() {
+	known_processes=${known_processes-$(
+		grep -sxE 'etcd|k0s|rke2|k3s(-[a-z]*)?|kube[a-z-]*|keepalived|containerd-shim|conmon' /proc/[0-9]*/comm
+	)}
 }
 
-# process_names prints /proc/ID/comm:NAME for each process that any script looks for. A script that
-# changes nothing may keep them in $known_processes.
-process_names() {
-	[ -z "${known_processes+set}" ] || { echo "$known_processes" && return; }
-	grep -sxE 'etcd|k0s|kube[a-z-]*|keepalived|containerd-shim|conmon' /proc/[0-9]*/comm
+# find_processes NAME... sets $found to the processes of those names in the host's network, and fails if there is
+# none. One in a network of its own is some pod's, which may run a whole other cluster.
+find_processes() {
+	scan_processes
+	names=" $* " found=''
+	for entry in $known_processes; do
+		case $names in *" ${entry#*:} "*) ;; *) continue ;; esac
+		pid=${entry#/proc/} && pid=${pid%%/*}
+		if shares_namespace "$pid" net; then found="$found $pid"; fi
+	done
+	[ -n "$found" ]
+}
+
+host_processes() {
+	find_processes "$@"
+	for pid in $found; do echo "$pid"; done
 }
 
 # processes TEXT NAME... lists those of them that have the text in their command lines.
 processes() {
 	text=$1 && shift
-	[ -n "$text" ] || return 0
-	for pid in $(host_processes "$@"); do
+	[ -n "$text" ] && find_processes "$@" || return 0
+	for pid in $found; do
 		case $(tr '\0' ' ' <"/proc/$pid/cmdline") in *"$text"*) echo "$pid" ;; esac
 	done 2>/dev/null
 }
 
-# marked_processes VARIABLE=VALUE lists the host's own processes that have this in their environment.
-# The shims of containers inherit it, and belong to their pods.
-marked_processes() {
-	[ -n "$1" ] || return 0
-	# shellcheck disable=SC2013 # these paths have no spaces
-	for environ in $(grep -lF "$1" /proc/[0-9]*/environ); do
-		pid=${environ#/proc/} && pid=${pid%/environ}
+# outside_pods /proc/ID/FILE... lists those of the processes that are the host's own. Shims belong to their pods.
+outside_pods() {
+	for entry in "$@"; do
+		pid=${entry#/proc/} && pid=${pid%/*}
 		shares_namespace "$pid" pid || continue
 		read -r name <"/proc/$pid/comm" || continue
 		[ "$name" = containerd-shim ] || echo "$pid"
 	done 2>/dev/null
+}
+
+# marked_processes VARIABLE=VALUE lists the host's own processes that have this in their environment.
+marked_processes() {
+	# shellcheck disable=SC2046 # these paths have no spaces
+	[ -z "$1" ] || outside_pods $(grep -lsF "$1" /proc/[0-9]*/environ)
 }
 
 # descendants ID... lists all living processes below these.

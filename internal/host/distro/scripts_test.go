@@ -63,7 +63,7 @@ func TestTheManualListsWhatRunsAsRoot(t *testing.T) {
 func TestEveryDistributionDefinesItsShellAndRunsNothing(t *testing.T) {
 	for _, d := range catalog.All {
 		for text, want := range map[string]string{
-			d.Shell.Layout: "present authority log_path static_pods service_mark",
+			d.Shell.Layout: "present authority log_path main_processes static_pods service_mark",
 			d.Shell.Probe:  "service_names has_data probe",
 			d.Shell.Remove: "alongside agents restarted shims keep_down wipe_data remains",
 		} {

@@ -10,16 +10,17 @@ import (
 )
 
 // Shell is a distribution's three .sh files, in POSIX sh with nothing that BusyBox lacks. Each defines all the
-// functions that are listed for it, and runs nothing. They may call those of host.sh and processes.sh, and read
-// $data (the data dir), $service (the service's name) and $wal (etcd's log, if a setting has moved it).
+// functions that are listed for it, and runs nothing. They may call those of host.sh, manager.sh and processes.sh,
+// and read $data (the data dir), $service (the service's name) and $wal (etcd's log, if that was moved).
 type Shell struct {
 	// Layout is part of both the facts script and the fence's.
 	//
-	//	present       succeeds on its hosts. It matters for a service whose name others use too
-	//	authority     prints the certificate of the cluster's CA
-	//	log_path      prints the folder of etcd's write-ahead log, or a file whose first bytes identify the member
-	//	static_pods   lists the control-plane processes of the given names, if those outlive the service
-	//	service_mark  prints a VARIABLE=VALUE that each process has which the service started, if there is one
+	//	present         succeeds on its hosts. It matters for a service whose name others use too
+	//	authority       prints the certificate of the cluster's CA
+	//	log_path        prints the folder of etcd's write-ahead log, or a file whose first bytes identify the member
+	//	main_processes  lists the service's own process, for when the service manager cannot
+	//	static_pods     lists the control-plane processes of the given names, if those outlive the service
+	//	service_mark    prints a VARIABLE=VALUE that each process has which the service started, if there is one
 	Layout string
 
 	// Probe is part of the facts script. It may use facts.sh, and the inputs that [FactsScript] sets.
@@ -43,6 +44,8 @@ type Shell struct {
 
 var (
 	//go:embed host.sh
+	hostFunctions string
+	//go:embed manager.sh
 	serviceFunctions string
 	//go:embed processes.sh
 	processFunctions string
@@ -50,6 +53,8 @@ var (
 	factFunctions string
 	//go:embed detect.sh
 	detection string
+
+	sharedFunctions = hostFunctions + serviceFunctions + processFunctions
 )
 
 // Inputs are the variables that a script begins with.
@@ -87,10 +92,10 @@ func FactsScript(distributions []Distribution, hints Hints) string {
 		"kubeconfig_hint": hints.Kubeconfig,
 		"wal":             hints.WALDir,
 	}
-	return inputs.String() + serviceFunctions + processFunctions + factFunctions + loaders.String() + detection
+	return inputs.String() + sharedFunctions + factFunctions + loaders.String() + detection
 }
 
 // Functions returns the shell functions that the fence's script needs on a host of this distribution.
 func (d Distribution) Functions() string {
-	return serviceFunctions + processFunctions + d.Shell.Layout + d.Shell.Remove
+	return sharedFunctions + d.Shell.Layout + d.Shell.Remove
 }

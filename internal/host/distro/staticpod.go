@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/unseat/unseat/internal/model/hostinfo"
 )
 
 // StaticPod is one container of a manifest.
@@ -13,6 +15,7 @@ type StaticPod struct {
 	Env  map[string]string
 	// hostPaths maps each of its mount points to the folder on the host.
 	hostPaths map[string]string
+	samePaths bool
 }
 
 // ReadStaticPod returns the container of that name, which is zero if the manifest has none.
@@ -55,8 +58,23 @@ func ReadStaticPod(manifest, name string) (StaticPod, error) {
 	return found, err
 }
 
+// StaticPod reads the manifest in an item. One that cannot be parsed is a fault of the host, and gives what it can.
+func (i Items) StaticPod(host *hostinfo.Host, item, file, name string) StaticPod {
+	pod, err := ReadStaticPod(i[item], name)
+	if err != nil {
+		NoteBroken(host, file)
+	}
+	return pod
+}
+
+// PodOf stands in for the manifest of a running process. Its paths are taken to be the host's.
+func PodOf(running Flags) StaticPod { return StaticPod{Args: running, samePaths: true} }
+
 // OnHost returns where a path of the container is on the host, or nothing.
 func (p StaticPod) OnHost(inside string) string {
+	if p.samePaths {
+		return Absolute(inside)
+	}
 	inside = path.Clean(inside)
 	for mount := inside; path.IsAbs(mount) && mount != "/"; mount = path.Dir(mount) {
 		if folder := p.hostPaths[mount]; folder != "" {

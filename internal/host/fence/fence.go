@@ -9,6 +9,7 @@ import (
 	"cmp"
 	_ "embed" // for the shell script
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -18,6 +19,7 @@ import (
 	"github.com/unseat/unseat/internal/model/netname"
 	"github.com/unseat/unseat/internal/model/raft"
 	"github.com/unseat/unseat/internal/model/reason"
+	"github.com/unseat/unseat/internal/plumbing/printable"
 )
 
 var (
@@ -27,10 +29,12 @@ var (
 	floating string
 	//go:embed wipe.sh
 	wiping string
+	//go:embed record.sh
+	recording string
 	//go:embed fence.sh
 	ordering string
 
-	script = services + floating + wiping + ordering
+	script = services + floating + wiping + recording + ordering
 )
 
 // Action is what a command does.
@@ -40,13 +44,15 @@ type Action string
 const (
 	// Yield is the first part of Stop: it records how the service is, and gives up the floating addresses.
 	Yield Action = "yield"
-	// Stop disables and stops the service, ends its processes, and records how it was.
+	// Stop disables and stops the service, ends its processes, and records how it was. A host that cannot
+	// do all of that answers with [reason.StopPostponed].
 	Stop Action = "stop"
 	// Restore puts back what Stop recorded, and closes the epoch to any late Stop.
 	Restore Action = "restore"
 	// Revive is Restore without the claim. With an epoch, it acts only if that one has stopped the service.
 	Revive Action = "revive"
-	// Retire stops the service for good, once the member is gone.
+	// Retire stops the service for good, once the member is gone. It needs neither a disk nor a service manager,
+	// and answers with [reason.HostWorkUndone] if the service may start at the next boot.
 	Retire Action = "retire"
 	// Wipe retires the host, deletes its data, and checks that the data is gone.
 	Wipe Action = "wipe"
@@ -58,6 +64,11 @@ type Command struct {
 	Host     hostinfo.Host
 	Identity raft.Identity
 	Epoch    int64
+	// Boot is the host's boot, as it was known before the claim allowed the command. If it is set, a host that may
+	// have forgotten its fence since then answers with [reason.FenceForgot].
+	Boot string
+	// Ran means that the service ran before any run touched it. It stands in for a damaged fence.
+	Ran bool
 	// Addresses are the floating addresses that the host must give up, since a survivor takes them over.
 	Addresses netname.Names
 }
@@ -69,19 +80,17 @@ func (c Command) Script() (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("host %s: %w", host, err)
 	}
-	var service string
-	if host.Service != nil {
-		service = host.Service.Name
-	}
 	inputs := distro.Inputs{
 		"action":           string(c.Action),
 		"cluster":          c.Identity.ClusterID.String(),
 		"member":           cmp.Or(c.Identity.MemberID.String(), "-"),
 		"epoch":            strconv.FormatInt(c.Epoch, 10),
+		"boot":             c.Boot,
+		"ran":              map[bool]string{true: "yes", false: "no"}[c.Ran],
 		"addresses":        strings.Join(c.Addresses, " "),
 		"machine":          host.MachineID,
 		"hostname":         host.Hostname,
-		"service":          service,
+		"service":          c.service(),
 		"data":             host.DataDir,
 		"kubelet":          host.KubeletDir,
 		"wal":              host.WALDir,
@@ -100,24 +109,63 @@ func (c Command) Script() (string, error) {
 // Read interprets the script's output: what it changed, and why it went no further.
 func (c Command) Read(output string) (changes []string, refusal *reason.Reason) {
 	report, refused, wasRefused := strings.Cut("\n"+output, "\nrefused ")
+	var setbacks []reason.Setback
 	for line := range strings.Lines(report) {
-		if change, found := strings.CutPrefix(strings.TrimSpace(line), "changed "); found {
-			changes = append(changes, fmt.Sprintf("%s on %s", change, c.Host))
+		switch word, text, _ := strings.Cut(strings.TrimSpace(line), " "); word {
+		case "changed":
+			changes = append(changes, fmt.Sprintf("%s on %s", text, c.Host))
+		case "undone":
+			setbacks = append(setbacks, setbackIn(text))
 		}
 	}
-	if wasRefused {
+	switch undone := c.undone(setbacks); {
+	case wasRefused:
 		word, detail, _ := strings.Cut(strings.TrimSpace(refused), " ")
-		refusal = reason.Of(c.facts(word, detail))
+		refusal = reason.Of(c.facts(word, detail, undone))
+	case undone != nil:
+		refusal = reason.Of(*undone)
 	}
 	return changes, refusal
 }
 
+// setbackIn reads "WHAT: WHY".
+func setbackIn(text string) reason.Setback {
+	const longest = 600
+	what, why, _ := strings.Cut(text+" ", ": ")
+	return reason.Setback{What: printable.Line(what, longest), Why: printable.Line(why, longest)}
+}
+
+// undone is nil if there are no setbacks.
+func (c Command) undone(setbacks []reason.Setback) *reason.HostWorkUndone {
+	if len(setbacks) == 0 {
+		return nil
+	}
+	distribution, _ := catalog.Named(c.Host.Distribution) // Script has found it
+	return &reason.HostWorkUndone{
+		Host: c.Host.String(), Service: cmp.Or(c.service(), distribution.Name), Setbacks: setbacks,
+		Rejoins: distribution.Rejoins && !c.Host.Worker,
+	}
+}
+
+func (c Command) service() string {
+	if c.Host.Service == nil {
+		return ""
+	}
+	return c.Host.Service.Name
+}
+
 // facts interprets the word with which the script refused. fence.sh lists them.
-func (c Command) facts(word, detail string) reason.Facts {
+func (c Command) facts(word, detail string, undone *reason.HostWorkUndone) reason.Facts {
 	host := c.Host.String()
 	switch word {
 	case "newer", "closed":
 		return reason.LateCommand{Host: host, Action: string(c.Action), Epoch: c.Epoch, Undone: word == "closed"}
+	case "forgot":
+		return reason.FenceForgot{Host: host, Boot: detail}
+	case "postponed":
+		return reason.StopPostponed{Host: host, Setback: setbackIn(detail)}
+	case "failed":
+		return reason.HostCannot{Host: host, Setback: setbackIn(detail), Undone: undone}
 	case "mounted":
 		return reason.MountsInData{Host: host, Mounts: strings.Split(detail, "\n")}
 	case "machine":
@@ -130,12 +178,15 @@ func (c Command) facts(word, detail string) reason.Facts {
 	return reason.PinnedDataChanged{Host: host}
 }
 
-// Parse reads a fence file. One that it cannot read is none; the script will refuse it.
+// wellFormed is what is_well_formed in record.sh takes.
+var wellFormed = regexp.MustCompile(`^1 [0-9a-f]+ ([0-9a-f]+|-) \d{1,9} (stopped|closed|left)( yes| no){2}(\n|$)`)
+
+// Parse reads a fence file. One that is damaged or of a newer format is none; the script tells those apart.
 func Parse(text string) *hostinfo.Fence {
-	fields := strings.Fields(text)
-	if len(fields) != 7 || fields[0] != "1" {
+	if !wellFormed.MatchString(text) {
 		return nil
 	}
+	fields := strings.Fields(text)
 	clusterID, badID := raft.ParseID(fields[1])
 	memberID, _ := raft.ParseID(fields[2]) // a worker has none
 	epoch, badEpoch := strconv.ParseInt(fields[3], 10, 32)

@@ -6,6 +6,8 @@
 #   action                      the function to run: yield, stop, restore, revive, retire or wipe
 #   cluster, member, epoch      the member that the command is for ("-" on a worker), and the epoch of the run's claim
 #   machine, hostname           the machine that it is for
+#   boot                        what the host said of its boot before the run last read its claim, or nothing
+#   ran                         "yes" if the service ran before any run touched it
 #   authority, log              stamps of the data that it is for: of the CA, and of the member's log (none on a worker)
 #   service, binary, socket     the distribution's service, its program, and its container runtime
 #   addresses                   the floating addresses to give up
@@ -13,71 +15,42 @@
 #   wal, moved_etcd, moved_kubelet    folders that a setting has moved, or nothing
 #   wiped_folders, credential_files   what a wipe takes, one path on each line
 #
-# It prints "changed TEXT" for each change, and "refused REASON [DETAIL]" if it will not act. The reasons are:
+# It prints "changed TEXT" for each change, "undone WHAT: WHY" for what a retire had to leave out, and
+# "refused REASON [DETAIL]" if it goes no further. The reasons are:
 #
-#   machine  another machine has answered
-#   format   a newer version has written the fence
-#   data     the host has other data than the plan pinned
-#   newer    a run with a later epoch has been here
-#   closed   this run has been undone
-#   running  the service runs again, after the stop that begins a wipe
-#   mounted  a volume is mounted in a folder that the wipe would delete
-#
-# The fence is one line: format, cluster ID, member ID, epoch, state, and whether the service was
-# active and enabled before the stop. Its states are:
-#
-#   stopped  a run has stopped the service, and its undo may start it again
-#   closed   that run was undone, or has wiped a worker, so a late stop of the same epoch is refused
-#   left     the member is gone, so no undo starts the service again
+#   machine    another machine has answered
+#   format     a newer version has written the fence
+#   data       the host has other data than the plan pinned
+#   newer      a run with a later epoch has been here
+#   closed     this run has been undone
+#   forgot     the fence may have forgotten either of those two. The detail is the boot to send next time
+#   postponed  this host can only be stopped for good, after the leave
+#   failed     the host cannot do it, and waiting will not help
+#   running    the service runs again, after the stop that begins a wipe
+#   mounted    a volume is mounted in a folder that the wipe would delete
 
 # A worker has no log. Nor has a controller whose member's data is lost.
 has_member_data() { [ -n "$log" ]; }
 
 changed() { echo "changed $*"; }
 # A late command has often lost its connection, so nothing may depend on an echo having worked.
-refuse() { echo "refused $*"; exit 0; }
-# A program that we start must not inherit the lock, or write into our report.
-run() { "$@" >&2 9>&- </dev/null; }
-must() { run "$@" || exit 1; }
+refuse() { printf '%s' "$undone"; printf 'refused %s\n' "$*"; exit 0; }
+# A failure that is worth another attempt.
+fail() { printf '%s\n' "$*" >&2; exit 1; }
+# A program that we start must not inherit the locks, or write into our report.
+run() { "$@" >&2 8<&- 9<&- </dev/null; }
 
-# Sets $state, $fence_epoch, $was_active and $was_enabled. A fence for another member is from an
-# earlier installation, and counts as none.
-read_fence() {
-	fence=$(fence_file) state=none fence_epoch=0 was_active=no was_enabled=no
-	[ -f "$fence" ] || return 0
-	read -r format its_cluster its_member its_epoch its_state its_active its_enabled <"$fence"
-	[ "$format" = 1 ] || refuse format
-	if [ "$its_cluster $its_member" = "$cluster $member" ]; then
-		state=$its_state fence_epoch=$its_epoch was_active=$its_active was_enabled=$its_enabled
-	fi
+# give_up WHAT [WHY] ends the command. A stop that fails is made up for after the leave.
+give_up() {
+	case $action in yield | stop) refuse postponed "$1: ${2-$failure}" ;; esac
+	refuse failed "$1: ${2-$failure}"
 }
 
-# Prints the first state folder that is on a disk, or on the same file system as the data.
-durable_dir() {
-	data_device=$(stat -L -c %d "$data" 2>/dev/null)
-	for dir in $state_dirs; do
-		nearest=$(first_of "$dir" "${dir%/*}")
-		[ -w "$nearest" ] || continue
-		case $(stat -f -c %T "$nearest") in
-		tmpfs | ramfs | overlay*) [ "$(stat -L -c %d "$nearest")" = "$data_device" ] || continue ;;
-		esac
-		echo "$dir" && return
-	done
-	echo "${state_dirs%% *}"
-}
-
-# A fence that exists stays where it is, so that there is only ever one.
-make_state_dir() {
-	[ -f "$fence" ] || fence=$(durable_dir)/fence
-	(umask 077 && mkdir -p "${fence%/*}") || exit 1
-}
-
-# write_fence STATE replaces the fence, on disk before it returns. The epoch never goes back.
-write_fence() {
-	[ "$epoch" -ge "$fence_epoch" ] || epoch=$fence_epoch
-	make_state_dir
-	echo "1 $cluster $member $epoch $1 $was_active $was_enabled" >"$fence.new" &&
-		sync "$fence.new" && mv "$fence.new" "$fence" && sync "${fence%/*}" || exit 1
+# fall_short WHAT goes on without something, once nothing will be undone any more.
+fall_short() {
+	[ $for_good = yes ] || give_up "$1"
+	undone="${undone}undone $1: $(printf %s "$failure" | tr '\n' ' ')
+"
 }
 
 # Sets $data_is to "same" if the host has the data that the plan pinned, "absent" if all or a part of
@@ -91,38 +64,56 @@ compare_data() {
 	case $log_now in "" | *"${log:-none}"*) ;; *) data_is=other ;; esac
 }
 
+# Within one boot it is the same machine, though a failing disk may no longer give its ID. If it has a new ID or
+# name, that is enough only for an undo. Containers share a boot, so the data must agree too.
+is_pinned_machine() {
+	[ "$machine_now $hostname_now" != "$machine $hostname" ] || return 0
+	[ -n "$boot" ] && [ "${boot%-damaged}" = "$boot_now" ] && compare_data && [ "$data_is" = same ] &&
+		{ [ "$action" = restore ] || [ "$machine_now $hostname_now" = " $hostname" ]; }
+}
+
 # this_run_wrote STATE succeeds if the fence has that state, and this command's epoch.
 this_run_wrote() { [ "$state $fence_epoch" = "$1 $epoch" ]; }
 
 refuse_if_overtaken() { [ "$fence_epoch" -le "$epoch" ] || refuse newer; }
 refuse_if_undone() { if this_run_wrote closed; then refuse closed; fi; }
+# A reboot loses a fence in memory, and damage one on disk. Only the claim can then tell that a command is not late.
+refuse_if_forgotten() { [ "${boot:-$boot_now}" = "$boot_now" ] || refuse forgot "$boot_now"; }
 
-# Records what an undo must put back, before anything changes. It fails if this epoch has already
-# retired the host, which leaves nothing to stop.
-begin_stop() {
-	[ $data_is = same ] || refuse data
+refuse_if_late() {
 	refuse_if_overtaken
 	refuse_if_undone
+	refuse_if_forgotten
+}
+
+# begin_stop WRITER records what an undo must put back, before anything changes. It fails if this epoch has
+# already retired the host, which leaves nothing to stop.
+begin_stop() {
+	[ $data_is = same ] || refuse data
+	refuse_if_late
 	if this_run_wrote left; then return 1; fi
+	active=no enabled=no
+	if installed && service_active "$service"; then active=yes; fi
+	[ -z "$manager_error" ] || give_up "stop $service" "$manager_error"
 	# After an earlier stop, the fence already says how the service was before it.
-	[ "$state" != stopped ] || { write_fence stopped && return; }
-	was_active=no was_enabled=no
-	if installed && service_active "$service"; then was_active=yes; fi
-	if installed && service_enabled "$service"; then was_enabled=yes; fi
+	[ "$state" != stopped ] || { "$1" stopped || give_up "record the stop"; return 0; }
+	if installed && service_enabled "$service"; then enabled=yes; fi
+	was_active=$active was_enabled=$enabled
 	forget_others
-	write_fence stopped
+	"$1" stopped || give_up "record the stop"
 	remember_alongside
 }
 
 # The first part of a stop: it gives up the floating addresses, and leaves the service running.
 yield() {
-	begin_stop || return 0
+	begin_stop write_fence || return 0
 	bridge_addresses
 	give_up_addresses
 }
 
+# A service would not start again on a disk that takes no write, so here a fence in memory is not enough.
 stop() {
-	begin_stop || return 0
+	begin_stop write_fence_to_disk || return 0
 	halt "$was_enabled" "$was_active"
 }
 
@@ -131,10 +122,12 @@ restore() {
 	refuse_if_overtaken
 	# Never start a member that was removed, or data that is not the plan's.
 	if [ "$state" = left ] || [ $data_is != same ]; then return 0; fi
+	refuse_if_forgotten
 	if [ "$state" = stopped ]; then
 		remove_bridges
 		put_services_back
 	fi
+	# A host that can write nowhere takes no stop either.
 	write_fence closed
 	forget_others
 }
@@ -156,19 +149,17 @@ halt_for_good() {
 		return 1
 	fi
 	# With the data of a member that is gone, no stop can be late. A worker's data proves less.
-	if ! has_member_data; then
-		refuse_if_overtaken
-		refuse_if_undone
-	fi
+	has_member_data || refuse_if_late
 	this_run_wrote left || write_fence left
 	halt no no
+	return 0
 }
 
 retire() {
 	halt_for_good || return 0
-	end_containers
-	await_keepers
-	keep_down || :
+	end_what_remains
+	keep_down
+	printf %s "$undone"
 }
 
 wipe() {
@@ -190,7 +181,9 @@ wipe() {
 		# A worker has no member ID, so after it joins again only the fence can refuse a late command.
 		write_fence closed
 	else
-		rm -f "$fence" && rmdir "${fence%/*}" 2>/dev/null
+		delete_in fence "$memory_dirs $state_dirs"
+		# shellcheck disable=SC2086 # lists of folders
+		rmdir $memory_dirs $state_dirs 2>/dev/null
 	fi
 	return 0
 }
@@ -200,11 +193,15 @@ wipe() {
 trap : PIPE
 trap 'exit 1' HUP TERM
 
-if [ "$(machine_id)" != "$machine" ] || [ "$(uname -n)" != "$hostname" ]; then refuse machine "$(uname -n)"; fi
-(umask 077 && : >>/run/unseat.lock) || exit 1
-exec 9>>/run/unseat.lock
-flock 9 || exit 1
+undone=
+case $action in retire | wipe) for_good=yes ;; *) for_good=no ;; esac
+# Nothing is lost by killing a service whose member is gone.
+[ $for_good = no ] || stop_time=30
 
+identify_machine
+is_pinned_machine || refuse machine "$hostname_now"
+take_lock
 read_fence
 compare_data
-"$action"
+# Each action says for itself if it has failed.
+"$action" || :

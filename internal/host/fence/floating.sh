@@ -32,21 +32,20 @@ delete_addresses() {
 }
 
 # kube-vip serves only the cluster. keepalived is left alone unless it shares an address with a survivor.
-keepers() { host_processes kube-vip ${addresses:+keepalived}; }
+keeper_names="kube-vip${addresses:+ keepalived}"
 
-# keepalived gives its addresses up at once, and then takes a second to exit.
-keepers_to_end() { host_processes kube-vip; }
-
-# Each keeper tells its peers as it ends, so that they need not wait for a time-out.
+# Each keeper tells its peers as it ends, so that they need not wait for a time-out. keepalived gives its
+# addresses up at once and then takes a second to exit, which is not waited for.
 give_up_addresses() {
-	if [ -n "$addresses" ] && service_text keepalived >/dev/null; then stop_other keepalived service_begin_stop; fi
-	# shellcheck disable=SC2046 # a list of IDs
-	kill $(keepers) 2>/dev/null
-	end_processes 2 keepers_to_end
-	delete_addresses
+	if [ -n "$addresses" ] && service_installed keepalived; then stop_other keepalived service_begin_stop; fi
+	# shellcheck disable=SC2086 # lists of names and of IDs
+	if find_processes $keeper_names; then kill $found 2>/dev/null; fi
+	end_keepers 2 kube-vip
 }
 
-await_keepers() {
-	end_processes 5 keepers
+# end_keepers SECONDS NAME... also deletes the addresses that they leave.
+end_keepers() {
+	patience=$1 && shift
+	if find_processes "$@"; then end_processes "$patience" host_processes "$@"; fi
 	delete_addresses
 }

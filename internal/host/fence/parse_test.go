@@ -2,6 +2,7 @@ package fence_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -36,7 +37,8 @@ func FuzzParse(f *testing.F) {
 func FuzzRead(f *testing.F) {
 	for _, seed := range []string{
 		"changed stopped k0s\n", "refused mounted /a\n/b\n", "changed disabled k0s\nrefused newer\n", "refused something new",
-		"",
+		"", "undone disable k0s: read-only\n", "undone disable k0s: no\nrefused failed delete /a: no\n",
+		"refused postponed stop k0s: no bus\n", "refused forgot 1234\n",
 	} {
 		f.Add(seed)
 	}
@@ -44,6 +46,9 @@ func FuzzRead(f *testing.F) {
 		command := fence.Command{Action: fence.Stop, Host: hostinfo.Host{Listing: hostinfo.Listing{Address: "192.0.2.3"}}}
 		_, why := command.Read(output)
 		refusal, refused := explain.Writer{}.Refusal(why), strings.Contains("\n"+output, "\nrefused ")
+		refused = refused || slices.ContainsFunc(strings.Split(output, "\n"), func(line string) bool {
+			return strings.HasPrefix(strings.TrimSpace(line)+" ", "undone ")
+		})
 		if refused != (refusal != nil) || refused && !strings.Contains(refusal.Message, "192.0.2.3") {
 			t.Errorf("%q gave the refusal %v", output, refusal)
 		}

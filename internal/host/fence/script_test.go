@@ -46,6 +46,7 @@ func newController(t *testing.T, shell string) controller {
 	if strings.Contains(shell, "busybox") {
 		c.sh("mkdir /opt/busybox && busybox --install -s /opt/busybox")
 	}
+	c.sh("sed -i s/RestartSec=10/RestartSec=0/ " + unit)
 	c.sh("systemctl stop k0scontroller && cp -a /var/lib/k0s " + unit + " /opt && systemctl start k0scontroller")
 	reading, err := catalog.Read([]byte(c.script(catalog.FactsScript(distro.Hints{}))))
 	lab.Must(t, err)
@@ -65,7 +66,7 @@ func (c controller) sh(command string) string {
 func (c controller) script(text string) string {
 	c.Helper()
 	lab.Must(c, os.WriteFile(c.host.Path("/opt/script"), []byte(text), 0o600))
-	return c.sh(c.shell + " /opt/script")
+	return c.sh(c.shell + " /opt/script || echo " + fencetest.Fails)
 }
 
 func (c controller) command(action fence.Action, epoch int64) fence.Command {
@@ -87,38 +88,72 @@ func (c controller) unheard() controller {
 
 func (c controller) reinstall() {
 	c.sh("[ -d /var/lib/k0s/etcd ] || { cp -a /opt/k0s /var/lib && cp /opt/k0scontroller.service " + unit +
-		"; }; systemctl daemon-reload; rm -rf /var/lib/unseat")
+		"; }; systemctl daemon-reload; rm -rf /var/lib/unseat /run/unseat /run/systemd/system/*")
 	c.sh("systemctl enable --now k0scontroller")
 }
 
 // observe reads the host into the model's terms.
 func (c controller) observe() (host fencetest.Host) {
-	output := c.sh(`echo $(systemctl is-active k0scontroller) $(systemctl is-enabled k0scontroller 2>/dev/null) ` +
-		`$(ls /var/lib/k0s 2>/dev/null) "|"; cat ` + fenceFile + ` 2>/dev/null; true`)
-	state, text, _ := strings.Cut(output, "|")
-	words := strings.Fields(state)
+	parts := strings.Split(c.sh(`echo $(systemctl is-active k0scontroller) $(ls /var/lib/k0s) `+
+		`$(systemctl is-enabled k0scontroller); for file in `+fenceFile+` /run/unseat/fence `+
+		`/proc/sys/kernel/random/boot_id; do printf "|"; cat $file; done 2>/dev/null`), "|")
+	words := strings.Fields(parts[0])
 	host.Active, host.Enabled = slices.Contains(words, "active"), slices.Contains(words, "enabled")
 	if slices.Contains(words, "etcd") {
 		host.Data = c.facts.Logged.MemberID
 	}
-	if parsed := fence.Parse(text); parsed != nil {
-		fields := strings.Fields(text)
-		host.Fence, host.WasActive, host.WasEnabled = *parsed, fields[5] == "yes", fields[6] == "yes"
-	}
+	host.OnDisk, host.InMemory, host.Boot = recordIn(parts[1]), recordIn(parts[2]), parts[3]
 	return host
 }
 
-// gist keeps the first two words of each line: what kind of change, or which refusal.
+func recordIn(text string) fencetest.Record {
+	parsed := fence.Parse(text)
+	if parsed == nil {
+		return fencetest.Record{Damaged: text != ""}
+	}
+	fields := strings.Fields(text)
+	return fencetest.Record{Fence: *parsed, WasActive: fields[5] == "yes", WasEnabled: fields[6] == "yes"}
+}
+
+// executeWith runs a command while the host is sick.
+func (c controller) executeWith(sickness fencetest.Sickness, command fence.Command) string {
+	c.Helper()
+	repair, err := func() error { return nil }, error(nil)
+	switch sickness {
+	case fencetest.ReadOnlyDisk:
+		repair, err = c.host.MakeReadOnly(lab.Disk...)
+	case fencetest.NothingWritable:
+		c.sh("mkdir -p /run/unseat") // the rest of /run stays writable, or the service could not start
+		repair, err = c.host.MakeReadOnly(append([]string{"/run/unseat", "/dev"}, lab.Disk...)...)
+	case fencetest.NoManager:
+		repair, err = c.host.FailSystemctl()
+	}
+	lab.Must(c, err)
+	output := c.execute(command)
+	lab.Must(c, repair())
+	return output
+}
+
+// damages are what a crash or a failing disk can leave of a fence.
+var damages = []string{
+	`\0\0\0\0\0\0`, `1 abc c3 7 stop`, `\377garbage\n`, `1 abc c3 x stopped yes yes\n`, `\n`,
+	`7`, `20270104 a line of some log\n`,
+}
+
+// gist keeps the first two words of each line: what kind of change, or which refusal. The model
+// does not know by which means a service is stopped without its manager.
 func gist(output string) (kinds []string) {
 	for line := range strings.Lines(output) {
-		kinds = append(kinds, strings.Join(strings.Fields(line)[:2], " "))
+		if kind := strings.Join(strings.Fields(line)[:2], " "); kind != "changed kept" && kind != "changed ended" {
+			kinds = append(kinds, kind)
+		}
 	}
 	return kinds
 }
 
 // TestTheScriptDoesWhatItsModelDoes is what lets the model check speak for the real fence.
 func TestTheScriptDoesWhatItsModelDoes(t *testing.T) {
-	sequences := 5
+	sequences := 8
 	if os.Getenv("UNSEAT_TEST_FULL") != "" {
 		sequences = 60
 	}
@@ -126,6 +161,7 @@ func TestTheScriptDoesWhatItsModelDoes(t *testing.T) {
 		fence.Yield, fence.Stop, fence.Stop, fence.Stop, fence.Stop, fence.Restore, fence.Restore, fence.Restore,
 		fence.Revive, fence.Revive, fence.Retire, fence.Wipe,
 	}
+	sicknesses := []fencetest.Sickness{fencetest.ReadOnlyDisk, fencetest.NothingWritable, fencetest.NoManager}
 	for name, shell := range shells {
 		t.Run(name, func(t *testing.T) {
 			c, seen := newController(t, shell), map[string]bool{}
@@ -143,6 +179,11 @@ func TestTheScriptDoesWhatItsModelDoes(t *testing.T) {
 						c.sh("systemctl " + verb + " k0scontroller")
 						model, story = c.observe(), story+"systemctl "+verb+"\n"
 					}
+					if model.Data != 0 && random.IntN(10) == 0 {
+						damage := damages[random.IntN(len(damages))]
+						c.sh("mkdir -p /var/lib/unseat && printf '" + damage + "' >" + fenceFile)
+						model, story = c.observe(), story+"the fence is damaged: "+damage+"\n"
+					}
 					// A wipe ends all that is interesting, so it comes late.
 					command := c.command(actions[random.IntN(len(actions)-2+min(step/5, 2))], int64(1+step/5+random.IntN(2)))
 					if command.Action == fence.Revive && random.IntN(2) == 0 {
@@ -151,12 +192,21 @@ func TestTheScriptDoesWhatItsModelDoes(t *testing.T) {
 					if random.IntN(8) == 0 {
 						command.Identity.MemberID, command.Host.Stamp.Log = 0xbeef, "beefbeef"
 					}
-					story += fmt.Sprintf("%s member %s at epoch %d\n", command.Action, command.Identity.MemberID, command.Epoch)
+					command.Ran = random.IntN(2) == 0
+					command.Boot = []string{"", model.Boot, model.Boot, model.Boot + "-damaged"}[random.IntN(4)]
+					var sickness fencetest.Sickness
+					if model.Data != 0 && random.IntN(3) == 0 {
+						sickness = sicknesses[random.IntN(len(sicknesses))]
+					}
+					story += fmt.Sprintf("%s member %s at epoch %d (boot %q, ran %t) %s\n",
+						command.Action, command.Identity.MemberID, command.Epoch, command.Boot, command.Ran, sickness)
+					model.Sickness = sickness
 					want, through := gist(model.Run(command)), c
+					model.Sickness = ""
 					if random.IntN(4) == 0 {
 						want, through, story = nil, c.unheard(), story+"  (its connection is gone)\n"
 					}
-					got := gist(through.execute(command))
+					got := gist(through.executeWith(sickness, command))
 					if actual := c.observe(); actual != model || !slices.Equal(got, want) {
 						t.Fatalf("seed %d:\n%sscript: %v, %+v\nmodel:  %v, %+v", seed, story, got, actual, want, model)
 					}
@@ -167,6 +217,7 @@ func TestTheScriptDoesWhatItsModelDoes(t *testing.T) {
 			}
 			for _, kind := range []string{
 				"changed stopped", "changed started", "refused newer", "refused closed", "refused data",
+				"refused forgot", "refused postponed",
 			} {
 				if !seen[kind] {
 					t.Errorf("no sequence led to %q", kind)
@@ -179,7 +230,7 @@ func TestTheScriptDoesWhatItsModelDoes(t *testing.T) {
 // A cancelled command is sent SIGTERM, which timeout(1) passes on to all that the script runs.
 func TestASignalCannotFalsifyWhatIsRecorded(t *testing.T) {
 	c := newController(t, "sh")
-	question, err := c.host.Hold("systemctl is-enabled")
+	question, err := c.host.Hold("systemctl show")
 	lab.Must(t, err)
 	background := c
 	background.shell = `start() { cp /opt/script /opt/own; timeout 600 sh /opt/own >/dev/null 2>&1 & echo $!; }; start`
@@ -275,10 +326,73 @@ func TestTheWipeRefuses(t *testing.T) {
 
 			// With nothing in its way it wipes, and a second time does nothing.
 			for _, want := range [][]string{{"changed wiped"}, nil} {
-				if got := gist(c.execute(c.command(fence.Wipe, 1))); !slices.Equal(got, want) || c.observe() != (fencetest.Host{}) {
+				got := gist(c.execute(c.command(fence.Wipe, 1)))
+				if !slices.Equal(got, want) || c.observe() != (fencetest.Host{Boot: c.facts.BootID}) {
 					t.Fatalf("got %v and %+v, want %v and a bare host", got, c.observe(), want)
 				}
 			}
 		})
 	}
+}
+
+func TestEveryDamageIsToldFromANewerFormat(t *testing.T) {
+	c := newController(t, "sh")
+	c.sh("mkdir /var/lib/unseat")
+	prepare := []string{": >" + fenceFile, "rm " + fenceFile + " && mkdir " + fenceFile}
+	for _, damage := range damages {
+		prepare = append(prepare, "printf '"+damage+"' >"+fenceFile)
+	}
+	for _, damage := range prepare {
+		c.sh(damage)
+		command := c.command(fence.Yield, 1)
+		command.Boot = c.facts.BootID
+		if got := c.execute(command); got != "refused forgot "+command.Boot+"-damaged" {
+			t.Fatalf("%s: got %q", damage, got)
+		}
+		command.Boot += "-damaged"
+		if got := c.execute(command); got != "" || c.observe().OnDisk.State != hostinfo.FenceStopped {
+			t.Fatalf("%s: got %q and %+v", damage, got, c.observe())
+		}
+	}
+}
+
+func TestALateStopIsRefusedThoughItsUndoCouldNotWriteToDisk(t *testing.T) {
+	withRun := append([]string{"/run"}, lab.Disk...)
+	for name, readOnly := range map[string][]string{"disk": lab.Disk, "disk and run": withRun} {
+		t.Run(name, func(t *testing.T) {
+			c := newController(t, "sh")
+			late := c.command(fence.Stop, 1)
+			late.Boot = c.facts.BootID
+			repair, err := c.host.MakeReadOnly(readOnly...)
+			lab.Must(t, err)
+			c.execute(c.command(fence.Restore, 1))
+
+			lab.Must(t, repair())
+			if got := gist(c.execute(late)); !slices.Equal(got, []string{"refused closed"}) {
+				t.Errorf("once the disk is repaired, got %v", got)
+			}
+			lab.Must(t, c.host.Reboot())
+			if got := gist(c.execute(late)); !slices.Equal(got, []string{"refused forgot"}) || !c.observe().Active {
+				t.Errorf("after a reboot, got %v and %+v", got, c.observe())
+			}
+		})
+	}
+}
+
+// The manager restarts what is killed, unless it reads a block, for which there is no room here.
+func TestAServiceThatComesBackIsNotCalledStopped(t *testing.T) {
+	c := newController(t, "sh")
+	c.sh("sed -i s/RestartSec=0/RestartSec=0.5/ " + unit + " && systemctl restart k0scontroller")
+	lab.Must(t, c.host.AwaitReady())
+	_, err := c.host.FailSystemctl()
+	lab.Must(t, err)
+	_, err = c.host.MakeReadOnly("/run/systemd/system")
+	lab.Must(t, err)
+	command := c.command(fence.Wipe, 1)
+	_, why := command.Read(c.execute(command))
+	if got := (explain.Writer{}).Refusal(why); got == nil ||
+		!strings.Contains(got.Message, "could not keep k0scontroller stopped") {
+		t.Errorf("got %v", got)
+	}
+	c.sh("test -d /var/lib/k0s/etcd/member")
 }

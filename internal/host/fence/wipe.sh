@@ -3,7 +3,15 @@
 # Only some distributions use these inputs.
 : "$binary" "$socket"
 
-resolved() { readlink -f "$1" 2>/dev/null || echo "$1"; }
+# resolved PATH starts a program only if a part of the path is a link, or it is not written plainly.
+resolved() {
+	part=$1
+	while [ ! -L "$part" ]; do
+		case $part in '') printf '%s\n' "$1" && return ;; */ | */. | */.. | [!/]*) break ;; esac
+		part=${part%/*}
+	done
+	readlink -f "$1" 2>/dev/null || printf '%s\n' "$1"
+}
 
 # existing PATH... lists those that exist.
 existing() {
@@ -32,6 +40,22 @@ mounts_in() {
 
 unmount_all() { mounts_in "$1" | while IFS= read -r mount; do umount -l "$mount"; done; }
 
+# Lists the mounts in a folder, other than the folder itself.
+mounts_below() { mounts_in "$1" | grep -vxF "$(resolved "$1")"; }
+
+# empty_folders FOLDER... does the work of a distribution's program that has failed. It deletes nothing unless all
+# that is mounted in them can be unmounted, so that a later run still finds the keys that identify the host.
+empty_folders() {
+	end_containers
+	for folder in "$@"; do
+		mounts_below "${folder:?}" | while IFS= read -r mount; do umount -l "$mount"; done
+		[ -z "$(mounts_below "$folder")" ] || return 1
+	done
+	for folder in "$@"; do
+		if [ -L "$folder" ]; then rm "$folder"; else rm -rf "${folder:?}"/* "$folder"/.[!.]*; fi || return
+	done
+}
+
 # Lists what is mounted in the folders that a wipe takes, other than the scratch space of pods and
 # containers, and the disks that hold the kubelet's folder or the member's.
 volumes() {
@@ -58,6 +82,7 @@ moved_paths() {
 	for path in ${wal:+"$wal"/*.wal "$wal"/*.wal.broken "$wal"/[01].tmp} ${moved_etcd:+"$moved_etcd/member"}; do
 		[ ! -e "$path" ] || echo "$path"
 	done
+	[ -n "$credential_files" ] || return 0
 	echo "$credential_files" | while IFS= read -r path; do [ ! -f "$path" ] || echo "$path"; done
 }
 
@@ -79,16 +104,20 @@ delete_paths() {
 	done
 }
 
+# give_up_wipe WHAT quotes the last lines of the distribution's program.
+give_up_wipe() { give_up "$1" "$(printf '%s\n' "$said" | tail -n 3)"; }
+
 wipe_everything() {
 	# Once the service is uninstalled, no later run could find these again.
-	moved_paths | delete_paths
+	[ -z "$wal$moved_etcd$credential_files" ] || moved_paths | delete_paths
 	[ -z "$moved_kubelet" ] || { end_containers && moved_kubelet_paths | delete_paths; }
-	run wipe_data
-	end_containers
-	await_keepers
-	for dir in "$wal" "$moved_etcd" "$moved_kubelet"; do rmdir "$dir" 2>/dev/null; done
-	if in_use; then echo "$service is still in use" >&2; exit 1; fi
-	left=$(all_remains | tr '\n' ' ')
-	[ -z "$left" ] || { echo "still there: $left" >&2; exit 1; }
+	by_hand wipe_data </dev/null 8<&- 9<&-
+	said=$failure
+	forget_what_was_seen
+	end_what_remains
+	for dir in "$wal" "$moved_etcd" "$moved_kubelet"; do [ ! -d "$dir" ] || rmdir "$dir" 2>/dev/null; done
+	left=$(all_remains)
+	[ -z "$left" ] || give_up_wipe "delete $left"
+	if in_use; then give_up_wipe "uninstall $service"; fi
 	allow_starts
 }

@@ -53,6 +53,7 @@ type Host struct {
 type System struct {
 	Hostname  string        `json:"hostname,omitempty"`
 	MachineID string        `json:"machineID,omitempty"`
+	BootID    string        `json:"bootID,omitempty"`
 	Addresses netname.Names `json:"addresses,omitempty"`
 	// Floating holds those of the addresses that can move to another host.
 	Floating netname.Names `json:"floating,omitempty"`
@@ -74,6 +75,8 @@ type Installation struct {
 	Wipe       Wipe   `json:"wipe,omitzero"`
 	// Unsupported says what about its installation keeps us from stopping or wiping it.
 	Unsupported string `json:"unsupported,omitempty"`
+	// Faults holds what would keep its service from starting again after a stop.
+	Faults []Fault `json:"faults,omitempty"`
 	// Storage names the data store if it is not an etcd that the distribution runs.
 	Storage string `json:"storage,omitempty"`
 	// Authority is the fingerprint of the certificate authority in its data. Cluster and member IDs

@@ -43,8 +43,8 @@ func (p Plan) Needs(step Step) bool {
 		if p.StopsToIsolate() {
 			return false
 		}
-		// A host that must vote on its own removal is stopped after the leave. Before it, this step only
-		// has to deal with an address that the host shares with other controllers.
+		// A host that is sick, or must vote on its own removal, is stopped after the leave. Before it, this step
+		// only has to deal with an address that the host shares with other controllers.
 		return p.Host != nil && (p.Order != LeaveFirst || len(p.Host.SharedAddresses(p.Others)) > 0)
 	case EtcdLeave:
 		return p.Goal == RemoveMember

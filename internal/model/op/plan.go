@@ -40,7 +40,7 @@ type Order string
 // The orders of a removal.
 const (
 	StopFirst  Order = "StopFirst"
-	LeaveFirst Order = "LeaveFirst" // the target's vote is needed to commit its own removal
+	LeaveFirst Order = "LeaveFirst" // the target's own vote is needed, or it is sick and a stop could not be undone
 )
 
 // Tolerance is how many voters a cluster has, and how many more of them may fail.

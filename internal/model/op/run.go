@@ -25,6 +25,8 @@ type Done struct {
 	Drained []byte `json:"drained,omitempty"`
 	// Uncordoned means that the drain went on without a cordon.
 	Uncordoned bool `json:"uncordoned,omitempty"`
+	// StopPostponed means that the host could not be stopped before the leave, as the plan has it.
+	StopPostponed bool `json:"stopPostponed,omitempty"`
 	// Changed lists the steps that have reported a change.
 	Changed []Step `json:"changed,omitempty"`
 }
@@ -32,6 +34,7 @@ type Done struct {
 // With returns what is done once a step has made this report.
 func (d Done) With(step Step, report Report) Done {
 	d.Epoch, d.Backup = cmp.Or(report.Epoch, d.Epoch), cmp.Or(report.Backup, d.Backup)
+	d.StopPostponed = d.StopPostponed || report.StopPostponed
 	if step == Drain {
 		d.Drained, d.Uncordoned = report.Drained, report.Uncordoned
 	}
@@ -55,11 +58,15 @@ type Report struct {
 	Changes []string `json:"changes,omitempty"`
 	Notes   []string `json:"notes,omitempty"`
 
-	// Epoch, Backup, Drained and Uncordoned are as in [Done].
-	Epoch      int64       `json:"epoch,omitempty"`
-	Backup     *BackupFile `json:"backup,omitempty"`
-	Drained    []byte      `json:"drained,omitempty"`
-	Uncordoned bool        `json:"uncordoned,omitempty"`
+	// FollowUps is what the step leaves to the operator.
+	FollowUps []string `json:"followUps,omitempty"`
+
+	// Epoch, Backup, Drained, Uncordoned and StopPostponed are as in [Done].
+	Epoch         int64       `json:"epoch,omitempty"`
+	Backup        *BackupFile `json:"backup,omitempty"`
+	Drained       []byte      `json:"drained,omitempty"`
+	Uncordoned    bool        `json:"uncordoned,omitempty"`
+	StopPostponed bool        `json:"stopPostponed,omitempty"`
 	// BackupDropped means that Undo has deleted the round's backup.
 	BackupDropped bool `json:"backupDropped,omitempty"`
 	// Membership is from a quorum read after the leave.

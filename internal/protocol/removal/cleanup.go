@@ -10,7 +10,6 @@ import (
 	"github.com/unseat/unseat/internal/decide/claim"
 	"github.com/unseat/unseat/internal/decide/identify"
 	"github.com/unseat/unseat/internal/decide/plan"
-	"github.com/unseat/unseat/internal/host/fence"
 	"github.com/unseat/unseat/internal/model/claims"
 	"github.com/unseat/unseat/internal/model/observed"
 	"github.com/unseat/unseat/internal/model/op"
@@ -73,7 +72,7 @@ func (r Removal) verifyWell(ctx context.Context) func() error {
 		}
 		return errorOf(plan.Verify(r.Job, afterwards))
 	}
-	if r.Plan.Order == op.LeaveFirst {
+	if r.stopsLast() {
 		return verify
 	}
 	return background.Check(verify)
@@ -92,32 +91,19 @@ func (r Removal) beginCleanup(ctx context.Context) (protocol.API, int64, error) 
 	return api, r.epochIn(held), err
 }
 
-// retire stops the plan's host for good, and wipes it if asked.
-func (r Removal) retire(ctx context.Context, epoch int64) ([]string, error) {
-	action := fence.Retire
-	if r.Plan.Wipe {
-		action = fence.Wipe
-	}
-	changes, err := r.command(ctx, action, *r.Plan.Host, epoch)
-	if err != nil {
-		return changes, err
-	}
-	return r.withRetirement(changes), nil
-}
-
 // clear deals with the host and with the objects, side by side where it can.
 func (r Removal) clear(
 	ctx context.Context, api protocol.API, epoch int64, report *op.Report,
 ) (hostErr, objectsErr error) {
 	var (
-		onHost  []string
+		onHost  op.Report
 		hosting sync.WaitGroup
 	)
 	if r.Plan.ControlsHost() {
 		hosting.Go(func() { onHost, hostErr = r.retire(ctx, epoch) })
 	}
 	// A host that was not stopped first may still run, and make its objects again.
-	if r.Plan.Order == op.StopFirst && len(r.Plan.Objects) > 0 {
+	if r.Plan.Order == op.StopFirst && !r.StopPostponed && len(r.Plan.Objects) > 0 {
 		var now aftermath
 		// Pods that are left may end with the host's command, so they are judged after it.
 		if now, objectsErr = r.aftermath(ctx, api); objectsErr == nil && len(now.pods.Singletons) == 0 {
@@ -127,7 +113,8 @@ func (r Removal) clear(
 		}
 	}
 	hosting.Wait()
-	report.Changes = append(report.Changes, onHost...)
+	report.Changes = append(report.Changes, onHost.Changes...)
+	report.Remarks = append(report.Remarks, onHost.Remarks...)
 	if objectsErr == nil {
 		objectsErr = r.deleteObjects(ctx, api, report)
 	}

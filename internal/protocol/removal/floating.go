@@ -21,8 +21,12 @@ const (
 
 // moveFloatingAddresses has a survivor take over each floating address that the target holds, while
 // the target's API server still answers there.
-func (r Removal) moveFloatingAddresses(ctx context.Context, epoch int64) (changes []string, err error) {
+func (r Removal) moveFloatingAddresses(
+	ctx context.Context, command fence.Command, stillHeld func() error,
+) (changes []string, err error) {
 	target := *r.Plan.Host
+	command.Action = fence.Yield
+	yield := func() ([]string, error) { return r.command(ctx, command, stillHeld) }
 	for _, address := range target.SharedAddresses(r.Plan.Others) {
 		// The address may have moved since the plan was made.
 		holder, err := r.Cluster.Hosts.AwaitHolder(ctx, []hostinfo.Host{target}, address, 0)
@@ -32,7 +36,7 @@ func (r Removal) moveFloatingAddresses(ctx context.Context, epoch int64) (change
 		if holder == nil {
 			continue
 		}
-		moved, err := r.moveAddress(ctx, address, epoch)
+		moved, err := r.moveAddress(ctx, address, yield)
 		if changes = append(changes, moved...); err != nil {
 			return changes, err
 		}
@@ -40,9 +44,11 @@ func (r Removal) moveFloatingAddresses(ctx context.Context, epoch int64) (change
 	return changes, nil
 }
 
-func (r Removal) moveAddress(ctx context.Context, address string, epoch int64) (changes []string, err error) {
+func (r Removal) moveAddress(
+	ctx context.Context, address string, yield func() ([]string, error),
+) (changes []string, err error) {
 	for deadline := time.Now().Add(takeoverTime); time.Now().Before(deadline); {
-		yielded, err := r.command(ctx, fence.Yield, *r.Plan.Host, epoch)
+		yielded, err := yield()
 		if changes = english.AppendNew(changes, yielded); err != nil {
 			return changes, err
 		}

@@ -115,7 +115,7 @@ func (r Removal) stopCorrupt(ctx context.Context) ([]string, error) {
 	if err = cmp.Or(err, proved.fresh()); err != nil {
 		return changes, err
 	}
-	stopped, err := r.command(ctx, fence.Stop, *r.Plan.Host, current.Epoch+1)
+	stopped, err := r.command(ctx, r.fenced(fence.Stop, *r.Plan.Host, current.Epoch+1), proved.fresh)
 	return append(changes, stopped...), err
 }
 

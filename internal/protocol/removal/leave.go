@@ -34,7 +34,7 @@ func (r Removal) Leave(ctx context.Context) (op.Report, error) {
 	}
 	// Where the host was stopped first, the stop has checked this. It matters only while the member is there.
 	var dependantsErr error
-	if !r.Plan.ControlsHost() || r.Plan.Order == op.LeaveFirst {
+	if !r.Plan.ControlsHost() || r.stopsLast() {
 		dependantsErr = r.checkDependants(ctx)
 	}
 	for deadline := time.Now().Add(settleTime); ; {

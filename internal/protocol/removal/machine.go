@@ -77,7 +77,8 @@ func (r Removal) retireBefore(ctx context.Context, epoch int64, machines protoco
 	if err != nil {
 		return err
 	}
-	if report.Changes, err = r.retire(ctx, epoch); err == nil {
+	retired, err := r.retire(ctx, epoch)
+	if report.Changes = retired.Changes; err == nil {
 		r.record(report.Changes)
 		return nil
 	}

@@ -12,7 +12,9 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/unseat/unseat/internal/host/fence/fencetest"
 	"github.com/unseat/unseat/internal/model/claims"
+	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/raft"
 	"github.com/unseat/unseat/internal/model/reason"
@@ -33,7 +35,9 @@ type faultMix struct {
 	crashes, interventions, failures, changes float64
 	// lockouts take the API from a run that has been superseded.
 	lockouts float64
-	force    bool
+	// sickness strikes the disk, the service manager or the fence of a machine, and reboots cure it.
+	sickness, reboots float64
+	force             bool
 }
 
 var faultMixes = []faultMix{
@@ -48,6 +52,11 @@ var faultMixes = []faultMix{
 		crashes: 0.03, interventions: 0.015, failures: 0.01, changes: 0.004,
 	},
 	{name: "takeovers", runs: 3, rejection: 0.3, lateness: 0.02, crashes: 0.03, interventions: 0.01, lockouts: 0.05},
+	{name: "sick", runs: 1, rejection: 0.3, lateness: 0.05, crashes: 0.03, sickness: 0.03},
+	{
+		name: "sick rivals", runs: 3, rejection: 0.3, loss: 0.02, lateness: 0.01,
+		crashes: 0.04, interventions: 0.02, sickness: 0.03, reboots: 0.02,
+	},
 	{
 		name: "force", runs: 3, rejection: 0.3, loss: 0.03, lateness: 0.02,
 		crashes: 0.03, interventions: 0.03, failures: 0.01, changes: 0.004, force: true,
@@ -115,6 +124,10 @@ func (w *world) play(endings map[string]int) {
 			w.intervene(usualTarget)
 		case w.faults.lockouts > 0 && w.chance(w.faults.lockouts):
 			w.lockOut()
+		case w.faults.sickness > 0 && w.chance(w.faults.sickness):
+			w.sicken(usualTarget)
+		case w.faults.reboots > 0 && w.chance(w.faults.reboots):
+			w.reboot(usualTarget)
 		case w.chance(w.faults.failures):
 			w.fail()
 		case w.chance(w.faults.changes):
@@ -133,8 +146,13 @@ func (w *world) play(endings map[string]int) {
 	for _, r := range w.runs {
 		endings[r.ended]++
 	}
-	if r := w.runs[0]; w.faults.runs == 1 && r.ended != string(op.Removed) {
+	switch r := w.runs[0]; {
+	case w.faults.runs > 1 || r.ended == string(op.Removed):
+	case w.faults.sickness == 0:
 		w.broke(6, "after mere crashes the run ended as %s: %v", r.ended, r.cause)
+	case r.ended != string(codes.WorkLeft) || !r.job.Request.Reset || w.machine(r.job.Request.Host).Data == 0:
+		// Only a wipe may be left, since it needs the disk.
+		w.broke(10, "with a sick host the run ended as %s: %v", r.ended, r.cause)
 	}
 	if len(w.broken) == 0 {
 		w.wayOut(endings)
@@ -236,10 +254,31 @@ func (w *world) fail() {
 }
 
 func (w *world) repair(m *machine) {
-	if m.off {
-		m.Active = m.Enabled
+	if m.off || m.Sickness != "" {
+		m.Reboot()
 	}
 	m.off, m.hung = false, false
+}
+
+// sicken gives a machine a sickness, cures it, or damages its fence. Only a reboot cures one that can write nothing:
+// docs/safety.md says that such a host cannot remember an undo.
+func (w *world) sicken(m *machine) {
+	switch {
+	case w.chance(0.2):
+		w.log("the fence of %s is damaged", m.name)
+		m.OnDisk = fencetest.Record{Damaged: true}
+	case m.Sickness != fencetest.NothingWritable:
+		m.Sickness = pick(w, []fencetest.Sickness{
+			"", fencetest.ReadOnlyDisk, fencetest.ReadOnlyDisk, fencetest.NothingWritable, fencetest.NoManager,
+		})
+		w.log("%s is sick with %q", m.name, m.Sickness)
+	}
+}
+
+func (w *world) reboot(m *machine) {
+	w.log("%s reboots", m.name)
+	m.Reboot()
+	w.noteDisturbance()
 }
 
 // change is someone else's work on the membership.

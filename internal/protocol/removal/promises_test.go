@@ -135,12 +135,14 @@ func (w *world) checkCommand(p *process, command fence.Command, m *machine, befo
 		w.broke(1, "%s hit member %s on %s", p.name, before.Data, m.name)
 	case wiped && !p.job.Request.Reset, member && (wiped || stopped && command.Action != fence.Stop):
 		w.broke(7, "%s ran %s on %s", p.name, command.Action, m.name)
-	case !before.Active && m.Active && before.Fence.State == hostinfo.FenceLeft:
+	case !before.Active && m.Active && before.Fence().State == hostinfo.FenceLeft:
 		w.broke(5, "%s started %s after its cleanup", p.name, m.name)
-	case !before.Active && m.Active && p.job.Epoch != 0 && p.job.Epoch < before.Fence.Epoch:
+	case !before.Active && m.Active && p.job.Epoch != 0 && p.job.Epoch < before.Fence().Epoch:
 		w.broke(4, "%s started %s, which a later run had stopped", p.name, m.name)
 	case command.Epoch > p.job.Epoch && p.job.Epoch != 0:
 		w.broke(4, "%s used epoch %d, and its own is %d", p.name, command.Epoch, p.job.Epoch)
+	case stopped && member && before.Sickness != "":
+		w.broke(10, "%s stopped %s, which has %s, while an undo may need it", p.name, m.name, before.Sickness)
 	case wiped || stopped:
 		w.checkNotLate(p, fmt.Sprintf("ran %s on %s", command.Action, m.name))
 	}
@@ -217,7 +219,7 @@ func (w *world) defect(m *machine) string {
 		return "is a member whose node is cordoned"
 	case !member && m.node != nil:
 		return "has left its Node behind"
-	case !member && !m.off && (m.Active || m.Enabled) && !w.declaredGone(m):
+	case !member && !m.off && (m.Active || m.Enabled) && !w.declaredGone(m) && (w.repaired || !m.staysEnabled):
 		return "is no member, and its service is active or enabled"
 	}
 	return ""

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/unseat/unseat/internal/decide/quorum"
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/observed"
 	"github.com/unseat/unseat/internal/model/op"
@@ -57,6 +58,10 @@ func (r Removal) survey(ctx context.Context) (observed.Etcd, error) {
 	etcd, err := r.Cluster.Members.Survey(ctx, r.Plan.Others, watch)
 	if err != nil || r.Plan.Order != op.LeaveFirst || !r.Plan.ControlsHost() || !etcd.Has(r.target()) {
 		return etcd, err
+	}
+	// A sick target also stops last, and may be slow to fail a question that nothing rests on.
+	if len(quorum.Survivors(etcd, r.target())) > len(etcd.Voters())/2 {
+		return etcd, nil
 	}
 	return r.Cluster.Members.Survey(ctx, r.withTarget(), watch)
 }

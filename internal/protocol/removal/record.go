@@ -65,7 +65,7 @@ func (r Removal) withRestoration(changes []string) []string {
 
 // stopped reports whether StopHost has stopped the service. Before a leave that needs its vote, it does not.
 func (r Removal) stopped() bool {
-	return r.HasChanged(op.StopHost) && r.Plan.Order != op.LeaveFirst
+	return r.HasChanged(op.StopHost) && !r.stopsLast()
 }
 
 // serviceChanges words a change to each of the two states that the plan found the service in.

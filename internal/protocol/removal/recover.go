@@ -96,7 +96,7 @@ func (r Recovery) restoreUnclaimed(
 ) (report op.Report, err error) {
 	if host := row.Host; host != nil && host.Fence != nil {
 		report.Changes, err = r.Cluster.Hosts.Command(ctx, fence.Command{
-			Action: fence.Restore, Host: *host, Identity: host.Fence.Identity, Epoch: host.Fence.Epoch,
+			Action: fence.Restore, Host: *host, Identity: host.Fence.Identity, Epoch: host.Fence.Epoch, Boot: host.BootID,
 		})
 	}
 	if err != nil || row.Node == nil {

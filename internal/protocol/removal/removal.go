@@ -13,7 +13,6 @@ import (
 
 	"github.com/unseat/unseat/internal/decide/claim"
 	"github.com/unseat/unseat/internal/decide/quorum"
-	"github.com/unseat/unseat/internal/host/fence"
 	"github.com/unseat/unseat/internal/model/claims"
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/k8s"
@@ -130,13 +129,6 @@ func (r Removal) Survivor(etcd observed.Etcd) (hostinfo.Host, error) {
 		}
 	}
 	return hostinfo.Host{}, reason.Of(reason.NoHealthySurvivor{Subject: r.Plan.Subject})
-}
-
-func (r Removal) command(ctx context.Context, action fence.Action, host hostinfo.Host, epoch int64) ([]string, error) {
-	return r.Cluster.Hosts.Command(ctx, fence.Command{
-		Action: action, Host: host, Identity: r.identity(), Epoch: epoch,
-		Addresses: host.SharedAddresses(r.Plan.Others),
-	})
 }
 
 // orRefused keeps a nil refusal from becoming an error that is not nil.

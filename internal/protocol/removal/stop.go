@@ -1,6 +1,7 @@
 package removal
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/unseat/unseat/internal/model/claims"
 	"github.com/unseat/unseat/internal/model/observed"
 	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/raft"
 	"github.com/unseat/unseat/internal/plumbing/background"
 	"github.com/unseat/unseat/internal/protocol"
 )
@@ -44,13 +46,20 @@ func (r Removal) handOver(ctx context.Context, etcd observed.Etcd) ([]string, er
 	return []string{movedLeadership(successor)}, nil
 }
 
+// leads reports whether the target has a leadership to hand over. One that cannot be asked cannot be told to.
 func (r Removal) leads(etcd observed.Etcd) bool {
-	return r.Plan.Goal == op.RemoveMember && etcd.Leader == r.target() && r.Plan.ControlsHost() && !etcd.SelfBalancing
+	canBeTold := r.Plan.ControlsHost() && r.Plan.Health != raft.Unknown && !etcd.SelfBalancing
+	return r.Plan.Goal == op.RemoveMember && etcd.Leader == r.target() && canBeTold
 }
 
 // StopHost stops and disables the target's service, right after the survivors have proved that
 // they can commit without it. If its member must leave first, only its floating addresses move.
+// A host that turns out to be sick puts the stop off until the cleanup.
 func (r Removal) StopHost(ctx context.Context) (op.Report, error) {
+	return orPostponed(r.stopHost(ctx))
+}
+
+func (r Removal) stopHost(ctx context.Context) (op.Report, error) {
 	dependants := background.Check(func() error { return r.checkDependants(ctx) })
 	api, err := r.Cluster.Kubernetes.API(ctx, r.Plan.Others)
 	if err != nil {
@@ -67,7 +76,10 @@ func (r Removal) StopHost(ctx context.Context) (op.Report, error) {
 	if err := dependants(); err != nil {
 		return op.Report{}, r.withCause(ctx, err)
 	}
-	changes, err := r.moveFloatingAddresses(ctx, held.Epoch)
+	command := r.fenced(fence.Stop, *r.Plan.Host, held.Epoch)
+	command.Ran = held.Hold.WasHealthy
+	stillHeld := r.permit(ctx, api, claim.Check)
+	changes, err := r.moveFloatingAddresses(ctx, command, stillHeld)
 	if err != nil || r.Plan.Order == op.LeaveFirst {
 		return op.Report{Changes: changes}, err
 	}
@@ -88,7 +100,7 @@ func (r Removal) StopHost(ctx context.Context) (op.Report, error) {
 	if err != nil {
 		return op.Report{Changes: changes}, err
 	}
-	stopped, err := r.command(ctx, fence.Stop, *r.Plan.Host, held.Epoch)
+	stopped, err := r.command(ctx, command, func() error { return cmp.Or(stillHeld(), proved.fresh()) })
 	return op.Report{Changes: append(changes, stopped...)}, err
 }
 

@@ -116,8 +116,9 @@ func (r Removal) regainAPI(ctx context.Context, report *op.Report) (protocol.API
 	// The run's own epoch lets the host refuse if a later run has stopped it. A run that does not know its
 	// epoch does only what any new run would: it wins a lost quorum back.
 	if host := r.Plan.Host; host != nil && (r.Epoch != 0 || !etcd.Quorum) {
-		command := fence.Command{Action: fence.Restore, Host: *host, Identity: r.identity(), Epoch: r.Epoch}
-		if r.Epoch == 0 {
+		command := r.fenced(fence.Restore, *host, r.Epoch)
+		// The claim cannot vouch for it after a reboot, and to start a listed member is the safe side.
+		if command.Boot = ""; r.Epoch == 0 {
 			command.Action = fence.Revive
 		}
 		if report.Changes, err = revive(ctx, r.Cluster, command, etcd, r.Recorder); err != nil {
@@ -156,10 +157,13 @@ func (r Removal) putBack(
 		return nil
 	}
 	if hold.Host != nil {
-		changes, err := r.command(ctx, fence.Restore, *hold.Host, epoch)
+		command := r.fenced(fence.Restore, *hold.Host, epoch)
+		command.Ran = hold.WasHealthy
+		changes, err := r.command(ctx, command, r.permit(ctx, api, claim.CheckUndo))
 		report.Changes = append(report.Changes, changes...)
 		r.record(changes)
-		if err == nil && hold.WasHealthy {
+		// A member that no run has stopped may have died of its host's own faults.
+		if started := len(changes) > 0 || r.Retry && !r.stopsLast(); err == nil && hold.WasHealthy && started {
 			err = awaitEtcd(ctx, r.Cluster, *hold.Host)
 		}
 		if err != nil {

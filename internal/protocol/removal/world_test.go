@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -62,6 +63,8 @@ type machine struct {
 	off, hung, booting bool
 	node               *k8s.Node
 	cordonedBy         string
+	// staysEnabled means that a run has said that it could not disable the service.
+	staysEnabled bool
 	// stateful means that a StatefulSet's pod runs on it, and is bound to its Node.
 	stateful bool
 }
@@ -76,7 +79,8 @@ func (w *world) addMachine() {
 // join installs a machine afresh. Like a real successor, it takes over a Node of its name.
 func (w *world) join(m *machine) {
 	w.lastID++
-	m.Host, m.off, m.hung, m.booting = fencetest.Host{Data: w.lastID, Active: true, Enabled: true}, false, false, false
+	m.Host = fencetest.Host{Data: w.lastID, Active: true, Enabled: true, Boot: w.lastID.String()}
+	m.off, m.hung, m.booting, m.staysEnabled = false, false, false, false
 	member := raft.Member{ID: m.Data, Name: m.name, PeerURLs: []string{"https://" + m.address + ":2380"}}
 	w.members = append(slices.Clone(w.members), member)
 	if m.node == nil {
@@ -153,8 +157,11 @@ func (w *world) facts(m *machine) hostinfo.Host {
 		return host
 	}
 	host.Hostname, host.MachineID, host.Addresses = m.name, m.name, netname.NamesOf(m.address)
-	if m.Fence.State != "" {
-		host.Fence = new(m.Fence)
+	if host.BootID = m.Boot; m.Fence().State != "" {
+		host.Fence = new(m.Fence().Fence)
+	}
+	if m.Sickness != "" {
+		host.Faults = []hostinfo.Fault{{Kind: hostinfo.DiskReadOnly, Detail: string(m.Sickness)}}
 	}
 	if m.Data != 0 {
 		host.Distribution, host.NodeName, host.PeerAddress, host.Authority = "k0s", m.name, m.address, "ca"
@@ -277,7 +284,11 @@ func (p *process) Command(ctx context.Context, command fence.Command) ([]string,
 		}
 		before := m.Host
 		defer func() { w.checkCommand(p, command, m, before) }()
-		return w.execute(command), nil
+		output := w.execute(command)
+		if m.staysEnabled = m.staysEnabled || strings.Contains(output, "undone "); strings.HasSuffix(output, fencetest.Fails) {
+			return "", errors.New("the script failed")
+		}
+		return output, nil
 	})
 	changes, refusal := command.Read(output)
 	if refusal != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"testing"
@@ -27,6 +28,7 @@ const roundsPerLab = 10
 func TestChaos(t *testing.T) {
 	t.Parallel()
 	seed, rounds := chaosSetting(t, "UNSEAT_CHAOS_SEED", 1), chaosSetting(t, "UNSEAT_CHAOS_ROUNDS", 3)
+	faults := chosenFaults(t)
 	for first := 0; first < rounds; first += roundsPerLab {
 		size := 3 + 2*((seed+first)/roundsPerLab%2)
 		t.Run(fmt.Sprintf("%d members from seed %d", size, seed+first), func(t *testing.T) {
@@ -34,11 +36,23 @@ func TestChaos(t *testing.T) {
 			acknowledged := map[string]bool{}
 			for n := seed + first; n < seed+min(first+roundsPerLab, rounds); n++ {
 				s.runInRig(strconv.Itoa(n), func(r *rig) {
-					(&chaosRound{rig: r, random: rand.New(rand.NewPCG(uint64(n), 0)), seed: n, acknowledged: acknowledged}).play()
+					random := rand.New(rand.NewPCG(uint64(n), 0))
+					(&chaosRound{rig: r, random: random, seed: n, faults: faults, acknowledged: acknowledged}).play()
 				})
 			}
 		})
 	}
+}
+
+// chosenFaults returns those whose names match UNSEAT_CHAOS_FAULTS, which is all of them by default.
+func chosenFaults(t *testing.T) []chaosFault {
+	pattern, err := regexp.Compile(os.Getenv("UNSEAT_CHAOS_FAULTS"))
+	lab.Must(t, err)
+	faults := slices.DeleteFunc(slices.Clone(chaosFaults), func(f chaosFault) bool { return !pattern.MatchString(f.name) })
+	if len(faults) == 0 {
+		t.Fatalf("no fault matches %q", pattern)
+	}
+	return faults
 }
 
 func chaosSetting(t *testing.T, name string, fallback int) int {
@@ -58,6 +72,7 @@ type chaosRound struct {
 	*rig
 	random       *rand.Rand
 	seed         int
+	faults       []chaosFault
 	acknowledged map[string]bool
 
 	target string
@@ -72,6 +87,13 @@ type chaosFault struct {
 	name string
 	// strike returns what ends the fault, if anything must.
 	strike func(*chaosRound) (repair func())
+}
+
+// runTerminated is the one fault after which a run may need a person.
+const runTerminated = "run terminated"
+
+func lasting(victim string) func(*chaosRound) func() {
+	return func(c *chaosRound) func() { return c.run.crash(victim, c.at.step) }
 }
 
 var chaosFaults = []chaosFault{
@@ -90,7 +112,7 @@ var chaosFaults = []chaosFault{
 		_ = c.temporal.CancelWorkflow(c.t.Context(), c.run.name, "") // it may have ended
 		return func() {}
 	}},
-	{"run terminated", func(c *chaosRound) func() {
+	{runTerminated, func(c *chaosRound) func() {
 		_ = c.temporal.TerminateWorkflow(c.t.Context(), c.run.name, "", "chaos") // it may have ended
 		return c.run.linger
 	}},
@@ -109,6 +131,13 @@ var chaosFaults = []chaosFault{
 	{"target rebooted", func(c *chaosRound) func() {
 		c.must(c.Host(c.target).PowerOff())
 		return c.repairLater(2*time.Second, c.Host(c.target).PowerOn)
+	}},
+	{"target's disk full", lasting("disk")},
+	{"target's systemd fails", lasting("systemd")},
+	{"target's configuration broken", lasting("configuration")},
+	{"webhook lost", lasting("webhook")},
+	{"webhook denies", func(c *chaosRound) func() {
+		return c.repairLater(time.Hour, c.run.rejectNodeWrites("a change freeze is on"))
 	}},
 	{"outside change", (*chaosRound).changeMembership},
 	{"rival removal", func(c *chaosRound) func() {
@@ -163,7 +192,7 @@ func (c *chaosRound) play() {
 	})
 	// The later steps are the dangerous ones.
 	c.at = point{steps[max(c.random.IntN(len(steps)), c.random.IntN(len(steps)))], moments[c.random.IntN(2)]}
-	fault := chaosFaults[c.random.IntN(len(chaosFaults))]
+	fault := c.faults[c.random.IntN(len(c.faults))]
 	request := op.Request{
 		Host: c.target, Reset: c.random.IntN(2) == 0, Replan: c.random.IntN(2) == 0, AllowDegraded: c.random.IntN(2) == 0,
 	}
@@ -188,6 +217,9 @@ func (c *chaosRound) play() {
 		fault.name = "none" // an election has made the step needless
 	}
 	result := c.run.finish()
+	if needsWayOut(result) && fault.name != runTerminated {
+		c.t.Fatalf("the run needs a person, since it ended as %s: %v", endOf(result), c.run.err)
+	}
 	c.wantCommit()
 	repair()
 	ended := c.settle(result)

@@ -26,11 +26,14 @@ type rig struct {
 	temporal client.Client
 }
 
-// newRigScene starts a lab whose first two hosts have API servers.
+// newRigScene starts a lab whose first two hosts have API servers, and whose disks can be filled.
 func newRigScene(t *testing.T, members int) scene {
 	t.Helper()
 	hosts := lab.Hosts(members)
 	hosts[0].APIServer, hosts[1].APIServer = true, true
+	for i := range hosts {
+		hosts[i].OwnDisk = true
+	}
 	return newScene(t, lab.Spec{Hosts: hosts})
 }
 

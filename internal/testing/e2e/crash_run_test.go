@@ -35,6 +35,7 @@ func (p point) String() string { return fmt.Sprint(p.step, " ", p.moment) }
 type steppedRun struct {
 	*rig
 	name   string
+	target string
 	worker *steppedWorker // the latest
 	// running counts the activities that its living workers have begun, and that have not returned.
 	running atomic.Int64
@@ -60,7 +61,9 @@ type arrival struct {
 
 func (r *rig) begin(request op.Request) *steppedRun {
 	r.t.Helper()
-	run := &steppedRun{rig: r, name: rand.Text(), arrived: make(chan arrival, 64), ended: make(chan struct{})}
+	run := &steppedRun{
+		rig: r, name: rand.Text(), target: request.Host, arrived: make(chan arrival, 64), ended: make(chan struct{}),
+	}
 	r.t.Cleanup(func() {
 		if r.t.Failed() {
 			r.t.Log(run.log.String())

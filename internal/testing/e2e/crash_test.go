@@ -8,8 +8,11 @@ import (
 	"testing"
 	"time"
 
+	registrationv1 "k8s.io/api/admissionregistration/v1"
+
 	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/testing/lab"
 )
 
 var crashSteps = []op.Step{
@@ -44,17 +47,50 @@ var crashes = map[string]func(*steppedRun) (repair func()){
 	},
 }
 
+// lastingFaults are those that only a person would end.
+var lastingFaults = map[string]func(*steppedRun) lab.Repair{
+	"disk":          func(run *steppedRun) lab.Repair { return run.strike(run.target, fullDisk) },
+	"systemd":       func(run *steppedRun) lab.Repair { return run.strike(run.target, failingSystemctl) },
+	"configuration": func(run *steppedRun) lab.Repair { return run.strike(run.target, brokenConfig) },
+	"webhook":       func(run *steppedRun) lab.Repair { return run.rejectNodeWrites("") },
+}
+
+// rejectNodeWrites has a webhook reject each cordon, uncordon and eviction. With no denial, it has lost its server.
+func (run *steppedRun) rejectNodeWrites(denial string) lab.Repair {
+	remove, err := run.AddWebhook(lab.Webhook{
+		Resources:  []string{"nodes", "pods/eviction"},
+		Operations: []registrationv1.OperationType{registrationv1.Create, registrationv1.Update},
+		Denial:     denial,
+	})
+	run.must(err)
+	return remove
+}
+
+// crash strikes a run that is held at a step. A lasting fault stays until the run has ended, unless the run is
+// putting back what it has changed: nothing starts a service or uncordons a Node in spite of such a fault.
+func (run *steppedRun) crash(victim string, at op.Step) (repair func()) {
+	strike, lasts := lastingFaults[victim]
+	switch {
+	case !lasts:
+		return crashes[victim](run)
+	case at == op.Undo || at == op.Revive:
+		return run.repairLater(3*time.Second, strike(run))
+	}
+	return run.repairLater(time.Hour, strike(run))
+}
+
 // crashSample is what `make test` runs.
 var crashSample = map[string][]point{
 	"worker": {{op.Undo, beforeEffect}, {op.EtcdLeave, beforeReply}},
 	"server": {{op.StopHost, beforeReply}},
 	"ssh":    {{op.EtcdLeave, beforeEffect}},
 	"helper": {{op.EtcdLeave, beforeEffect}},
+	"disk":   {{op.Cleanup, beforeEffect}},
 }
 
-// TestCrashMatrix removes the leader of three members, and kills something at one moment of one activity.
+// TestCrashMatrix removes the leader of three members, and kills or breaks something at one moment of one activity.
 func TestCrashMatrix(t *testing.T) {
-	victims := []string{"helper", "worker", "server", "ssh"}
+	victims := []string{"helper", "worker", "server", "ssh", "disk", "systemd", "configuration", "webhook"}
 	if !full {
 		s := newRigScene(t, 3)
 		for _, victim := range victims {
@@ -70,6 +106,9 @@ func TestCrashMatrix(t *testing.T) {
 			t.Run(fmt.Sprint(victim, " ", moment), func(t *testing.T) {
 				s := newRigScene(t, 3)
 				for _, step := range crashSteps {
+					if victim == "webhook" && step == op.Revive {
+						continue // a cluster without a quorum takes no webhook
+					}
 					s.runInRig(string(step), func(r *rig) { r.crashAt(point{step, moment}, victim) })
 				}
 			})
@@ -78,11 +117,15 @@ func TestCrashMatrix(t *testing.T) {
 }
 
 // excusedRefusals lists the refusals that a fault at a point may truly cause. Temporal's part must cost
-// nothing, and nor may any fault once the member has left, or during an undo.
+// nothing, nor may a sick target, and nor may any fault once the member has left, or during an undo.
 func excusedRefusals(victim string, at point) []codes.Code {
 	hasLeft := at.step == op.Cleanup || at.step == op.EtcdLeave && at.moment != beforeEffect
 	switch {
 	case victim == "worker", victim == "server", hasLeft, at.step == op.Undo:
+		return nil
+	case victim == "webhook" && slices.Index(crashSteps, at.step) <= slices.Index(crashSteps, op.Drain):
+		return []codes.Code{codes.AdmissionDenied}
+	case lastingFaults[victim] != nil:
 		return nil
 	case at.step == op.Revive:
 		return []codes.Code{codes.NoQuorum, codes.HostUnreachable, codes.APIUnavailable}
@@ -113,7 +156,7 @@ func (r *rig) crashAt(at point, victim string) {
 		want = string(codes.WouldLoseQuorum)
 	}
 	run.reach(at.step, at.moment)
-	repair := crashes[victim](run)
+	repair := run.crash(victim, at.step)
 	result := run.finish()
 	repair()
 	if at.step == op.Revive {

@@ -185,7 +185,7 @@ func TestI20I21AnInventoryThatLacksTheDeadHostAndASurvivor(t *testing.T) {
 func TestAServiceThatStopsOrStartsDuringALookIsReadAgain(t *testing.T) {
 	s := newScene(t, lab.Spec{})
 	s.run("it stops after its etcd was seen", func(s scene) {
-		question := s.hold("cp3", "systemctl is-active")
+		question := s.hold("cp3", "systemctl show")
 		plan := s.start("plan", "cp3")
 		s.must(question.Await())
 		s.sh("cp3", "systemctl stop k0scontroller")
@@ -193,13 +193,11 @@ func TestAServiceThatStopsOrStartsDuringALookIsReadAgain(t *testing.T) {
 		plan.wait().is(op.Planned, s.id("cp3")).says(`"health": "dead"`)
 	})
 	s.run("it starts before its etcd is asked", func(s scene) {
-		question, slowest := s.hold("cp3", "systemctl is-active"), s.hold("cp2", "systemctl is-active")
+		question, slowest := s.hold("cp3", "systemctl show"), s.hold("cp2", "systemctl show")
 		plan := s.start("plan", "cp3")
 		s.must(question.Await())
-		next := s.hold("cp3", "systemctl is-enabled")
 		s.must(question.Release())
-		s.must(next.Await())
-		s.must(next.Release())
+		s.sh("cp3", "while grep -qsx systemctl /proc/[0-9]*/comm; do sleep 0.01; done")
 		s.sh("cp3", "systemctl start k0scontroller")
 		s.awaitServing("cp3")
 		s.must(slowest.Release())

@@ -3,12 +3,18 @@
 package lab
 
 import (
+	"crypto/rand"
+	"crypto/x509"
+	"encoding/pem"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/unseat/unseat/internal/testing/lab/guest"
 )
@@ -84,23 +90,22 @@ func (h *Host) exhaust(limit func(syscall.Statfs_t) string, content []byte) (Rep
 	return repair, err
 }
 
-// The folders of a host that are on its disk, and those that are in memory.
-var (
-	Disk   = []string{"/etc", "/var", "/opt", "/usr/local"}
-	Memory = []string{"/run", "/dev"}
-)
+// Disk holds the folders of a host that are on its disk.
+var Disk = []string{"/etc", "/var", "/opt", "/usr/local"}
 
 // MakeReadOnly fails every change below the folders until the next boot, as after an error of the disk.
 // Files that are open stay writable, so the host's member runs on.
 func (h *Host) MakeReadOnly(folders ...string) (Repair, error) {
 	each := "for dir in " + strings.Join(folders, " ") + "; do "
 	b, _ := h.running() // the command below fails if it is off
-	_, err := h.Run(each + `mount --rbind "$dir" "$dir" && mount -o remount,bind,ro "$dir" || exit; done`)
+	// The mount is made aside, since it cannot turn read-only once a file is open through it.
+	_, err := h.Run(each +
+		`mount -n --rbind "$dir" /mnt && mount -n -o remount,bind,ro /mnt && mount -n --move /mnt "$dir" || exit; done`)
 	return func() error {
 		if now, _ := h.running(); now != b {
 			return nil
 		}
-		_, err := h.Run(each + `mount -o remount,bind,rw "$dir" && umount -l "$dir" || exit; done`)
+		_, err := h.Run(each + `mount -n -o remount,bind,rw "$dir" && umount -n -l "$dir" || exit; done`)
 		return err
 	}, err
 }
@@ -147,4 +152,30 @@ func (h *Host) BreakConfiguration() (Repair, error) {
 		}
 		return os.WriteFile(path, text, 0o600)
 	}, os.WriteFile(path, append(text, typo...), 0o600)
+}
+
+// ShiftCertificates moves the dates of the certificates that etcd's CA has issued to the host. Peers then see
+// what they would after their expiry, or if a wrong clock had issued them. Connections that are open stay.
+func (h *Host) ShiftCertificates(by time.Duration) error {
+	issuer, f := h.authorities().etcd, h.files()
+	for _, dir := range []string{"/etc/kubernetes", h.Spec().DataDir} {
+		_ = filepath.WalkDir(h.Path(dir), func(path string, _ fs.DirEntry, _ error) error { // a folder may be missing
+			if filepath.Ext(path) != ".crt" {
+				return nil
+			}
+			text, _ := os.ReadFile(path)
+			block, _ := pem.Decode(text)
+			if block == nil {
+				return nil
+			}
+			old := infallible(x509.ParseCertificate(block.Bytes))
+			if !old.IsCA && old.CheckSignatureFrom(issuer.certificate) == nil {
+				old.NotBefore, old.NotAfter = old.NotBefore.Add(by), old.NotAfter.Add(by)
+				block.Bytes = infallible(x509.CreateCertificate(rand.Reader, old, issuer.certificate, old.PublicKey, issuer.key))
+				f.write(strings.TrimPrefix(path, h.root), 0o644, string(pem.EncodeToMemory(block)))
+			}
+			return nil
+		})
+	}
+	return f.err
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/unseat/unseat/internal/host/distro"
+	"github.com/unseat/unseat/internal/model/hostinfo"
 )
 
 // Password stands for a secret in a host's files. No facts and no error may hold it.
@@ -75,13 +76,12 @@ func (h Host) Check(t *testing.T, cases []Case) {
 	}
 }
 
-// CheckBroken checks that a broken item gives an error that names the file, and quotes nothing of it.
+// CheckBroken checks that a broken item is a fault that names the file, and that the facts quote nothing of it.
 func (h Host) CheckBroken(t *testing.T, item, file string) {
 	t.Helper()
-	_, err := h.read(h.printed(distro.Items{item: broken}))
-	if err == nil || !strings.Contains(err.Error(), file) || strings.Contains(err.Error(), Password) {
-		t.Errorf("got %v, want an error with %q", err, file)
-	}
+	h.Check(t, []Case{{Name: item, Changes: distro.Items{item: broken}, Want: true, Field: func(r distro.Reading) any {
+		return r.Host.Has(hostinfo.BrokenConfiguration) && strings.Contains(r.Host.Faults[0].Detail, file)
+	}}})
 }
 
 // Fuzz checks that no output gives facts that make no sense.

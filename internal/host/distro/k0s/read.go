@@ -2,7 +2,6 @@ package k0s
 
 import (
 	"cmp"
-	"errors"
 	"net"
 	"path"
 	"regexp"
@@ -49,14 +48,19 @@ func read(reading *distro.Reading, found distro.Items) error {
 	// The unit may have been edited since k0s started, or take its flags from elsewhere.
 	host, args := &reading.Host, found.Running("k0s", isNode)
 	if args == nil {
-		args = distro.ServiceCommand(found["unit"])
+		args = found.Command()
 	}
 	if host.Service != nil {
 		actual := distro.Hints{
 			DataDir: distro.Absolute(cmp.Or(args.Value("--data-dir"), usualDataDir)),
 			Config:  distro.Absolute(cmp.Or(args.Value("--config", "-c"), usualConfig)),
 		}
-		if actual != (distro.Hints{DataDir: host.DataDir, Config: found.Line("config-path")}) {
+		looked := distro.Hints{DataDir: host.DataDir, Config: found.Line("config-path")}
+		// A unit that is masked, or runs a script, does not say that the data is in the usual place.
+		if !isNode(args) && args.Value("--data-dir") == "" {
+			actual.DataDir = looked.DataDir
+		}
+		if actual != looked {
 			reading.Better = &actual
 			return nil
 		}
@@ -78,7 +82,8 @@ func read(reading *distro.Reading, found distro.Items) error {
 	if host.Worker {
 		return nil
 	}
-	return readController(reading, found, args)
+	readController(reading, found, args)
+	return nil
 }
 
 // isNode tells the service's own process from commands such as `k0s api` and `k0s install controller`.
@@ -101,13 +106,12 @@ func readKubelet(host *hostinfo.Host, found distro.Items, args distro.Flags) {
 	distro.NoteKubeletRoot(host, running, extra, cmp.Or(host.KubeletDir, host.DataDir+"/kubelet"))
 }
 
-func readController(reading *distro.Reading, found distro.Items, args distro.Flags) error {
+func readController(reading *distro.Reading, found distro.Items, args distro.Flags) {
 	host := &reading.Host
 	reading.API = &distro.APIServer{}
 	var config clusterConfig
 	if yaml.Unmarshal([]byte(found["config"]), &config) != nil {
-		// The parser's error quotes the file.
-		return errors.New(found.Line("config-path") + " is not a valid k0s configuration")
+		distro.NoteBroken(host, found.Line("config-path"))
 	}
 	spec := config.Spec
 	host.APIAddress, host.APIAddressKey = netname.Canonical(spec.API.ExternalAddress), "spec.api.externalAddress"
@@ -118,26 +122,28 @@ func readController(reading *distro.Reading, found distro.Items, args distro.Fla
 	for _, instance := range spec.Network.Balancing.Keepalived.Instances {
 		host.Floating = host.Floating.With(distro.AddressesIn(instance.VirtualIPs)...)
 	}
+	etcd := distro.NoteEtcd(host, found, distro.Mentioning("="+host.DataDir+"/"))
 	switch {
+	case etcd != nil:
+		// What runs outranks a file that was edited since.
 	case spec.Storage.Etcd.ExternalCluster != nil:
 		host.Storage = distro.ExternalEtcd
-		return nil
+		return
 	case spec.Storage.Type == "kine", args.On("--single") && host.Logged.MemberID == 0:
 		host.Storage = "kine"
-		return nil
+		return
 	}
 
 	reading.Member.Address = "127.0.0.1:2379"
-	etcd := distro.NoteEtcd(host, found, distro.Mentioning("="+host.DataDir+"/"))
 	if etcd == nil {
 		for name, value := range spec.Storage.Etcd.ExtraArgs {
 			etcd = append(etcd, "--"+name+"="+value)
 		}
 		etcd = append(etcd, spec.Storage.Etcd.RawArgs...)
 	}
+	reading.Member.SetTimings(distro.EtcdSettings(etcd, found.Environment()))
 	host.WALDir = distro.Absolute(etcd.Value("--wal-dir"))
 	if dir := distro.Absolute(etcd.Value("--data-dir")); dir != "" && dir != host.DataDir+"/etcd" {
 		host.Wipe.EtcdDir, host.WALDir = dir, cmp.Or(host.WALDir, dir+"/member/wal")
 	}
-	return nil
 }

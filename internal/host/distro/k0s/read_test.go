@@ -1,7 +1,9 @@
 package k0s
 
 import (
+	"fmt"
 	"testing"
+	"time"
 
 	"github.com/unseat/unseat/internal/host/distro"
 	"github.com/unseat/unseat/internal/host/distro/distrotest"
@@ -43,6 +45,55 @@ func TestRead(t *testing.T) {
 			Changes: withFlags("--data-dir /srv/k0s/"),
 			Field:   distrotest.BetterData,
 			Want:    "/srv/k0s",
+		},
+		{
+			Name: "flags from an environment file",
+			Changes: distro.Items{
+				"unit":             "EnvironmentFile=-/etc/default/k0s\nExecStart=/bin/k0s controller $FLAGS",
+				"unit-environment": "# mine\r\nTOKEN=" + distrotest.Password + "\r\nFLAGS=--debug --data-dir /srv/k0s\r\n",
+			},
+			Field: distrotest.BetterData,
+			Want:  "/srv/k0s",
+		},
+		{
+			Name: "flags in a shell's command",
+			Changes: distro.Items{
+				"unit": "Environment=DIR=/srv/k0s\nExecStart=/bin/sh -ec 'cd /; exec env A=b k0s controller --data-dir=${DIR}'",
+			},
+			Field: distrotest.BetterData,
+			Want:  "/srv/k0s",
+		},
+		{
+			Name:    "a masked unit leaves the inventory's data dir alone",
+			Changes: distro.Items{"data": "/srv/k0s", "unit": "# Unit k0scontroller.service is masked.", "masked": ""},
+			Field:   func(r distro.Reading) any { return fmt.Sprint(r.Better, r.Host.DataDir, r.Host.Faults) },
+			Want:    "<nil>/srv/k0s[{ServiceMasked k0scontroller}]",
+		},
+		{
+			Name: "the timings of the running etcd",
+			Changes: distro.Items{
+				"running etcd": distrotest.Process("etcd", "--data-dir=/var/lib/k0s/etcd", "--election-timeout=8000"),
+			},
+			Field: func(r distro.Reading) any { return r.Member.Election },
+			Want:  8 * time.Second,
+		},
+		{
+			Name: "the running etcd outranks an edited storage type",
+			Changes: distro.Items{
+				"running etcd": distrotest.Process("etcd", "--data-dir=/var/lib/k0s/etcd"),
+				"config":       "spec: {storage: {type: kine}}",
+			},
+			Field: distrotest.Storage,
+			Want:  "",
+		},
+		{
+			Name: "disks",
+			Changes: distro.Items{
+				"read-only": "/var/lib\n/etc/systemd/system\n",
+				"room":      "4096 0 0 0 0 /no/limits\n4096 900 3 50 7 /srv/k0s data\n4096 90000 80000 50 0 /var/lib\n",
+			},
+			Field: func(r distro.Reading) any { return fmt.Sprint(r.Host.Faults) },
+			Want:  "[{DiskReadOnly /var/lib} {DiskFull /srv/k0s data} {NoInodes /var/lib}]",
 		},
 		{Name: "a pod's etcd is not the host's", Field: distrotest.EtcdRunning, Want: false},
 		{

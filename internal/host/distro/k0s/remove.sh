@@ -18,7 +18,11 @@ wipe_data() {
 	pods=${kubelet:-$data/kubelet}
 	[ "$(resolved "$pods")" = "$pods" ] || unmount_all "$pods"
 	"${binary:-k0s}" reset --data-dir="$data" \
-		${kubelet:+--kubelet-root-dir="$kubelet"} ${socket:+--cri-socket="$socket"}
+		${kubelet:+--kubelet-root-dir="$kubelet"} ${socket:+--cri-socket="$socket"} && return
+
+	# It needs a valid configuration, a service manager and room on the disk. This does not.
+	empty_folders "$pods" "$data" && rm -f "$unit_dir/$service.service" "/etc/init.d/${service:-k0scontroller}"
+	service_reload
 }
 
 remains() {

@@ -8,7 +8,8 @@ import (
 )
 
 const (
-	usualPKI = "/etc/kubernetes/pki"
+	manifests = "/etc/kubernetes/manifests"
+	usualPKI  = "/etc/kubernetes/pki"
 	// upgradeBackups has a copy of etcd's data from each upgrade, which kubeadm reset leaves.
 	upgradeBackups = "/etc/kubernetes/tmp"
 )

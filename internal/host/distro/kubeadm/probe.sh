@@ -11,6 +11,7 @@ probe() {
 
 	file etcd-pod /etc/kubernetes/manifests/etcd.yaml
 	file api-pod /etc/kubernetes/manifests/kube-apiserver.yaml
+	file kubelet-config /var/lib/kubelet/config.yaml
 	item pki && readlink -f /etc/kubernetes/pki
 	item snapshots && ls -d /etc/kubernetes/tmp/kubeadm-backup-etcd* 2>/dev/null
 	file kubelet-flags /var/lib/kubelet/kubeadm-flags.env

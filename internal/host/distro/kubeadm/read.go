@@ -2,10 +2,12 @@ package kubeadm
 
 import (
 	"cmp"
-	"errors"
 	"net"
 	"path"
+	"slices"
 	"strings"
+
+	"go.yaml.in/yaml/v3"
 
 	"github.com/unseat/unseat/internal/host/distro"
 	"github.com/unseat/unseat/internal/model/netname"
@@ -13,10 +15,14 @@ import (
 
 func read(reading *distro.Reading, found distro.Items) error {
 	host := &reading.Host
-	etcd, badEtcd := distro.ReadStaticPod(found["etcd-pod"], "etcd")
-	api, badAPI := distro.ReadStaticPod(found["api-pod"], "kube-apiserver")
-	if badEtcd != nil || badAPI != nil {
-		return errors.New("a manifest in /etc/kubernetes/manifests is not a valid pod")
+	etcd := found.StaticPod(host, "etcd-pod", manifests+"/etcd.yaml", "etcd")
+	api := found.StaticPod(host, "api-pod", manifests+"/kube-apiserver.yaml", "kube-apiserver")
+	if yaml.Unmarshal([]byte(found["kubelet-config"]), &struct{}{}) != nil {
+		distro.NoteBroken(host, distro.KubeletDir+"/config.yaml")
+	}
+	running := found.Running("etcd", distro.Mentioning("=/etc/kubernetes/"))
+	if len(etcd.Args) == 0 && found.Has("etcd-pod") {
+		etcd = distro.PodOf(running)
 	}
 	// People stop etcd by moving its manifest away. That leaves its keys and its data, and no process.
 	setAside := found.Has("etcd-cert") && host.Stamp.Log != "" && found.Line("running etcd") == ""
@@ -61,8 +67,8 @@ func read(reading *distro.Reading, found distro.Items) error {
 			host.Unsupported = "its certificatesDir is " + pki + ", and not " + usualPKI
 		}
 	}
-	reading.ConfigureEtcd(func(name string) string { return etcd.Args.Value("--" + name) })
-	host.WALDir = etcd.OnHost(cmp.Or(host.WALDir, etcd.Env["ETCD_WAL_DIR"]))
+	reading.ConfigureEtcd(distro.EtcdSettings(slices.Concat(etcd.Args, running), etcd.Env))
+	host.WALDir = etcd.OnHost(host.WALDir)
 	distro.NoteEtcd(host, found, distro.Having("--data-dir", etcd.Args.Value("--data-dir")))
 	return nil
 }

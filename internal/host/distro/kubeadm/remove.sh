@@ -14,9 +14,12 @@ keep_down() { :; }
 wipe_data() {
 	socket=$(grep -ho 'unix://[^" ]*' /var/lib/kubelet/instance-config.yaml /var/lib/kubelet/kubeadm-flags.env \
 		2>/dev/null | head -n 1)
-	rm -rf "$data/member" /etc/kubernetes/tmp &&
-		kubeadm reset --force --skip-phases=remove-etcd-member ${socket:+--cri-socket="$socket"} &&
-		[ -z "$(remains)" ] && service_enable kubelet
+	rm -rf "$data/member" /etc/kubernetes/tmp || return
+	# It needs a service manager and a container runtime that answer. What follows does not.
+	kubeadm reset --force --skip-phases=remove-etcd-member ${socket:+--cri-socket="$socket"} && [ -z "$(remains)" ] ||
+		{ empty_folders "$kubelet" /etc/kubernetes/manifests && rm -rf /etc/kubernetes/pki/* /etc/kubernetes/*.conf; } ||
+		return
+	service_enable kubelet
 }
 
 remains() {

@@ -25,5 +25,6 @@ usual_log_path() {
 authority() { cat "$(authority_file)" 2>/dev/null; }
 log_path() { echo "${wal:-$(usual_log_path)}"; }
 
+main_processes() { host_processes "${service#"$daemon"-}"; }
 static_pods() { :; }
 service_mark() { :; }

@@ -14,6 +14,6 @@ probe() {
 	for name in kubelet kube-apiserver etcd; do file "$name-args" "$data/args/$name"; done
 	item kubelet-server && setting_in "$data/credentials/kubelet.config" server
 	for name in k8s-dqlite apiserver etcd; do
-		if service_text "$daemon-$name" >/dev/null && service_active "$daemon-$name"; then item "$name-active"; fi
+		if service_installed "$daemon-$name" && service_active "$daemon-$name"; then item "$name-active"; fi
 	done
 }

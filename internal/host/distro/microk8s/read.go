@@ -2,7 +2,6 @@ package microk8s
 
 import (
 	"cmp"
-	"errors"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -40,7 +39,7 @@ func read(reading *distro.Reading, found distro.Items) error {
 		host.Storage, host.Logged = distro.ExternalEtcd, raft.Identity{}
 	case found.Has("ha-cluster"):
 		host.EtcdRunning = found.Has("k8s-dqlite-active") || found.Has("apiserver-active")
-		return readDqlite(reading, found)
+		readDqlite(reading, found)
 	default:
 		args := argsFile(found["etcd-args"])
 		reading.ConfigureEtcd(func(name string) string { return args.Value("--" + name) })
@@ -50,16 +49,21 @@ func read(reading *distro.Reading, found distro.Items) error {
 	return nil
 }
 
-func readDqlite(reading *distro.Reading, found distro.Items) error {
+func readDqlite(reading *distro.Reading, found distro.Items) {
 	host := &reading.Host
 	dqlite := &distro.Dqlite{
 		Program: "/snap/microk8s/current/bin/dqlite", Dir: host.DataDir + backendDir, Backup: BackupScript,
 	}
 	var own distro.DqliteMember
 	if yaml.Unmarshal([]byte(found["info.yaml"]), &own) != nil {
-		return errors.New(dqlite.Dir + "/info.yaml is damaged")
+		distro.NoteBroken(host, dqlite.Dir+"/info.yaml")
 	}
 	_ = yaml.Unmarshal([]byte(found["cluster.yaml"]), &dqlite.Listed) // only a copy: the leader has the list
+	for _, member := range dqlite.Listed {
+		if own.ID == 0 && host.Sick() && host.Addresses.Has(netname.URLHost("//"+member.Address)) {
+			own.Address = member.Address // without its ID, only the address can tie the host to its member
+		}
+	}
 	// dqlite has no cluster ID. The certificate that all members of a cluster share stands for one.
 	clusterID, _ := raft.ParseID(cmp.Or(distro.Fingerprint(found["cluster.crt"]), host.Authority))
 	if own.ID != 0 {
@@ -67,7 +71,6 @@ func readDqlite(reading *distro.Reading, found distro.Items) error {
 	}
 	host.Stamp.Log, host.PeerAddress = found.Line("wal"), netname.URLHost("//"+own.Address)
 	reading.Member.Address, reading.Dqlite = own.Address, dqlite
-	return nil
 }
 
 // argsFile reads a file of flags with comments.

@@ -13,5 +13,6 @@ authority_file() {
 authority() { cat "$(authority_file)" 2>/dev/null; }
 log_path() { echo "${wal:-$data/member/wal}"; }
 
+main_processes() { processes "=/etc/kubernetes/" kubelet; }
 static_pods() { processes "=/etc/kubernetes/static-pod-" "$@"; }
 service_mark() { :; }

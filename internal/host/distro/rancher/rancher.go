@@ -60,6 +60,7 @@ func (r product) distribution() distro.Distribution {
 
 		StaticPods:     r.staticPods,
 		FollowsServers: true,
+		Rejoins:        true,
 
 		Marks: distro.Marks{
 			Sign: r.name + ".io/node-args",

@@ -2,7 +2,7 @@ package rancher
 
 import (
 	"cmp"
-	"errors"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -10,15 +10,13 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/unseat/unseat/internal/host/distro"
+	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/netname"
 )
 
 func (r product) read(reading *distro.Reading, found distro.Items) error {
-	host, command := &reading.Host, distro.ServiceCommand(found["unit"])
-	args, err := r.settings(found, command)
-	if err != nil {
-		return err
-	}
+	host, command := &reading.Host, found.Command()
+	args := r.settings(host, found, command)
 	if service := host.Service; service != nil {
 		defaults := r.defaults()
 		actual := distro.Hints{
@@ -28,6 +26,10 @@ func (r product) read(reading *distro.Reading, found distro.Items) error {
 		}
 		looked := distro.Hints{
 			DataDir: host.DataDir, Config: found.Line("config-path"), Kubeconfig: found.Line("kubeconfig-path"),
+		}
+		// A masked unit or a broken file does not say that the data is in the usual place.
+		if (len(command) == 0 || host.Has(hostinfo.BrokenConfiguration)) && args.Value("--data-dir", "-d") == "" {
+			actual.DataDir = looked.DataDir
 		}
 		if actual != looked {
 			reading.Better = &actual
@@ -100,9 +102,10 @@ func (r product) readServer(reading *distro.Reading, found distro.Items, args di
 
 // settings returns all settings as flags, weakest first: the environment, the configuration file,
 // its drop-ins by name, and the command line.
-func (r product) settings(found distro.Items, command distro.Flags) (distro.Flags, error) {
+func (r product) settings(host *hostinfo.Host, found distro.Items, command distro.Flags) distro.Flags {
 	var args distro.Flags
-	environment := distro.ServiceEnvironment(found["unit"], found["environment"])
+	environment := found.Environment()
+	maps.Copy(environment, distro.ServiceEnvironment("", found["environment"]))
 	for variable, flag := range map[string]string{
 		"_DATA_DIR": "--data-dir", "_CONFIG_FILE": "--config", "_DATASTORE_ENDPOINT": "--datastore-endpoint",
 		"_KUBECONFIG_OUTPUT": "--write-kubeconfig",
@@ -113,14 +116,26 @@ func (r product) settings(found distro.Items, command distro.Flags) (distro.Flag
 		}
 	}
 	for _, file := range found.Under("config ") {
-		var config yaml.Node
-		if yaml.Unmarshal([]byte(found["config "+file]), &config) != nil {
-			// The parser's error quotes the file, which holds the join token.
-			return nil, errors.New(file + " is not a valid " + r.name + " configuration")
+		flags, valid := flagsIn(found["config "+file])
+		if args = append(args, flags...); valid {
+			continue
 		}
-		args = append(args, flagsOf(config)...)
+		// Most settings take one line, and a typing error spoils only its own.
+		distro.NoteBroken(host, file)
+		for line := range strings.Lines(found["config "+file]) {
+			flags, _ := flagsIn(line)
+			args = append(args, flags...)
+		}
 	}
-	return append(args, command...), nil
+	return append(args, command...)
+}
+
+func flagsIn(text string) (args distro.Flags, valid bool) {
+	var config yaml.Node
+	if yaml.Unmarshal([]byte(text), &config) != nil {
+		return nil, false
+	}
+	return flagsOf(config), true
 }
 
 // flagsOf turns a configuration file into flags, as k3s does. It lets a key repeat, and takes yes for true.

@@ -12,7 +12,7 @@ import (
 )
 
 var builtins = strings.Fields(": [ break cd command continue echo exec exit kill printf read " +
-	"return set shift trap true umask")
+	"return set shift trap true umask unset wait")
 
 // Documented fails unless a script is POSIX sh, and docs/access.md names each program that it runs.
 // Call it from a package two levels below internal.

@@ -48,6 +48,7 @@ func (d *Systemd) startEnabled() error {
 type command struct {
 	*guest.Output
 	now, noBlock, quiet bool
+	properties          []string
 }
 
 // Systemctl carries out a command. As under systemd, a job goes on if its caller dies.
@@ -58,6 +59,7 @@ func (d *Systemd) Systemctl(invocation guest.Invocation, out *guest.Output) erro
 	flags.BoolVar(&c.now, "now", false, "")
 	flags.BoolVar(&c.noBlock, "no-block", false, "")
 	flags.BoolVarP(&c.quiet, "quiet", "q", false, "")
+	flags.StringSliceVarP(&c.properties, "property", "p", nil, "")
 	flags.Bool("no-pager", false, "")
 	flags.Bool("no-ask-password", false, "")
 	if err := flags.Parse(invocation.Args); err != nil {
@@ -66,7 +68,9 @@ func (d *Systemd) Systemctl(invocation guest.Invocation, out *guest.Output) erro
 	}
 
 	verb := flags.Arg(0)
-	reads := map[string]func(*service){"cat": c.cat, "is-active": c.isActive, "is-enabled": c.isEnabled}
+	reads := map[string]func(*service){
+		"cat": c.cat, "show": c.show, "is-active": c.isActive, "is-enabled": c.isEnabled,
+	}
 	changes := map[string]func(*service){
 		"start": c.start, "stop": c.stop, "restart": c.restart, "enable": c.enable, "disable": c.disable,
 	}
@@ -131,6 +135,22 @@ func (c *command) cat(s *service) {
 			c.Stdout += "\n"
 		}
 		c.Stdout += fmt.Sprintf("# %s\n%s", path, text)
+	}
+}
+
+// show leaves out the properties that it does not know, as an older systemd does.
+func (c *command) show(s *service) {
+	known := map[string]string{"ActiveState": s.state.Load().(string), "DropInPaths": "", "WantedBy": ""}
+	if files := s.files(); files != nil {
+		known["DropInPaths"] = strings.Join(files[1:], " ")
+	}
+	if s.enabled() {
+		known["WantedBy"] = strings.TrimSuffix(filepath.Base(guest.WantsDir), ".wants")
+	}
+	for _, name := range c.properties {
+		if value, knows := known[name]; knows {
+			c.Stdout += name + "=" + value + "\n"
+		}
 	}
 }
 
