@@ -57,6 +57,9 @@ func WorkflowID(cluster string) string { return "unseat-remove-" + cluster }
 // Start starts a removal, a batch, or a dry run. It returns once a worker has the run: one that no worker
 // takes is ended with the refusal NoWorker, lest it begin hours later with nobody watching.
 func (c *Client) Start(ctx context.Context, request workflows.Request) (Ref, error) {
+	if request.Old != "" {
+		request = request.AsReplacement()
+	}
 	if _, why := parse.Request(request); why != nil {
 		return Ref{}, explain.Writer{}.Refusal(why)
 	}

@@ -1,6 +1,7 @@
 package starter
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/unseat/unseat/internal/explain"
@@ -44,7 +45,7 @@ func (r Run) Facts() reason.OpenRun {
 		Step: r.Status.Step, Cancelling: r.Cancelling,
 	}
 	if request := r.Status.Request; r.Workflow == WorkflowID(request.Cluster) {
-		request.MemberID = r.Subject().MemberID
+		request.MemberID = cmp.Or(r.Subject().MemberID, request.MemberID)
 		if request.Batch() {
 			request.MemberID, request.MemberIDs = 0, r.pins()
 		}
@@ -63,13 +64,17 @@ func (r Run) pins() []raft.ID {
 
 // removes reports whether all that the request names is this run's subject.
 func (r Run) removes(request workflows.Request) bool {
+	sameNewcomer := netname.Canonical(request.New) == netname.Canonical(r.Status.Request.New)
+	if !sameNewcomer || request.Replaces() != r.Status.Request.Replaces() {
+		return false
+	}
 	// To resume a batch is to consent to all of it.
 	if own := r.Status.Request; own.Batch() || request.Batch() {
 		samePins := len(request.MemberIDs) == 0 ||
 			slices.Equal(slices.Sorted(slices.Values(request.MemberIDs)), slices.Sorted(slices.Values(r.pins())))
 		return samePins && slices.Equal(netname.NamesOf(own.Hosts...), netname.NamesOf(request.Hosts...))
 	}
-	if request.MemberID != 0 && request.MemberID != r.Subject().MemberID {
+	if request.MemberID != 0 && request.MemberID != cmp.Or(r.Subject().MemberID, r.Status.Request.MemberID) {
 		return false
 	}
 	return request.Host == "" || r.concerns(request.Host)
@@ -77,7 +82,7 @@ func (r Run) removes(request workflows.Request) bool {
 
 // concerns reports whether name is a name or an address of the run's subject, and of nothing that stays.
 func (r Run) concerns(name string) bool {
-	if netname.NamesOf(r.Status.Request.Hosts...).With(r.Status.Request.Host).Has(name) {
+	if netname.NamesOf(r.Status.Request.Hosts...).With(r.Status.Request.Host, r.Status.Request.New).Has(name) {
 		return true
 	}
 	plan := r.Status.Result.Plan
@@ -110,6 +115,9 @@ func optionsOf(request workflows.Request) []op.Option {
 	}
 	if request.DrainWait() == op.DefaultDrainTimeout {
 		request.DrainTimeout = 0
+	}
+	if request.JoinWait() == op.DefaultJoinTimeout {
+		request.JoinTimeout = 0
 	}
 	return request.Options()
 }

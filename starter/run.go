@@ -45,6 +45,7 @@ type Run struct {
 
 var workflowTypes = []string{
 	workflows.RemoveControllerType, workflows.RemoveControllersType, workflows.RemoveMachineType,
+	workflows.JoinControllerType, workflows.ReplaceControllerType,
 }
 
 // ErrNotFound means that Temporal has no such removal.
@@ -168,7 +169,7 @@ func (r Run) cutShort(how string) workflows.Result {
 	result.Outcome, result.Cluster, result.Host = "", request.Cluster, r.Subject().Name
 	facts := reason.RunCutShort{Subject: r.Subject(), Error: how}
 	plan := result.Plan
-	if plan == nil || request.DryRun || len(plan.Parts) > 0 {
+	if plan == nil || request.DryRun || plan.Goal == op.RemoveSeveral {
 		result.Side, result.State = cmp.Or(result.Side, op.Before), explain.Untouched
 		result.Refusal = refuse(nil, facts)
 		return result

@@ -98,6 +98,8 @@ func RegisterWorkflows(registry WorkflowRegistry) {
 		registry.RegisterWorkflowWithOptions(strictly(run), workflow.RegisterOptions{Name: name})
 	}
 	register(workflows.RemoveControllerType, workflows.RemoveController)
+	register(workflows.JoinControllerType, workflows.JoinController)
+	register(workflows.ReplaceControllerType, workflows.ReplaceController)
 	register(workflows.RemoveMachineType, workflows.RemoveMachine)
 	register(workflows.RemoveControllersType, workflows.RemoveControllers)
 }

@@ -92,7 +92,7 @@ func (r *run) lookAgain(ctx workflow.Context) *Refusal {
 		return nil // the claim comes next, and says what has changed
 	}
 	var fresh Plan
-	if refusal := r.execute(ctx, op.Identify, &fresh, findings); refusal != nil {
+	if refusal := r.execute(ctx, r.planner(), &fresh, findings); refusal != nil {
 		return refusal
 	}
 	if fresh.Digest != approved.Digest {

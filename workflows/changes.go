@@ -35,7 +35,9 @@ func (r *run) change(ctx workflow.Context, step op.Step, input any) (op.Report, 
 	if report.BackupDropped {
 		result.Backup = nil
 	}
-	if len(result.Changes) > 0 {
+	if r.job.Plan.Goal == op.AddMember {
+		result.State = explain.JoinState(reason.StateJoinUnderWay, r.job.Plan.Subject)
+	} else if len(result.Changes) > 0 {
 		result.State = explain.State(reason.StateNotRemoved, r.job.Plan.Subject)
 	}
 	return report, refusal

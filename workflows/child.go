@@ -17,7 +17,7 @@ import (
 // PingActivity does nothing. That it runs shows that a task queue has one of unseat's workers.
 const PingActivity = "UnseatPing"
 
-// ChildOptions configure [RemoveAsChild]. The zero value is ready to use.
+// ChildOptions configure a child workflow. The zero value is ready to use.
 type ChildOptions struct {
 	// TaskQueue is that of unseat's workers. The default is [TaskQueue].
 	TaskQueue string
@@ -36,6 +36,20 @@ type ChildOptions struct {
 // When the removal is refused, fails or is cancelled, the result comes with the error. Its Refusal
 // says why, and its State where that has left the cluster.
 func RemoveAsChild(ctx workflow.Context, request Request, options ChildOptions) (Result, error) {
+	return asChild(ctx, TypeFor(request), request, options)
+}
+
+// JoinAsChild runs [JoinController] as [RemoveAsChild] runs a removal.
+func JoinAsChild(ctx workflow.Context, request Request, options ChildOptions) (Result, error) {
+	return asChild(ctx, JoinControllerType, request.AsJoin(), options)
+}
+
+// ReplaceAsChild runs [ReplaceController] as [RemoveAsChild] runs a removal.
+func ReplaceAsChild(ctx workflow.Context, request Request, options ChildOptions) (Result, error) {
+	return asChild(ctx, ReplaceControllerType, request.AsReplacement(), options)
+}
+
+func asChild(ctx workflow.Context, workflowType string, request Request, options ChildOptions) (Result, error) {
 	queue := cmp.Or(options.TaskQueue, TaskQueue)
 	if err := awaitWorker(ctx, request, queue, cmp.Or(options.PickupTimeout, 15*time.Second)); err != nil {
 		return explained(Result{}, err)
@@ -46,7 +60,7 @@ func RemoveAsChild(ctx workflow.Context, request Request, options ChildOptions) 
 		ParentClosePolicy: enums.PARENT_CLOSE_POLICY_REQUEST_CANCEL, WaitForCancellation: true,
 	})
 	var result Result
-	err := workflow.ExecuteChildWorkflow(ctx, TypeFor(request), request).Get(ctx, &result)
+	err := workflow.ExecuteChildWorkflow(ctx, workflowType, request).Get(ctx, &result)
 	return explained(result, err)
 }
 

@@ -46,6 +46,8 @@ const (
 	LastReplica       = codes.LastReplica
 	VMRunning         = codes.VMRunning
 	ManagedElsewhere  = codes.ManagedElsewhere
+	NotBlank          = codes.NotBlank
+	HostUnfit         = codes.HostUnfit
 	Unsupported       = codes.Unsupported
 )
 

@@ -37,18 +37,27 @@ func (r *run) rounds(ctx workflow.Context) *Refusal {
 
 // remove is one round: plan, then change.
 func (r *run) remove(ctx workflow.Context) *Refusal {
-	if refusal := r.plan(ctx); refusal != nil || r.job.Request.DryRun || r.job.Plan.Idle {
+	if refusal := r.agree(ctx); refusal != nil || !r.hasWork() {
 		return refusal
 	}
-	if r.gate.closedTo(r.job.Plan) {
-		if refusal := r.awaitApproval(ctx); refusal != nil {
-			return refusal
-		}
-		if refusal := r.lookAgain(ctx); refusal != nil {
-			return refusal
-		}
-	}
+	return r.carryOut(ctx)
+}
 
+// agree makes a plan, and has it approved if it must be.
+func (r *run) agree(ctx workflow.Context) *Refusal {
+	if refusal := r.plan(ctx); refusal != nil || !r.hasWork() || !r.gate.closedTo(r.job.Plan) {
+		return refusal
+	}
+	if refusal := r.awaitApproval(ctx); refusal != nil {
+		return refusal
+	}
+	return r.lookAgain(ctx)
+}
+
+func (r *run) hasWork() bool { return !r.job.Request.DryRun && !r.job.Plan.Idle }
+
+// carryOut carries out the job's plan of a removal.
+func (r *run) carryOut(ctx workflow.Context) *Refusal {
 	// From the leave on, a cancellation must not cut a step short.
 	steady, _ := workflow.NewDisconnectedContext(ctx)
 	// A corrupt member's alarm blocks every write, an undo's too. So this comes first, and is never undone.
@@ -85,7 +94,7 @@ func (r *run) plan(ctx workflow.Context) *Refusal {
 		return refusal
 	}
 	var plan Plan
-	if refusal := r.execute(ctx, op.Identify, &plan, findings); refusal != nil {
+	if refusal := r.execute(ctx, r.planner(), &plan, findings); refusal != nil {
 		return refusal
 	}
 	return r.adopt(ctx, plan, findings.Facts.MustApprove)

@@ -67,6 +67,7 @@ func (r *run) validate(ctx workflow.Context, workflowType string) *Refusal {
 		return r.refuse(reason.WrongWorkflowType{
 			Wanted:  TypeFor(request),
 			OneHost: RemoveControllerType, SeveralHosts: RemoveControllersType, Machines: RemoveMachineType,
+			Join: JoinControllerType, Replace: ReplaceControllerType,
 		})
 	}
 	return r.checkPins(ctx)
@@ -120,7 +121,7 @@ func (r *run) settle(refusal *Refusal) {
 	case r.job.Request.DryRun:
 		result.Outcome, result.State = Planned, ""
 	case r.job.Plan.Idle:
-		result.Outcome, result.State, result.FollowUps = AlreadyRemoved, "", r.job.Plan.FollowUps
+		result.Outcome, result.State, result.FollowUps = r.job.Plan.IdleOutcome(), "", r.job.Plan.FollowUps
 	}
 }
 

@@ -28,7 +28,7 @@ func (r *run) index(ctx workflow.Context, more ...temporal.SearchAttributeUpdate
 		return
 	}
 	request := r.status.Request
-	names := netname.NamesOf(request.Hosts...).With(request.Host, request.MemberID.String())
+	names := netname.NamesOf(request.Hosts...).With(request.Host, request.New, request.MemberID.String())
 	for _, plan := range append([]Plan{r.job.Plan}, r.job.Plan.Parts...) {
 		names = names.With(plan.Subject.Names...).With(plan.Subject.MemberID.String())
 	}

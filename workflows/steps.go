@@ -30,15 +30,17 @@ func (r *run) options(step op.Step) workflow.ActivityOptions {
 	switch step {
 	case op.CollectFacts, op.DiagnoseMachine:
 		attempts = 4
-	case op.TakeSnapshot, op.Identify:
+	case op.TakeSnapshot, op.Identify, op.PlanJoin:
 		attempts = 6
-	case op.Backup:
+	case op.AwaitVote, op.AwaitReady:
+		longest += r.job.Request.JoinWait()
+	case op.Backup, op.PrepareHost:
 		longest = time.Hour
 	case op.Drain, op.DeleteMachine, op.ReleaseMachine:
 		longest += r.job.Request.DrainWait()
 	case op.Undo:
 		attempts = cmp.Or(r.undoAttempts, 12)
-	case op.Cleanup:
+	case op.Cleanup, op.UndoJoin, op.FinishJoin:
 		attempts = 12
 	}
 	heartbeat := heartbeatTimeout

@@ -79,7 +79,12 @@ const (
 
 // TypeFor returns the workflow type that takes a request.
 func TypeFor(request Request) string {
+	if request.Replaces() || request.Old != "" {
+		return ReplaceControllerType
+	}
 	switch request.Target().(type) {
+	case op.Newcomer:
+		return JoinControllerType
 	case op.SeveralHosts:
 		return RemoveControllersType
 	case op.Machines:

@@ -27,6 +27,8 @@ type Cluster struct {
 	// used holds each *remote.Conn that a host has been reached by.
 	used  sync.Map
 	ahead atomic.Pointer[earlyReads]
+	// trustsRequests means that a request may name a newcomer which the inventory lacks.
+	trustsRequests bool
 }
 
 // Cluster returns the cluster of an inventory. The selector is the flags that name it on a command line.
@@ -88,6 +90,9 @@ func hostOf(entry inventory.Host) hostinfo.Host {
 		Address: cmp.Or(entry.Endpoint.Address, "localhost"), PrivateAddress: entry.PrivateAddress,
 		Hostname: entry.Hostname, Worker: entry.Role == inventory.Worker,
 	}
+	if !listing.Worker {
+		listing.Role = string(entry.Role)
+	}
 	if entry.Alias != listing.Address {
 		listing.Alias = entry.Alias
 	}
@@ -117,6 +122,7 @@ func (c *Cluster) endpoint(host hostinfo.Host) (remote.Endpoint, error) {
 		return remote.Endpoint{}, fmt.Errorf("the inventory of cluster %s has no login for %s", c.name, host)
 	}
 	endpoint := sibling.At(host.Listing.Address)
+	endpoint.User, endpoint.Port = cmp.Or(host.Listing.User, endpoint.User), cmp.Or(host.Listing.Port, endpoint.Port)
 	return endpoint, endpoint.Validate()
 }
 

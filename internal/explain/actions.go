@@ -72,6 +72,8 @@ func (l *actionList) step(step op.Step) {
 		l.wipeIf(hostRemains && plan.Wipe)
 	case op.ReleaseMachine:
 		l.release()
+	case op.PrepareHost, op.AddLearner, op.StartHost, op.AwaitVote, op.AwaitReady, op.FinishJoin:
+		l.joinStep(step)
 	}
 }
 

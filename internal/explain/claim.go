@@ -10,6 +10,9 @@ func (w Writer) claimRefusal(facts reason.Facts) *op.Refusal {
 	switch f := facts.(type) {
 	case reason.ClaimHeldForOther:
 		held := f.Hold.Subject
+		if held.Change == claims.Join {
+			return w.joinHeld(f.Hold)
+		}
 		finish := w.RemoveCommand(op.Request{Host: held.Name, MemberID: held.MemberID})
 		if f.Hold.Holder.IsCommand() {
 			return say("%s has not finished putting %s back", f.Hold.Holder, held).Because(f.Hold.String()).

@@ -43,15 +43,15 @@ func (w Writer) commandRefusal(facts reason.Facts) *op.Refusal {
 		return say(noTerminal, Goal(f.Plan)).
 			Then("To approve this plan:\n%s", w.Command("approve", f.Run, "--digest", f.Digest))
 	case reason.NotAwaitingApproval:
-		return say("the removal of %s is not waiting for an approval", f.Subject).Because(OpenRun(f.Open)).
+		return say("%s is not waiting for an approval", f.Subject.Operation()).Because(OpenRun(f.Open)).
 			Then("See where it stands:\n%s", w.Command("status", f.Open.Run))
 	case reason.StaleDigest:
-		return say("the plan to remove %s has the digest %s, not %s", f.Subject, f.Waiting, f.Given).
+		return say("the plan to %s %s has the digest %s, not %s", f.Subject.Change.Verb(), f.Subject, f.Waiting, f.Given).
 			Then("Read the plan as it is now:\n%s", w.Command("approve", f.Run))
 	case reason.AnswerNotTaken:
-		return say("the removal of %s did not take the answer: %s", f.Subject, f.Error)
+		return say("%s did not take the answer: %s", f.Subject.Operation(), f.Error)
 	case reason.AnswerNotSent:
-		return say("no answer was sent, and the removal of %s still waits", f.Subject).Then("To end it, add --reject.")
+		return say("no answer was sent, and %s still waits", f.Subject.Operation()).Then("To end it, add --reject.")
 	}
 	return nil
 }

@@ -27,6 +27,7 @@ var flags = map[string]string{
 	"dryRun":              "--dry-run",
 	"noBackup":            "--no-backup",
 	"drainTimeout":        "--drain-timeout",
+	"joinTimeout":         "--join-timeout",
 	"deleteEmptydirData":  "--delete-emptydir-data",
 	"deleteUnmanagedPods": "--delete-unmanaged-pods",
 }
@@ -34,7 +35,7 @@ var flags = map[string]string{
 // Flag returns the command line's flag for an option of a request.
 func Flag(option op.Option) string { return flags[option.Field] }
 
-// RemoveCommand returns the `unseat remove` line that carries out a request, with more flags if given.
+// RemoveCommand returns the `unseat remove`, `join` or `replace` line that carries out a request, with more flags if given.
 func (w Writer) RemoveCommand(request op.Request, more ...string) string {
 	request.DryRun = false
 	var hosts []string
@@ -48,7 +49,11 @@ func (w Writer) RemoveCommand(request op.Request, more ...string) string {
 	for _, option := range request.Options() {
 		options = append(options, Flag(option), option.Value)
 	}
-	return w.commandLine("remove", hosts, slices.Concat(w.Selector, options, more))
+	verb := "remove"
+	if request.Joins() {
+		verb, hosts = joinWords(request)
+	}
+	return w.commandLine(verb, hosts, slices.Concat(w.Selector, options, more))
 }
 
 // RestoreCommand returns the line that puts a host back. With a member ID, it does so only for that member.

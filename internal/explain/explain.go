@@ -33,6 +33,7 @@ func (w Writer) Refusal(why *reason.Reason) *op.Refusal {
 		w.identityRefusal, w.quorumRefusal, w.claimRefusal, w.machineRefusal, w.dependantRefusal, w.drainRefusal,
 		w.backupRefusal, w.accessRefusal, w.fenceRefusal, w.protocolRefusal, w.runRefusal, w.commandRefusal,
 		w.sickRefusal,
+		w.joinRefusal,
 	} {
 		if refusal := subject(why.Facts); refusal != nil {
 			refusal.Code, refusal.Commands = why.Code, w.suggestedIn(refusal.Next)
@@ -80,6 +81,7 @@ func (w Writer) Remark(remark op.Remark) []string {
 	for _, subject := range []func(op.Remark) ([]string, bool){
 		w.identityRemark, w.machineRemark, w.dependantRemark, w.drainRemark, w.accessRemark, w.protocolRemark,
 		w.sickRemark,
+		w.joinRemark,
 	} {
 		if lines, known := subject(remark); known {
 			return lines

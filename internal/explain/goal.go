@@ -11,6 +11,8 @@ import (
 // Goal says in a few words what a plan is for, as in "remove cp3 (member c3) from cluster prod".
 func Goal(plan reason.PlanGoal) string {
 	switch {
+	case plan.Goal == op.AddMember || plan.Goal == op.ReplaceMember:
+		return joinGoal(plan)
 	case plan.Goal == op.RemoveSeveral && plan.Idle:
 		return fmt.Sprintf("nothing to do; %s have left cluster %s", plan.Subject, plan.Cluster)
 	case plan.Goal == op.RemoveSeveral:

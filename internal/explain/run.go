@@ -19,10 +19,10 @@ func (w Writer) runRefusal(facts reason.Facts) *op.Refusal {
 func (w Writer) approvalRefusal(facts reason.Facts) *op.Refusal {
 	switch f := facts.(type) {
 	case reason.ApprovalTimedOut:
-		return say("nobody approved the removal of %s within %s", f.Subject, time.Duration(f.Waited)).
+		return say("nobody approved %s within %s", f.Subject.Operation(), time.Duration(f.Waited)).
 			Then("To ask again:\n%s", w.RemoveCommand(f.Again))
 	case reason.PlanRejected:
-		refusal := say("%s rejected the removal of %s", f.Answer.Approver, f.Subject)
+		refusal := say("%s rejected %s", f.Answer.Approver, f.Subject.Operation())
 		if f.Answer.Reason != "" {
 			refusal.Because(f.Answer.Reason)
 		}
@@ -48,10 +48,10 @@ func (w Writer) endingRefusal(facts reason.Facts) *op.Refusal {
 		return say("%s failed for %s in cluster %s after %d attempts: %s", f.Step, f.Subject, w.Cluster, f.Attempts, f.Error).
 			Then("Fix that, then run the same command again.")
 	case reason.RunCancelled:
-		return say("the removal of %s was cancelled", f.Subject).
-			Then("To remove it after all, run the same command again.")
+		return say("%s was cancelled", f.Subject.Operation()).
+			Then("To %s it after all, run the same command again.", f.Subject.Change.Verb())
 	case reason.RunTakenOver:
-		return say("another run has taken over the removal of %s", f.Subject).Because(f.Stopped.Message).
+		return say("another run has taken over %s", f.Subject.Operation()).Because(f.Stopped.Message).
 			Then("See where the cluster stands:\n%s", w.MembersCommand())
 	case reason.RunNotUndone:
 		return say("the removal of %s stopped, and could not be undone: %s", f.Subject, f.Undo.Message).

@@ -18,6 +18,7 @@ func requestRefusal(facts reason.Facts) *op.Refusal {
 		return say("the workflow takes one input, a JSON object with all the fields").Then(correctInput)
 	case reason.WrongWorkflowType:
 		return say("%s takes host, %s hosts, and %s machines or machineSet", f.OneHost, f.SeveralHosts, f.Machines).
+			Because(f.Join+" takes new, and "+f.Replace+" old, with or without new").
 			Then("Start this request as %s.", f.Wanted)
 	case reason.UnpinnedRecurrence:
 		return unpinnedRecurrence(f)
@@ -81,7 +82,7 @@ func unpinnedRecurrence(f reason.UnpinnedRecurrence) *op.Refusal {
 	case op.SeveralHosts:
 		pin = "memberIDs for all its hosts"
 	}
-	return say("the removal of %s must pin %s, because %s", subject, pin, started).
+	return say("%s must pin %s, because %s", subject.Operation(), pin, started).
 		Because("names get reused, so a later run would remove a successor of the same name").
 		Then("Add %s; a dry run finds them. A worker has no member ID. Or else %s", pin, once)
 }

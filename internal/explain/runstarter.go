@@ -13,10 +13,10 @@ import (
 func (w Writer) starterRefusal(facts reason.Facts) *op.Refusal {
 	switch f := facts.(type) {
 	case reason.OtherRunOpen:
-		return say("%s must wait: the removal of %s from cluster %s has not ended", f.Wanted, f.Subject, f.Cluster).
+		return say("%s must wait: %s has not ended", f.Wanted, f.Subject.OperationOn(f.Cluster)).
 			Because(OpenRun(f.Open)).Then("%s", w.Choices(f.Open))
 	case reason.OptionsDiffer:
-		return say("the removal of %s from cluster %s was started with other flags, and has not ended", f.Subject, f.Cluster).
+		return say("%s was started with other flags, and has not ended", f.Subject.OperationOn(f.Cluster)).
 			Because(optionLines("the run has %s, and this command does not", f.OnlyInRun)...).
 			Because(optionLines("this command has %s, and the run does not", f.OnlyInRequest)...).
 			Because(OpenRun(f.Open)).Then("%s", w.Choices(f.Open))
@@ -33,9 +33,9 @@ func (w Writer) starterRefusal(facts reason.Facts) *op.Refusal {
 	case reason.RunCutShort:
 		return w.runCutShort(f)
 	case reason.RunUnfollowed:
-		refusal := say("left before the removal of %s had ended", f.Subject)
+		refusal := say("left before %s had ended", f.Subject.Operation())
 		if f.Error != "" {
-			refusal = say("the removal of %s could not be followed to its end: %s", f.Subject, f.Error)
+			refusal = say("%s could not be followed to its end: %s", f.Subject.Operation(), f.Error)
 		}
 		return refusal.Then("%s", w.Choices(f.Open))
 	case reason.RunWithoutPlan:
@@ -66,12 +66,16 @@ func optionLines(format string, options []op.Option) []string {
 }
 
 func (w Writer) runCutShort(f reason.RunCutShort) *op.Refusal {
-	refusal := say("the removal of %s ended without a result: %s", f.Subject, f.Error)
+	refusal := say("%s ended without a result: %s", f.Subject.Operation(), f.Error)
 	switch {
 	case f.Again == nil:
 		return refusal.Then("Start it again.")
 	case f.Again.OfMachines():
 		return refusal.Then("To finish:\n%s", w.RemoveCommand(*f.Again))
+	}
+	if f.Again.Joins() {
+		return refusal.Then("To finish:\n%s\nOr, to undo the part that was under way:\n%s",
+			w.RemoveCommand(*f.Again), w.Command("unlock", ""))
 	}
 	return refusal.Then("To finish the removal:\n%s\nOr, if the member has not left, to put the host back:\n%s",
 		w.RemoveCommand(*f.Again), w.RestoreCommand(f.Planned.Name, f.Planned.MemberID))

@@ -81,6 +81,7 @@ func DecodeClaim(text string) (claims.Claim, error) {
 func (c *Client) writeClaim(ctx context.Context, stored *corev1.ConfigMap, changed claims.Claim) error {
 	ctx, cancel := context.WithTimeout(ctx, admission.WriteTimeout)
 	defer cancel()
+	changed.Format = claim.FormatOf(changed)
 	text, err := json.MarshalIndent(changed, "", " ")
 	if err != nil {
 		return err

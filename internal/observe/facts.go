@@ -17,7 +17,7 @@ const stragglerWait = time.Second
 // Facts reads the controllers, the requested host and a few workers, all at once.
 func (o Observer) Facts(ctx context.Context, request op.Request) (observed.Facts, error) {
 	needed, sample := o.cluster.Inventory().First(request)
-	hosts := o.visit(ctx, needed, sample, request.Gone)
+	hosts := o.withNewcomer(ctx, request, o.visit(ctx, needed, sample, request.Gone))
 	return observed.Facts{
 		Cluster: o.cluster.Name(), Selector: o.cluster.Selector(), Hosts: hosts,
 		APIAddress: o.cluster.PublishedAddress(), MustApprove: o.cluster.Policy().RequireApproval,

@@ -29,7 +29,7 @@ It exits 0 if the run ends undone. If it was too late, it reports as remove does
 					return err
 				}
 				run.Cancelling = true
-				a.console.notice("Cancelling the removal of "+run.Subject().String()+": "+run.String()+".", prospect(run))
+				a.console.notice("Cancelling "+run.Subject().Operation()+": "+run.String()+".", prospect(run))
 				return expected(a.drive(ctx, s, run), codes.Cancelled)
 			})
 		},

@@ -82,8 +82,10 @@ func prospect(run starter.Run) string {
 		return "The undo gets one more attempt."
 	case step == op.DeleteMachine || step == op.ReleaseMachine:
 		return "What was done to a Machine stands, and the run stops waiting for it."
-	case step == op.EtcdLeave || step == op.Cleanup:
+	case step == op.EtcdLeave || step == op.Cleanup || step == op.FinishJoin:
 		return "The run has reached the point of no return, so it may finish instead."
+	case run.Status.Request.Replaces():
+		return "The part that is under way will be undone. One that is complete stays."
 	}
 	return "What the run has changed will be put back."
 }

@@ -161,7 +161,7 @@ func (a *app) reach(inv *inventory.Inventory) *site {
 		clients.Close()
 		pool.Close()
 	})
-	cluster := clients.Cluster(inv.Name, inv, a.selector())
+	cluster := clients.Cluster(inv.Name, inv, a.selector()).TrustingRequests()
 	writer := explain.Writer{Cluster: inv.Name, Selector: a.selector()}
 	return &site{Observer: observe.New(cluster), cluster: cluster, writer: writer}
 }

@@ -62,7 +62,11 @@ func (s *site) plan(ctx context.Context, request op.Request) (op.Plan, error) {
 	if err != nil {
 		return op.Plan{}, err
 	}
-	plan, err := s.Planner().Plan(ctx, findings)
+	planner := s.Planner().Plan
+	if request.Joins() {
+		planner = s.JoinPlanner().Plan
+	}
+	plan, err := planner(ctx, findings)
 	return s.writer.Plan(plan), err
 }
 

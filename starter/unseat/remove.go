@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/explain/report"
@@ -35,20 +37,26 @@ left etcd everything is undone, and after that the run cleans up.`,
   unseat remove cp3 --cluster prod --address temporal.example.com:7233`,
 		Args:              anyHosts(&r.request),
 		ValidArgsFunction: a.completeHost,
-		RunE: func(command *cobra.Command, _ []string) error {
-			if r.request.DryRun {
-				return a.plan(command.Context(), r.request)
-			}
-			return r.run(command.Context())
-		},
+		RunE:              r.runOrPlan,
 	}
-	command.Flags().BoolVarP(&r.yes, "yes", "y", false, "do not ask")
-	command.Flags().BoolVar(&r.request.DryRun, "dry-run", false, "only show the plan, as 'unseat plan' does")
-	requestFlags(command.Flags(), &r.request)
+	r.runFlags(command.Flags())
 	return command
 }
 
-// removal is one use of the remove command.
+func (r *removal) runFlags(flags *pflag.FlagSet) {
+	flags.BoolVarP(&r.yes, "yes", "y", false, "do not ask")
+	flags.BoolVar(&r.request.DryRun, "dry-run", false, "only show the plan, as 'unseat plan' does")
+	requestFlags(flags, &r.request)
+}
+
+func (r *removal) runOrPlan(command *cobra.Command, _ []string) error {
+	if r.request.DryRun {
+		return r.app.plan(command.Context(), r.request)
+	}
+	return r.run(command.Context())
+}
+
+// removal is one use of the remove, join or replace command.
 type removal struct {
 	*app
 	request op.Request
@@ -80,12 +88,12 @@ func (r *removal) run(ctx context.Context) (err error) {
 			return err
 		}
 		if plan.Idle {
-			return r.conclude(unchanged(op.AlreadyRemoved, plan))
+			return r.conclude(unchanged(plan.IdleOutcome(), plan))
 		}
 		if err := r.consent(ctx, plan); err != nil {
 			return err
 		}
-		request.PlanDigest, request.MemberID = plan.Digest, plan.Subject.MemberID
+		request.PlanDigest, request.MemberID = plan.Digest, cmp.Or(plan.Subject.MemberID, request.MemberID)
 	}
 	return r.start(ctx, request)
 }
@@ -137,7 +145,7 @@ func (r *removal) resume(ctx context.Context) (bool, error) {
 	if attended {
 		verb = "Joining"
 	}
-	lines := []string{verb + " the removal of " + run.Subject().String() + ": " + run.String() + "."}
+	lines := []string{verb + " " + run.Subject().Operation() + ": " + run.String() + "."}
 	if run.Cancelling {
 		lines = append(lines, "It was cancelled, so it only winds up. Run this command again afterwards to start anew.")
 	}

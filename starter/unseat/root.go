@@ -110,7 +110,8 @@ Exit status: 0 done; 1 failed; 2 bad input; 3 refused or cancelled, with the mem
 		}
 	}
 	group(groupLook, "Look, and change nothing:", a.membersCommand(), a.hostsCommand(), a.doctorCommand(), a.planCommand())
-	group(groupChange, "Change the cluster:", a.removeCommand(), a.restoreCommand(), a.unlockCommand())
+	group(groupChange, "Change the cluster:",
+		a.removeCommand(), a.replaceCommand(), a.joinCommand(), a.restoreCommand(), a.unlockCommand())
 	group(groupRuns, "Follow and answer runs:", a.statusCommand(), a.approveCommand(), a.cancelCommand(), a.uiCommand())
 	return root
 }

@@ -17,8 +17,17 @@ import (
 	"github.com/unseat/unseat/internal/model/reason"
 )
 
-// Format is the version of the stored claim.
-const Format = 1
+// Format is the latest version of the stored claim.
+const Format = 2
+
+// FormatOf returns the version under which a claim is stored. Only while it is held for a join or a replacement must
+// it keep out the releases that know neither: they would drop what the undo needs.
+func FormatOf(c claims.Claim) int {
+	if c.Hold != nil && (c.Hold.Subject.Change == claims.Join || c.Hold.Then != nil) {
+		return Format
+	}
+	return 1
+}
 
 // remembered bounds the lists of former holders and of removals.
 const remembered = 64
@@ -44,6 +53,7 @@ func Take(c claims.Claim, job op.Job, members raft.Membership, now time.Time) (c
 		Subject:    plan.Subject,
 		Leftovers:  plan.Goal == op.CleanUp,
 		WasHealthy: plan.Health == raft.Healthy,
+		Then:       job.Then,
 	}
 	if plan.Node != nil {
 		hold.Node = &plan.Node.Object
@@ -51,7 +61,7 @@ func Take(c claims.Claim, job op.Job, members raft.Membership, now time.Time) (c
 	switch old := c.Hold; {
 	case old == nil:
 	case old.Subject.Is(plan.Subject):
-		hold.Sends, hold.Node, hold.Predecessor = old.Sends, cmp.Or(hold.Node, old.Node), &old.Holder
+		hold.Sends, hold.Node, hold.Predecessor = old.Sends, cmp.Or(hold.Node, old.Node), predecessor(*old, job.Holder)
 		if old.Host != nil {
 			hold.Host, hold.WasHealthy = cmp.Or(plan.Host, old.Host), old.WasHealthy
 		}
@@ -63,7 +73,7 @@ func Take(c claims.Claim, job op.Job, members raft.Membership, now time.Time) (c
 	if plan.Host != nil && plan.Host.Fence != nil {
 		c.Epoch = max(c.Epoch, plan.Host.Fence.Epoch)
 	}
-	c.Format, c.Epoch, c.Hold = Format, c.Epoch+1, &hold
+	c.Epoch, c.Hold = c.Epoch+1, &hold
 	return c, nil
 }
 
@@ -79,7 +89,7 @@ func Seize(c claims.Claim, job op.Job, now time.Time) (claims.Claim, *reason.Rea
 
 // Vacant refuses if the claim stands in the way of removing subject.
 func Vacant(c claims.Claim, subject claims.Subject, members raft.Membership) *reason.Reason {
-	if c.Hold == nil || c.Hold.Subject.Is(subject) || Spent(c, members) {
+	if c.Hold == nil || c.Hold.Subject.Is(subject) && c.Hold.Join == nil || Spent(c, members) {
 		return nil
 	}
 	return reason.Of(reason.ClaimHeldForOther{Hold: c.Hold.Brief()})
@@ -89,7 +99,7 @@ func Vacant(c claims.Claim, subject claims.Subject, members raft.Membership) *re
 // Such a claim guards nothing, since no ID is ever used again.
 func Spent(c claims.Claim, members raft.Membership) bool {
 	switch {
-	case c.Hold == nil:
+	case c.Hold == nil, c.Hold.Then != nil:
 		return false
 	case c.Hold.Subject.MemberID == 0:
 		return c.Hold.Leftovers
@@ -217,9 +227,7 @@ func Finish(c claims.Claim, holder claims.Holder) claims.Claim {
 		return c
 	}
 	c.Removed = keepLast(slices.DeleteFunc(slices.Clone(c.Removed), c.Hold.Subject.Is), c.Hold.Subject)
-	c = retire(c, holder, claims.Finished)
-	c.Hold = nil
-	return c
+	return passOn(retire(c, holder, claims.Finished))
 }
 
 // Concluded reports whether the holder has freed the claim with its subject gone.
@@ -251,7 +259,7 @@ func fate(c claims.Claim, holder claims.Holder) claims.Fate {
 
 func retire(c claims.Claim, holder claims.Holder, how claims.Fate) claims.Claim {
 	if fate(c, holder) == "" {
-		c.Format, c.Retired = Format, keepLast(c.Retired, claims.Retired{Holder: holder, Fate: how})
+		c.Retired = keepLast(c.Retired, claims.Retired{Holder: holder, Fate: how})
 	}
 	return c
 }

@@ -14,6 +14,9 @@ import (
 // OneCluster refuses findings whose hosts do not amount to one etcd cluster.
 func OneCluster(findings observed.Findings) *reason.Reason { return inquire(findings).oneCluster() }
 
+// Usable refuses findings from which nothing can be planned.
+func Usable(findings observed.Findings) *reason.Reason { return inquire(findings).usable() }
+
 // usable refuses a cluster in which no removal can be planned, whatever the request.
 func (q inquiry) usable() *reason.Reason { return cmp.Or(q.oneCluster(), q.writable(), q.apiRead()) }
 

@@ -16,6 +16,12 @@ func Tolerance(etcd observed.Etcd, without raft.ID) op.Tolerance {
 	return op.Tolerance{Voters: voters, Healthy: healthy, Quorum: majority(voters), Spare: healthy - majority(voters)}
 }
 
+// WithVoter returns the tolerance once one more healthy voter has joined.
+func WithVoter(before op.Tolerance) op.Tolerance {
+	voters, healthy := before.Voters+1, before.Healthy+1
+	return op.Tolerance{Voters: voters, Healthy: healthy, Quorum: majority(voters), Spare: healthy - majority(voters)}
+}
+
 // Without returns the cluster as it will be once a member has left.
 func Without(etcd observed.Etcd, id raft.ID) observed.Etcd {
 	if !etcd.Has(id) {

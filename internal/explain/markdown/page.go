@@ -8,10 +8,14 @@ import (
 	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/model/claims"
 	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/reason"
 )
 
 // Summary is a line of Markdown that labels a run in the Web UI.
 func Summary(request op.Request) string {
+	if request.Joins() {
+		return joinSummary(request)
+	}
 	if request.DryRun {
 		return prose("Plan the removal of %s from %s", request.Subject(), request.Cluster)
 	}
@@ -64,7 +68,7 @@ func (r Run) Step(step op.Step) string {
 	case op.EtcdLeave:
 		return prose("Remove %s for good", subject)
 	}
-	return prose("For %s", subject)
+	return cmp.Or(r.joinStep(step), prose("For %s", subject))
 }
 
 // Page is the run's page: how it stands first, and then why.
@@ -80,13 +84,17 @@ func (r Run) Page() string {
 	case r.Status.Done:
 		d.heading("%s: %s, cluster %s", result.Outcome, subject, name)
 	case r.Waiting:
-		d.heading("Waiting for an approval to remove %s from cluster %s", subject, name)
+		d.heading("Waiting for an approval to %s", explain.Goal(reason.GoalOf(r.Job.Plan)))
 		d.paragraph("It waits for at most %s. To answer, send an update or a signal named %q or %q, with this input:",
 			r.Job.Request.ApprovalWait(), op.ApproveSignal, op.RejectSignal)
 		d.command(fmt.Sprintf(`{"digest":%q,"approver":"YOUR NAME","reason":"WHY"}`, r.Job.Plan.Digest))
 		d.paragraph("%s", r.Status.LastError)
 	default:
-		d.heading("%s: removing %s from cluster %s", r.Status.Step, subject, name)
+		if r.Job.Request.Joins() {
+			d.heading("%s: %s in cluster %s", r.Status.Step, subject.Operation(), name)
+		} else {
+			d.heading("%s: removing %s from cluster %s", r.Status.Step, subject, name)
+		}
 		d.paragraph("%s", r.Status.Detail)
 		if r.Status.LastError != "" {
 			d.paragraph("Attempt %d. Last error: %s", r.Status.Attempt, r.Status.LastError)

@@ -32,7 +32,7 @@ func (p *page) plan(plan op.Plan) {
 			p.line(actionTone(step), "  %d. %s", i+1, step.Text)
 		}
 	}
-	if plan.Goal == op.RemoveMember {
+	if plan.Goal == op.RemoveMember || plan.Goal == op.AddMember && !plan.Idle {
 		p.gap()
 		p.line(strong, "Quorum")
 		p.line(plain, "  now:    %s", explain.Tolerance(plan.Before))
@@ -47,8 +47,10 @@ func Goal(plan op.Plan) string { return explain.Goal(reason.GoalOf(plan)) }
 // Question asks for consent to a plan.
 func Question(plan op.Plan) string {
 	goal := Goal(plan)
-	if plan.Wipe && len(plan.Parts) > 0 {
+	if plan.Wipe && plan.Goal == op.RemoveSeveral {
 		goal += ", and wipe those that answer"
+	} else if plan.Wipe && plan.Goal == op.AddMember {
+		goal += ", after wiping it"
 	} else if plan.Wipe {
 		goal += ", and wipe the host"
 	}

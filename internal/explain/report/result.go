@@ -1,11 +1,13 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
 	"github.com/unseat/unseat/internal/model/claims"
 	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/reason"
 )
 
 // Result sums up a run whose plan and steps have been shown. [Refusal] words its refusal.
@@ -17,6 +19,13 @@ func Result(style Style, result op.Result) string {
 		p.line(good, "Removed %s from cluster %s.", subject, result.Cluster)
 	case op.AlreadyRemoved:
 		p.line(good, "Already removed: %s is not in cluster %s.", subject, result.Cluster)
+	case op.Joined:
+		p.line(good, "Joined %s to cluster %s.", subject, result.Cluster)
+	case op.AlreadyJoined:
+		p.line(good, "Already joined: %s is a controller of cluster %s.", subject, result.Cluster)
+	case op.Replaced, op.AlreadyReplaced:
+		goal := reason.GoalOf(*result.Plan)
+		p.line(good, "%s has taken the place of %s in cluster %s.", cmp.Or(goal.Successor, result.Host), subject, result.Cluster)
 	case op.Planned:
 		p.line(plain, "This is only a plan. Nothing was changed.")
 		return p.String()

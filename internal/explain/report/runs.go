@@ -51,7 +51,7 @@ func (r Run) subject() claims.Subject {
 		return r.Request.Subject()
 	}
 	return claims.Subject{
-		Name: cmp.Or(r.Result.Host, r.Request.Host), MemberID: cmp.Or(r.Result.MemberID, r.Request.MemberID),
+		Name: cmp.Or(r.Result.Host, r.Request.Host, r.Request.New), MemberID: cmp.Or(r.Result.MemberID, r.Request.MemberID),
 	}
 }
 
@@ -60,7 +60,7 @@ func (r Run) title() string {
 	if r.Request.Cluster == "" || r.Request.Subject().Name == "" && r.Request.MemberID == 0 {
 		return "Workflow " + r.Workflow
 	}
-	return "Removal of " + r.subject().String() + " from cluster " + r.Request.Cluster
+	return explain.RunTitle(r.Request, r.subject())
 }
 
 // Text is the whole record: who, when, on what evidence, and each change.

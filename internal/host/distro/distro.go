@@ -44,6 +44,10 @@ type Distribution struct {
 	Misnames bool
 	// Renewal tells an operator how to renew the certificates of one controller.
 	Renewal string
+	// Joiner is nil unless unseat joins its controllers. Procedure is how an operator does that, a step in each
+	// line. $controller stands for the address of one.
+	Joiner    *Joiner
+	Procedure []string
 	// Afterwards is what a removal leaves to the operator, if anything.
 	Afterwards string
 }

@@ -38,6 +38,13 @@ func wholeScripts(t *testing.T) map[string]string {
 			t.Fatal(err)
 		}
 		scripts["fence-"+distribution.Name] = script
+		if distribution.Joiner != nil {
+			join := fence.JoinCommand{Action: fence.Prepare}
+			join.Join.Newcomer.Like = command.Host
+			if scripts["join-"+distribution.Name], err = join.Script(); err != nil {
+				t.Fatal(err)
+			}
+		}
 	}
 	return scripts
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/unseat/unseat/internal/model/hostinfo"
+	"github.com/unseat/unseat/internal/model/joining"
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/netname"
 	"github.com/unseat/unseat/internal/model/raft"
@@ -45,6 +46,10 @@ type Hold struct {
 	Predecessor *Holder `json:"predecessor,omitempty"`
 	// WasHealthy means that the member was healthy before any holder touched it, so that an undo awaits it.
 	WasHealthy bool `json:"wasHealthy,omitempty"`
+	// Join is set if the subject is being joined.
+	Join *joining.Join `json:"join,omitempty"`
+	// Then is the subject of the operation's next part, for which the claim is kept once this one has ended.
+	Then *Subject `json:"then,omitempty"`
 }
 
 // Phase says how far a removal has come.
@@ -70,14 +75,14 @@ func (h Hold) Phase() Phase {
 
 // Brief returns the hold without what only an undo needs.
 func (h Hold) Brief() Hold {
-	h.Host, h.Node = nil, nil
+	h.Host, h.Node, h.Join = nil, nil, nil
 	return h
 }
 
 // String says who holds the claim, and for what.
 func (h Hold) String() string {
-	return fmt.Sprintf("%s has held the claim since %s to remove %s, and is %s",
-		h.Holder, h.Since.UTC().Format(time.RFC3339), h.Subject, h.Phase())
+	return fmt.Sprintf("%s has held the claim since %s to %s %s, and is %s",
+		h.Holder, h.Since.UTC().Format(time.RFC3339), h.Subject.Change.Verb(), h.Subject, h.Phase())
 }
 
 // Holder is one round of one workflow run.
@@ -133,7 +138,8 @@ type Subject struct {
 	Name     string  `json:"name"`
 	MemberID raft.ID `json:"memberID,omitempty"` // zero for a worker, or where the ID is lost
 	// Names holds all names of the host and its objects.
-	Names netname.Names `json:"names,omitempty"`
+	Names  netname.Names `json:"names,omitempty"`
+	Change Change        `json:"change,omitempty"`
 }
 
 // Is reports whether two removals are of the same thing.

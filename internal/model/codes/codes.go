@@ -47,6 +47,8 @@ const (
 	LastReplica       Code = "LastReplica"
 	VMRunning         Code = "VMRunning"
 	ManagedElsewhere  Code = "ManagedElsewhere"
+	NotBlank          Code = "NotBlank"
+	HostUnfit         Code = "HostUnfit"
 	Unsupported       Code = "Unsupported"
 )
 

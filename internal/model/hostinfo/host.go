@@ -18,7 +18,15 @@ type Listing struct {
 	Worker         bool   `json:"worker,omitempty"`
 	// Sibling is set on a host that the inventory omits: the key of the host whose login reached it.
 	Sibling string `json:"sibling,omitempty"`
+	// User and Port are set if the command line has given such a host its own.
+	User string `json:"user,omitempty"`
+	Port int    `json:"port,omitempty"`
+	// Role is the inventory's word for a controller, if it has one.
+	Role string `json:"role,omitempty"`
 }
+
+// ControllerAlone is the listed role of a controller that runs no kubelet.
+const ControllerAlone = "controller"
 
 // Addresses returns every address under which the host is listed.
 func (l Listing) Addresses() netname.Names {

@@ -39,6 +39,7 @@ func (r Request) Options() []Option {
 	add(r.DryRun, "dryRun", "")
 	add(r.NoBackup, "noBackup", "")
 	add(r.DrainTimeout != 0, "drainTimeout", time.Duration(r.DrainTimeout).String())
+	add(r.JoinTimeout != 0, "joinTimeout", time.Duration(r.JoinTimeout).String())
 	add(r.DeleteEmptydirData, "deleteEmptydirData", "")
 	add(r.DeleteUnmanagedPods, "deleteUnmanagedPods", "")
 	return options

@@ -1,6 +1,10 @@
 package op
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/unseat/unseat/internal/plumbing/lists"
+)
 
 // UpToLeave lists in order the steps that follow a plan's approval and end with the leave. If one of them
 // fails before the member has left, the run undoes them all. Backup and Drain run side by side.
@@ -14,8 +18,10 @@ var afterLeave = []Step{DeleteMachine, Cleanup}
 // Steps returns the steps that carry out the plan, in order. A batch has none but those of its parts.
 func (p Plan) Steps() []Step {
 	switch {
-	case p.Idle || p.Goal == RemoveSeveral:
+	case p.Idle || len(p.Parts) > 0:
 		return nil
+	case p.Goal == AddMember:
+		return append(lists.Filter(UpToFinish, p.Needs), FinishJoin)
 	case p.Goal == ReleaseMachines:
 		return []Step{ReleaseMachine}
 	}
@@ -26,6 +32,9 @@ func (p Plan) Steps() []Step {
 
 // Needs reports whether the removal of one host has this step.
 func (p Plan) Needs(step Step) bool {
+	if p.Goal == AddMember {
+		return p.joinNeeds(step)
+	}
 	switch step {
 	case TakeClaim, Cleanup:
 		return true

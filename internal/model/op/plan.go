@@ -7,6 +7,7 @@ import (
 
 	"github.com/unseat/unseat/internal/model/claims"
 	"github.com/unseat/unseat/internal/model/hostinfo"
+	"github.com/unseat/unseat/internal/model/joining"
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/netname"
 	"github.com/unseat/unseat/internal/model/nodedrain"
@@ -65,8 +66,10 @@ type Plan struct {
 	Hosts
 	NodeWork
 	MachineWork
-	Backup bool `json:"backup,omitempty"`
-	Wipe   bool `json:"wipe,omitempty"`
+	// Join is set if the goal is to add a member.
+	Join   *joining.Newcomer `json:"join,omitempty"`
+	Backup bool              `json:"backup,omitempty"`
+	Wipe   bool              `json:"wipe,omitempty"`
 	// Idle means that nothing at all is left to do.
 	Idle bool `json:"idle,omitempty"`
 	// Parts holds the plans of a batch, in order, each for the cluster that those before it leave.
@@ -140,6 +143,9 @@ func (p *Plan) Seal() {
 	}
 	if p.Corrupt {
 		fmt.Fprintln(sum, "its alarm is disarmed")
+	}
+	if join := p.Join; join != nil {
+		fmt.Fprintln(sum, join.Host.Key, join.Host.MachineID, join.Like.Key, join.Version, join.PeerURL, join.Names())
 	}
 	if p.KubeletDead {
 		fmt.Fprintln(sum, "its pods are deleted by force")

@@ -22,6 +22,13 @@ type Request struct {
 	MemberID raft.ID `json:"memberID,omitempty"`
 	// MemberIDs pins a batch. It is refused if any of its hosts has come to mean another member.
 	MemberIDs []raft.ID `json:"memberIDs,omitempty"`
+	// New is a host to join: a name or an address that the inventory has. With Host it takes that one's place, and
+	// may be the same. Old is another word for Host, in the input of a replacement.
+	New string `json:"new,omitempty"`
+	Old string `json:"old,omitempty"`
+	// JoinTimeout bounds the wait for New's vote, and then for its API server and its Node.
+	JoinTimeout Duration `json:"joinTimeout,omitempty"`
+
 	// Gone says that the host is dead for good, so that it is neither stopped nor waited for.
 	Gone bool `json:"gone,omitempty"`
 	// Reset consents to wiping the distribution's data from the host, and to deleting its Machine.
@@ -70,10 +77,22 @@ func (r Request) DrainWait() time.Duration {
 }
 
 // Subject returns what the request names, before anything is known of it.
-func (r Request) Subject() claims.Subject { return r.Target().Subject() }
+func (r Request) Subject() claims.Subject {
+	subject := r.Target().Subject()
+	if r.Replaces() {
+		subject.Change = claims.Replacement
+	}
+	return subject
+}
 
 // Pinned returns the request with the member IDs that its plan has found.
 func (r Request) Pinned(plan Plan) Request {
+	if r.Joins() {
+		if plan.Goal != AddMember {
+			r.MemberID = plan.Subject.MemberID
+		}
+		return r
+	}
 	if !r.Batch() {
 		r.MemberID = plan.Subject.MemberID
 	}

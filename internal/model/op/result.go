@@ -29,6 +29,8 @@ type Result struct {
 	Host     string  `json:"host"`
 	MemberID raft.ID `json:"memberID"`
 	Plan     *Plan   `json:"plan,omitempty"`
+	// Joined is the controller that a join or a replacement has added.
+	Joined *Member `json:"joined,omitempty"`
 	// Membership is the cluster's after the leave.
 	Membership *raft.Membership `json:"membership,omitempty"`
 	Backup     *BackupFile      `json:"backup,omitempty"`

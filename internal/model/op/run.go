@@ -13,6 +13,8 @@ type Job struct {
 	Request Request       `json:"request"`
 	Plan    Plan          `json:"plan"`
 	Holder  claims.Holder `json:"holder"`
+	// Then is as in [claims.Hold].
+	Then *claims.Subject `json:"then,omitempty"`
 	Done
 }
 

@@ -18,6 +18,10 @@ const (
 
 // Side returns the side on which a plan finds its subject.
 func (p Plan) Side() Side {
+	if p.Goal == ReplaceMember {
+		_, removal := p.JoinAndRemoval()
+		return removal.Side()
+	}
 	if len(p.Parts) > 0 {
 		return SideOfBatch(After, p.Parts)
 	}

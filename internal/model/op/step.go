@@ -30,4 +30,4 @@ const (
 )
 
 // Plans reports whether the step's result is the plan.
-func (s Step) Plans() bool { return s == Identify || s == DiagnoseMachine }
+func (s Step) Plans() bool { return s == Identify || s == PlanJoin || s == DiagnoseMachine }

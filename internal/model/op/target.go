@@ -9,8 +9,8 @@ import (
 	"github.com/unseat/unseat/internal/model/raft"
 )
 
-// Target is what a request names: [OneHost], [SeveralHosts] or [Machines]. A [Request] is flat, as it
-// is on the wire, and has fields for all three.
+// Target is what a request names: [OneHost], [SeveralHosts], [Machines] or a [Newcomer]. A [Request] is flat, as it
+// is on the wire, and has fields for them all.
 type Target interface {
 	// Subject returns what is to be removed, before anything is known of it.
 	Subject() claims.Subject
@@ -25,6 +25,8 @@ func (r Request) Target() Target {
 		return SeveralHosts{Names: r.Hosts, MemberIDs: r.MemberIDs}
 	case len(r.Machines) > 0 || r.MachineSet != "":
 		return Machines{Names: r.Machines, Set: r.MachineSet}
+	case r.Joins() && !r.Replaces():
+		return Newcomer{Name: r.New}
 	}
 	return OneHost{Name: r.Host, MemberID: r.MemberID}
 }

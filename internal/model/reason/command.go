@@ -102,6 +102,8 @@ type PlanGoal struct {
 	Cluster string         `json:"cluster"`
 	Subject claims.Subject `json:"subject"`
 	Idle    bool           `json:"idle,omitempty"`
+	// Successor is set in a replacement.
+	Successor string `json:"successor,omitempty"`
 }
 
 // CannotAskToRemove is a removal with neither --yes nor a terminal.
@@ -170,5 +172,10 @@ func (AnswerNotSent) Code() codes.Code { return codes.NotApproved }
 
 // GoalOf returns what a plan is for.
 func GoalOf(plan op.Plan) PlanGoal {
-	return PlanGoal{Goal: plan.Goal, Cluster: plan.Cluster, Subject: plan.Subject, Idle: plan.Idle}
+	goal := PlanGoal{Goal: plan.Goal, Cluster: plan.Cluster, Subject: plan.Subject, Idle: plan.Idle}
+	if plan.Goal == op.ReplaceMember {
+		join, _ := plan.JoinAndRemoval()
+		goal.Successor = join.Subject.Name
+	}
+	return goal
 }

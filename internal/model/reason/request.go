@@ -59,10 +59,12 @@ func (SurplusInput) Code() codes.Code { return codes.BadRequest }
 // WrongWorkflowType is a request that was started as the workflow for another kind of target.
 type WrongWorkflowType struct {
 	Wanted string `json:"wanted"`
-	// OneHost, SeveralHosts and Machines are the workflow types for each kind.
+	// The rest are the workflow types for each kind.
 	OneHost      string `json:"oneHost"`
 	SeveralHosts string `json:"severalHosts"`
 	Machines     string `json:"machines"`
+	Join         string `json:"join"`
+	Replace      string `json:"replace"`
 }
 
 // Code implements [Facts].

@@ -25,6 +25,8 @@ type Recovery struct {
 	Cluster protocol.Cluster
 	// Look collects the facts and takes a snapshot.
 	Look func(context.Context, op.Request) (observed.Findings, error)
+	// AbandonJoin undoes the join that holds the claim.
+	AbandonJoin func(ctx context.Context, findings observed.Findings, by claims.Holder, force bool) (op.Report, error)
 	// Name is the cluster's.
 	Name string
 	Recorder
@@ -206,6 +208,9 @@ func (r Recovery) lookAndRevive(
 // abandon undoes the claim's hold in place of its holder.
 func (r Recovery) abandon(ctx context.Context, findings observed.Findings, by string, force bool) (op.Report, error) {
 	state, hold := findings.Snapshot.Etcd, *findings.Snapshot.Claim.Hold
+	if hold.Join != nil {
+		return r.AbandonJoin(ctx, findings, claims.Holder{Workflow: by, Run: rand.Text()}, force)
+	}
 	plan := op.Plan{
 		Cluster: r.Name,
 		Subject: hold.Subject,

@@ -29,6 +29,8 @@ func adviceStories() []adviceStory {
 		{name: "quorum", cases: adviceOnQuorum},
 		{name: "few voters", spec: lab.Spec{Hosts: lab.Hosts(1)}, cases: adviceOnFewVoters},
 		{name: "the run", cases: adviceOnTheRun},
+		{name: "unfit hosts", spec: lab.Spec{Hosts: lab.Hosts(1)}, cases: adviceOnUnfitHosts},
+		{name: "used hosts", spec: lab.Spec{Hosts: lab.Hosts(1)}, cases: adviceOnUsedHosts},
 		{name: "workloads", cases: adviceOnWorkloads},
 		{name: "machines", spec: lab.Spec{Hosts: lab.Hosts(1)}, cases: adviceOnMachines},
 		{name: "virtual machines", spec: lab.Spec{Flavour: lab.RKE2}, cases: adviceOnVirtualMachines},

@@ -81,6 +81,8 @@ type chaosRound struct {
 	run    *steppedRun
 	// expelled is a second member that was meant to go.
 	expelled string
+	// newcomer is set if the target is replaced.
+	newcomer string
 }
 
 type chaosFault struct {
@@ -155,9 +157,9 @@ var chaosFaults = []chaosFault{
 }
 
 // outage is for ever, where the cluster must commit without the victim. That is anywhere but in a
-// cluster of three whose proof for the leave may have been made.
+// cluster of three whose proof for the leave may have been made, or in a replacement.
 func (c *chaosRound) outage() time.Duration {
-	if len(c.Hosts()) == 3 && (c.at.step == op.EtcdLeave || c.at.step == op.Cleanup ||
+	if c.newcomer != "" || len(c.Hosts()) == 3 && (c.at.step == op.EtcdLeave || c.at.step == op.Cleanup ||
 		c.at.step == op.StopHost && c.at.moment != beforeEffect && c.run.held == nil) {
 		return 8 * time.Second
 	}

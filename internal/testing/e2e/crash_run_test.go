@@ -11,6 +11,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -74,7 +75,7 @@ func (r *rig) begin(request op.Request) *steppedRun {
 	options := client.StartWorkflowOptions{ID: run.name, TaskQueue: run.name, WorkflowTaskTimeout: 2 * time.Second}
 	var started client.WorkflowRun
 	r.must(lab.Await("the run to start", func(context.Context) (err error) {
-		started, err = r.temporal.ExecuteWorkflow(r.t.Context(), options, workflows.RemoveControllerType, request)
+		started, err = r.temporal.ExecuteWorkflow(r.t.Context(), options, workflows.TypeFor(request), request)
 		return err
 	}))
 	go func(ctx context.Context) {
@@ -161,7 +162,8 @@ func (run *steppedRun) advance(want point, over <-chan struct{}) bool {
 func (run *steppedRun) reach(step op.Step, at moment) {
 	run.t.Helper()
 	over := run.ended
-	if at == afterReply && (step == op.Cleanup || step == op.Undo) {
+	last := slices.Contains([]op.Step{op.Cleanup, op.Undo, op.FinishJoin, op.FreeClaim}, step)
+	if at == afterReply && last {
 		run.reach(step, beforeReply)
 		over = nil // this reply ends the run
 	}

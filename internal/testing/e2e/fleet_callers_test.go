@@ -102,21 +102,24 @@ func TestFleetCalledByOtherWorkflows(t *testing.T) {
 func testTheExample(f fleet) {
 	dir := f.t.TempDir()
 	provision, asked := filepath.Join(dir, "provision"), filepath.Join(dir, "asked")
-	f.write(provision, fmt.Sprintf("#!/bin/sh\necho \"$@\" >%q\n", asked))
-	f.daemon(nil, f.buildElsewhere("docs/examples/replace"), "-clusters", f.clusters, "-provision", provision)
-	replace := func(id, newcomer string) {
-		input := fmt.Sprintf(`{"cluster":"prod","old":"cp3","new":%q}`, newcomer)
-		f.temporal("workflow", "start", "--type", "ReplaceController", "--task-queue", "replace",
-			"--workflow-id", id, "--input", input)
-		f.must(lab.Await("the provisioning", func(context.Context) error { return os.Remove(asked) }))
-		f.wantIntact("cp3")
-		_, err := f.Join(lab.HostSpec{Name: newcomer})
-		f.must(err)
+	f.write(provision, fmt.Sprintf("#!/bin/sh\necho \"$@\" >%q\nwhile [ -e %[1]q ]; do sleep 0.1; done\n", asked))
+	f.daemon(nil, f.buildElsewhere("docs/examples/provision"), "-clusters", f.clusters, "-provision", provision)
+	f.addBlank("cp4")
+	replace := func(id string) {
+		f.temporal("workflow", "start", "--type", "ProvisionAndReplace", "--task-queue", "provision",
+			"--workflow-id", id, "--input", `{"cluster":"prod","old":"cp3","new":"cp4"}`)
+		f.must(lab.Await("the provisioning", func(context.Context) error { _, err := os.Stat(asked); return err }))
 		f.policy("")
+		f.must(os.Remove(asked))
 	}
 
+	f.temporal("workflow", "start", "--type", "JoinController", "--task-queue", "unseat", "--workflow-id", "unlisted",
+		"--input", fmt.Sprintf(`{"cluster":"prod","new":%q}`, f.Host("cp4").Address()))
+	f.result("unlisted").refused(codes.NotInInventory, "only to hosts that its own inventory lists")
+	f.wantBlank("cp4")
+
 	stop := f.hold("cp3", "systemctl stop")
-	replace("terminated", "cp5")
+	replace("terminated")
 	f.must(stop.Await())
 	parent, err := f.client.DescribeWorkflowExecution(f.t.Context(), "terminated", "")
 	f.must(err)
@@ -131,10 +134,12 @@ func testTheExample(f fleet) {
 	}
 	f.wantIntact("cp3")
 	f.wantFreeClaim()
-	f.unseat("remove", "cp5", "--yes", "--cluster", "prod", "--address", f.address).is(op.Removed, f.id("cp5"))
+	f.wantText(undone.State, "cp4 has joined, and stays")
+	f.must(f.Host("cp4").AwaitJoined())
 
-	replace("replaced", "cp4")
-	f.result("replaced").is(op.Removed, f.id("cp3"))
+	replace("replaced")
+	f.result("replaced").is(op.Replaced, f.id("cp3"))
+	f.unseat("join", "cp4", "--yes", "--cluster", "prod", "--address", f.address).is(op.AlreadyJoined, f.id("cp4"))
 	f.wantMembers("cp1", "cp2", "cp4")
 }
 

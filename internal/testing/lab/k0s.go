@@ -35,7 +35,7 @@ func installK0s(i *installation) {
 	h, f, spec, cluster := i.host, i.files, i.spec, i.cluster
 	i.standIn("/usr/local/bin/k0s")
 	f.write(k0sToken, 0o600, "# overwritten by k0sctl after join\n")
-	i.unit(h.Service(), fmt.Sprintf(k0sUnit, h.k0sCommand()))
+	i.unit(h.Service(), guest.K0sUnit(h.k0sArguments()))
 	f.writeJSON(guest.BootstrapFile, guest.Bootstrap{
 		EtcdFlags: i.etcdFlags, APIServer: spec.APIServer, RBAC: h.lab.spec.RBAC, Controllers: h.lab.spec.Controllers,
 	})
@@ -53,28 +53,11 @@ func installK0s(i *installation) {
 	}
 }
 
-const k0sUnit = `[Unit]
-Description=k0s
-ConditionFileIsExecutable=/usr/local/bin/k0s
-After=network-online.target
-Wants=network-online.target
-
-[Service]
-ExecStart=%s
-
-RestartSec=10
-KillMode=process
-Restart=always
-
-[Install]
-WantedBy=multi-user.target
-`
-
-func (h *Host) k0sCommand() string {
+func (h *Host) k0sArguments() []string {
 	spec := h.Spec()
-	args := []string{"/usr/local/bin/k0s", "worker"}
+	args := []string{"worker"}
 	if spec.isController() {
-		args = []string{"/usr/local/bin/k0s", "controller", "--config=" + k0sConfig}
+		args = []string{"controller", "--config=" + k0sConfig}
 	}
 	args = append(args, "--data-dir="+spec.DataDir)
 	if spec.Role == ControllerWorker {
@@ -93,11 +76,7 @@ func (h *Host) k0sCommand() string {
 	if spec.KubeletRootDir != "" {
 		args = append(args, "--kubelet-root-dir="+spec.KubeletRootDir)
 	}
-	args = append(args, "--token-file="+k0sToken)
-	for i := range args {
-		args[i] = strings.ReplaceAll(args[i], " ", `\x20`) // as `k0s install` escapes them
-	}
-	return strings.Join(args, " ")
+	return append(args, "--token-file="+k0sToken)
 }
 
 func (h *Host) k0sConfig() string {

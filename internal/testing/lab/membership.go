@@ -35,7 +35,19 @@ func (l *Lab) JoinAsLearner(spec HostSpec) (*Host, error) {
 	return l.join(spec, true)
 }
 
-func (l *Lab) join(spec HostSpec, learner bool) (h *Host, err error) {
+func (l *Lab) join(spec HostSpec, learner bool) (*Host, error) {
+	h, err := l.blankHost(spec)
+	switch {
+	case err != nil:
+		return nil, err
+	case h.Spec().hasMember():
+		return h, l.store().admit(h, learner)
+	}
+	return h, h.installAndBoot(nil)
+}
+
+// blankHost returns a host that is off, and has a bare operating system.
+func (l *Lab) blankHost(spec HostSpec) (h *Host, err error) {
 	if h = l.find(spec.Name); h == nil {
 		h, err = l.addHost(spec)
 	} else if err = h.PowerOff(); err == nil {
@@ -44,13 +56,7 @@ func (l *Lab) join(spec HostSpec, learner bool) (h *Host, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(h.writeImage(), h.TrustHostKey(), l.publish()); err != nil {
-		return nil, err
-	}
-	if h.Spec().hasMember() {
-		return h, l.store().admit(h, learner)
-	}
-	return h, h.installAndBoot(nil)
+	return h, errors.Join(h.writeImage(), h.TrustHostKey(), l.publish())
 }
 
 func (h *Host) installAndBoot(memberFlags []string) error {

@@ -117,8 +117,13 @@ func (r result) succeeded() result {
 
 func (r result) removed() result {
 	r.t.Helper()
-	if r.succeeded().Outcome != "Removed" {
-		r.t.Fatalf("want the outcome Removed\n%s", r.process)
+	return r.is("Removed")
+}
+
+func (r result) is(outcome string) result {
+	r.t.Helper()
+	if r.succeeded().Outcome != outcome {
+		r.t.Fatalf("want the outcome %s\n%s", outcome, r.process)
 	}
 	return r
 }

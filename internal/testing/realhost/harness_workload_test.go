@@ -173,11 +173,11 @@ func (w *workload) askAny(ctx context.Context, through []*realhost.Host) (err er
 	return err
 }
 
-// watch starts a client that asks without a pause, through the hosts other than the target.
+// watch starts a client that asks without a pause, through the hosts other than the targets.
 // The function that it returns ends the client, and fails the test if a request went unanswered.
-func (w *workload) watch(target *realhost.Host) (keptServing func()) {
+func (w *workload) watch(targets ...*realhost.Host) (keptServing func()) {
 	w.t.Helper()
-	through := realhost.Without(w.Hosts, target)
+	through := realhost.Without(w.Hosts, targets...)
 	for _, h := range through {
 		w.await(w.name+" to answer through "+h.Name, func(ctx context.Context) error { return w.ask(ctx, h) })
 	}

@@ -41,6 +41,8 @@ func (c *Cluster) Command(program string, args ...string) *exec.Cmd {
 
 func (c *Cluster) stateFolder() string { return filepath.Join(c.Home(), "state") }
 
+func (c *Cluster) knownHosts() string { return filepath.Join(c.Home(), ".ssh/known_hosts") }
+
 func (c *Cluster) keyPath() string { return filepath.Join(c.Home(), ".ssh/id_ed25519") }
 
 func (c *Cluster) createOperator() error {
@@ -66,8 +68,7 @@ func (h *Host) trustHostKey() error {
 	if err != nil {
 		return err
 	}
-	path := filepath.Join(h.Cluster.Home(), ".ssh/known_hosts")
-	known, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
+	known, err := os.OpenFile(h.Cluster.knownHosts(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
 	if err != nil {
 		return err
 	}

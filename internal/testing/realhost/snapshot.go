@@ -36,8 +36,7 @@ func (c *Cluster) Restore() error {
 	if err := runScript("copy-disks", c.snapshot(), c.disks()); err != nil {
 		return err
 	}
-	c.Hosts = slices.Clone(c.founders)
-	if err := renderTree("operator", c.Home(), c); err != nil { // a test may have changed the inventory
+	if err := c.list(slices.Clone(c.founders)); err != nil {
 		return err
 	}
 	boot := time.Now()

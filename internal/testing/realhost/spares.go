@@ -4,6 +4,7 @@ package realhost
 
 import (
 	"os"
+	"os/exec"
 	"slices"
 )
 
@@ -28,14 +29,25 @@ func (h *Host) Reimage() error {
 	if err := h.Cluster.Distribution.blank(h); err != nil {
 		return err
 	}
+	forget := exec.Command("ssh-keygen", "-R", h.Address(), "-f", h.Cluster.knownHosts())
+	if _, err := output(forget); err != nil {
+		return err
+	}
 	return h.trustHostKey()
 }
 
-// Joined counts a host among the cluster's Hosts, until the next restore.
-func (c *Cluster) Joined(h *Host) { c.Hosts = append(Without(c.Hosts, h), h) }
+// Joined counts a host among the cluster's Hosts and lists it in the inventory, until the next restore.
+func (c *Cluster) Joined(h *Host) error {
+	return c.list(slices.DeleteFunc(c.Machines(), func(m *Host) bool { return m != h && !slices.Contains(c.Hosts, m) }))
+}
 
-// Left takes a host out of the cluster's Hosts, until the next restore.
-func (c *Cluster) Left(h *Host) { c.Hosts = Without(c.Hosts, h) }
+// Left takes a host out of the cluster's Hosts and the inventory, until the next restore.
+func (c *Cluster) Left(h *Host) error { return c.list(Without(c.Hosts, h)) }
+
+func (c *Cluster) list(hosts []*Host) error {
+	c.Hosts = hosts
+	return renderTree("operator", c.Home(), c)
+}
 
 func blankK0s(h *Host) error { return h.do(script("k0s-blank")) }
 

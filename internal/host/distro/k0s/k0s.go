@@ -29,6 +29,7 @@ var Distribution = distro.Distribution{
 	DataDir: usualDataDir,
 	Shell:   distro.Shell{Layout: layout, Probe: probe, Remove: remove},
 	Read:    read,
+	Joiner:  joiner,
 
 	Renewal: "restart the service k0scontroller, which issues new ones as it starts",
 

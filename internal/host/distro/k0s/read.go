@@ -33,7 +33,8 @@ type clusterConfig struct {
 			Balancing struct {
 				Keepalived struct {
 					Instances []struct {
-						VirtualIPs []string `yaml:"virtualIPs"`
+						VirtualIPs   []string `yaml:"virtualIPs"`
+						UnicastPeers []string `yaml:"unicastPeers"`
 					} `yaml:"vrrpInstances"`
 				}
 			} `yaml:"controlPlaneLoadBalancing"`

@@ -39,5 +39,8 @@ var Distribution = distro.Distribution{
 
 	StaticPods: true,
 
+	Joiner:    joiner,
+	Procedure: procedure,
+
 	Marks: distro.Marks{Labels: []string{distro.ControlPlaneLabel}},
 }

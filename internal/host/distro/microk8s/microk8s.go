@@ -41,6 +41,10 @@ var Distribution = distro.Distribution{
 
 	FollowsServers: true,
 	Misnames:       true,
+	Procedure: []string{
+		"On $controller, run: microk8s add-node",
+		"On the new host, install the same channel of MicroK8s, and run the microk8s join command that this prints.",
+	},
 	Afterwards: "On each node that stays, delete the removed node's lines from known_tokens.csv and " +
 		"callback-tokens.txt in " + snapData + "/credentials. Until then its tokens are valid.",
 

@@ -35,6 +35,11 @@ var Distribution = distro.Distribution{
 
 	StaticPods: true,
 
+	Procedure: []string{
+		"Boot the new host with the control plane's Ignition config, or create a control-plane Machine for it.",
+		"Approve its two certificate requests: oc get csr, and oc adm certificate approve NAME. The etcd operator adds it.",
+	},
+
 	Marks: distro.Marks{
 		Sign:   "machineconfiguration.openshift.io/currentConfig",
 		Labels: []string{distro.ControlPlaneLabel, "node-role.kubernetes.io/master", "node-role.kubernetes.io/arbiter"},

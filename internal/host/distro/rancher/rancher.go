@@ -45,6 +45,13 @@ func (r product) defaults() distro.Hints {
 	}
 }
 
+func (r product) joinPort() string {
+	if r.name == "rke2" {
+		return "9345"
+	}
+	return "6443"
+}
+
 func (r product) distribution() distro.Distribution {
 	return distro.Distribution{
 		Name:    r.name,
@@ -61,6 +68,13 @@ func (r product) distribution() distro.Distribution {
 		StaticPods:     r.staticPods,
 		FollowsServers: true,
 		Rejoins:        true,
+
+		Procedure: []string{
+			"Copy /etc/rancher/" + r.name + "/config.yaml from $controller to the new host, with that host's own name and addresses.",
+			"In it, set server to https://$controller:" + r.joinPort() + " or to your balancer, and token to the text of " +
+				r.defaults().DataDir + "/server/token on $controller. Delete cluster-init.",
+			"Install the same version of " + r.name + " on the new host as a server, and start it.",
+		},
 
 		Marks: distro.Marks{
 			Sign: r.name + ".io/node-args",

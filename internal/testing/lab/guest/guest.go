@@ -21,6 +21,8 @@ const (
 	MachineFile = Dir + "/machine.json"
 	// BootstrapFile holds the host's Bootstrap.
 	BootstrapFile = Dir + "/bootstrap.json"
+	// FirstStartDir holds the files that k0s would make in its data dir at its first start.
+	FirstStartDir = Dir + "/first-start"
 	// APIServersFile holds the address of each API server of the host's cluster, as a list.
 	APIServersFile = Dir + "/apiservers.json"
 	// ConsoleSocket speaks SSH without a login, whatever the state of the network.

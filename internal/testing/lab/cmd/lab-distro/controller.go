@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"log"
 	"os"
 	"path/filepath"
@@ -27,7 +28,7 @@ type controller struct {
 
 func runController(ctx context.Context, o options) error {
 	c := controller{options: o}
-	if err := c.load(); err != nil {
+	if err := errors.Join(c.load(), c.makeOwnFiles()); err != nil {
 		return err
 	}
 	status, err := markRunning()
@@ -85,7 +86,7 @@ func (c *controller) load() error {
 			Storage struct {
 				Etcd struct {
 					PeerAddress string
-					ExtraArgs   struct{ Name string }
+					ExtraArgs   map[string]string
 				}
 			}
 		}
@@ -93,11 +94,17 @@ func (c *controller) load() error {
 	if err := yaml.Unmarshal(text, &config); err != nil {
 		return err
 	}
-	c.peerAddress, c.memberName = config.Spec.Storage.Etcd.PeerAddress, config.Spec.Storage.Etcd.ExtraArgs.Name
+	etcd := config.Spec.Storage.Etcd
+	c.peerAddress, c.memberName = etcd.PeerAddress, etcd.ExtraArgs["name"]
 	if c.memberName == "" {
 		c.memberName = hostname()
 	}
 	c.Bootstrap, err = guest.Load[guest.Bootstrap](guest.BootstrapFile)
+	if peers := etcd.ExtraArgs["initial-cluster"]; peers != "" {
+		c.EtcdFlags = []string{
+			"--initial-cluster=" + peers, "--initial-cluster-state=" + etcd.ExtraArgs["initial-cluster-state"],
+		}
+	}
 	return err
 }
 

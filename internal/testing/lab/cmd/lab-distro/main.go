@@ -58,6 +58,7 @@ func k0s(ctx context.Context) error {
 	flags.StringVar(&o.kubeletRootDir, "kubelet-root-dir", "", "")
 	flags.StringVar(&o.kubeletExtraArgs, "kubelet-extra-args", "", "")
 	flags.BoolVar(&o.enableWorker, "enable-worker", false, "")
+	flags.Bool("force", false, "")
 	flags.String("token-file", "", "")
 	flags.String("cri-socket", "", "")
 	if err := flags.Parse(os.Args[1:]); err != nil {
@@ -72,6 +73,8 @@ func k0s(ctx context.Context) error {
 		return runController(ctx, o)
 	case "worker":
 		return runWorker(ctx, o)
+	case "install controller":
+		return installController(o)
 	case "stop":
 		return stopService()
 	case "reset":
@@ -80,7 +83,7 @@ func k0s(ctx context.Context) error {
 		fmt.Println(version)
 		return nil
 	case "":
-		return errors.New("the lab's k0s has controller, worker, stop, reset and version")
+		return errors.New("the lab's k0s has controller, worker, install controller, stop, reset and version")
 	default:
 		return fmt.Errorf("unknown command %q for \"k0s\"", command)
 	}

@@ -1,7 +1,7 @@
-// Command replace is a worker of your own that hosts unseat, and a workflow that calls it.
+// Command provision is a worker of your own that hosts unseat, and a workflow that calls it.
 //
-//	replace -clusters DIR -provision ./provision.sh
-//	temporal workflow execute --type ReplaceController --task-queue replace \
+//	provision -clusters DIR -provision ./provision.sh
+//	temporal workflow execute --type ProvisionAndReplace --task-queue provision \
 //	  --input '{"cluster":"prod","old":"cp3","new":"cp4"}'
 package main
 
@@ -19,12 +19,12 @@ import (
 	"github.com/unseat/unseat/worker"
 )
 
-const taskQueue = "replace"
+const taskQueue = "provision"
 
 func main() {
 	clusters := flag.String("clusters", "", "the folder of inventories")
 	provision := flag.String("provision", "",
-		"a program that takes CLUSTER and HOST, and joins that host as a controller; it may be run twice")
+		"a program that takes CLUSTER and HOST, makes that host and lists it in the inventory; it may be run twice")
 	flag.Parse()
 	if *clusters == "" || *provision == "" {
 		log.Fatal("give -clusters and -provision")
@@ -48,7 +48,7 @@ func run(dir, provision string) error {
 
 	w := sdkworker.New(temporal, taskQueue, worker.Options())
 	worker.Register(w, worker.Config{Clusters: clusters.Find})
-	w.RegisterWorkflow(ReplaceController)
+	w.RegisterWorkflow(ProvisionAndReplace)
 	w.RegisterActivityWithOptions(func(ctx context.Context, in Replacement) error {
 		return exec.CommandContext(ctx, provision, in.Cluster, in.New).Run()
 	}, activity.RegisterOptions{Name: provisionActivity})
