@@ -49,11 +49,11 @@ test-full: export UNSEAT_TEST_FULL := 1
 test-full: TEST_FLAGS += -timeout 3h
 test-full: machine-tools test test-tools
 
-# Real hosts. K0S, KUBE_VIP, UNSEAT and BASELINE are paths of binaries: see docs/real-hosts.md.
+# Real hosts. K0S, K0SCTL, KUBE_VIP, UNSEAT and BASELINE are paths of binaries: see docs/real-hosts.md.
 REAL_ENV = UNSEAT_REAL_ROOT=$(TOOLS)/debian UNSEAT_REAL_K0S=$(abspath $(K0S)) UNSEAT_REAL_KUBE_VIP=$(abspath $(KUBE_VIP)) \
-	UNSEAT_REAL_UNSEAT=$(abspath $(UNSEAT)) UNSEAT_REAL_BASELINE=$(abspath $(BASELINE))
+	UNSEAT_REAL_K0SCTL=$(abspath $(K0SCTL)) UNSEAT_REAL_UNSEAT=$(abspath $(UNSEAT)) UNSEAT_REAL_BASELINE=$(abspath $(BASELINE))
 REAL_TEST = $(REAL_ENV) go test -tags real -count 1 -vet=off -v -timeout 90m ./internal/testing/realhost
-REAL_CLUSTER = $(REAL_ENV) $(TOOLS)/bin/realhost $(if $(K0S),-k0s $(K0S)) $(if $(KUBE_VIP),-kube-vip $(KUBE_VIP))
+REAL_CLUSTER = $(REAL_ENV) $(TOOLS)/bin/realhost $(if $(K0S),-k0s $(K0S)) $(if $(K0SCTL),-k0sctl $(K0SCTL)) $(if $(KUBE_VIP),-kube-vip $(KUBE_VIP))
 RUN ?= .
 
 test-real: override K0S :=

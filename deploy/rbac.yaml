@@ -16,6 +16,9 @@ rules:
   - {apiGroups: [crd.projectcalico.org], resources: [blockaffinities, hostendpoints], verbs: [list]}
   # Optional: to ask a kubelet with no login for its server. It also lets its holder run commands in any pod.
   # - {apiGroups: [""], resources: [nodes/proxy], verbs: [get]}
+  # Optional: for --repoint to move settings. It also lets its holder run anything on any node.
+  # - {apiGroups: [""], resources: [configmaps], verbs: [patch]}
+  # - {apiGroups: [apps], resources: [daemonsets, deployments], verbs: [get, patch]}
   # The drain and its forecast.
   - {apiGroups: [""], resources: [pods], verbs: [list, watch]}
   - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/unseat/unseat/internal/model/codes"
+	"github.com/unseat/unseat/internal/model/depend"
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/workflows"
@@ -175,6 +176,7 @@ func TestTheWorkflowTakesThePlansStepsInOrder(t *testing.T) {
 	s := newStage(t)
 	s.edit = func(plan *op.Plan) {
 		plan.Backup, plan.Leads, plan.Node, plan.Machine = true, true, &k8s.Node{}, &k8s.Machine{}
+		plan.Moves, plan.SANs = &depend.Moves{Files: []depend.FileMove{{}}}, []op.SANChange{{}}
 	}
 	plan := s.run(workflows.RemoveControllerType, `{"cluster":"prod","host":"cp3"}`).Plan
 	var begun []op.Step

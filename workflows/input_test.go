@@ -18,6 +18,8 @@ func TestBadInputIsRefusedByNameBeforeAnyStep(t *testing.T) {
 		{one, `{"cluster":"prod","host":"cp3","memberID":null}`, `"memberID": want a string`},
 		{one, `{"cluster":"prod","host":"cp3","memberID":""}`, `"memberID": it is empty`},
 		{one, `{"cluster":"prod","host":"cp3","drainTimeout":600}`, `"drainTimeout": want a string`},
+		{one, `{"cluster":"prod","host":"cp3","repoint":""}`, `"repoint": `},
+		{one, `{"cluster":"prod","host":"cp3","repoint":"lb:6443/api"}`, "which is no address"},
 		{one, `{"cluster":"prod","node":"cp3"}`, `unknown field "node"; the fields are cluster, host`},
 		{one, `{"cluster":"prod"}`, "neither a host nor"},
 		{one, `"cp3"`, "not a JSON object"},

@@ -67,6 +67,7 @@ func (r *run) leaveUnknown(cause, undo *Refusal) *Refusal {
 // cleanUp runs once the member is gone. Whatever happens, the removal stands.
 func (r *run) cleanUp(ctx workflow.Context) *Refusal {
 	r.status.Result.Side = After
+	sansLeft := r.updateSANs(ctx)
 	rest, machineLeft := r.deleteMachine(ctx)
 	report, failed := r.change(ctx, op.Cleanup, rest)
 
@@ -87,7 +88,7 @@ func (r *run) cleanUp(ctx workflow.Context) *Refusal {
 			Subject: plan.Subject, Failed: failed, TakenOver: takenOver, Again: r.job.Pinned(),
 		})
 	}
-	if report.Left = cmp.Or(machineLeft, report.Left); report.Left != nil {
+	if report.Left = cmp.Or(machineLeft, report.Left, sansLeft); report.Left != nil {
 		r.stand(After, reason.StateCleanupLeft)
 	}
 	return report.Left

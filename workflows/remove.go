@@ -67,6 +67,7 @@ func (r *run) carryOut(ctx workflow.Context) *Refusal {
 	// Each step runs only if the plan needs it.
 	refusal := r.inOrder(ctx,
 		r.step(ctx, op.TakeClaim),
+		r.repoint(ctx),
 		r.together(ctx, op.Backup, op.Drain),
 		r.step(ctx, op.CheckMachine),
 		r.step(ctx, op.HandOver),

@@ -118,6 +118,9 @@ func (r *run) settle(refusal *Refusal) {
 	switch {
 	case refusal != nil:
 		result.Refusal = refusal
+		if result.Side == Before && r.job.HasChanged(op.Repoint) {
+			result.State += explain.MovesStay
+		}
 	case r.job.Request.DryRun:
 		result.Outcome, result.State = Planned, ""
 	case r.job.Plan.Idle:

@@ -68,7 +68,8 @@ func newStage(t *testing.T) *stage {
 	register(op.DiagnoseMachine, func(request op.Request, _ *op.Execution) (op.Diagnosed, error) {
 		return op.Diagnosed{Plan: op.Plan{Goal: op.ReleaseMachines, Subject: request.Subject()}}, nil
 	})
-	for _, step := range slices.Concat(op.UpToLeave, []op.Step{op.DeleteMachine, op.Cleanup, op.Undo, op.ReleaseMachine}) {
+	others := []op.Step{op.UpdateSANs, op.DeleteMachine, op.Cleanup, op.Undo, op.ReleaseMachine}
+	for _, step := range slices.Concat(op.UpToLeave, others) {
 		register(step, s.change)
 	}
 	return s

@@ -34,7 +34,7 @@ func (r *run) options(step op.Step) workflow.ActivityOptions {
 		attempts = 6
 	case op.AwaitVote, op.AwaitReady:
 		longest += r.job.Request.JoinWait()
-	case op.Backup, op.PrepareHost:
+	case op.Backup, op.PrepareHost, op.Repoint:
 		longest = time.Hour
 	case op.Drain, op.DeleteMachine, op.ReleaseMachine:
 		longest += r.job.Request.DrainWait()

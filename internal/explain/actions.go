@@ -23,6 +23,7 @@ func Actions(plan op.Plan) []Action {
 	for _, step := range plan.Steps() {
 		list.step(step)
 	}
+	list.dropEntry()
 	return list.actions
 }
 
@@ -44,6 +45,10 @@ func (l *actionList) step(step op.Step) {
 		l.stopIf(plan.StopsToIsolate())
 		l.add(Action{}, "Disarm the CORRUPT alarm of %s, so that %s takes writes again. "+
 			"Its data is corrupt, so no undo starts it again.", plan.Subject, store)
+	case op.Repoint:
+		l.repoint()
+	case op.UpdateSANs:
+		l.updateSANs()
 	case op.Backup:
 		l.add(Action{}, "Back up %s.", store)
 	case op.Drain:

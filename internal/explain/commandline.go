@@ -30,6 +30,8 @@ var flags = map[string]string{
 	"joinTimeout":         "--join-timeout",
 	"deleteEmptydirData":  "--delete-emptydir-data",
 	"deleteUnmanagedPods": "--delete-unmanaged-pods",
+	"repoint":             "--repoint",
+	"updateInventory":     "--update-inventory",
 }
 
 // Flag returns the command line's flag for an option of a request.
@@ -47,7 +49,11 @@ func (w Writer) RemoveCommand(request op.Request, more ...string) string {
 	}
 	var options []string
 	for _, option := range request.Options() {
-		options = append(options, Flag(option), option.Value)
+		if option.Field == "repoint" && option.Value != "" {
+			options = append(options, Flag(option)+"="+option.Value) // a value that may be left out needs the =
+		} else {
+			options = append(options, Flag(option), option.Value)
+		}
 	}
 	verb := "remove"
 	if request.Joins() {

@@ -19,7 +19,8 @@ func (w Writer) dependantRefusal(facts reason.Facts) *op.Refusal {
 	case reason.APIDependsOnTarget:
 		first := dependantLine(f.Found.Dependants[0])
 		return say("removing %s would cut the cluster off from its API: %s", f.Subject, first).
-			Because(dependantLines(f.Found)...).Then("%s\nThen run the same command again.", repairDependants(f.Found))
+			Because(dependantLines(f.Found)...).
+			Then("%s%s\nThen run the same command again.", w.offerRepoint(f.Found, f.Again), repairDependants(f.Found))
 	case reason.DependantsUnreadable:
 		return say("the kubeconfig may not read all that could depend on %s", f.Subject).Because(f.Denied...).
 			Then("Apply this release's role, which reads more than earlier ones did, or leave out the kubeconfig:\n" +
@@ -50,6 +51,11 @@ func (w Writer) clusterUnwell(f reason.ClusterUnwell) *op.Refusal {
 	first := w.Refusal(f.Problems[0])
 	left := say("%s is removed, but %s", f.Subject, first.Message).Because(first.Evidence...)
 	steps := []string{first.Next}
+	for _, why := range f.Problems {
+		if remain, is := why.Facts.(reason.DependantsRemain); is {
+			steps[0] = w.offerRepoint(remain.Found, f.Again) + steps[0]
+		}
+	}
 	for _, why := range f.Problems[1:] {
 		problem := w.Refusal(why)
 		left.Because(problem.Message).Because(problem.Evidence...)

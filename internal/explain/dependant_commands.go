@@ -20,17 +20,18 @@ func setServer(file string, to depend.Endpoint) string {
 func editSetting(setting depend.Setting, found depend.Found) (commands []string) {
 	object, to := setting.Object, found.Replacement
 	name := strings.ToLower(object.Kind) + "/" + object.Name
-	for _, old := range setting.Mentions {
-		text := writtenLike(old, to, setting.Key == "ClusterConfiguration")
+	edits, _ := setting.Edits(to, found.APIPort)
+	for _, edit := range edits {
+		text := edit.New
 		values := map[string]string{setting.Key: text}
 		setEnv := []string{"set", "env", name, setting.Key + "=" + text}
-		if key := portKey(setting.Key); key != "" && to.Port != found.APIPort {
+		if key := edit.PortKey; key != "" {
 			values[key], setEnv = to.Port, append(setEnv, key+"="+to.Port)
 		}
 		switch {
 		case !setting.Whole:
 			commands = append(commands, kubectl(object.Namespace, "get", name, "-o", "json")+
-				" | sed -E "+shellword.Quote(substitution(old, text))+" | kubectl replace -f -")
+				" | sed -E "+shellword.Quote(substitution(edit))+" | kubectl replace -f -")
 		case object.Kind == "ConfigMap":
 			patch, _ := json.Marshal(map[string]map[string]string{"data": values}) // strings always encode
 			commands = append(commands, kubectl(object.Namespace, "patch", name, "--type", "merge", "-p", string(patch)))
@@ -41,32 +42,11 @@ func editSetting(setting depend.Setting, found depend.Found) (commands []string)
 	return commands
 }
 
-// writtenLike writes an endpoint in the way in which the old one is written.
-func writtenLike(old depend.Mention, to depend.Endpoint, takesPort bool) string {
-	switch {
-	case strings.Contains(old.Text, "://"):
-		return to.URL()
-	case old.Port != "" || takesPort && to.Port != "6443":
-		return to.String()
-	}
-	return to.Host
-}
-
-// portKey returns the key that has the port, beside one that has only the host.
-func portKey(key string) string {
-	for host, port := range map[string]string{"HOST": "PORT", "host": "port", "Host": "Port"} {
-		if stem, found := strings.CutSuffix(key, host); found {
-			return stem + port
-		}
-	}
-	return ""
-}
-
 // substitution is for sed, on an object as JSON. It leaves alone a longer address that begins with the old one.
-func substitution(old depend.Mention, replacement string) string {
-	lead := strings.NewReplacer(`"`, `\"`, "\t", `\t`).Replace(old.Lead)
-	pattern := regexp.QuoteMeta(lead+old.Text) + `([^0-9a-z.:-])`
-	return "s#" + pattern + "#" + strings.ReplaceAll(lead, `\`, `\\`) + replacement + `\1#g`
+func substitution(edit depend.Edit) string {
+	lead := strings.NewReplacer(`"`, `\"`, "\t", `\t`).Replace(edit.Lead)
+	pattern := regexp.QuoteMeta(lead+edit.Old) + `([^0-9a-z.:-])`
+	return "s#" + pattern + "#" + strings.ReplaceAll(lead, `\`, `\\`) + edit.New + `\1#g`
 }
 
 // restartReaders returns the commands after which the pods that read a setting have read it again.

@@ -32,8 +32,7 @@ func (w Writer) Refusal(why *reason.Reason) *op.Refusal {
 	for _, subject := range []func(reason.Facts) *op.Refusal{
 		w.identityRefusal, w.quorumRefusal, w.claimRefusal, w.machineRefusal, w.dependantRefusal, w.drainRefusal,
 		w.backupRefusal, w.accessRefusal, w.fenceRefusal, w.protocolRefusal, w.runRefusal, w.commandRefusal,
-		w.sickRefusal,
-		w.joinRefusal,
+		w.sickRefusal, w.joinRefusal, w.repointRefusal, w.inventoryRefusal,
 	} {
 		if refusal := subject(why.Facts); refusal != nil {
 			refusal.Code, refusal.Commands = why.Code, w.suggestedIn(refusal.Next)
@@ -80,8 +79,7 @@ func (w Writer) Plan(plan op.Plan) op.Plan {
 func (w Writer) Remark(remark op.Remark) []string {
 	for _, subject := range []func(op.Remark) ([]string, bool){
 		w.identityRemark, w.machineRemark, w.dependantRemark, w.drainRemark, w.accessRemark, w.protocolRemark,
-		w.sickRemark,
-		w.joinRemark,
+		w.sickRemark, w.joinRemark, w.repointRemark, w.inventoryRemark,
 	} {
 		if lines, known := subject(remark); known {
 			return lines
@@ -92,7 +90,9 @@ func (w Writer) Remark(remark op.Remark) []string {
 
 // Finding words a problem that the doctor has found.
 func (w Writer) Finding(problem reason.Problem) op.Finding {
-	for _, subject := range []func(reason.Problem) *op.Finding{w.identityFinding, w.machineFinding, w.dependantFinding} {
+	for _, subject := range []func(reason.Problem) *op.Finding{
+		w.identityFinding, w.machineFinding, w.dependantFinding, w.inventoryFinding,
+	} {
 		if finding := subject(problem); finding != nil {
 			finding.Kind = problem.Kind()
 			finding.Reason, finding.Facts = encode(problem)

@@ -192,11 +192,11 @@ func (w Writer) hostFinding(problem reason.Problem) *op.Finding {
 		return on(p.Host, sayAbout(p.Observations, "member %s has left, and service %s is still on at its host %s",
 			p.MemberID, p.Service, p.Host).Then("Stop and disable it:\n%s", w.RemoveCommand(stop)))
 	case reason.RemovedHostListed:
-		wipe := op.Request{Host: p.Host.Address, MemberID: p.MemberID, Reset: true}
+		wipe := op.Request{Host: p.Host.Address, MemberID: p.MemberID, Reset: true, UpdateInventory: true}
 		return on(p.Host, sayAbout(p.Observations,
 			"host %s was removed, is still in the inventory, and holds the cluster's keys in %s",
 			p.Host, strings.Join(p.Folders, ", ")).
-			Then("Wipe it, and then drop it from the inventory:\n%s", w.RemoveCommand(wipe)))
+			Then("Wipe it, and drop it from the inventory:\n%s", w.RemoveCommand(wipe)))
 	case reason.NodeNameUnintended:
 		return on(p.Host, sayAbout(p.Observations, "the node of host %s is named %s, because %s",
 			p.Host, p.NodeName, p.Cause).Then("%s", p.Cure))

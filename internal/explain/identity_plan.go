@@ -40,14 +40,14 @@ func (w Writer) identityRemark(remark op.Remark) ([]string, bool) {
 			r.Distribution, r.Host)
 	case reason.HostKeepsData:
 		next := "Wipe them before it is used again."
-		if r.Wipe != nil {
-			next = "To wipe it: " + w.RemoveCommand(*r.Wipe)
+		if r.Dropped {
+			next = "To wipe it, list it in the inventory again and run: " + w.RemoveCommand(*r.Wipe)
+		} else if r.Wipe != nil {
+			next = "To wipe it, while the inventory still lists it: " + w.RemoveCommand(*r.Wipe)
 		}
 		return line("Host %s still holds the cluster's keys and data in %s. %s", r.Host, strings.Join(r.Folders, ", "), next)
 	case reason.DisksKeepData:
 		return line("The disks of %s still hold the cluster's keys and data. Wipe them before the host runs again.", r.Name)
-	case reason.HostStaysInInventory:
-		return line("Drop %s from the inventory, or the next apply installs it again.", r.Host)
 	}
 	return nil, false
 }

@@ -3,12 +3,14 @@ package kube
 import (
 	"cmp"
 	"context"
+	"crypto/x509"
 	"fmt"
 	"io"
 	"net/http"
 	"strings"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
 	"github.com/unseat/unseat/internal/model/depend"
@@ -19,7 +21,8 @@ import (
 type Greeting struct {
 	Time time.Time
 	// Addresses holds the IP addresses that its certificate is for.
-	Addresses netname.Names
+	Addresses   netname.Names
+	Certificate *x509.Certificate
 }
 
 // Greet asks the server for its version, for the sake of what comes with any answer.
@@ -45,7 +48,8 @@ func (c *Client) Greet(ctx context.Context) (Greeting, error) {
 	var greeting Greeting
 	greeting.Time, _ = http.ParseTime(response.Header.Get("Date")) // with no time, no Lease is judged
 	if response.TLS != nil && len(response.TLS.PeerCertificates) > 0 {
-		for _, address := range response.TLS.PeerCertificates[0].IPAddresses {
+		greeting.Certificate = response.TLS.PeerCertificates[0]
+		for _, address := range greeting.Certificate.IPAddresses {
 			greeting.Addresses = greeting.Addresses.With(address.String())
 		}
 	}
@@ -72,4 +76,15 @@ func (c *Client) AnswersAt(ctx context.Context, endpoint depend.Endpoint, server
 	defer there.Close()
 	_, err = there.Claim(ctx)
 	return err
+}
+
+// ServiceIPs returns the addresses of the kubernetes Service, if the client may read them.
+func (c *Client) ServiceIPs(ctx context.Context) netname.Names {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	service, err := c.Typed.CoreV1().Services(metav1.NamespaceDefault).Get(ctx, "kubernetes", metav1.GetOptions{})
+	if err != nil {
+		return nil
+	}
+	return netname.NamesOf(service.Spec.ClusterIPs...)
 }

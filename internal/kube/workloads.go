@@ -10,6 +10,7 @@ import (
 
 	"github.com/unseat/unseat/internal/decide/dependants"
 	"github.com/unseat/unseat/internal/host/distro"
+	"github.com/unseat/unseat/internal/kube/repoint"
 	"github.com/unseat/unseat/internal/model/depend"
 	"github.com/unseat/unseat/internal/model/k8s"
 )
@@ -24,12 +25,7 @@ func (r *settingsReader) value(kind string, meta metav1.ObjectMeta, key, value s
 	}
 	setting.Object = k8s.Object{Kind: kind, Namespace: meta.Namespace, Name: meta.Name}
 	setting.Rewritten = anyMarks(func(marks distro.Marks) bool { return rewrites(marks, meta, setting) })
-	setting.Changed = meta.CreationTimestamp.Time
-	for _, write := range meta.ManagedFields {
-		if write.Time != nil && write.Time.After(setting.Changed) {
-			setting.Changed = write.Time.Time
-		}
-	}
+	setting.Changed = repoint.LastWritten(meta)
 	repeats := func(other depend.Setting) bool {
 		return other.Object.String() == setting.Object.String() && other.Key == key &&
 			slices.Equal(other.Mentions, setting.Mentions)

@@ -34,6 +34,9 @@ func (o Observer) Details(ctx context.Context, draft plan.Draft) (plan.Details, 
 		reading.Go(func() { details.Drain, details.Running, details.DrainError = o.foresee(ctx, client, draft) })
 	}
 	details.Dependants, err = o.dependantsOf(ctx, client, draft.Target(), dependants.SeenIn(draft.Findings), nil)
+	if err == nil {
+		details.Trials = o.tryDestinations(ctx, client, draft, details.Dependants)
+	}
 	reading.Wait()
 	return details, cmp.Or(err, ctx.Err())
 }

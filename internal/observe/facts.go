@@ -21,6 +21,7 @@ func (o Observer) Facts(ctx context.Context, request op.Request) (observed.Facts
 	return observed.Facts{
 		Cluster: o.cluster.Name(), Selector: o.cluster.Selector(), Hosts: hosts,
 		APIAddress: o.cluster.PublishedAddress(), MustApprove: o.cluster.Policy().RequireApproval,
+		Installer: o.cluster.Installer(),
 	}, ctx.Err()
 }
 

@@ -22,6 +22,7 @@ func New(cluster *connect.Cluster) Observer { return Observer{cluster} }
 func (o Observer) Seams() protocol.Cluster {
 	return protocol.Cluster{
 		Members: o.cluster, Alarms: o.cluster, Hosts: o.cluster, Kubernetes: o.cluster, Backups: o.cluster, Inspector: o,
+		Mover: o.cluster,
 	}
 }
 

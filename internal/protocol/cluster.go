@@ -26,6 +26,7 @@ type Cluster struct {
 	Kubernetes Kubernetes
 	Backups    Backups
 	Inspector  Inspector
+	Mover      Mover
 }
 
 // Members is the store that holds the cluster's state, be that etcd or dqlite.

@@ -94,6 +94,9 @@ func (a *app) backendFor(request *op.Request) (backend, error) {
 	if _, why := parse.Request(*request); why != nil {
 		return b, why
 	}
+	if request.UpdateInventory {
+		return b, a.checkEditable()
+	}
 	return b, nil
 }
 

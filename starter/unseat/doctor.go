@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/unseat/unseat/internal/decide/drift"
 	"github.com/unseat/unseat/internal/decide/identify"
 	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/explain/report"
@@ -39,7 +40,7 @@ With --kubeconfig alone it sees what Kubernetes knows, and not etcd.`,
 			findings.Snapshot.Found = append(findings.Snapshot.Found, dependencies.Workers...)
 			machines := site.diagnoseMachines(command.Context(), findings, drains)
 			found := []op.Finding{}
-			for _, problem := range identify.Diagnose(findings) {
+			for _, problem := range append(identify.Diagnose(findings), drift.Diagnose(findings)...) {
 				found = append(found, site.writer.Finding(problem))
 			}
 			// JSON has empty lists, not nulls.

@@ -82,8 +82,10 @@ func prospect(run starter.Run) string {
 		return "The undo gets one more attempt."
 	case step == op.DeleteMachine || step == op.ReleaseMachine:
 		return "What was done to a Machine stands, and the run stops waiting for it."
-	case step == op.EtcdLeave || step == op.Cleanup || step == op.FinishJoin:
+	case step == op.EtcdLeave || step == op.UpdateSANs || step == op.Cleanup || step == op.FinishJoin:
 		return "The run has reached the point of no return, so it may finish instead."
+	case step == op.Repoint:
+		return "What is being repointed will first be proved, or put back."
 	case run.Status.Request.Replaces():
 		return "The part that is under way will be undone. One that is complete stays."
 	}
@@ -113,6 +115,7 @@ func (a *app) unfollowed(run starter.Run, cause error) op.Result {
 }
 
 func (a *app) conclude(result op.Result) error {
+	a.dropRemoved(&result)
 	result = a.route().Result(result)
 	text := func(style report.Style) string { return report.Result(style, result) }
 	return conclusion[op.Result]{result, text, result.Refusal, result.State}.to(a.console)

@@ -65,7 +65,7 @@ func (a *app) inventoryOrKubeconfig() (*inventory.Inventory, error) {
 func (a *app) kubeconfigAlone() bool { return a.flags.kubeconfig != "" && len(a.flags.configs) == 0 }
 
 func (a *app) applyFlags(inv *inventory.Inventory) error {
-	a.cluster = inv.Name
+	a.cluster, a.inventory = inv.Name, inv
 	for setting, flag := range map[*string]string{
 		&inv.Kubeconfig:           a.flags.kubeconfig,
 		&inv.ManagementKubeconfig: a.flags.managementKubeconfig,

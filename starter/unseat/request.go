@@ -20,6 +20,9 @@ func requestFlags(flags *pflag.FlagSet, r *op.Request) {
 	flags.BoolVar(&r.Gone, "gone", false, "the host is dead for good: neither stop it nor wait for it")
 	flags.BoolVar(&r.Reset, "reset", false,
 		"wipe the distribution's data from the host afterwards, and delete its Machine if it has one")
+	addRepointFlag(flags, &r.Repoint)
+	flags.BoolVar(&r.UpdateInventory, "update-inventory", false,
+		"write the change of hosts into the inventory, and bring the controllers' sans in line with it")
 	flags.StringArrayVar(&r.Machines, "machine", nil,
 		"in place of HOST, the Machine `NAMESPACE/NAME`, which has no node; repeatable")
 	const setUsage = "in place of HOST, those Machines of the MachineSet `NAMESPACE/NAME` that never had an instance"
@@ -85,7 +88,7 @@ func anyHosts(r *op.Request) cobra.PositionalArgs {
 			return oneHost(r)(command, args)
 		}
 		r.Hosts = args
-		return nil
+		return checkRepointFlag(command, args)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
 
+	"github.com/unseat/unseat/internal/host/inventory"
 	"github.com/unseat/unseat/internal/host/remote"
 	"github.com/unseat/unseat/internal/model/reason"
 	"github.com/unseat/unseat/internal/temporal/embedded"
@@ -25,7 +26,8 @@ type app struct {
 	// parsed means that the command line made sense, so that an error is no longer one of usage.
 	parsed bool
 	// cluster is the name of the inventory, once one has been read.
-	cluster string
+	cluster   string
+	inventory *inventory.Inventory
 
 	// store is the embedded store that was opened last.
 	store atomic.Pointer[embedded.Store]

@@ -17,8 +17,9 @@ func Find(target Target, seen Seen) []depend.Dependant {
 	if !target.HasAPI {
 		return s.lastReplicas()
 	}
-	return slices.Concat(
+	found := s.marked(slices.Concat(
 		s.published(), s.names(), s.kubelets(), s.unaskedKubelets(), s.joinSettings(),
 		s.settings(), s.proxies(), s.strandedAddresses(), s.lastReplicas(),
-	)
+	))
+	return slices.DeleteFunc(found, func(d depend.Dependant) bool { return d.Movable && target.Repointed })
 }

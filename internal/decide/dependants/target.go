@@ -29,6 +29,8 @@ type Target struct {
 	HasAPI, Serving bool
 	// Left means that it is out of the cluster already.
 	Left bool
+	// Repointed means that the run will move all that it can, so that only the rest counts.
+	Repointed bool
 	// Earlier and Later hold the other hosts of its batch.
 	Earlier, Later []Target
 }

@@ -68,6 +68,7 @@ func (q inquiry) followUps(t target, plan op.Plan) (remarks []op.Remark) {
 		kept := reason.HostKeepsData{Host: reason.LabelOf(*t.host), Folders: t.host.WipedPaths()}
 		if t.host.Listed() {
 			kept.Wipe = &op.Request{Host: t.host.Listing.Address, MemberID: t.id, Reset: true}
+			kept.Dropped = q.Request.UpdateInventory
 		}
 		remarks = append(remarks, kept)
 	}
@@ -75,12 +76,8 @@ func (q inquiry) followUps(t target, plan op.Plan) (remarks []op.Remark) {
 	if t.host == nil && !t.namedAnswers() && hadData {
 		remarks = append(remarks, reason.DisksKeepData{Name: plan.Subject.Name})
 	}
-	entry := t.host
-	if entry == nil && t.named != nil && q.ownID(*t.named) == 0 {
-		entry = t.named
-	}
-	if entry != nil && entry.Listed() {
-		remarks = append(remarks, reason.HostStaysInInventory{Host: reason.LabelOf(*entry)})
+	if entry := q.entryOf(t); entry != nil {
+		remarks = append(remarks, q.stillListed(*entry, plan))
 	}
 	return remarks
 }

@@ -79,6 +79,9 @@ func (q inquiry) draft(t target) op.Plan {
 			Objects: own.Objects(),
 		},
 	}
+	if entry := q.entryOf(t); entry != nil {
+		plan.Entry = entry.Key
+	}
 	if t.host == nil {
 		plan.Leases = lists.Filter(own.Companions, func(companion k8s.Companion) bool { return !companion.Renewed.IsZero() })
 	}

@@ -35,7 +35,7 @@ func Request(r op.Request) (op.Target, *reason.Reason) {
 	case op.Machines:
 		why = checkMachines(r, target)
 	}
-	if why = cmp.Or(checkJoin(r), why, checkShared(r)); why != nil {
+	if why = cmp.Or(checkJoin(r), why, checkShared(r), checkRepoint(r.Repoint)); why != nil {
 		return nil, why
 	}
 	return r.Target(), nil

@@ -15,6 +15,8 @@ import (
 // Details is what is read about a draft's host once it is known which host that is.
 type Details struct {
 	Dependants Dependants
+	// Trials holds the addresses that were tried for them, if the request repoints any.
+	Trials []dependants.Trial
 	// Drain is nil if the host has no Node, or if DrainError says why it could not be read.
 	Drain      *nodedrain.Forecast
 	DrainError error
@@ -35,6 +37,18 @@ type Dependants struct {
 
 // Refusal says why the target must not go, or is nil.
 func (d Dependants) Refusal() *reason.Reason { return dependants.Refuse(d.Target, d.Seen) }
+
+// RefusalOf is [Dependants.Refusal] with the job's request, so that the refusal can offer to repoint.
+func (d Dependants) RefusalOf(job op.Job) *reason.Reason {
+	why := d.Refusal()
+	if why != nil {
+		if facts, is := why.Facts.(reason.APIDependsOnTarget); is {
+			facts.Again = job.Pinned()
+			return reason.Of(facts)
+		}
+	}
+	return why
+}
 
 // RunningPods is the pods that must not exist twice, and that a host still runs.
 type RunningPods struct {
@@ -57,7 +71,7 @@ func (r RunningPods) Refusal() *reason.Reason {
 
 // Complete returns the whole plan. The error is a *reason.Reason, unless it is the details' DrainError.
 func Complete(draft Draft, details Details) (op.Plan, error) {
-	if why := details.Dependants.Refusal(); why != nil {
+	if why := details.Dependants.RefusalOf(draft.Job()); why != nil {
 		return op.Plan{}, why
 	}
 	if details.DrainError != nil {
@@ -87,7 +101,13 @@ func Complete(draft Draft, details Details) (op.Plan, error) {
 	if details.AddOnError != nil {
 		remark(reason.AddOnsUnread{Failure: reason.FailureOf(details.AddOnError)})
 	}
-	return planned, nil
+	job := op.Job{Request: draft.Findings.Request, Plan: planned}
+	if why := dependants.Repoint(&job, details.Trials, target, details.Dependants.Seen); why != nil {
+		return op.Plan{}, why
+	}
+	keepInventoryTrue(&job, draft)
+	job.Plan.Seal()
+	return job.Plan, nil
 }
 
 // Consent refuses a drain that would lose something which the job's request has not agreed to lose.

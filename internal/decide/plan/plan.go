@@ -31,6 +31,7 @@ func (d Draft) Job() op.Job { return op.Job{Request: d.Findings.Request, Plan: d
 // Target returns the draft's host, with the other hosts of its batch.
 func (d Draft) Target() dependants.Target {
 	target := dependants.TargetOf(d.Plan)
+	target.Repointed = d.Findings.Request.Repoint.On
 	for _, part := range d.Earlier {
 		target.Earlier = append(target.Earlier, dependants.TargetOf(part))
 	}

@@ -53,6 +53,10 @@ func (r Run) Step(step op.Step) string {
 		return prose("Stop %s, and disarm its alarm", subject.Name)
 	case op.TakeClaim:
 		return "Keep other removals out"
+	case op.Repoint:
+		return prose("Move what depends on %s", subject.Name)
+	case op.UpdateSANs:
+		return "Bring the controllers in line with the inventory"
 	case op.HandOver:
 		return prose("Move the leadership off %s", subject.Name)
 	case op.Undo:

@@ -45,6 +45,24 @@ func (p *page) effects(result op.Result) {
 	}
 	p.section(strong, "Notes", result.Notes...)
 	p.section(wary, "Left for you", result.FollowUps...)
+	p.patch(result.InventoryPatch)
+}
+
+// patch keeps the tabs and line ends of a patch, without which it would not apply.
+func (p *page) patch(diff string) {
+	if diff == "" {
+		return
+	}
+	p.gap()
+	p.line(strong, "The change to the inventory, as a patch")
+	for line := range strings.Lines(diff) {
+		text := strings.TrimRight(line, "\r\n")
+		fields := strings.Split(text, "\t")
+		for i, field := range fields {
+			fields[i] = Safe(field)
+		}
+		p.text.WriteString(strings.Join(fields, "\t") + line[len(text):])
+	}
 }
 
 // Repair reports on a command that changes things outside a run, such as restore or unlock.

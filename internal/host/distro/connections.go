@@ -14,6 +14,8 @@ type Socket struct {
 	Local, Remote netip.AddrPort
 	// Accepted means that a listener among the same sockets has its port.
 	Accepted bool
+	// Open means that the other end has answered.
+	Open bool
 }
 
 // ReadSockets interprets the output of [ClientsScript] or [ProxySocketsScript].
@@ -36,6 +38,7 @@ func ReadSockets(output []byte) (sockets []Socket) {
 		case fields[3] == listening:
 			listeners = append(listeners, socket.Local.Port())
 		case fields[3] == established, fields[3] == connecting:
+			socket.Open = fields[3] == established
 			sockets = append(sockets, socket)
 		}
 	}

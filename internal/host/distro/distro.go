@@ -40,6 +40,11 @@ type Distribution struct {
 	MovesFloating bool
 	// Rejoins means that a removed server joins again, as a new member, when it starts.
 	Rejoins bool
+	// Repoints means that moving its kubelets and settings to another address has been proved on real hosts.
+	Repoints bool
+	// WithSANs returns a controller's configuration with one list of [hostinfo.SANs] in the place of another.
+	// Its errors do not quote the file.
+	WithSANs func(config []byte, from, to []string) ([]byte, error)
 	// Misnames means that it may name a worker's Node by its address, unasked.
 	Misnames bool
 	// Renewal tells an operator how to renew the certificates of one controller.

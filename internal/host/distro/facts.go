@@ -76,6 +76,7 @@ func (d Distribution) readInstallation(reading *Reading, found Items) error {
 	host := &reading.Host
 	host.Distribution, host.DataDir = d.Name, found.Line("data")
 	host.StaticPods, host.FollowsServers, host.MovesFloating = d.StaticPods, d.FollowsServers, d.MovesFloating
+	host.Repoints = d.Repoints
 	if found.Has("service") {
 		host.Service = &hostinfo.Service{
 			Name: found.Line("service"), Active: found.Has("active"), Enabled: found.Has("enabled"),

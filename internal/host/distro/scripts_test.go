@@ -28,6 +28,7 @@ func wholeScripts(t *testing.T) map[string]string {
 		"proxy-sockets":   distro.ProxySocketsScript,
 		"certificate":     distro.CertificateScript,
 		"failover":        distro.FailoverScript,
+		"edit":            fence.Edit{}.Script(),
 		"microk8s-backup": microk8s.BackupScript,
 	}
 	for _, distribution := range catalog.All {

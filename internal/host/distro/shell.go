@@ -95,6 +95,9 @@ func FactsScript(distributions []Distribution, hints Hints) string {
 	return inputs.String() + sharedFunctions + factFunctions + loaders.String() + detection
 }
 
+// HostFunctions returns the shell functions for the machine and its service manager.
+func HostFunctions() string { return serviceFunctions }
+
 // Functions returns the shell functions that the fence's script needs on a host of this distribution.
 func (d Distribution) Functions() string {
 	return sharedFunctions + d.Shell.Layout + d.Shell.Remove

@@ -52,6 +52,8 @@ type Dependant struct {
 	// Service is what to restart on Host, so that its kubelet reads Kubeconfig again.
 	Service string `json:"service,omitempty"`
 	Volume  string `json:"volume,omitempty"`
+	// Movable means that a run can point it elsewhere.
+	Movable bool `json:"movable,omitempty"`
 }
 
 // Certain reports whether it was seen to need the target, and is not only suspected.

@@ -101,6 +101,10 @@ type Installation struct {
 	StaticPods bool `json:"staticPods,omitempty"`
 	// FollowsServers means that each node has a balancer that follows the API servers.
 	FollowsServers bool `json:"followsServers,omitempty"`
+	// Repoints means that a run can move the kubelets and settings of its distribution to another address.
+	Repoints bool `json:"repoints,omitempty"`
+	// SANs is nil unless its configuration has such a list.
+	SANs *SANs `json:"sans,omitempty"`
 	// MovesFloating means that the distribution can run a keeper of floating addresses itself.
 	MovesFloating bool `json:"movesFloating,omitempty"`
 	// Lingering means that its service is stopped, and processes that the service started still run.

@@ -22,7 +22,7 @@ const (
 	Claimed  Stage = iota
 	Prepared       // the host may have the cluster's keys
 	Admitted       // a member may have been added, and a token made
-	Staying // it votes and serves, and may have been told that it stays, so no undo removes it
+	Staying        // it votes and serves, and may have been told that it stays, so no undo removes it
 )
 
 // State is how far a join has come on the host, by the host's own record.

@@ -16,6 +16,8 @@ type Facts struct {
 	Hosts []hostinfo.Host `json:"hosts"`
 	// APIAddress is the address of the Kubernetes API as the inventory gives it.
 	APIAddress string `json:"apiAddress,omitempty"`
+	// Installer is the program that installs the cluster from the inventory.
+	Installer hostinfo.Installer `json:"installer,omitzero"`
 	// MustApprove is the worker's policy for this cluster.
 	MustApprove bool `json:"mustApprove,omitempty"`
 	// Searchable means that the worker's namespace has our search attributes.

@@ -28,6 +28,9 @@ func (r Request) Pinning(id raft.ID) Request {
 func (r Request) Part(part Plan) Request {
 	r = r.Only(part.Subject.Name, r.Gone && part.Host == nil)
 	r.Reset = r.Reset && (!r.Gone || part.Machine != nil) // of a host that is gone, only a Machine is left to delete
+	if part.Moves != nil {
+		r.Repoint.To = part.Moves.To.String() // alone, it would not know which hosts go after it
+	}
 	if r.PlanDigest = part.Digest; r.Replan {
 		r.MemberID = part.Subject.MemberID // a replan gets past the digest
 	}
@@ -61,6 +64,7 @@ func Combine(parts []Plan) Plan {
 		whole.Wipe, whole.Idle = whole.Wipe || part.Wipe, whole.Idle && part.Idle
 	}
 	whole.Subject.Name = strings.Join(names, ", ")
+	whole.UpdateInventory = first.UpdateInventory
 	whole.Seal()
 	return whole
 }

@@ -35,6 +35,7 @@ const (
 	FindingDisagreement    FindingKind = "Disagreement"
 	FindingLeftover        FindingKind = "Leftover"
 	FindingRemovedHost     FindingKind = "RemovedHost"    // it has left, and is still in the inventory
+	FindingInventoryDrift  FindingKind = "InventoryDrift" // the next apply would fail, or do harm
 	FindingSoleDependency  FindingKind = "SoleDependency" // something needs this one controller
 	FindingStaleLease      FindingKind = "StaleLease"     // only where etcd cannot be asked
 	FindingForeignHost     FindingKind = "ForeignHost"

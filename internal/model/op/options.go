@@ -42,5 +42,7 @@ func (r Request) Options() []Option {
 	add(r.JoinTimeout != 0, "joinTimeout", time.Duration(r.JoinTimeout).String())
 	add(r.DeleteEmptydirData, "deleteEmptydirData", "")
 	add(r.DeleteUnmanagedPods, "deleteUnmanagedPods", "")
+	add(r.Repoint.On, "repoint", r.Repoint.To)
+	add(r.UpdateInventory, "updateInventory", "")
 	return options
 }

@@ -10,10 +10,10 @@ import (
 // fails before the member has left, the run undoes them all. Backup and Drain run side by side.
 //
 // The plan's text and the model check follow this list, and a test holds the workflow to it.
-var UpToLeave = []Step{TakeClaim, Backup, Drain, CheckMachine, HandOver, StopHost, EtcdLeave}
+var UpToLeave = []Step{TakeClaim, Repoint, Backup, Drain, CheckMachine, HandOver, StopHost, EtcdLeave}
 
 // afterLeave lists in order the steps that only go forward.
-var afterLeave = []Step{DeleteMachine, Cleanup}
+var afterLeave = []Step{UpdateSANs, DeleteMachine, Cleanup}
 
 // Steps returns the steps that carry out the plan, in order. A batch has none but those of its parts.
 func (p Plan) Steps() []Step {
@@ -40,6 +40,10 @@ func (p Plan) Needs(step Step) bool {
 		return true
 	case Isolate:
 		return p.Corrupt
+	case Repoint:
+		return p.Moves != nil
+	case UpdateSANs:
+		return len(p.SANs) > 0
 	case Backup:
 		return p.Backup
 	case Drain:

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/unseat/unseat/internal/model/claims"
+	"github.com/unseat/unseat/internal/model/depend"
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/joining"
 	"github.com/unseat/unseat/internal/model/k8s"
@@ -66,6 +67,9 @@ type Plan struct {
 	Hosts
 	NodeWork
 	MachineWork
+	InventoryWork
+	// Moves is what the run points at another address before anything else.
+	Moves *depend.Moves `json:"moves,omitempty"`
 	// Join is set if the goal is to add a member.
 	Join   *joining.Newcomer `json:"join,omitempty"`
 	Backup bool              `json:"backup,omitempty"`
@@ -152,6 +156,10 @@ func (p *Plan) Seal() {
 	}
 	for _, object := range p.Objects {
 		fmt.Fprintln(sum, object, object.UID)
+	}
+	p.Moves.Describe(sum)
+	if p.UpdateInventory {
+		fmt.Fprintln(sum, "the inventory drops", p.Entry)
 	}
 	for _, part := range p.Parts {
 		fmt.Fprintln(sum, part.Digest)

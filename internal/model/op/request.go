@@ -56,6 +56,11 @@ type Request struct {
 	// DeleteEmptydirData and DeleteUnmanagedPods consent to evictions that lose something.
 	DeleteEmptydirData  bool `json:"deleteEmptydirData,omitempty"`
 	DeleteUnmanagedPods bool `json:"deleteUnmanagedPods,omitempty"`
+	// Repoint moves the kubelets and settings that depend on the host to another address.
+	Repoint Repointing `json:"repoint,omitzero"`
+	// UpdateInventory brings the controllers that stay in line with an inventory that lacks the host. The command line
+	// then drops the host from its own files.
+	UpdateInventory bool `json:"updateInventory,omitempty"`
 	// PlanDigest is that of a plan which someone has already confirmed. No other plan runs.
 	PlanDigest string `json:"planDigest,omitempty"`
 }

@@ -39,6 +39,8 @@ type Result struct {
 	Notes      []string         `json:"notes,omitempty"`
 	// FollowUps is what remains for the operator.
 	FollowUps []string `json:"followUps,omitempty"`
+	// InventoryPatch is the change of hosts, as a unified diff. Only the command line sets it.
+	InventoryPatch string `json:"inventoryPatch,omitempty"`
 	// Removals holds, in a batch, the result of each removal that has ended.
 	Removals []Result `json:"removals,omitempty"`
 	// Side says on which side of the leave the run is. It is empty in a result from an earlier release.

@@ -12,11 +12,13 @@ const (
 	Approve      Step = "Approve"
 	Isolate      Step = "Isolate"
 	TakeClaim    Step = "Claim"
+	Repoint      Step = "Repoint"
 	Backup       Step = "Backup"
 	Drain        Step = "Drain"
 	HandOver     Step = "HandOver"
 	StopHost     Step = "StopHost"
 	EtcdLeave    Step = "EtcdLeave"
+	UpdateSANs   Step = "UpdateSANs"
 	Cleanup      Step = "Cleanup"
 	Undo         Step = "Undo"
 )

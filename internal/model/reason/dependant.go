@@ -11,6 +11,8 @@ import (
 type APIDependsOnTarget struct {
 	Subject claims.Subject `json:"subject"`
 	Found   depend.Found   `json:"found"`
+	// Again is the request, if it is known.
+	Again op.Request `json:"again,omitzero"`
 }
 
 // Code implements [Facts].

@@ -87,6 +87,8 @@ type HostKeepsData struct {
 	Host    HostLabel   `json:"host"`
 	Folders []string    `json:"folders"`
 	Wipe    *op.Request `json:"wipe,omitempty"`
+	// Dropped means that the inventory will no longer have the login for that.
+	Dropped bool `json:"dropped,omitempty"`
 }
 
 // DisksKeepData leaves the wipe of a host that is gone to the operator.
@@ -97,6 +99,11 @@ type DisksKeepData struct {
 // HostStaysInInventory leaves it to the operator to drop the host's entry.
 type HostStaysInInventory struct {
 	Host HostLabel `json:"host"`
+	// Installer is empty for a bare list of hosts.
+	Installer string   `json:"installer,omitempty"`
+	Fate      HostFate `json:"fate,omitempty"`
+	// Updated means that the command line drops it from its own files.
+	Updated bool `json:"updated,omitempty"`
 }
 
 // Section implements [op.Remark].

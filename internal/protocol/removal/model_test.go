@@ -38,6 +38,8 @@ type faultMix struct {
 	// sickness strikes the disk, the service manager or the fence of a machine, and reboots cure it.
 	sickness, reboots float64
 	force             bool
+	// edits means that a worker depends on the target, and that runs repoint it and update the inventory.
+	edits bool
 }
 
 var faultMixes = []faultMix{
@@ -56,6 +58,10 @@ var faultMixes = []faultMix{
 	{
 		name: "sick rivals", runs: 3, rejection: 0.3, loss: 0.02, lateness: 0.01,
 		crashes: 0.04, interventions: 0.02, sickness: 0.03, reboots: 0.02,
+	},
+	{
+		name: "edits", runs: 3, rejection: 0.3, loss: 0.01, lateness: 0.02,
+		crashes: 0.02, interventions: 0.01, failures: 0.002, changes: 0.002, edits: true,
 	},
 	{
 		name: "force", runs: 3, rejection: 0.3, loss: 0.03, lateness: 0.02,
@@ -110,6 +116,9 @@ func newWorld(random *rand.Rand, faults faultMix, members int) *world {
 
 func (w *world) play(endings map[string]int) {
 	usualTarget, crashes := pick(w, w.machines), 0
+	if w.faults.edits {
+		w.dependOn(usualTarget)
+	}
 	for step := 0; step < 400 && len(w.broken) == 0; step++ {
 		w.collect()
 		switch {
@@ -143,6 +152,7 @@ func (w *world) play(endings map[string]int) {
 	w.faultsOver, w.faults.loss, w.faults.rejection, w.faults.lateness = true, 0, 0, 0.3
 	w.settle()
 	w.checkAtRest()
+	w.checkEditsAtRest()
 	for _, r := range w.runs {
 		endings[r.ended]++
 	}
@@ -168,6 +178,7 @@ func (w *world) request(usualTarget *machine) op.Request {
 		Cluster: "model", Host: m.name, Gone: m.off, Reset: !m.off && w.chance(0.5),
 		AllowSingle: true, AllowDegraded: w.chance(0.7), Replan: w.chance(0.3),
 	}
+	request.Repoint.On, request.UpdateInventory = w.faults.edits, w.faults.edits
 	if w.chance(0.3) {
 		request.MemberID = m.Data
 	}

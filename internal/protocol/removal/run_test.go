@@ -1,9 +1,11 @@
 package removal_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/unseat/unseat/internal/decide/identify"
@@ -87,6 +89,8 @@ func (r *run) remove() string {
 	for _, step := range op.UpToLeave {
 		if r.cancelled {
 			r.cause = &op.Refusal{Code: codes.Cancelled, Message: "cancelled"}
+		} else if step == op.Repoint {
+			r.cause = r.repoint()
 		} else if do := modelled[step]; do != nil && plan.Needs(step) {
 			_, r.cause = r.execute(step, do)
 		}
@@ -119,7 +123,7 @@ func (r *run) plan() *op.Refusal {
 			return op.Report{}, refusal
 		}
 		if p == r.current {
-			plan = made
+			plan = r.world.withEdits(made, request)
 		}
 		return op.Report{}, nil
 	})
@@ -163,9 +167,13 @@ func (r *run) conclude(
 }
 
 func (r *run) cleanUp() string {
+	var sansLeft *op.Refusal
+	if r.job.Plan.Needs(op.UpdateSANs) {
+		_, sansLeft = r.conclude(op.UpdateSANs, removal.Removal.UpdateSANs)
+	}
 	report, failed := r.conclude(op.Cleanup, removal.Removal.Cleanup)
 	if r.cause = failed; failed == nil {
-		r.cause = report.Left
+		r.cause = cmp.Or(report.Left, sansLeft)
 	}
 	if failed != nil && failed.Code == codes.Busy && r.job.Plan.Goal != op.RemoveMember {
 		return string(op.TakenOver)
@@ -185,7 +193,7 @@ func attempts(step op.Step) int {
 
 // execute tries a step until it succeeds, refuses, or runs out of attempts.
 func (r *run) execute(step op.Step, do activity) (op.Report, *op.Refusal) {
-	steady := step == op.EtcdLeave || step == op.Undo || step == op.Cleanup
+	steady := slices.Contains([]op.Step{op.Repoint, op.EtcdLeave, op.Undo, op.UpdateSANs, op.Cleanup}, step)
 	var err error
 	for attempt := range attempts(step) {
 		if r.terminated || r.cancelled && !steady {

@@ -110,5 +110,5 @@ func (r Removal) checkDependants(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return errorOf(now.Refusal())
+	return errorOf(now.RefusalOf(r.Job))
 }

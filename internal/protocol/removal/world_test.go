@@ -46,6 +46,7 @@ type world struct {
 	version  int // of the claim
 
 	runs []*run
+	edits
 	ledger
 
 	mu        sync.Mutex
@@ -471,5 +472,5 @@ func (p *process) RunningPods(ctx context.Context, planned op.Plan, pods []k8s.O
 
 // seams returns the simulated cluster as this process reaches it. The model's runs take no backups.
 func (p *process) seams() protocol.Cluster {
-	return protocol.Cluster{Members: p, Hosts: p, Kubernetes: p, Inspector: p}
+	return protocol.Cluster{Members: p, Hosts: p, Kubernetes: p, Inspector: p, Mover: p}
 }

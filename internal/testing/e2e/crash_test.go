@@ -16,8 +16,8 @@ import (
 )
 
 var crashSteps = []op.Step{
-	op.CollectFacts, op.TakeSnapshot, op.Identify, op.TakeClaim, op.Backup, op.Drain,
-	op.HandOver, op.StopHost, op.EtcdLeave, op.Cleanup, op.Undo, op.Revive,
+	op.CollectFacts, op.TakeSnapshot, op.Identify, op.TakeClaim, op.Repoint, op.Backup, op.Drain,
+	op.HandOver, op.StopHost, op.EtcdLeave, op.UpdateSANs, op.Cleanup, op.Undo, op.Revive,
 }
 
 // crashes strike a run that is held at a point. Each returns what waits for the fault to be over.
@@ -119,7 +119,7 @@ func TestCrashMatrix(t *testing.T) {
 // excusedRefusals lists the refusals that a fault at a point may truly cause. Temporal's part must cost
 // nothing, nor may a sick target, and nor may any fault once the member has left, or during an undo.
 func excusedRefusals(victim string, at point) []codes.Code {
-	hasLeft := at.step == op.Cleanup || at.step == op.EtcdLeave && at.moment != beforeEffect
+	hasLeft := at.step == op.UpdateSANs || at.step == op.Cleanup || at.step == op.EtcdLeave && at.moment != beforeEffect
 	switch {
 	case victim == "worker", victim == "server", hasLeft, at.step == op.Undo:
 		return nil
@@ -139,6 +139,13 @@ func (r *rig) crashAt(at point, victim string) {
 	r.rejoinAll()
 	request := op.Request{Host: "cp3", Reset: true}
 	want := string(op.Removed)
+	flags, wantEdited := []string{"--reset"}, func() {}
+	switch at.step {
+	case op.Repoint:
+		request.Repoint.On, flags, wantEdited = true, append(flags, "--repoint"), r.dependOn("cp3")
+	case op.UpdateSANs:
+		request.UpdateInventory, wantEdited = true, r.listInSANs("cp3")
+	}
 	r.must(r.MoveLeader(r.Host("cp3")))
 	run := r.begin(request)
 	switch at.step {
@@ -172,7 +179,7 @@ func (r *rig) crashAt(at point, victim string) {
 		// The refusal must have been the fault's, so with the fault over the same request succeeds.
 		r.wantIntact("cp3")
 		r.wantFreeClaim()
-		r.remove("cp3", "--reset").is(op.Removed, r.id("cp3"))
+		r.remove(append(flags, "cp3")...).is(op.Removed, r.id("cp3"))
 		ended, removed = ended+", then removed", true
 	}
 	if at.step == op.Revive {
@@ -185,6 +192,7 @@ func (r *rig) crashAt(at point, victim string) {
 	if removed {
 		r.wantRemoved("cp3")
 		r.wantMembers("cp1", "cp2")
+		wantEdited()
 	} else {
 		r.wantIntact("cp3")
 		r.wantFreeClaim()

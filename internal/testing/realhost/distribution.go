@@ -10,6 +10,8 @@ type Distribution struct {
 	KubeletConfig string
 	// DataFolders hold a host's keys and data.
 	DataFolders []string
+	// K0sctl is the path of the k0sctl that installs it, if one does.
+	K0sctl string
 
 	// programs maps a path on the hosts to a program on this machine.
 	programs map[string]string

@@ -16,6 +16,7 @@ import (
 // The Makefile sets these from its variables.
 var (
 	k0sBinary      = os.Getenv("UNSEAT_REAL_K0S")
+	k0sctlBinary   = os.Getenv("UNSEAT_REAL_K0SCTL")
 	kubeVIPBinary  = os.Getenv("UNSEAT_REAL_KUBE_VIP")
 	unseatBinary   = cmp.Or(os.Getenv("UNSEAT_REAL_UNSEAT"), "unseat")
 	baselineBinary = os.Getenv("UNSEAT_REAL_BASELINE")
@@ -45,6 +46,7 @@ type savedCluster struct {
 var (
 	balanced   = &savedCluster{}
 	unbalanced = &savedCluster{noBalancer: true}
+	byK0sctl   = &savedCluster{}
 	running    *savedCluster
 )
 
@@ -69,7 +71,9 @@ func (s *savedCluster) prepare() error {
 
 func (s *savedCluster) create() (err error) {
 	spec := realhost.Spec{Distribution: realhost.Kubeadm(), NoBalancer: s.noBalancer}
-	if onK0s() {
+	if s == byK0sctl {
+		spec.Distribution = realhost.K0sByK0sctl(k0sBinary, k0sctlBinary)
+	} else if onK0s() {
 		spec.Distribution = realhost.K0s(k0sBinary)
 	}
 	if s.Cluster, err = realhost.Start(spec); err != nil {
@@ -116,6 +120,21 @@ func onlyOnKubeadm(t testing.TB) {
 	t.Helper()
 	if onK0s() {
 		t.Skip("this is about kubeadm: run make test-real")
+	}
+}
+
+func slow(t testing.TB) {
+	t.Helper()
+	if os.Getenv("UNSEAT_TEST_FULL") == "" {
+		t.Skip("this takes minutes: set UNSEAT_TEST_FULL=1")
+	}
+}
+
+// slowOnKubeadm is for a test that needs a cluster of its own there.
+func slowOnKubeadm(t testing.TB) {
+	t.Helper()
+	if !onK0s() {
+		slow(t)
 	}
 }
 

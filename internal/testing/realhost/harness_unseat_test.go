@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os/exec"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -66,7 +67,11 @@ type result struct {
 	*process `json:"-"`
 	Outcome  string
 	Findings json.RawMessage
-	Refusal  *struct {
+
+	FollowUps      []string
+	InventoryPatch string
+
+	Refusal *struct {
 		Code, Message, Next string
 		Evidence            []string
 	}
@@ -140,6 +145,28 @@ func (r result) refused(code string, mentions ...string) result {
 		}
 	}
 	return r
+}
+
+func (r result) says(texts ...string) result {
+	r.t.Helper()
+	for _, text := range texts {
+		if !strings.Contains(r.stdout.String(), text) {
+			r.t.Fatalf("the output lacks %q\n%s", text, r.process)
+		}
+	}
+	return r
+}
+
+// follow runs the removal in an advice that has this flag.
+func (c cluster) follow(advice, flag string) result {
+	c.t.Helper()
+	command := regexp.MustCompile(`(?m)unseat (remove .*` + flag + `.*)$`).FindStringSubmatch(advice)
+	if command == nil {
+		c.t.Fatalf("there is no command with %s in:\n%s", flag, advice)
+	}
+	printed, _, _ := strings.Cut(command[1], " -c ") // the inventory is added again
+	_, rest, _ := strings.Cut(command[1], c.Inventory())
+	return c.unseat(strings.Fields(printed + rest + " --yes")...)
 }
 
 // repair runs the kubectl commands of a refusal's next step, as the operator.

@@ -38,6 +38,8 @@ var Distribution = distro.Distribution{
 	Store:   "$data/etcd",
 
 	MovesFloating: true,
+	Repoints:      true,
+	WithSANs:      withSANs,
 
 	Marks: distro.Marks{
 		// k0s sets its own label at once, and the usual one up to a minute later.

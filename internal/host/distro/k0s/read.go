@@ -116,6 +116,7 @@ func readController(reading *distro.Reading, found distro.Items, args distro.Fla
 	}
 	spec := config.Spec
 	host.APIAddress, host.APIAddressKey = netname.Canonical(spec.API.ExternalAddress), "spec.api.externalAddress"
+	host.SANs = readSANs(found, args)
 	host.PeerAddress = netname.Canonical(spec.Storage.Etcd.PeerAddress)
 	if address, _, err := net.SplitHostPort(spec.API.ExternalAddress); err == nil {
 		host.APIAddress = netname.Canonical(address)

@@ -38,6 +38,7 @@ var Distribution = distro.Distribution{
 	Folders: []string{"/etc/kubernetes", "$kubelet", "$data"},
 
 	StaticPods: true,
+	Repoints:   true,
 
 	Joiner:    joiner,
 	Procedure: procedure,

@@ -27,6 +27,7 @@ Flags:`
 
 var (
 	k0s        = flag.String("k0s", "", "make the cluster with the k0s at this `path`, and not with kubeadm")
+	k0sctl     = flag.String("k0sctl", "", "have the k0sctl at this `path` install k0s")
 	kubeVIP    = flag.String("kube-vip", "", "on kubeadm, run the kube-vip at this `path` in place of keepalived")
 	noBalancer = flag.Bool("no-balancer", false, "have no floating address")
 )
@@ -58,7 +59,9 @@ func main() {
 func withCluster(use func(*realhost.Cluster) error) int {
 	return realhost.Run(func() int {
 		spec := realhost.Spec{Distribution: realhost.Kubeadm(), NoBalancer: *noBalancer}
-		if *k0s != "" {
+		if *k0sctl != "" {
+			spec.Distribution = realhost.K0sByK0sctl(*k0s, *k0sctl)
+		} else if *k0s != "" {
 			spec.Distribution = realhost.K0s(*k0s)
 		}
 		fmt.Fprintf(os.Stderr, "Making a %s cluster, which takes a minute or two.\n", spec.Distribution.Name)
