@@ -54,7 +54,9 @@ func (a *Activities) AwaitReady(ctx context.Context, job op.Job) (op.Report, err
 
 // FinishJoin tells the newcomer that it stays, revokes its token, and frees the claim or passes it on.
 func (a *Activities) FinishJoin(ctx context.Context, job op.Job) (op.Report, error) {
-	return a.onNewcomer(ctx, job, join.Join.Finish)
+	return a.change(ctx, job.Request, func(ctx context.Context, try *attempt) (op.Report, error) {
+		return try.join(ctx, job).Finish(ctx, try.last())
+	})
 }
 
 // UndoJoin takes back the newcomer's member, and leaves its host blank.

@@ -9,6 +9,7 @@ import (
 	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/reason"
+	"github.com/unseat/unseat/internal/plumbing/english"
 )
 
 // JoinControllerType is the workflow type for a [Request] that has New alone. Its output is a [Result].
@@ -62,16 +63,21 @@ func (r *run) join(ctx workflow.Context) *Refusal {
 	plan, result := r.job.Plan, &r.status.Result
 	member, _ := admit.Added(*plan.Join, plan.Membership, *result.Membership)
 	result.Joined = &op.Member{Host: plan.Subject.Name, MemberID: member.ID}
-	if _, failed := r.change(steady, op.FinishJoin, r.job); failed != nil {
+	report, failed := r.change(steady, op.FinishJoin, r.job)
+	switch {
+	case failed != nil:
 		r.standJoin(reason.StateJoinUnfinished)
-		return r.refuse(reason.JoinUnfinished{Subject: plan.Subject, Failed: failed, Again: r.job.Request})
+	case report.Left != nil:
+		r.standJoin(reason.StateJoinStays)
+	default:
+		return nil
 	}
-	return nil
+	return r.refuse(reason.JoinUnfinished{Subject: plan.Subject, Failed: cmp.Or(failed, report.Left), Again: r.job.Request})
 }
 
 func (r *run) undoJoin(ctx workflow.Context, cause *Refusal) *Refusal {
 	subject := r.job.Plan.Subject
-	switch report, failed := r.change(ctx, op.UndoJoin, r.job); {
+	switch report, failed := r.undo(ctx, op.UndoJoin); {
 	case report.Standing == op.TakenOver:
 		r.standJoin(reason.StateJoinTakenOver)
 		return r.refuse(reason.RunTakenOver{Subject: subject, Stopped: cause})
@@ -100,9 +106,13 @@ func (r *run) standJoin(state reason.JoinState) {
 // succeed completes the result of a join or a replacement.
 func (r *run) succeed(outcome Outcome) {
 	result := &r.status.Result
-	result.Outcome, result.Side, result.State, result.FollowUps = outcome, After, "", result.Plan.FollowUps
+	result.Outcome, result.Side, result.State = outcome, After, ""
+	result.FollowUps = english.AppendNew(result.FollowUps, result.Plan.FollowUps)
 	if outcome == Joined {
 		result.MemberID = result.Joined.MemberID
+	}
+	if newcomer := result.Plan.Join; newcomer != nil && newcomer.Present {
+		result.Outcome = AlreadyJoined
 	}
 }
 

@@ -18,7 +18,7 @@ const mostLeaves = 3
 // nil, and the run goes forward.
 func (r *run) turnBack(ctx workflow.Context, cause *Refusal) *Refusal {
 	for leaves := 1; ; leaves++ {
-		report, failed := r.undo(ctx)
+		report, failed := r.undo(ctx, op.Undo)
 		switch {
 		case report.Standing == op.HasLeft:
 			return nil

@@ -95,7 +95,7 @@ func (r *run) removeThenJoin(ctx workflow.Context, whole op.Job) (left *Refusal)
 		return left
 	}
 	r.freeClaim(ctx, join)
-	if removal.Idle {
+	if removal.Idle || r.status.Result.Joined != nil {
 		return refusal
 	}
 	r.status.Result.State = explain.JoinState(reason.StateOldRemoved, removal.Subject) + " " + r.status.Result.State
@@ -110,6 +110,9 @@ func (r *run) lend(whole op.Job, part, next Plan) {
 		r.job.Holder.Round = mostRounds // no two parts of a run hold the claim under one name
 	} else {
 		r.job.Request.Reset = r.job.Request.Reset || part.Wipe
+	}
+	if part.Moves != nil {
+		r.job.Request.Repoint.To = part.Moves.To.String() // a fresh plan might choose another
 	}
 	if !next.Idle {
 		r.job.Then = &next.Subject

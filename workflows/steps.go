@@ -38,9 +38,9 @@ func (r *run) options(step op.Step) workflow.ActivityOptions {
 		longest = time.Hour
 	case op.Drain, op.DeleteMachine, op.ReleaseMachine:
 		longest += r.job.Request.DrainWait()
-	case op.Undo:
+	case op.Undo, op.UndoJoin:
 		attempts = cmp.Or(r.undoAttempts, 12)
-	case op.Cleanup, op.UndoJoin, op.FinishJoin:
+	case op.Cleanup, op.FinishJoin:
 		attempts = 12
 	}
 	heartbeat := heartbeatTimeout

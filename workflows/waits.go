@@ -18,19 +18,19 @@ const (
 )
 
 // undo puts back what the round has changed. If that fails in a way that may pass, it keeps trying.
-func (r *run) undo(ctx workflow.Context) (op.Report, *Refusal) {
-	report, failed := r.change(ctx, op.Undo, r.job)
-	if !mayPass(cmp.Or(failed, report.Left)) || !hasChange(ctx, "undo-outlasts-an-outage") {
+func (r *run) undo(ctx workflow.Context, step op.Step) (op.Report, *Refusal) {
+	report, failed := r.change(ctx, step, r.job)
+	if !mayPass(cmp.Or(failed, report.Left)) || !since(ctx, "undo-outlasts-an-outage") {
 		return report, failed
 	}
 	defer func() { r.undoAttempts = 0 }()
 	r.undoAttempts = outageAttempts
-	if report, failed = r.changeOrStopWaiting(ctx, op.Undo); failed == nil || failed.Code != codes.Cancelled {
+	if report, failed = r.changeOrStopWaiting(ctx, step); failed == nil || failed.Code != codes.Cancelled {
 		return report, failed
 	}
 	// The outage may have ended while no worker ran.
 	r.undoAttempts = 1
-	return r.change(ctx, op.Undo, r.job)
+	return r.change(ctx, step, r.job)
 }
 
 // mayPass reports whether an undo has only run out of attempts.
@@ -40,7 +40,7 @@ func mayPass(why *Refusal) bool {
 
 // firstDetail is what a step says that it waits for as it begins.
 func (r *run) firstDetail(step op.Step) string {
-	if step == op.Undo && r.undoAttempts == outageAttempts {
+	if step.Undoes() && r.undoAttempts == outageAttempts {
 		return r.writer().StillUndoing(r.job.Plan.Subject, longestOutage)
 	}
 	return ""
@@ -60,14 +60,9 @@ func (r *run) changeOrStopWaiting(steady workflow.Context, step op.Step) (op.Rep
 		err := workflow.Await(ctx, func() bool {
 			return r.status.Waits() && (signals.Len() > 0 || r.cancelRequested() && !cancelledBefore)
 		})
-		if err == nil && hasChange(ctx, "cancellation-ends-a-wait") {
+		if err == nil && since(ctx, "cancellation-ends-a-wait") {
 			stop()
 		}
 	})
 	return r.change(ctx, step, r.job)
-}
-
-// hasChange is false only in the replay of a history that an earlier release wrote past this point.
-func hasChange(ctx workflow.Context, name string) bool {
-	return workflow.GetVersion(ctx, name, workflow.DefaultVersion, 1) != workflow.DefaultVersion
 }

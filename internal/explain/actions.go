@@ -23,7 +23,7 @@ func Actions(plan op.Plan) []Action {
 	for _, step := range plan.Steps() {
 		list.step(step)
 	}
-	list.dropEntry()
+	list.editInventory()
 	return list.actions
 }
 

@@ -34,8 +34,8 @@ func (w Writer) inventoryRemark(remark op.Remark) ([]string, bool) {
 	case reason.HostStaysInInventory:
 		return w.stillListed(r), true
 	case reason.ApplyRestartsControllers:
-		return oneLine("Once its entry is gone, `k0sctl apply` restarts all controllers at once, to change their "+
-			"spec.api.sans. To drop the entry with no restart: %s", w.RemoveCommand(r.Again))
+		return oneLine("Once the inventory has this change, `k0sctl apply` restarts all controllers at once, to change "+
+			"their spec.api.sans. To make the change with no restart: %s", w.RemoveCommand(r.Again))
 	}
 	return nil, false
 }
@@ -109,9 +109,13 @@ func (l *actionList) updateSANs() {
 		strings.Join(hosts, ", "))
 }
 
-// dropEntry adds the line of what the command line does once the run has ended.
-func (l *actionList) dropEntry() {
-	if l.plan.UpdateInventory && l.plan.Entry != "" {
-		l.add(Action{}, "Drop %s from the inventory that the command line has read.", l.plan.Subject.Name)
+// editInventory adds the line of what the command line does once the run has ended.
+func (l *actionList) editInventory() {
+	switch plan := l.plan; {
+	case !plan.UpdateInventory:
+	case plan.Entry != "":
+		l.add(Action{}, "Drop %s from the inventory that the command line has read.", plan.Subject.Name)
+	case plan.Join != nil && !plan.Join.Host.Listed():
+		l.add(Action{}, "Add %s to the inventory that the command line has read.", plan.Subject.Name)
 	}
 }

@@ -37,7 +37,9 @@ func (l *actionList) joinStep(step op.Step) {
 		for _, line := range procedure(n) {
 			l.add(Action{}, "%s", line)
 		}
-		l.add(Action{}, "Wait until it has caught up, votes, and serves the API.")
+		if !n.Present {
+			l.add(Action{}, "Wait until it has caught up, votes, and serves the API.")
+		}
 	case op.AwaitReady:
 		if n.Node != nil {
 			l.add(Action{}, "Give node %s %s and %s.",
@@ -46,6 +48,9 @@ func (l *actionList) joinStep(step op.Step) {
 	case op.FinishJoin:
 		if n.Keepalived {
 			l.add(Action{}, "Start keepalived on it, for the floating address %s.", n.Like.Keeps)
+		}
+		if l.plan.Listed != nil {
+			l.add(Action{}, "Add it to spec.api.sans on each controller, one at a time and with no restart.")
 		}
 	}
 }

@@ -48,6 +48,11 @@ func (w Writer) holdNotUndone(f reason.HoldNotUndone) *op.Refusal {
 	if cause == nil {
 		cause = w.Refusal(reason.Of(reason.UndoGaveUp{Error: f.Failure.Error}))
 	}
+	if f.Subject.Change == claims.Join {
+		return say("%s could not be undone, so the claim is still held: %s", f.Subject.Operation(), cause.Message).
+			Because(cause.Evidence...).
+			Then("%s\nOr free the claim, and leave the host as it is:\n%s", cause.Next, w.Command("unlock", "", "--force"))
+	}
 	return say("%s could not be put back, so the claim is still held: %s", f.Subject, cause.Message).
 		Because(cause.Evidence...).
 		Then("%s\nOr finish the removal (add --gone if the host is dead):\n%s\n"+

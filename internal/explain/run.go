@@ -97,8 +97,12 @@ func (w Writer) WithRest(refusal op.Refusal, rest []op.Request) *op.Refusal {
 
 // StillUndoing says that an undo has not given up, and how to make it.
 func (w Writer) StillUndoing(subject claims.Subject, patience time.Duration) string {
-	return fmt.Sprintf("still trying to put %s back, for %.0f more minutes at least; to give up:\n%s",
-		subject.Name, patience.Minutes(), w.Command("cancel", ""))
+	undo := "put " + subject.Name + " back"
+	if subject.Change == claims.Join {
+		undo = "undo " + subject.Operation()
+	}
+	return fmt.Sprintf("still trying to %s, for %.0f more minutes at least; to give up:\n%s",
+		undo, patience.Minutes(), w.Command("cancel", ""))
 }
 
 // Replanned is the note of a run that started over after a refusal.

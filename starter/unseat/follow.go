@@ -78,7 +78,7 @@ func (a *app) interrupt(s *session, run starter.Run) bool {
 // prospect says what a cancellation can still do.
 func prospect(run starter.Run) string {
 	switch step := run.Status.Step; {
-	case step == op.Undo && run.Status.Waits():
+	case step.Undoes() && run.Status.Waits():
 		return "The undo gets one more attempt."
 	case step == op.DeleteMachine || step == op.ReleaseMachine:
 		return "What was done to a Machine stands, and the run stops waiting for it."
@@ -115,7 +115,7 @@ func (a *app) unfollowed(run starter.Run, cause error) op.Result {
 }
 
 func (a *app) conclude(result op.Result) error {
-	a.dropRemoved(&result)
+	a.keepInventoryTrue(&result)
 	result = a.route().Result(result)
 	text := func(style report.Style) string { return report.Result(style, result) }
 	return conclusion[op.Result]{result, text, result.Refusal, result.State}.to(a.console)

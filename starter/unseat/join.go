@@ -49,7 +49,6 @@ member is removed and the host is blank again. If it is interrupted, the same co
 // joinFlagNames are those of a replacement's flags that apply to a join alone.
 var joinFlagNames = []string{
 	"yes", "dry-run", "join-timeout", "reset", "require-approval", "approval-timeout", "update-inventory",
-	"plan-digest", "detach",
 }
 
 func (a *app) replaceCommand() *cobra.Command {
@@ -71,7 +70,8 @@ If it is interrupted, the same command resumes it. Ctrl-C undoes the part that i
 			if len(args) == 0 || len(args) > 2 {
 				return errors.New("name the OLD host and the NEW one, or one host that is to join again")
 			}
-			err := cmp.Or(oneHost(&r.request)(command, args[:1]), optional("NEW", &r.request.New)(command, args[1:]))
+			err := cmp.Or(checkRepointFlag(command, args),
+				oneHost(&r.request)(command, args[:1]), optional("NEW", &r.request.New)(command, args[1:]))
 			r.request = r.request.AsReplacement()
 			return err
 		},

@@ -1,12 +1,15 @@
 package main
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/unseat/unseat/internal/connect"
 	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/internal/host/inventory"
 	"github.com/unseat/unseat/internal/model/claims"
+	"github.com/unseat/unseat/internal/model/joining"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/reason"
 )
@@ -26,9 +29,9 @@ func (a *app) checkEditable() (err error) {
 	return nil
 }
 
-// dropRemoved takes the hosts that a run has removed out of the inventory, or adds the patch that would to its result.
-// While work is left, the host stays listed: the command that finishes it needs the login.
-func (a *app) dropRemoved(result *op.Result) {
+// keepInventoryTrue writes a run's change of hosts into the inventory, or adds the patch that would to its result.
+// While work is left, a removed host stays listed: the command that finishes it needs the login.
+func (a *app) keepInventoryTrue(result *op.Result) {
 	plan := result.Plan
 	if a.inventory == nil || plan == nil || result.Refusal != nil || result.Outcome == op.Planned {
 		return
@@ -44,8 +47,30 @@ func (a *app) dropRemoved(result *op.Result) {
 		if entry, listed := connect.EntryOf(a.inventory, part.Entry); listed {
 			change.Drop = append(change.Drop, entry)
 		}
+		if part.Join != nil {
+			change.Add = append(change.Add, a.entriesFor(*part.Join)...)
+		}
 	}
 	a.changeInventory(result, change, plan.UpdateInventory)
+}
+
+// entriesFor returns the entry of a newcomer that the inventory lacks. It is like the one whose login has reached it.
+func (a *app) entriesFor(n joining.Newcomer) []inventory.Newcomer {
+	listing := n.Host.Listing
+	_, listed := connect.EntryOf(a.inventory, n.Host.Key)
+	sibling, known := connect.EntryOf(a.inventory, listing.Sibling)
+	if listed || !known || !n.Host.Reached() {
+		return nil
+	}
+	entry := inventory.Newcomer{
+		Like: sibling, Address: listing.Address, User: listing.User, Port: listing.Port,
+		PrivateAddress: cmp.Or(n.Address(), listing.Address), Hostname: n.Host.Hostname, Renames: map[string]string{},
+	}
+	if listing.Sibling == n.Like.Key {
+		maps.Copy(entry.Renames, n.Renames)
+	}
+	entry.Renames[cmp.Or(sibling.PrivateAddress, sibling.Endpoint.Address)] = entry.PrivateAddress
+	return []inventory.Newcomer{entry}
 }
 
 // changeInventory writes a change of hosts, or else adds it to the result as a patch.

@@ -143,7 +143,7 @@ func (r *removal) resume(ctx context.Context) (bool, error) {
 	}
 	verb := "Resuming"
 	if attended {
-		verb = "Joining"
+		verb = "Following"
 	}
 	lines := []string{verb + " " + run.Subject().Operation() + ": " + run.String() + "."}
 	if run.Cancelling {

@@ -23,13 +23,14 @@ const mostSkew = 5 * time.Second
 // Complete returns the whole plan: of the join, or of the replacement.
 func (d Draft) Complete(seen joining.Inspection) (op.Plan, *reason.Reason) {
 	plan := d.Plan
-	if !plan.Idle {
+	if !plan.Join.Present {
 		newcomer, why := d.newcomer(seen)
 		if why != nil {
 			return op.Plan{}, why
 		}
 		plan.Join, plan.Wipe, plan.Remarks = &newcomer, newcomer.Wipe, d.remarks(newcomer, seen)
 	}
+	d.keepInventoryTrue(&plan)
 	plan.Seal()
 	switch {
 	case d.Old == nil:
@@ -38,8 +39,11 @@ func (d Draft) Complete(seen joining.Inspection) (op.Plan, *reason.Reason) {
 		return op.Replacement(d.removal(), plan), nil
 	}
 	removal := d.removal()
-	if !plan.Idle && removal.Goal == op.RemoveMember {
-		removal.Order, removal.Before, removal.After = op.StopFirst, plan.After, plan.Before
+	if !plan.Idle && removal.Goal == op.RemoveMember && removal.Host != nil {
+		// With one voter more, its own vote is no longer needed.
+		if removal.Before, removal.After = plan.After, plan.Before; !removal.Host.Sick() {
+			removal.Order = op.StopFirst
+		}
 	}
 	return op.Replacement(plan, removal), nil
 }
@@ -47,12 +51,15 @@ func (d Draft) Complete(seen joining.Inspection) (op.Plan, *reason.Reason) {
 // removal returns the old controller's plan, without the remarks that a join makes untrue.
 func (d Draft) removal() op.Plan {
 	removal := *d.Old
+	if d.keepsEntry() {
+		removal.InventoryWork = op.InventoryWork{}
+	}
 	removal.Remarks = slices.DeleteFunc(slices.Clone(removal.Remarks), func(remark op.Remark) bool {
 		switch remark.(type) {
 		case reason.NoSpareVoterLeft:
 			return !d.removesFirst && !d.Plan.Idle && d.Plan.Before.Spare > 0
-		case reason.HostStaysInInventory, reason.NamedHostUntouched:
-			return d.Request.InPlace()
+		case reason.HostStaysInInventory, reason.NamedHostUntouched, reason.ApplyRestartsControllers:
+			return d.keepsEntry()
 		}
 		return false
 	})
@@ -211,9 +218,6 @@ func (d Draft) remarks(n joining.Newcomer, seen joining.Inspection) (remarks []o
 	}
 	if !n.Manual() && seen.Like.RunsKeepalived && !seen.Host.HasKeepalived && len(n.Like.Keeps) > 0 {
 		remarks = append(remarks, reason.NewcomerLacksKeepalived{Host: host, Like: like, Addresses: n.Like.Keeps})
-	}
-	if !n.Host.Listed() {
-		remarks = append(remarks, reason.NewcomerNotInInventory{Host: host})
 	}
 	return remarks
 }

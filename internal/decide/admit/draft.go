@@ -111,6 +111,9 @@ func (d *Draft) settleAsMember(member raft.Member) *reason.Reason {
 		return reason.Of(facts)
 	}
 	d.Plan.Idle, d.Plan.Subject.MemberID = true, member.ID
+	d.Plan.Join.Present, d.Plan.Join.PeerURL, d.Plan.Join.Like = true, member.PeerURLs[0], d.Host
+	d.Plan.Membership = quorum.Without(d.etcd, member.ID).Membership
+	d.Plan.Others = lists.Filter(d.Plan.Others, func(host hostinfo.Host) bool { return !host.SameMachine(d.Host) })
 	d.Plan.Remarks = []op.Remark{reason.NewcomerVotes{Host: d.Host.String(), Member: member}}
 	return nil
 }
@@ -135,14 +138,20 @@ func Joinable(etcd observed.Etcd, job op.Job) *reason.Reason {
 	return nil
 }
 
-// like chooses the controller to copy: the old one if it is still there by then, or else one of the same role.
+// like chooses the controller to copy. It prefers one that is not sick, then one of the same role, then the old one,
+// and then the one whose login reaches the newcomer.
 func (d Draft) like() hostinfo.Host {
-	if d.Old != nil && d.Old.Host != nil && d.etcd.Has(d.Old.Subject.MemberID) {
-		return *d.Old.Host
-	}
 	kubelet, known := d.role()
-	sameRole := func(host hostinfo.Host) bool { return !known || kubelet == (host.NodeName != "") }
-	return d.Plan.Others[max(0, slices.IndexFunc(d.Plan.Others, sameRole))]
+	otherRole := func(host hostinfo.Host) bool { return known && kubelet != (host.NodeName != "") }
+	isOld := func(host hostinfo.Host) bool { return d.Old != nil && d.Old.Host != nil && d.Old.Host.Key == host.Key }
+	isSibling := func(host hostinfo.Host) bool { return host.Key == d.Host.Listing.Sibling }
+	members := lists.Filter(d.Plan.Others, func(host hostinfo.Host) bool { return d.etcd.Has(d.etcd.IdentityOf(host).MemberID) })
+	return slices.MinFunc(members, func(a, b hostinfo.Host) int {
+		return cmp.Or(
+			lists.FalseFirst(a.Sick(), b.Sick()), lists.FalseFirst(otherRole(a), otherRole(b)),
+			lists.FalseFirst(isOld(b), isOld(a)), lists.FalseFirst(isSibling(b), isSibling(a)),
+		)
+	})
 }
 
 // role says whether the newcomer is to run a kubelet, if the inventory or the old controller tells.

@@ -33,7 +33,7 @@ func keepInventoryTrue(job *op.Job, draft Draft) {
 		planned.SANs, planned.Idle = sans, false
 	case installer.HasConfig && planned.Entry != "":
 		again := op.Request{Host: planned.Subject.Name, MemberID: planned.Subject.MemberID, UpdateInventory: true}
-		again.Gone = job.Request.Gone && !planned.ControlsHost()
+		again.New, again.Gone = job.Request.New, job.Request.Gone && !planned.ControlsHost()
 		planned.Remarks = append(planned.Remarks, reason.ApplyRestartsControllers{Again: again})
 	}
 }

@@ -13,6 +13,9 @@ identify_machine() {
 	read -r hostname_now </proc/sys/kernel/hostname || hostname_now=$(uname -n)
 } 2>/dev/null
 
+# is_machine ID HOSTNAME succeeds on the machine that has both.
+is_machine() { identify_machine && [ "$machine_now $hostname_now" = "$1 $2" ]; }
+
 first_of() {
 	for path in "$@"; do [ ! -e "$path" ] || break; done
 	printf %s "$path"

@@ -95,8 +95,8 @@ func FactsScript(distributions []Distribution, hints Hints) string {
 	return inputs.String() + sharedFunctions + factFunctions + loaders.String() + detection
 }
 
-// HostFunctions returns the shell functions for the machine and its service manager.
-func HostFunctions() string { return serviceFunctions }
+// SharedFunctions returns the shell functions for the machine, its service manager and its processes.
+func SharedFunctions() string { return sharedFunctions }
 
 // Functions returns the shell functions that the fence's script needs on a host of this distribution.
 func (d Distribution) Functions() string {

@@ -54,7 +54,7 @@ func (e Edit) Script() string {
 		"checksum": e.Checksum,
 		"size":     strconv.Itoa(len(e.Content)),
 	}
-	return inputs.String() + distro.HostFunctions() + editing
+	return inputs.String() + distro.SharedFunctions() + editing
 }
 
 // Problem says why the script would not act, or could not, going by its output. The latter is a [depend.Failure].

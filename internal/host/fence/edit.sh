@@ -32,16 +32,9 @@ set_server() {
 	install_draft
 }
 
-# One command, so that no interruption leaves the service stopped.
-service_restart() {
-	if command -v rc-service >/dev/null && [ ! -d /run/systemd/system ]; then
-		rc-service "$1" restart
-	else
-		systemctl restart "$1"
-	fi
-}
+restart() { [ -z "$service" ] || service_restart "$service" 3>&- || fail "$failure"; }
 
-restart() { [ -z "$service" ] || service_restart "$service" >&2 3>&- 9>&- </dev/null || exit 1; }
+first_line() { sed -n 1p "$1" 2>/dev/null; }
 
 # The old server is noted on the host, since the attempt that puts it back may be another one.
 point() {
@@ -74,7 +67,7 @@ replace() {
 }
 
 trap : PIPE HUP
-if [ "$(machine_id)" != "$machine" ] || [ "$(uname -n)" != "$hostname" ]; then refuse machine "$(uname -n)"; fi
+is_machine "$machine" "$hostname" || refuse machine "$hostname_now"
 (umask 077 && : >>/run/unseat.lock && : >>/run/unseat.epoch) || exit 1
 exec 9>>/run/unseat.lock
 flock 9 || exit 1

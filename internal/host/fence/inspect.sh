@@ -16,7 +16,7 @@ mentioned_paths() {
 }
 
 keepalived_files() {
-	service_text keepalived >/dev/null && service_active keepalived || return 0
+	service_installed keepalived && service_active keepalived || return 0
 	item runs-keepalived
 	find /etc/keepalived -type f 2>/dev/null | copy_items
 }
@@ -30,7 +30,7 @@ inspect() {
 	item addresses && ip -o addr show 2>/dev/null
 	item version && installed_version
 	item occupied && leftovers
-	if service_text keepalived >/dev/null; then item has-keepalived; fi
+	if service_installed keepalived; then item has-keepalived; fi
 	keepalived_files
 	configuration
 	read_record

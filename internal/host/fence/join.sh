@@ -36,7 +36,7 @@ record=/var/lib/unseat/join
 changed() { echo "changed $*"; }
 refuse() { echo "refused $*"; exit 0; }
 # A program that we start must not inherit the lock, or write into our report.
-must() { "$@" >&2 9>&- </dev/null || exit 1; }
+must() { failure='' && "$@" >&2 9>&- </dev/null || { echo "$failure" >&2 && exit 1; }; }
 
 # Sets $last_join, and $state, which is empty if this join has not been here.
 read_record() {
@@ -181,7 +181,7 @@ withdraw() {
 trap : PIPE
 trap 'exit 1' HUP TERM
 
-if [ "$(machine_id)" != "$machine" ] || [ "$(uname -n)" != "$hostname" ]; then refuse machine "$(uname -n)"; fi
+is_machine "$machine" "$hostname" || refuse machine "$hostname_now"
 case $action in
 inspect | describe | checksum | send | lacks | invite | revoke)
 	"$action"

@@ -22,6 +22,8 @@ type Newcomer struct {
 	// Procedure is set if the operator joins it, and says how. OwnerOf is set if that Machine's owner does.
 	Procedure []string    `json:"procedure,omitempty"`
 	OwnerOf   *k8s.Object `json:"ownerOf,omitempty"`
+	// Present means that it has joined already, so that a run only proves that, and sees to the inventory.
+	Present bool `json:"present,omitempty"`
 	// PeerURL is that of its member, and LikeAddress the address of Like's.
 	PeerURL     string `json:"peerURL,omitempty"`
 	LikeAddress string `json:"likeAddress,omitempty"`
@@ -43,7 +45,7 @@ type Newcomer struct {
 }
 
 // Manual reports whether someone else joins the host, so that a run only waits for it.
-func (n Newcomer) Manual() bool { return len(n.Procedure) > 0 || n.OwnerOf != nil }
+func (n Newcomer) Manual() bool { return len(n.Procedure) > 0 || n.OwnerOf != nil || n.Present }
 
 // Address returns the address of its member.
 func (n Newcomer) Address() string { return netname.URLHost(n.PeerURL) }

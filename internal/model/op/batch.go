@@ -64,7 +64,7 @@ func Combine(parts []Plan) Plan {
 		whole.Wipe, whole.Idle = whole.Wipe || part.Wipe, whole.Idle && part.Idle
 	}
 	whole.Subject.Name = strings.Join(names, ", ")
-	whole.UpdateInventory = first.UpdateInventory
+	whole.UpdateInventory = first.UpdateInventory || last.UpdateInventory
 	whole.Seal()
 	return whole
 }

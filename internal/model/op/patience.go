@@ -14,5 +14,5 @@ const StopWaitingSignal = "stopWaiting"
 
 // Waits reports whether the run is in a long wait that a cancellation would end.
 func (s Status) Waits() bool {
-	return s.Detail != "" && (s.Step == Undo || s.Step == DeleteMachine || s.Step == ReleaseMachine)
+	return s.Detail != "" && (s.Step.Undoes() || s.Step == DeleteMachine || s.Step == ReleaseMachine)
 }

@@ -15,9 +15,11 @@ import (
 
 	"github.com/unseat/unseat/internal/decide/admit"
 	"github.com/unseat/unseat/internal/decide/claim"
+	"github.com/unseat/unseat/internal/decide/drift"
 	"github.com/unseat/unseat/internal/decide/quorum"
 	"github.com/unseat/unseat/internal/host/fence"
 	"github.com/unseat/unseat/internal/model/claims"
+	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/joining"
 	"github.com/unseat/unseat/internal/model/observed"
@@ -141,8 +143,9 @@ func (j Join) Start(ctx context.Context) (op.Report, error) {
 	return op.Report{Changes: started.Changes}, err
 }
 
-// Finish tells the newcomer that it stays, revokes its token, and frees the claim or passes it on.
-func (j Join) Finish(ctx context.Context) (report op.Report, err error) {
+// Finish tells the newcomer that it stays, revokes its token, brings the controllers in line with the inventory if
+// the plan has that, and frees the claim or passes it on.
+func (j Join) Finish(ctx context.Context, lastAttempt bool) (report op.Report, err error) {
 	held, err := j.changeClaim(ctx, func(current claims.Claim) (claims.Claim, error) {
 		if claim.Concluded(current, j.Holder) {
 			return current, nil
@@ -155,10 +158,39 @@ func (j Join) Finish(ctx context.Context) (report op.Report, err error) {
 	if report.Changes, err = j.settle(ctx, *held.Hold.Join); err != nil {
 		return report, err
 	}
+	updated, err := j.updateSANs(ctx, lastAttempt)
+	report.Changes = append(report.Changes, updated.Changes...)
+	if why, final := errors.AsType[*reason.Reason](err); final && why.Code == codes.WorkLeft {
+		report.Problem = why
+	} else if err != nil {
+		return report, err
+	}
 	_, err = j.changeClaim(ctx, func(current claims.Claim) (claims.Claim, error) {
 		return claim.FinishJoin(current, j.Holder), nil
 	})
 	return report, err
+}
+
+// updateSANs has all controllers list the newcomer. It reads them first, since that one has only now got its file.
+func (j Join) updateSANs(ctx context.Context, lastAttempt bool) (op.Report, error) {
+	listed := j.Plan.Listed
+	if listed == nil {
+		return op.Report{}, nil
+	}
+	hosts := append(slices.Clone(j.Plan.Others), j.hostOf(raft.Member{}))
+	change := drift.Change{Installer: listed.Installer}
+	for _, key := range listed.Keys {
+		host := j.Cluster.Mover.ReadKey(ctx, key, hosts)
+		if !host.Reached() && lastAttempt {
+			return op.Report{}, reason.Of(reason.SANsNotUpdated{Host: host.String(), File: "k0s.yaml", Error: host.Problem})
+		} else if !host.Reached() {
+			return op.Report{}, errors.New(host.Problem)
+		}
+		change.Staying = append(change.Staying, host)
+	}
+	editor := j.removalOf(0)
+	editor.Plan.Others, editor.Plan.SANs = change.Staying, change.SANs()
+	return editor.UpdateSANs(ctx, lastAttempt)
 }
 
 func (j Join) settle(ctx context.Context, join joining.Join) ([]string, error) {

@@ -35,7 +35,7 @@ func (p Planner) Plan(ctx context.Context, findings observed.Findings) (op.Plan,
 		return op.Plan{}, why
 	}
 	var seen joining.Inspection
-	if !draft.Plan.Idle {
+	if !draft.Plan.Join.Present {
 		if seen, err = p.Observer.Inspect(ctx, draft); err != nil {
 			return op.Plan{}, err
 		}

@@ -122,7 +122,7 @@ func (j Join) removeMember(ctx context.Context, join joining.Join, hostAnswers b
 			}
 		case join.MemberID != 0:
 			return append(changes, fmt.Sprintf("removed member %s from etcd", join.MemberID)), nil
-		case time.Since(began) > lateRequest, join.Newcomer.AddsItself:
+		case time.Since(began) > lateRequest:
 			return changes, nil
 		}
 		if err := background.Pause(ctx, poll); err != nil {
@@ -235,7 +235,9 @@ func Abandon(
 	if report.Standing == op.TakenOver {
 		return report, reason.Of(reason.ClaimChangedHands{})
 	}
-	if err, report.Problem = cmp.Or(err, report.Problem), nil; err != nil && force {
+	if err, report.Problem = cmp.Or(err, report.Problem), nil; err != nil && !force {
+		err = reason.Of(reason.HoldNotUndone{Subject: seen.Subject, Failure: reason.FailureOf(err)})
+	} else if err != nil {
 		report.Remarks = append(report.Remarks, reason.ForcedPastUndo{Failure: reason.FailureOf(err)})
 		_, err = j.changeClaim(ctx, func(current claims.Claim) (claims.Claim, error) { return claim.Break(current, by), nil })
 	}

@@ -183,7 +183,7 @@ func TestCLIInterruptions(t *testing.T) {
 	shared.run("two processes resume it together, under two names and with no question", func(s scene) {
 		first := s.piped("remove", "cp3", "--drain-timeout", "300s", "-o", "json").says("Resuming", "attempt")
 		second := s.piped("remove", s.Host("cp3").Address().String(), "--drain-timeout", "5m",
-			"-c", s.Inventory(), "-o", "json").says("Joining")
+			"-c", s.Inventory(), "-o", "json").says("Following")
 		s.must(hold.Release())
 		for _, p := range []*process{first, second} {
 			if result := cliDocument[op.Result](p.exits(0)); result.Outcome != op.Removed || result.MemberID != s.id("cp3") {

@@ -32,7 +32,8 @@ configuration() {
 
 describe_installation() {
 	running_items k0s
-	item unit && service_text "$service"
+	read_service "$service"
+	item unit && printf %s "$unit_text"
 	configuration
 	for key in ca.crt ca.key sa.key sa.pub etcd/ca.crt etcd/ca.key; do copy_item "$data/pki/$key"; done
 	{
@@ -52,6 +53,6 @@ start_installation() {
 	changed "started $service"
 }
 
-installation_progress() { service_properties "$service" NRestarts | sed 's/^NRestarts=/restarts /'; }
+installation_progress() { service_properties "$service" NRestarts && echo "restarts $values"; }
 
 end_installation() { :; }

@@ -26,8 +26,6 @@ var procedure = []string{
 	"On the new host, run the command that it prints.",
 }
 
-const manifests = "/etc/kubernetes/manifests"
-
 // sharedKeys are the same on all controllers. kubeadm makes the rest from them.
 var sharedKeys = []string{
 	"ca.crt", "ca.key", "sa.key", "sa.pub", "front-proxy-ca.crt", "front-proxy-ca.key", "etcd/ca.crt", "etcd/ca.key",

@@ -1,4 +1,4 @@
-package removal_test
+package protocol_test
 
 import (
 	"context"
