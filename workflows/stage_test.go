@@ -68,8 +68,11 @@ func newStage(t *testing.T) *stage {
 	register(op.DiagnoseMachine, func(request op.Request, _ *op.Execution) (op.Diagnosed, error) {
 		return op.Diagnosed{Plan: op.Plan{Goal: op.ReleaseMachines, Subject: request.Subject()}}, nil
 	})
-	others := []op.Step{op.UpdateSANs, op.DeleteMachine, op.Cleanup, op.Undo, op.ReleaseMachine}
-	for _, step := range slices.Concat(op.UpToLeave, others) {
+	register(op.PlanJoin, func(in observed.Findings) (op.Plan, error) { return s.planJoin(in.Request), nil })
+	others := []op.Step{
+		op.UpdateSANs, op.DeleteMachine, op.Cleanup, op.Undo, op.ReleaseMachine, op.FinishJoin, op.UndoJoin, op.FreeClaim,
+	}
+	for _, step := range slices.Concat(op.UpToLeave, op.UpToFinish, others) {
 		register(step, s.change)
 	}
 	return s
@@ -116,8 +119,11 @@ func (s *stage) change(ctx context.Context, job op.Job) (op.Report, error) {
 	if report, given := s.reports[what]; given {
 		return report, nil
 	}
-	if step == op.Undo {
+	if step.Undoes() {
 		return op.Report{Standing: op.Undone}, nil
+	}
+	if step == op.AwaitReady {
+		return op.Report{Membership: &raft.Membership{}}, nil
 	}
 	return op.Report{Changes: []string{what}}, nil
 }

@@ -126,12 +126,16 @@ func (c *Cluster) handshake(
 
 // Edit runs an edit on its host, and returns what that printed.
 func (c *Cluster) Edit(ctx context.Context, edit fence.Edit) ([]byte, error) {
+	script, err := edit.Script()
+	if err != nil {
+		return nil, err
+	}
 	l, err := c.link(ctx, edit.Host)
 	if err != nil {
 		return nil, err
 	}
 	output, err := l.conn.Run(ctx, remote.Script{
-		Text: edit.Script(), Stdin: bytes.NewReader(edit.Content), Timeout: commandTimeout, MaxOutput: factsLimit,
+		Text: script, Stdin: bytes.NewReader(edit.Content), Timeout: commandTimeout, MaxOutput: factsLimit,
 	})
 	l.latest.Store(nil) // what it last said of itself is no longer so
 	return output, cmp.Or(edit.Problem(output), err)

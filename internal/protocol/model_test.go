@@ -40,6 +40,8 @@ type faultMix struct {
 	force             bool
 	// edits means that a worker depends on the target, and that runs repoint it and update the inventory.
 	edits bool
+	// joins means that the runs are joins and replacements.
+	joins bool
 }
 
 var faultMixes = []faultMix{
@@ -62,6 +64,12 @@ var faultMixes = []faultMix{
 	{
 		name: "edits", runs: 3, rejection: 0.3, loss: 0.01, lateness: 0.02,
 		crashes: 0.02, interventions: 0.01, failures: 0.002, changes: 0.002, edits: true,
+	},
+	{name: "joins", runs: 1, rejection: 0.3, lateness: 0.05, crashes: 0.02, joins: true},
+	{name: "rival joins", runs: 3, rejection: 0.3, loss: 0.01, lateness: 0.02, crashes: 0.02, interventions: 0.008, joins: true},
+	{
+		name: "failing joins", runs: 3, rejection: 0.3, loss: 0.005, lateness: 0.05,
+		crashes: 0.01, interventions: 0.004, failures: 0.008, changes: 0.001, joins: true,
 	},
 	{
 		name: "force", runs: 3, rejection: 0.3, loss: 0.03, lateness: 0.02,
@@ -97,7 +105,7 @@ func TestModel(t *testing.T) {
 			for _, ending := range slices.Sorted(maps.Keys(endings)) {
 				t.Logf("%7d %s", endings[ending], ending)
 			}
-			if endings[string(op.Removed)] < (last-first)/10 {
+			if endings[string(op.Removed)]+endings[string(op.Replaced)] < (last-first)/10 {
 				t.Errorf("hardly any run got as far as a removal: %v", endings)
 			}
 		})
@@ -119,11 +127,17 @@ func (w *world) play(endings map[string]int) {
 	if w.faults.edits {
 		w.dependOn(usualTarget)
 	}
-	for step := 0; step < 400 && len(w.broken) == 0; step++ {
+	steps, start := 400, func() { w.start(w.request(usualTarget)) }
+	if w.faults.joins {
+		old := usualTarget
+		usualTarget = w.expectJoins()
+		steps, start = 800, func() { w.startJoin(w.joinRequest(old)) }
+	}
+	for step := 0; step < steps && len(w.broken) == 0; step++ {
 		w.collect()
 		switch {
 		case len(w.runs) == 0, len(w.runs) < w.faults.runs && (w.chance(0.02) || len(w.processes) == 0 && w.chance(0.3)):
-			w.start(w.request(usualTarget))
+			start()
 		case w.chance(w.faults.crashes) && (crashes < 6 || w.faults.runs > 1):
 			crashes++
 			w.crash()
@@ -151,11 +165,15 @@ func (w *world) play(endings map[string]int) {
 
 	w.faultsOver, w.faults.loss, w.faults.rejection, w.faults.lateness = true, 0, 0, 0.3
 	w.settle()
-	w.checkAtRest()
-	w.checkEditsAtRest()
 	for _, r := range w.runs {
 		endings[r.ended]++
 	}
+	if w.faults.joins {
+		w.concludeJoins(endings)
+		return
+	}
+	w.checkAtRest()
+	w.checkEditsAtRest()
 	switch r := w.runs[0]; {
 	case w.faults.runs > 1 || r.ended == string(op.Removed):
 	case w.faults.sickness == 0:
@@ -296,6 +314,7 @@ func (w *world) reboot(m *machine) {
 func (w *world) change() {
 	switch m := pick(w, w.machines); {
 	case !w.quorum():
+	case w.faults.joins && !w.votes(m):
 	case !w.isMember(m):
 		w.log("%s joins again", m.name)
 		w.join(m)

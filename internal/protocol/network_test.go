@@ -23,6 +23,8 @@ type process struct {
 	job    op.Job
 	// late means that its run had been superseded before it began.
 	late bool
+	// abandonsJoin is set once an operator's command has found a join to undo.
+	abandonsJoin bool
 
 	// A paused process hears nothing. A dead one says nothing more, but what it has said still arrives.
 	paused, dead, done bool
@@ -78,6 +80,9 @@ func (w *world) collect() {
 // step moves one message on, or lets time pass if none can move.
 func (w *world) step() {
 	w.collect()
+	for _, m := range w.machines {
+		w.stir(m)
+	}
 	var ready []*message
 	for _, m := range w.messages {
 		waiting := m.reply == nil && m.from != nil && !w.chance(w.faults.lateness)

@@ -64,7 +64,7 @@ func (w *world) check(m *message, wasQuorate bool) {
 		w.broke(2, "%s cost the cluster its quorum", m.name)
 	}
 	for _, machine := range w.machines {
-		if !w.isMember(machine) || w.forced || w.claim.Hold != nil && w.claim.Hold.Subject.MemberID == machine.Data {
+		if !w.isMember(machine) || w.forced || w.heldFor(machine) {
 			continue
 		}
 		if !machine.Active {
@@ -76,6 +76,11 @@ func (w *world) check(m *message, wasQuorate bool) {
 			}
 		}
 	}
+}
+
+func (w *world) heldFor(m *machine) bool {
+	hold := w.claim.Hold
+	return hold != nil && (hold.Subject.MemberID == m.Data || hold.Join != nil && hold.Join.Newcomer.Host.Key == m.name)
 }
 
 // saw reports whether the pinned membership, with enough of it serving, was there to be seen by
@@ -117,6 +122,11 @@ func (w *world) checkRemoval(p *process, id raft.ID) {
 	if !present {
 		return
 	}
+	if p.joins() {
+		w.checkWithdrawal(p, member)
+		return
+	}
+	w.checkSuccessor(p, "removed")
 	w.removedBy[id] = p.run
 	if pinned := p.job.Request.MemberID; member.Name != p.job.Request.Host || pinned != 0 && pinned != id {
 		w.broke(1, "%s removed member %s", p.name, member)
@@ -130,7 +140,13 @@ func (w *world) checkRemoval(p *process, id raft.ID) {
 func (w *world) checkCommand(p *process, command fence.Command, m *machine, before fencetest.Host) {
 	wiped, stopped := before.Data != m.Data, before.Active && !m.Active
 	member := w.membership().Has(before.Data)
+	if stopped && member && !p.joins() {
+		w.checkSuccessor(p, "stopped")
+	}
 	switch {
+	case p.joins() && (wiped && member || (wiped || stopped) && (!w.made[before.Data] && before.Data != 0 || w.stay[before.Data])):
+		w.broke(1, "%s hit member %s on %s", p.name, before.Data, m.name)
+	case p.joins():
 	case (wiped || stopped) && (m.name != p.job.Request.Host || before.Data != p.job.Plan.Subject.MemberID):
 		w.broke(1, "%s hit member %s on %s", p.name, before.Data, m.name)
 	case wiped && !p.job.Request.Reset, member && (wiped || stopped && command.Action != fence.Stop):

@@ -13,7 +13,9 @@ import (
 	"github.com/unseat/unseat/internal/model/claims"
 	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/nodedrain"
+	"github.com/unseat/unseat/internal/model/observed"
 	"github.com/unseat/unseat/internal/model/op"
+	"github.com/unseat/unseat/internal/model/raft"
 	"github.com/unseat/unseat/internal/model/reason"
 	"github.com/unseat/unseat/internal/protocol/removal"
 )
@@ -28,6 +30,9 @@ type run struct {
 	steps                 int
 	// lockedOut is what it gets in the place of an API server, as with a bad kubeconfig.
 	lockedOut error
+	// successor is the machine that must vote before a healthy controller goes.
+	successor *machine
+	afterJoin raft.Membership
 
 	// ended is the outcome, the standing that an undo found, or one of the endings below.
 	ended string
@@ -42,11 +47,16 @@ const (
 // writer words what leaves a step, as an activity does.
 var writer = explain.Writer{Cluster: "model"}
 
-func (w *world) start(request op.Request) *run {
+func (w *world) newRun(request op.Request) *run {
 	name := string(rune('A' + len(w.runs)))
 	r := &run{world: w, job: op.Job{Request: request, Holder: claims.Holder{Workflow: name, Run: name}}}
 	w.runs = append(w.runs, r)
 	w.log("%s starts: %s", name, writer.RemoveCommand(request))
+	return r
+}
+
+func (w *world) start(request op.Request) *run {
+	r := w.newRun(request)
 	go func() {
 		ended := r.remove()
 		for ended == string(op.Undone) && r.cause.Code == codes.MembershipChanged &&
@@ -58,7 +68,7 @@ func (w *world) start(request op.Request) *run {
 		if r.ended = ended; r.terminated {
 			r.ended = terminated
 		}
-		w.log("%s ends: %s (%v)", name, r.ended, r.cause)
+		w.log("%s ends: %s (%v)", r.job.Holder.Run, r.ended, r.cause)
 		w.checkEnding(r)
 	}()
 	return r
@@ -70,6 +80,10 @@ func (r *run) remove() string {
 	if r.cause = r.plan(); r.cause != nil {
 		return refused
 	}
+	return r.carryOut()
+}
+
+func (r *run) carryOut() string {
 	plan := r.job.Plan
 	if plan.Idle {
 		return string(op.AlreadyRemoved)
@@ -104,7 +118,9 @@ func (r *run) remove() string {
 	return r.cleanUp()
 }
 
-func (r *run) plan() *op.Refusal {
+func (r *run) plan() *op.Refusal { return r.planWith(identify.Plan) }
+
+func (r *run) planWith(decide func(observed.Findings) (op.Plan, *reason.Reason)) *op.Refusal {
 	var plan op.Plan
 	request := r.job.Request
 	_, refusal := r.execute(op.Identify, func(on removal.Removal, ctx context.Context) (op.Report, error) {
@@ -118,7 +134,7 @@ func (r *run) plan() *op.Refusal {
 		if err != nil {
 			return op.Report{}, err
 		}
-		made, refusal := identify.Plan(findings)
+		made, refusal := decide(findings)
 		if refusal != nil {
 			return op.Report{}, refusal
 		}
@@ -185,7 +201,7 @@ func (r *run) cleanUp() string {
 }
 
 func attempts(step op.Step) int {
-	if step == op.Undo || step == op.Cleanup {
+	if step.Undoes() || step == op.Cleanup || step == op.FinishJoin {
 		return 12
 	}
 	return 8
@@ -193,7 +209,9 @@ func attempts(step op.Step) int {
 
 // execute tries a step until it succeeds, refuses, or runs out of attempts.
 func (r *run) execute(step op.Step, do activity) (op.Report, *op.Refusal) {
-	steady := slices.Contains([]op.Step{op.Repoint, op.EtcdLeave, op.Undo, op.UpdateSANs, op.Cleanup}, step)
+	steady := slices.Contains([]op.Step{
+		op.Repoint, op.EtcdLeave, op.Undo, op.UpdateSANs, op.Cleanup, op.UndoJoin, op.FinishJoin, op.FreeClaim,
+	}, step)
 	var err error
 	for attempt := range attempts(step) {
 		if r.terminated || r.cancelled && !steady {
@@ -231,7 +249,7 @@ func (r *run) execute(step op.Step, do activity) (op.Report, *op.Refusal) {
 }
 
 func (p *process) recovery() removal.Recovery {
-	return removal.Recovery{Cluster: p.seams(), Look: p.look, Name: "model"}
+	return removal.Recovery{Cluster: p.seams(), Look: p.look, Name: "model", AbandonJoin: p.abandonJoin}
 }
 
 // restore and unlock are the operator's commands. Each returns where its end is told.

@@ -47,6 +47,7 @@ type world struct {
 
 	runs []*run
 	edits
+	joins
 	ledger
 
 	mu        sync.Mutex
@@ -68,22 +69,31 @@ type machine struct {
 	staysEnabled bool
 	// stateful means that a StatefulSet's pod runs on it, and is bound to its Node.
 	stateful bool
+	newcomer
 }
 
-func (w *world) addMachine() {
+func (w *world) addMachine() { w.join(w.addBlank()) }
+
+func (w *world) addBlank() *machine {
 	n := strconv.Itoa(len(w.machines) + 1)
-	m := &machine{name: "cp" + n, address: "192.0.2." + n}
+	m := &machine{name: "cp" + n, address: "192.0.2." + n, Host: fencetest.Host{Boot: "first"}}
 	w.machines = append(w.machines, m)
-	w.join(m)
+	return m
 }
+
+func (m *machine) peerURL() string { return "https://" + m.address + ":2380" }
 
 // join installs a machine afresh. Like a real successor, it takes over a Node of its name.
 func (w *world) join(m *machine) {
 	w.lastID++
 	m.Host = fencetest.Host{Data: w.lastID, Active: true, Enabled: true, Boot: w.lastID.String()}
 	m.off, m.hung, m.booting, m.staysEnabled = false, false, false, false
-	member := raft.Member{ID: m.Data, Name: m.name, PeerURLs: []string{"https://" + m.address + ":2380"}}
+	member := raft.Member{ID: m.Data, Name: m.name, PeerURLs: []string{m.peerURL()}}
 	w.members = append(slices.Clone(w.members), member)
+	m.register()
+}
+
+func (m *machine) register() {
 	if m.node == nil {
 		m.cordonedBy = ""
 		m.node = &k8s.Node{
@@ -112,16 +122,23 @@ func (w *world) serves(m *machine) bool {
 	return m.Active && !m.off && !m.hung && !m.booting && w.isMember(m)
 }
 
+// votes reports whether a machine serves, and its member is no learner.
+func (w *world) votes(m *machine) bool {
+	member, _ := w.membership().Member(m.Data)
+	return w.serves(m) && !member.Learner
+}
+
+// serving returns the voters that serve.
 func (w *world) serving() (ids []raft.ID) {
 	for _, m := range w.machines {
-		if w.serves(m) {
+		if w.votes(m) {
 			ids = append(ids, m.Data)
 		}
 	}
 	return ids
 }
 
-func (w *world) quorum() bool { return len(w.serving()) > len(w.members)/2 }
+func (w *world) quorum() bool { return len(w.serving()) > len(w.membership().Voters())/2 }
 
 func (w *world) elect() raft.ID {
 	if serving := w.serving(); !slices.Contains(serving, w.leader) && w.quorum() {
@@ -136,10 +153,10 @@ func (w *world) view(m *machine, withFollowers bool) raft.View {
 		return view
 	}
 	view.Identity, view.Members = raft.Identity{ClusterID: clusterID, MemberID: m.Data}, w.members
-	if view.Committed = w.quorum(); !view.Committed {
+	if !w.quorum() {
 		return view
 	}
-	if view.Leader = w.elect(); view.Leader == m.Data && withFollowers {
+	if view.Committed, view.Leader = w.votes(m), w.elect(); view.Leader == m.Data && withFollowers {
 		view.Followers = map[raft.ID]raft.Following{}
 		for _, member := range w.members {
 			view.Followers[member.ID] = raft.Ignores
@@ -164,7 +181,7 @@ func (w *world) facts(m *machine) hostinfo.Host {
 	if m.Sickness != "" {
 		host.Faults = []hostinfo.Fault{{Kind: hostinfo.DiskReadOnly, Detail: string(m.Sickness)}}
 	}
-	if m.Data != 0 {
+	if m.Data != 0 || m.installed {
 		host.Distribution, host.NodeName, host.PeerAddress, host.Authority = "k0s", m.name, m.address, "ca"
 		host.Service = &hostinfo.Service{Name: "k0scontroller", Active: m.Active, Enabled: m.Enabled}
 		host.Logged, host.EtcdRunning = raft.Identity{ClusterID: clusterID, MemberID: m.Data}, m.Active && w.isMember(m)
@@ -175,6 +192,9 @@ func (w *world) facts(m *machine) hostinfo.Host {
 // execute runs a fenced command. A service that it starts takes a while to serve.
 func (w *world) execute(command fence.Command) string {
 	m := w.machine(command.Host.Key)
+	if command.Identity.MemberID == 0 {
+		return m.wipeUnstarted(command)
+	}
 	wasActive := m.Active
 	output := m.Run(command)
 	if m.Active && !wasActive {
@@ -229,7 +249,7 @@ func (p *process) Survey(ctx context.Context, hosts []hostinfo.Host, watch func(
 		}
 		return views, nil
 	})
-	if slices.ContainsFunc(views, func(view raft.View) bool { return !view.Committed && !view.Refused }) {
+	if slices.ContainsFunc(views, func(view raft.View) bool { return view.Leader == 0 && !view.Refused }) {
 		p.world.sleep(silence)
 	}
 	if p.dead {
@@ -239,7 +259,9 @@ func (p *process) Survey(ctx context.Context, hosts []hostinfo.Host, watch func(
 }
 
 func (p *process) MoveLeader(ctx context.Context, through hostinfo.Host, to raft.ID) error {
-	p.checkReread(ctx, "moves the leader")
+	if !p.joins() {
+		p.checkReread(ctx, "moves the leader")
+	}
 	return p.call(ctx, "move the leader to "+to.String(), func() error {
 		w := p.world
 		if w.machine(through.Key).Data != w.elect() || !w.quorum() || !slices.Contains(w.serving(), to) {
@@ -253,7 +275,9 @@ func (p *process) MoveLeader(ctx context.Context, through hostinfo.Host, to raft
 
 func (p *process) RemoveMember(ctx context.Context, through hostinfo.Host, id raft.ID) error {
 	w, proposed := p.world, false
-	p.checkProof(ctx, id, "sends the removal", 1)
+	if !p.joins() {
+		p.checkProof(ctx, id, "sends the removal", 1)
+	}
 	return p.propose(ctx, removalOf(id), func() (bool, error) {
 		switch {
 		case proposed:
@@ -275,7 +299,7 @@ func removalOf(id raft.ID) string { return "remove member " + id.String() }
 
 func (p *process) Command(ctx context.Context, command fence.Command) ([]string, error) {
 	w, m := p.world, p.world.machine(command.Host.Key)
-	if command.Action == fence.Stop {
+	if command.Action == fence.Stop && !p.joins() {
 		p.checkProof(ctx, command.Identity.MemberID, "sends the stop", 0)
 	}
 	name := fmt.Sprintf("%s %s at epoch %d", command.Action, m.name, command.Epoch)
@@ -286,6 +310,7 @@ func (p *process) Command(ctx context.Context, command fence.Command) ([]string,
 		before := m.Host
 		defer func() { w.checkCommand(p, command, m, before) }()
 		output := w.execute(command)
+		m.installed = m.installed && !strings.Contains(output, "changed wiped")
 		if m.staysEnabled = m.staysEnabled || strings.Contains(output, "undone "); strings.HasSuffix(output, fencetest.Fails) {
 			return "", errors.New("the script failed")
 		}
@@ -304,7 +329,7 @@ func (p *process) API(ctx context.Context, hosts []hostinfo.Host) (protocol.API,
 			return nil, p.run.lockedOut
 		}
 		for _, i := range p.world.random.Perm(len(hosts)) {
-			if m := p.world.machine(hosts[i].Key); p.world.serves(m) && p.world.quorum() {
+			if m := p.world.machine(hosts[i].Key); p.world.votes(m) && p.world.quorum() {
 				return server{p, m}, nil
 			}
 		}

@@ -55,7 +55,7 @@ func (j Joiner) Joins(installed string) bool {
 
 // JoinFunctions returns the shell functions that a join's script needs. The distribution must have a Joiner.
 func (d Distribution) JoinFunctions() string {
-	return sharedFunctions + factFunctions + d.Shell.Layout + d.Joiner.Shell
+	return d.HostFunctions() + factFunctions + d.Joiner.Shell
 }
 
 // Recipe is what a newcomer gets. It holds the cluster's keys, so it stays in the memory of the process that made it.

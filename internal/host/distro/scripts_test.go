@@ -28,7 +28,6 @@ func wholeScripts(t *testing.T) map[string]string {
 		"proxy-sockets":   distro.ProxySocketsScript,
 		"certificate":     distro.CertificateScript,
 		"failover":        distro.FailoverScript,
-		"edit":            fence.Edit{}.Script(),
 		"microk8s-backup": microk8s.BackupScript,
 	}
 	for _, distribution := range catalog.All {
@@ -39,6 +38,11 @@ func wholeScripts(t *testing.T) map[string]string {
 			t.Fatal(err)
 		}
 		scripts["fence-"+distribution.Name] = script
+		if distribution.Repoints {
+			if scripts["edit-"+distribution.Name], err = (fence.Edit{Host: command.Host}).Script(); err != nil {
+				t.Fatal(err)
+			}
+		}
 		if distribution.Joiner != nil {
 			join := fence.JoinCommand{Action: fence.Prepare}
 			join.Join.Newcomer.Like = command.Host

@@ -95,10 +95,10 @@ func FactsScript(distributions []Distribution, hints Hints) string {
 	return inputs.String() + sharedFunctions + factFunctions + loaders.String() + detection
 }
 
-// SharedFunctions returns the shell functions for the machine, its service manager and its processes.
-func SharedFunctions() string { return sharedFunctions }
+// HostFunctions returns the shell functions that any script may call on a host of this distribution.
+func (d Distribution) HostFunctions() string { return sharedFunctions + d.Shell.Layout }
 
 // Functions returns the shell functions that the fence's script needs on a host of this distribution.
 func (d Distribution) Functions() string {
-	return sharedFunctions + d.Shell.Layout + d.Shell.Remove
+	return d.HostFunctions() + d.Shell.Remove
 }

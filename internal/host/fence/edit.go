@@ -2,10 +2,12 @@ package fence
 
 import (
 	_ "embed" // for the shell script
+	"fmt"
 	"strconv"
 	"strings"
 
 	"github.com/unseat/unseat/internal/host/distro"
+	"github.com/unseat/unseat/internal/host/distro/catalog"
 	"github.com/unseat/unseat/internal/model/depend"
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/raft"
@@ -41,7 +43,11 @@ type Edit struct {
 }
 
 // Script returns the edit's script, which begins with its inputs.
-func (e Edit) Script() string {
+func (e Edit) Script() (string, error) {
+	distribution, err := catalog.Named(e.Host.Distribution)
+	if err != nil {
+		return "", fmt.Errorf("host %s: %w", e.Host, err)
+	}
 	inputs := distro.Inputs{
 		"action":   string(e.Action),
 		"cluster":  e.ClusterID.String(),
@@ -52,9 +58,11 @@ func (e Edit) Script() string {
 		"server":   e.Server,
 		"service":  e.Service,
 		"checksum": e.Checksum,
+		"data":     e.Host.DataDir,
+		"wal":      e.Host.WALDir,
 		"size":     strconv.Itoa(len(e.Content)),
 	}
-	return inputs.String() + distro.SharedFunctions() + editing
+	return inputs.String() + distribution.HostFunctions() + editing, nil
 }
 
 // Problem says why the script would not act, or could not, going by its output. The latter is a [depend.Failure].

@@ -5,6 +5,7 @@
 #   action              the function to run: point, point_back, show or replace
 #   cluster, epoch      the cluster, and the epoch of the run's claim
 #   machine, hostname   the machine that it is for
+#   data, wal           its data dir, and etcd's log if a setting has moved that
 #   file                the file
 #   server, service     for a kubeconfig: its new server, and the service that must read it again, if any
 #   checksum, size      for replace: what show printed of the old content, and the length of the new

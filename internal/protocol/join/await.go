@@ -54,7 +54,7 @@ func (j Join) promote(ctx context.Context, seen sighting) error {
 	if _, err := j.advance(ctx, joining.Admitted); err != nil {
 		return err
 	}
-	if err := seen.fresh(); err != nil {
+	if err := seen.Fresh(); err != nil {
 		return err
 	}
 	if err := j.Newcomers.Promote(ctx, j.leader(seen), seen.member.ID); !errors.Is(err, raft.ErrRejected) {

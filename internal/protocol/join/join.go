@@ -32,8 +32,6 @@ import (
 )
 
 const (
-	// proofLife is how long after the members were asked a change of membership may still be sent.
-	proofLife = 10 * time.Second
 	// etcd rejects changes of membership for five seconds after any member connects.
 	settleTime = 12 * time.Second
 	poll       = 200 * time.Millisecond
@@ -112,7 +110,7 @@ func (j Join) AddLearner(ctx context.Context) (op.Report, error) {
 		}
 		join, err := j.advance(ctx, joining.Admitted)
 		if err == nil {
-			err = cmp.Or(j.unlessRemoved(join, seen), seen.fresh())
+			err = cmp.Or(j.unlessRemoved(join, seen), seen.Fresh())
 		}
 		if err == nil {
 			err = j.Newcomers.AddLearner(ctx, j.leader(seen), j.Plan.Join.PeerURL)
@@ -211,10 +209,9 @@ func (j Join) FreeClaim(ctx context.Context) (op.Report, error) {
 	return op.Report{}, err
 }
 
-// sighting is a survey, when it began, and the newcomer's member if there is one.
+// sighting is a proof, and the newcomer's member if there is one.
 type sighting struct {
-	observed.Etcd
-	began  time.Time
+	protocol.Proof
 	member raft.Member
 	// host is where that member has proved its health, if it was asked to.
 	host hostinfo.Host
@@ -222,18 +219,12 @@ type sighting struct {
 	changes []string
 }
 
-// fresh is the last check before a change of membership is sent. A laptop's monotonic clock stands still in its sleep.
-func (s sighting) fresh() error {
-	if max(time.Since(s.began), time.Since(s.began.Round(0))) > proofLife {
-		return errors.New("the members' proof of health grew stale before it could be used")
-	}
-	return nil
-}
-
 // look has the members prove their health, those on more hosts too, and fails unless they serve a quorum read.
 func (j Join) look(ctx context.Context, more ...hostinfo.Host) (seen sighting, err error) {
-	seen.began = time.Now()
-	if seen.Etcd, err = j.Cluster.Members.Survey(ctx, slices.Concat(j.Plan.Others, more), nil); err != nil {
+	seen.Proof, err = protocol.Prove(slices.Concat(j.Plan.Others, more), func(hosts []hostinfo.Host) (observed.Etcd, error) {
+		return j.Cluster.Members.Survey(ctx, hosts, nil)
+	})
+	if err != nil {
 		return seen, err
 	}
 	if !seen.Quorum {

@@ -24,7 +24,7 @@ import (
 )
 
 // lateRequest is how long after the claim has turned back a request to add a learner may still be sent and commit.
-const lateRequest = proofLife + 10*time.Second
+const lateRequest = protocol.ProofLife + 10*time.Second
 
 // Undo takes back all that the job or its predecessors did: the member, the host's data and files, its objects and its
 // token. If the host may have been told that it stays, the join is finished instead.
@@ -138,7 +138,7 @@ func (j Join) sendRemoval(ctx context.Context, seen sighting, hosts []hostinfo.H
 	if why != nil {
 		return nil, why
 	}
-	if err := cmp.Or(j.noteMember(ctx, id), seen.fresh()); err != nil {
+	if err := cmp.Or(j.noteMember(ctx, id), seen.Fresh()); err != nil {
 		return nil, err
 	}
 	for _, host := range hosts {
@@ -149,12 +149,12 @@ func (j Join) sendRemoval(ctx context.Context, seen sighting, hosts []hostinfo.H
 		}
 		// A stopped API server serves no errors.
 		if stopFirst && seen.Identities[host.Key].MemberID == id && !seen.member.Learner {
-			if changes, err = j.command(ctx, fence.Stop, host, id); err != nil || seen.fresh() != nil {
+			if changes, err = j.command(ctx, fence.Stop, host, id); err != nil || seen.Fresh() != nil {
 				return changes, err
 			}
 		}
 	}
-	ctx, cancel := context.WithTimeout(ctx, proofLife)
+	ctx, cancel := context.WithTimeout(ctx, protocol.ProofLife)
 	defer cancel()
 	return changes, j.Cluster.Members.RemoveMember(ctx, j.leader(seen), id)
 }

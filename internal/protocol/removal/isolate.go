@@ -112,10 +112,10 @@ func (r Removal) stopCorrupt(ctx context.Context) ([]string, error) {
 		return nil, err
 	}
 	changes, err := r.handOver(ctx, proved.Etcd)
-	if err = cmp.Or(err, proved.fresh()); err != nil {
+	if err = cmp.Or(err, proved.Fresh()); err != nil {
 		return changes, err
 	}
-	stopped, err := r.command(ctx, r.fenced(fence.Stop, *r.Plan.Host, current.Epoch+1), proved.fresh)
+	stopped, err := r.command(ctx, r.fenced(fence.Stop, *r.Plan.Host, current.Epoch+1), proved.Fresh)
 	return append(changes, stopped...), err
 }
 

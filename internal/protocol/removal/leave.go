@@ -94,7 +94,7 @@ func (r Removal) Leave(ctx context.Context) (op.Report, error) {
 
 // send makes one removal request. The claim records it first, and forgets it only if it has
 // certainly failed: a request that timed out can commit much later.
-func (r Removal) send(ctx context.Context, api protocol.API, proved proof) error {
+func (r Removal) send(ctx context.Context, api protocol.API, proved protocol.Proof) error {
 	through, err := r.Survivor(proved.Etcd)
 	if err != nil {
 		return err
@@ -104,7 +104,7 @@ func (r Removal) send(ctx context.Context, api protocol.API, proved proof) error
 		return orRefused(claim.Send(current, r.Job, token))
 	})
 	if err == nil {
-		err = proved.fresh()
+		err = proved.Fresh()
 	}
 	if err == nil && ctx.Err() == nil {
 		sending, cancel := context.WithTimeout(ctx, sendTimeout)

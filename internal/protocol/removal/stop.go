@@ -95,12 +95,12 @@ func (r Removal) stopHost(ctx context.Context) (op.Report, error) {
 	// The target may have been elected since the plan was made.
 	moved, err := r.handOver(ctx, proved.Etcd)
 	if changes = append(changes, moved...); err == nil {
-		err = proved.fresh()
+		err = proved.Fresh()
 	}
 	if err != nil {
 		return op.Report{Changes: changes}, err
 	}
-	stopped, err := r.command(ctx, command, func() error { return cmp.Or(stillHeld(), proved.fresh()) })
+	stopped, err := r.command(ctx, command, func() error { return cmp.Or(stillHeld(), proved.Fresh()) })
 	return op.Report{Changes: append(changes, stopped...)}, err
 }
 

@@ -2,6 +2,7 @@ package embedded
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -15,6 +16,8 @@ import (
 	"go.temporal.io/server/common/persistence/sql/sqlplugin"
 	"go.temporal.io/server/schema"
 	"go.uber.org/zap"
+
+	"github.com/unseat/unseat/internal/model/reason"
 )
 
 func execSQL(t *testing.T, dir, statements string) {
@@ -119,8 +122,16 @@ func TestNewerStoreIsRefusedUntouched(t *testing.T) {
 
 func TestDamagedStoreIsRefusedUntouched(t *testing.T) {
 	dir := t.TempDir()
-	check(t, os.WriteFile(filepath.Join(dir, DatabaseFile), []byte(strings.Repeat("not SQLite\n", 100)), fileMode))
-	expectRefusedUntouched(t, dir, "file is not a database (26)")
+	path, damaged := filepath.Join(dir, DatabaseFile), strings.Repeat("not SQLite\n", 100)
+	check(t, os.WriteFile(path, []byte(damaged), fileMode))
+	_, err := Open(testContext(t), dir, zap.NewNop())
+	if why, refused := errors.AsType[*reason.Reason](err); !refused ||
+		why.Facts.(reason.StoreBroken).Fault != reason.StoreDamaged {
+		t.Errorf("Open returned %v", err)
+	}
+	if after, err := os.ReadFile(path); string(after) != damaged {
+		t.Errorf("the file has changed: %v", err)
+	}
 }
 
 func expectRefusedUntouched(t *testing.T, dir, want string) {

@@ -157,10 +157,10 @@ func (r result) says(texts ...string) result {
 	return r
 }
 
-// follow runs the removal in an advice that has this flag.
+// follow runs the command in an advice that has this flag.
 func (c cluster) follow(advice, flag string) result {
 	c.t.Helper()
-	command := regexp.MustCompile(`(?m)unseat (remove .*` + flag + `.*)$`).FindStringSubmatch(advice)
+	command := regexp.MustCompile(`(?m)unseat ((?:remove|join) .*` + flag + `.*)$`).FindStringSubmatch(advice)
 	if command == nil {
 		c.t.Fatalf("there is no command with %s in:\n%s", flag, advice)
 	}

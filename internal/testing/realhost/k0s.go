@@ -35,17 +35,7 @@ func K0s(binary string) Distribution {
 func installK0s(c *Cluster) error {
 	first := c.Hosts[0]
 	for _, h := range c.Hosts {
-		role, token := "worker", ""
-		if h.Controller {
-			role = "controller"
-		}
-		if h != first {
-			var err error
-			if token, err = first.Run(`k0s token create --role "$1"`, role); err != nil {
-				return err
-			}
-		}
-		if err := h.do(script("k0s-install"), role, h.Address(), token); err != nil {
+		if err := h.InstallK0s(first); err != nil {
 			return err
 		}
 		if !h.Controller {
@@ -60,4 +50,18 @@ func installK0s(c *Cluster) error {
 		}
 	}
 	return nil
+}
+
+// InstallK0s installs and starts k0s, with a token from that controller unless it is the host itself.
+func (h *Host) InstallK0s(inviter *Host) (err error) {
+	role, token := "worker", ""
+	if h.Controller {
+		role = "controller"
+	}
+	if h != inviter {
+		if token, err = inviter.Run(`k0s token create --role "$1"`, role); err != nil {
+			return err
+		}
+	}
+	return h.do(script("k0s-install"), role, h.Address(), token)
 }

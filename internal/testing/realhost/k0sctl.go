@@ -30,7 +30,8 @@ func (c *Cluster) Apply(flags ...string) error {
 // ownAddress matches the lines of a k0s.yaml that differ between hosts.
 var ownAddress = regexp.MustCompile(`(?m)^ *(address|etcd|peerAddress):.*\n`)
 
-func installByK0sctl(c *Cluster) error {
+// addConfiguration gives the inventory the controllers' k0s.yaml, as its second document.
+func (c *Cluster) addConfiguration() error {
 	inventory, err := os.ReadFile(c.Inventory())
 	if err != nil {
 		return err
@@ -40,16 +41,21 @@ func installByK0sctl(c *Cluster) error {
 		return err
 	}
 	inventory = append(append(inventory, "---\n"...), ownAddress.ReplaceAll(config, nil)...)
-	if err := os.WriteFile(c.Inventory(), inventory, 0o644); err != nil {
+	return os.WriteFile(c.Inventory(), inventory, 0o644)
+}
+
+func installByK0sctl(c *Cluster) error {
+	if err := c.list(c.Hosts); err != nil {
 		return err
 	}
-	if err := each(c.Hosts, (*Host).prepareForK0sctl); err != nil {
+	if err := each(c.Hosts, (*Host).PrepareForK0sctl); err != nil {
 		return err
 	}
 	return c.Apply()
 }
 
-func (h *Host) prepareForK0sctl() error {
+// PrepareForK0sctl gives a host what a released k0s would bring, and what k0sctl would not write.
+func (h *Host) PrepareForK0sctl() error {
 	role := "worker"
 	if h.Controller {
 		role = "controller"

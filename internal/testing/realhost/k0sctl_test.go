@@ -10,16 +10,13 @@ import (
 	"github.com/unseat/unseat/internal/testing/realhost"
 )
 
-// newK0sctlCluster returns a cluster that k0sctl has installed, with the inventory that it had then.
-func newK0sctlCluster(t *testing.T) cluster {
+// newK0sctlCluster returns a cluster that k0sctl has installed.
+func newK0sctlCluster(t testing.TB) cluster {
 	t.Helper()
 	if onlyOnK0s(t); k0sctlBinary == "" {
 		t.Skip("this needs a k0sctl binary: add K0SCTL=PATH to the make command")
 	}
-	c := take(t, byK0sctl)
-	listed := c.inventory()
-	t.Cleanup(func() { c.must(os.WriteFile(c.Inventory(), []byte(listed), 0o644)) })
-	return c
+	return take(t, byK0sctl)
 }
 
 func (c cluster) inventory() string {
@@ -65,6 +62,26 @@ func TestK0sctlRestartsNothingOnceTheInventoryIsUpdated(t *testing.T) {
 	if after := c.starts(staying); after != before {
 		t.Errorf("a service has restarted. Before:\n%sAfter:\n%s", before, after)
 	}
+}
+
+func TestK0sctlRestartsNothingAfterAReplacement(t *testing.T) {
+	c := newK0sctlCluster(t)
+	cp1, cp2, cp3, cp4, cp5 := c.Host("cp1"), c.Host("cp2"), c.Host("cp3"), c.Host("cp4"), c.Host("cp5")
+	staying := []*realhost.Host{cp1, c.Worker(), cp4}
+	c.must(cp4.Reimage())
+	c.unseat(replacement(cp2, cp4, "--reset", "--update-inventory")...).is("Replaced")
+	c.applyRestartsNothing(append(staying, cp3))
+
+	c.must(cp5.Reimage())
+	c.must(cp3.PowerOff())
+	c.unseat(replacement(cp3, cp5, "--gone", "--update-inventory")...).is("Replaced")
+	c.applyRestartsNothing(append(staying, cp5))
+
+	// A join without the flag says how to make up for it.
+	joined := c.unseat("join", cp2.Address(), "--yes").is("Joined")
+	c.follow(joined.advice("restarts all controllers"), "--update-inventory").is("AlreadyJoined")
+	c.applyRestartsNothing(append(staying, cp5, cp2))
+	c.hasMembers([]*realhost.Host{cp1, cp2, cp4, cp5})
 }
 
 // advice returns the follow-up that has these words.

@@ -3,7 +3,6 @@
 package realhost_test
 
 import (
-	"os"
 	"strings"
 	"testing"
 
@@ -58,9 +57,7 @@ func TestRemoveAndWipeAHostWithEverySickness(t *testing.T) {
 }
 
 func TestRemoveAHostWithOneSickness(t *testing.T) {
-	if os.Getenv("UNSEAT_TEST_FULL") == "" {
-		t.Skip("this is long: set UNSEAT_TEST_FULL=1")
-	}
+	slow(t)
 	for name, strike := range map[string]sickness{
 		"full disk": fullDisk, "broken configuration": brokenConfiguration, "no service manager": noServiceManager,
 	} {

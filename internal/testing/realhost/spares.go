@@ -46,7 +46,10 @@ func (c *Cluster) Left(h *Host) error { return c.list(Without(c.Hosts, h)) }
 
 func (c *Cluster) list(hosts []*Host) error {
 	c.Hosts = hosts
-	return renderTree("operator", c.Home(), c)
+	if err := renderTree("operator", c.Home(), c); err != nil || c.Distribution.K0sctl == "" {
+		return err
+	}
+	return c.addConfiguration()
 }
 
 func blankK0s(h *Host) error { return h.do(script("k0s-blank")) }

@@ -11,7 +11,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-var builtins = strings.Fields(": [ break cd command continue echo exec exit kill printf read " +
+var builtins = strings.Fields(": [ break cd command continue echo eval exec exit kill printf read " +
 	"return set shift trap true umask unset wait")
 
 // Documented fails unless a script is POSIX sh, and docs/access.md names each program that it runs.

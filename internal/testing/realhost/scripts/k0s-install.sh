@@ -1,10 +1,12 @@
 # Installs and starts k0s. The first controller has no token.
 role=$1 address=$2 token=$3
 
-# k0s brings its own containerd and keepalived.
-systemctl disable --now containerd keepalived
-rm -rf /var/lib/containerd /run/containerd
-stage-k0s "$role"
+if [ ! -d /var/lib/k0s/bin ]; then
+	# k0s brings its own containerd and keepalived.
+	systemctl disable --now containerd keepalived
+	rm -rf /var/lib/containerd /run/containerd
+	stage-k0s "$role"
+fi
 
 set -- --kubelet-extra-args="--node-ip=$address"
 if [ -n "$token" ]; then
