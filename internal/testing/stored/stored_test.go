@@ -22,6 +22,7 @@ import (
 	"github.com/unseat/unseat/internal/host/fence"
 	"github.com/unseat/unseat/internal/kube"
 	"github.com/unseat/unseat/internal/model/hostinfo"
+	"github.com/unseat/unseat/internal/model/joining"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/raft"
 	"github.com/unseat/unseat/internal/temporal/embedded"
@@ -69,6 +70,17 @@ func TestAHalfDoneRunGoesOnFromItsStoreClaimAndFence(t *testing.T) {
 				t.Errorf("the fence is %+v, want %+v", got, want)
 			}
 		})
+	}
+}
+
+func TestTheClaimOfAJoinHasWhatItsUndoNeeds(t *testing.T) {
+	for _, path := range fixtures(t, "*/join-claim.json") {
+		held, err := kube.DecodeClaim(string(read(t, path)))
+		check(t, err)
+		if join := held.Hold.Join; join.Stage != joining.Admitted || join.MemberID == 0 || len(join.Before.Members) == 0 ||
+			join.Newcomer.Host.Hostname != "cp9" || held.Hold.Then.Name != "cp2" {
+			t.Errorf("%s holds %+v", path, join)
+		}
 	}
 }
 

@@ -71,6 +71,7 @@ func (r recorder) play() {
 	r.finish("batch", 0, r.start("batch", "remove", "cp4", "cp5"))
 	r.finish("worker", 0, r.start("worker", "remove", "w1"))
 	r.playMachines()
+	r.playJoins()
 
 	run, stop = r.startUntilStop("half-done", "cp3")
 	check(run.Process.Kill())
@@ -78,9 +79,13 @@ func (r recorder) play() {
 	r.finish("half-done", -1, run)
 	r.save("temporal.db.gz", must(os.ReadFile(filepath.Join(r.store("half-done"), embedded.DatabaseFile))))
 	r.save("fence", []byte(must(r.Host("cp3").Run("cat /var/lib/unseat/fence"))+"\n"))
+	r.saveClaim("claim.json")
+}
+
+func (r recorder) saveClaim(name string) {
 	claim := must(r.Kube().CoreV1().ConfigMaps("kube-system").Get(context.Background(), "unseat-claim",
 		metav1.GetOptions{}))
-	r.save("claim.json", []byte(claim.Data["claim"]+"\n"))
+	r.save(name, []byte(claim.Data["claim"]+"\n"))
 }
 
 func (r recorder) start(story string, args ...string) *exec.Cmd {
