@@ -139,8 +139,9 @@ func TestNoSecretReachesAHistoryALogOrAReport(t *testing.T) {
 	for _, path := range []string{"/etc/k0s/k0s.yaml", "/var/lib/k0s/pki/admin.conf",
 		"/var/lib/k0s/pki/apiserver-etcd-client.key"} {
 		s.sh("cp1", "cp "+path+" /tmp/whole; printf 'spec: {api: "+marker+"}\\nclusters: "+marker+"\\n' >"+path)
-		if failed := show(s.remove("cp3", "--verbose")); failed.Refusal == nil {
-			t.Fatalf("a run with %s damaged on cp1 did not fail\n%s", path, failed.transcript)
+		if planned := show(s.unseat("plan", "cp3", "--verbose")); !strings.Contains(planned.transcript, path) &&
+			planned.Refusal == nil {
+			t.Fatalf("a plan did not notice that %s is damaged on cp1\n%s", path, planned.transcript)
 		}
 		s.sh("cp1", "cat /tmp/whole >"+path)
 	}

@@ -268,7 +268,7 @@ func TestAUnitNeedNotShowItsFlags(t *testing.T) {
 	told, err := s.WriteInventory(s.Host("cp1").Entry(), s.Host("cp2").Entry(), entry)
 	s.must(err)
 	for _, c := range []struct{ name, edit, inventory string }{
-		{"environment file", `echo 'FLAGS="--data-dir /srv/k0s"' >/etc/flags
+		{"environment file", `echo 'FLAGS="--enable-worker --data-dir /srv/k0s"' >/etc/flags
 			sed 's,^ExecStart=.*,EnvironmentFile=/etc/flags\nExecStart=/usr/local/bin/k0s controller $FLAGS,' /opt/unit >` + unit,
 			s.Inventory()},
 		{"sh -c", `sed 's,^ExecStart=\(.*\),ExecStart=/bin/sh -c "exec \1",' /opt/unit >` + unit, s.Inventory()},

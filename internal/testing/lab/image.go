@@ -30,7 +30,6 @@ func (h *Host) writeImage() error {
 	h.mu.Unlock()
 
 	f := h.files()
-	f.note(h.mountOwnDisk())
 	h.unmountOwn("/run")
 	f.mkdir(0o755, "/")
 	old, err := os.ReadDir(h.root)

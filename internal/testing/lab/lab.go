@@ -193,7 +193,7 @@ func (l *Lab) addHost(spec HostSpec) (*Host, error) {
 		return nil, err
 	}
 	l.hosts = append(l.hosts, h)
-	return h, h.TrustHostKey()
+	return h, errors.Join(h.mountOwnDisk(), h.TrustHostKey())
 }
 
 // each runs work for all hosts at once.

@@ -94,14 +94,17 @@ func isNode(args distro.Flags) bool {
 
 func readKubelet(host *hostinfo.Host, found distro.Items, args distro.Flags) {
 	running, extra := found.Running("kubelet", distro.Mentioning(host.DataDir+"/")), args.Value("--kubelet-extra-args")
-	if running == nil && !host.Worker && !args.On("--enable-worker") && !args.On("--single") {
+	credited := distro.KubeletName(found["kubelet-cert"])
+	// A masked unit shows no flags, and then only the kubelet's credentials tell that there was one.
+	enabled := args.On("--enable-worker") || args.On("--single") || !isNode(args) && credited != ""
+	if running == nil && !host.Worker && !enabled {
 		return
 	}
 	override, cause := distro.Words(extra).Value("--hostname-override"), "it joined under that name"
 	if override != "" {
 		cause = "its kubelet runs with --hostname-override=" + override
 	}
-	name := cmp.Or(distro.KubeletName(found["kubelet-cert"]), running.Value("--hostname-override"), override)
+	name := cmp.Or(credited, running.Value("--hostname-override"), override)
 	distro.NameNode(host, name, cause)
 	host.KubeletServer = found.KubeletServer()
 	distro.NoteKubeletRoot(host, running, extra, cmp.Or(host.KubeletDir, host.DataDir+"/kubelet"))
