@@ -77,7 +77,7 @@ real-lab: real-tools build
 SEED ?= 1
 ROUNDS ?= 20
 chaos: namespaces build lab-tools
-	UNSEAT_CHAOS_SEED=$(SEED) UNSEAT_CHAOS_ROUNDS=$(ROUNDS) go test -tags lab -count 1 -vet=off -v -parallel 4 -timeout 6h -run '^TestChaos$$' ./internal/testing/e2e
+	UNSEAT_CHAOS_SEED=$(SEED) UNSEAT_CHAOS_ROUNDS=$(ROUNDS) go test -tags lab -count 1 -vet=off -v -parallel 4 -timeout 6h -run '^TestChaos' ./internal/testing/e2e
 
 BENCH ?= .
 BENCHTIME ?= 3x

@@ -72,7 +72,8 @@ func (r *run) join(ctx workflow.Context) *Refusal {
 	default:
 		return nil
 	}
-	return r.refuse(reason.JoinUnfinished{Subject: plan.Subject, Failed: cmp.Or(failed, report.Left), Again: r.job.Request})
+	return r.refuse(reason.JoinUnfinished{Subject: plan.Subject, Failed: cmp.Or(failed, report.Left),
+		Again: r.job.Request})
 }
 
 func (r *run) undoJoin(ctx workflow.Context, cause *Refusal) *Refusal {

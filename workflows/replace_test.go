@@ -31,7 +31,8 @@ var joinOfCP4 = []string{
 }
 
 func TestHowAReplacementEnds(t *testing.T) {
-	const healthy, dead = `{"cluster":"prod","old":"cp3","new":"cp4"}`, `{"cluster":"prod","old":"cp3","new":"cp4","gone":true}`
+	const healthy, dead = `{"cluster":"prod","old":"cp3","new":"cp4"}`,
+		`{"cluster":"prod","old":"cp3","new":"cp4","gone":true}`
 	removal, undoneJoin := removalOf("cp3"), append(slices.Clone(joinOfCP4[:5]), "UndoJoin cp4")
 	for name, c := range map[string]struct {
 		input, refuses string

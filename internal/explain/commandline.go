@@ -37,7 +37,7 @@ var flags = map[string]string{
 // Flag returns the command line's flag for an option of a request.
 func Flag(option op.Option) string { return flags[option.Field] }
 
-// RemoveCommand returns the `unseat remove`, `join` or `replace` line that carries out a request, with more flags if given.
+// RemoveCommand returns the `unseat remove`, `join` or `replace` line for a request, with more flags if given.
 func (w Writer) RemoveCommand(request op.Request, more ...string) string {
 	request.DryRun = false
 	var hosts []string

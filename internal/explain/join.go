@@ -49,7 +49,8 @@ func (w Writer) newcomerRefusal(facts reason.Facts) *op.Refusal {
 			return say("host %s is not new: it is member %s", f.Host, f.Member).
 				Then("Name a blank host. Or, to remove %s with no successor:\n%s", f.Old, w.RemoveCommand(f.Instead))
 		}
-		return say("host %s has the data or the address of member %s", f.Host, f.Member).Because(memberState(f.MemberCondition)).
+		return say("host %s has the data or the address of member %s", f.Host, f.Member).
+			Because(memberState(f.MemberCondition)).
 			Then("To remove that member and join the host in its place:\n%s", w.RemoveCommand(f.Instead))
 	case reason.NewcomerUnfit:
 		return w.unfit(f)
@@ -64,7 +65,8 @@ func (w Writer) newcomerRefusal(facts reason.Facts) *op.Refusal {
 		}
 		replace := op.Request{Host: cmp.Or(first.Member.Name, first.Member.PeerAddresses().String()), New: f.New}
 		replace.MemberID = first.Member.ID
-		return refusal.Then("Bring it back, or replace it. If its host is dead for good, add --gone:\n%s", w.RemoveCommand(replace))
+		return refusal.Then("Bring it back, or replace it. If its host is dead for good, add --gone:\n%s",
+			w.RemoveCommand(replace))
 	case reason.LoneVoterReplaced:
 		remove := op.Request{Host: f.Request.Host, AllowSingle: true}
 		return say("%s is the only controller of cluster %s", f.Request.Host, w.Cluster).
@@ -213,7 +215,8 @@ func (w Writer) joinRemark(remark op.Remark) ([]string, bool) {
 	case reason.NewcomerVotes:
 		text = fmt.Sprintf("host %s is member %s, which is healthy", r.Host, r.Member)
 	case reason.NewcomerLacksKeepalived:
-		text = fmt.Sprintf("keepalived is not installed on %s, so it cannot take over %s as %s can", r.Host, r.Addresses, r.Like)
+		text = fmt.Sprintf("keepalived is not installed on %s, so it cannot take over %s as %s can", r.Host, r.Addresses,
+			r.Like)
 	case reason.NewcomerNotInInventory:
 		text = fmt.Sprintf("Add host %s to the inventory.", r.Host)
 	case reason.JoinLeftToOthers:

@@ -29,7 +29,8 @@ func (l *actionList) joinStep(step op.Step) {
 		l.add(Action{}, "Add a learner at %s to %s.", n.PeerURL, store)
 	case op.StartHost:
 		if n.AddsItself {
-			l.add(Action{}, "Have %s %s join it at %s, as a learner, with a short-lived token.", n.Like.Distribution, n.Version, n.Address())
+			l.add(Action{}, "Have %s %s join it at %s, as a learner, with a short-lived token.", n.Like.Distribution, n.Version,
+				n.Address())
 		} else {
 			l.add(Action{}, "Start %s %s on it.", n.Like.Distribution, n.Version)
 		}
@@ -58,11 +59,13 @@ func (l *actionList) joinStep(step op.Step) {
 // procedure says who joins a newcomer that we only wait for, and how.
 func procedure(n joining.Newcomer) []string {
 	if n.OwnerOf != nil {
-		return []string{fmt.Sprintf("The owner of %s makes a new Machine and joins it. If it has no reason to, scale it up by one.", n.OwnerOf)}
+		return []string{"The owner of " + fmt.Sprint(n.OwnerOf) + " makes a new Machine and joins it. " +
+			"If it has no reason to, scale it up by one."}
 	}
 	var lines []string
 	for _, line := range n.Procedure {
-		lines = append(lines, "Your part: "+strings.ReplaceAll(line, "$controller", cmp.Or(n.LikeAddress, n.Like.Listing.Address)))
+		lines = append(lines, "Your part: "+strings.ReplaceAll(line, "$controller",
+			cmp.Or(n.LikeAddress, n.Like.Listing.Address)))
 	}
 	return lines
 }
@@ -122,7 +125,8 @@ func joinGoal(plan reason.PlanGoal) string {
 	case plan.Goal == op.AddMember:
 		return fmt.Sprintf("join %s to cluster %s", plan.Subject, plan.Cluster)
 	case plan.Idle:
-		return fmt.Sprintf("nothing to do; %s has taken the place of %s in cluster %s", plan.Successor, plan.Subject, plan.Cluster)
+		return fmt.Sprintf("nothing to do; %s has taken the place of %s in cluster %s", plan.Successor, plan.Subject,
+			plan.Cluster)
 	case plan.Successor == plan.Subject.Name:
 		return fmt.Sprintf("remove %s from cluster %s, and join it again", plan.Subject, plan.Cluster)
 	}

@@ -109,20 +109,21 @@ func (p *process) Edit(ctx context.Context, edit fence.Edit) ([]byte, error) {
 	if edit.Action == fence.Point {
 		p.checkReread(ctx, "repoints a kubelet")
 	}
-	output, err := read(ctx, p, fmt.Sprintf("%s on %s at epoch %d", edit.Action, host, edit.Epoch), func() (string, error) {
-		switch {
-		case host != worker && w.machine(host).off:
-			return "", errLost
-		case edit.Epoch < w.epochs[host]:
-			return "refused newer", nil
-		case edit.Action == fence.Show:
-			return w.configs[host] + w.configs[host], nil // a line is its own checksum
-		}
-		if w.checkNotLate(p, "edited a file on "+host); edit.Epoch != p.job.Epoch {
-			w.broke(4, "%s used epoch %d, and its own is %d", p.name, edit.Epoch, p.job.Epoch)
-		}
-		return w.edit(p, edit), nil
-	})
+	output, err := read(ctx, p, fmt.Sprintf("%s on %s at epoch %d", edit.Action, host, edit.Epoch),
+		func() (string, error) {
+			switch {
+			case host != worker && w.machine(host).off:
+				return "", errLost
+			case edit.Epoch < w.epochs[host]:
+				return "refused newer", nil
+			case edit.Action == fence.Show:
+				return w.configs[host] + w.configs[host], nil // a line is its own checksum
+			}
+			if w.checkNotLate(p, "edited a file on "+host); edit.Epoch != p.job.Epoch {
+				w.broke(4, "%s used epoch %d, and its own is %d", p.name, edit.Epoch, p.job.Epoch)
+			}
+			return w.edit(p, edit), nil
+		})
 	if problem := edit.Problem([]byte(output)); problem != nil {
 		return nil, problem
 	}

@@ -149,9 +149,12 @@ func onJoin(step func(join.Join, context.Context) (op.Report, error)) activity {
 
 func (r *run) join() string {
 	awaiting := func(step func(join.Join, context.Context, func(joining.Wait)) (op.Report, error)) activity {
-		return onJoin(func(j join.Join, ctx context.Context) (op.Report, error) { return step(j, ctx, func(joining.Wait) {}) })
+		return onJoin(func(j join.Join, ctx context.Context) (op.Report, error) {
+			return step(j, ctx, func(joining.Wait) {})
+		})
 	}
-	concluding := func(step op.Step, do func(join.Join, context.Context, bool) (op.Report, error)) (op.Report, *op.Refusal) {
+	concluding := func(step op.Step, do func(join.Join, context.Context, bool) (op.Report, error)) (op.Report,
+		*op.Refusal) {
 		return r.conclude(step, func(on removal.Removal, ctx context.Context, last bool) (op.Report, error) {
 			return do(joinOf(on), ctx, last)
 		})
@@ -181,7 +184,8 @@ func (r *run) join() string {
 	if _, r.cause = concluding(op.FinishJoin, join.Join.Finish); r.cause != nil {
 		return string(codes.WorkLeft)
 	}
-	if member, _ := admit.Added(*r.job.Plan.Join, r.job.Plan.Membership, r.afterJoin); member.Learner || !r.world.stay[member.ID] {
+	if member, _ := admit.Added(*r.job.Plan.Join, r.job.Plan.Membership, r.afterJoin); member.Learner ||
+		!r.world.stay[member.ID] {
 		r.world.broke(9, "%s has joined %s, which does not stay or has no vote", r.job.Holder.Run, member)
 	}
 	return string(op.Joined)

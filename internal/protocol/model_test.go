@@ -66,7 +66,8 @@ var faultMixes = []faultMix{
 		crashes: 0.02, interventions: 0.01, failures: 0.002, changes: 0.002, edits: true,
 	},
 	{name: "joins", runs: 1, rejection: 0.3, lateness: 0.05, crashes: 0.02, joins: true},
-	{name: "rival joins", runs: 3, rejection: 0.3, loss: 0.01, lateness: 0.02, crashes: 0.02, interventions: 0.008, joins: true},
+	{name: "rival joins", runs: 3, rejection: 0.3, loss: 0.01, lateness: 0.02, crashes: 0.02, interventions: 0.008,
+		joins: true},
 	{
 		name: "failing joins", runs: 3, rejection: 0.3, loss: 0.005, lateness: 0.05,
 		crashes: 0.01, interventions: 0.004, failures: 0.008, changes: 0.001, joins: true,

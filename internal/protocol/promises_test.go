@@ -144,7 +144,8 @@ func (w *world) checkCommand(p *process, command fence.Command, m *machine, befo
 		w.checkSuccessor(p, "stopped")
 	}
 	switch {
-	case p.joins() && (wiped && member || (wiped || stopped) && (!w.made[before.Data] && before.Data != 0 || w.stay[before.Data])):
+	case p.joins() && (wiped && member || (wiped || stopped) &&
+		(!w.made[before.Data] && before.Data != 0 || w.stay[before.Data])):
 		w.broke(1, "%s hit member %s on %s", p.name, before.Data, m.name)
 	case p.joins():
 	case (wiped || stopped) && (m.name != p.job.Request.Host || before.Data != p.job.Plan.Subject.MemberID):

@@ -311,7 +311,8 @@ func (p *process) Command(ctx context.Context, command fence.Command) ([]string,
 		defer func() { w.checkCommand(p, command, m, before) }()
 		output := w.execute(command)
 		m.installed = m.installed && !strings.Contains(output, "changed wiped")
-		if m.staysEnabled = m.staysEnabled || strings.Contains(output, "undone "); strings.HasSuffix(output, fencetest.Fails) {
+		m.staysEnabled = m.staysEnabled || strings.Contains(output, "undone ")
+		if strings.HasSuffix(output, fencetest.Fails) {
 			return "", errors.New("the script failed")
 		}
 		return output, nil

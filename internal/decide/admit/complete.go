@@ -115,7 +115,9 @@ func (d Draft) needsWipe(own joining.System) (bool, *reason.Reason) {
 		return false, nil
 	case !ours:
 		return false, reason.Of(facts)
-	case slices.ContainsFunc(d.Snapshot.Nodes, func(node k8s.Node) bool { return host.Runs(node) && node.Ready == "True" }),
+	case slices.ContainsFunc(d.Snapshot.Nodes, func(node k8s.Node) bool {
+		return host.Runs(node) && node.Ready == "True"
+	}),
 		host.Worker && host.Service != nil && host.Service.Active && host.KubeletServer != "":
 		facts.Removal = &op.Request{Host: host.Listing.Address, Reset: true}
 		return false, reason.Of(facts)
@@ -188,12 +190,16 @@ func (d Draft) misfits(n joining.Newcomer, seen joining.Inspection) (misfits []r
 // clashes returns what has one of the newcomer's names, and will still be there when it joins.
 func (d Draft) clashes(n joining.Newcomer) (misfits []reason.Misfit) {
 	goes := func(object k8s.Object) bool {
-		return d.removesFirst && slices.ContainsFunc(d.Old.Objects, func(old k8s.Object) bool { return old.UID == object.UID })
+		return d.removesFirst && slices.ContainsFunc(d.Old.Objects, func(old k8s.Object) bool {
+			return old.UID == object.UID
+		})
 	}
 	rows := d.memberRows()
 	for _, name := range n.Names() {
 		ofMember := slices.IndexFunc(rows, func(row observed.Row) bool { return row.Names().Has(name) })
-		ofNode := slices.IndexFunc(d.Snapshot.Nodes, func(node k8s.Node) bool { return node.Name == name && !goes(node.Object) })
+		ofNode := slices.IndexFunc(d.Snapshot.Nodes, func(node k8s.Node) bool {
+			return node.Name == name && !goes(node.Object)
+		})
 		switch {
 		case ofMember >= 0:
 			misfits = append(misfits, reason.Misfit{Kind: reason.NameTaken, Has: name, Wants: rows[ofMember].String()})

@@ -145,7 +145,9 @@ func (d Draft) like() hostinfo.Host {
 	otherRole := func(host hostinfo.Host) bool { return known && kubelet != (host.NodeName != "") }
 	isOld := func(host hostinfo.Host) bool { return d.Old != nil && d.Old.Host != nil && d.Old.Host.Key == host.Key }
 	isSibling := func(host hostinfo.Host) bool { return host.Key == d.Host.Listing.Sibling }
-	members := lists.Filter(d.Plan.Others, func(host hostinfo.Host) bool { return d.etcd.Has(d.etcd.IdentityOf(host).MemberID) })
+	members := lists.Filter(d.Plan.Others, func(host hostinfo.Host) bool {
+		return d.etcd.Has(d.etcd.IdentityOf(host).MemberID)
+	})
 	return slices.MinFunc(members, func(a, b hostinfo.Host) int {
 		return cmp.Or(
 			lists.FalseFirst(a.Sick(), b.Sick()), lists.FalseFirst(otherRole(a), otherRole(b)),
@@ -181,8 +183,10 @@ func (d Draft) Routes() (routes []joining.Route) {
 		}
 	}
 	if like := d.Plan.Join.Like; like.APIAddress != "" && !netname.IsLoopback(like.APIAddress) {
-		if server, err := url.Parse(like.KubeletServer); err == nil && like.APIAddress == netname.URLHost(like.KubeletServer) {
-			routes = append(routes, joining.Route{From: d.Host, To: net.JoinHostPort(like.APIAddress, cmp.Or(server.Port(), "443"))})
+		if server, err := url.Parse(like.KubeletServer); err == nil &&
+			like.APIAddress == netname.URLHost(like.KubeletServer) {
+			routes = append(routes, joining.Route{From: d.Host,
+				To: net.JoinHostPort(like.APIAddress, cmp.Or(server.Port(), "443"))})
 		}
 	}
 	return routes

@@ -25,7 +25,8 @@ func Result(style Style, result op.Result) string {
 		p.line(good, "Already joined: %s is a controller of cluster %s.", subject, result.Cluster)
 	case op.Replaced, op.AlreadyReplaced:
 		goal := reason.GoalOf(*result.Plan)
-		p.line(good, "%s has taken the place of %s in cluster %s.", cmp.Or(goal.Successor, result.Host), subject, result.Cluster)
+		p.line(good, "%s has taken the place of %s in cluster %s.", cmp.Or(goal.Successor, result.Host), subject,
+			result.Cluster)
 	case op.Planned:
 		p.line(plain, "This is only a plan. Nothing was changed.")
 		return p.String()

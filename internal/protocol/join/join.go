@@ -221,9 +221,10 @@ type sighting struct {
 
 // look has the members prove their health, those on more hosts too, and fails unless they serve a quorum read.
 func (j Join) look(ctx context.Context, more ...hostinfo.Host) (seen sighting, err error) {
-	seen.Proof, err = protocol.Prove(slices.Concat(j.Plan.Others, more), func(hosts []hostinfo.Host) (observed.Etcd, error) {
-		return j.Cluster.Members.Survey(ctx, hosts, nil)
-	})
+	seen.Proof, err = protocol.Prove(slices.Concat(j.Plan.Others, more),
+		func(hosts []hostinfo.Host) (observed.Etcd, error) {
+			return j.Cluster.Members.Survey(ctx, hosts, nil)
+		})
 	if err != nil {
 		return seen, err
 	}

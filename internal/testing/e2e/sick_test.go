@@ -130,7 +130,8 @@ func TestAHostWithASickDiskIsRemoved(t *testing.T) {
 
 func TestAHostThatFallsSickAfterThePlanIsRemoved(t *testing.T) {
 	s := newSickScene(t, lab.K0s)
-	stopFails := sickness{"only the stop fails", func(h *lab.Host) (lab.Repair, error) { return h.FailSystemctl("stop") }, ""}
+	stopFails := sickness{"only the stop fails", func(h *lab.Host) (lab.Repair, error) { return h.FailSystemctl("stop") },
+		""}
 	for _, with := range []sickness{fullDisk, stopFails} {
 		s.runInRig(with.name, func(r *rig) {
 			r.rejoinAll()
@@ -269,7 +270,8 @@ func TestAUnitNeedNotShowItsFlags(t *testing.T) {
 	s.must(err)
 	for _, c := range []struct{ name, edit, inventory string }{
 		{"environment file", `echo 'FLAGS="--enable-worker --data-dir /srv/k0s"' >/etc/flags
-			sed 's,^ExecStart=.*,EnvironmentFile=/etc/flags\nExecStart=/usr/local/bin/k0s controller $FLAGS,' /opt/unit >` + unit,
+			sed 's,^ExecStart=.*,EnvironmentFile=/etc/flags\nExecStart=/usr/local/bin/k0s controller $FLAGS,' \
+			/opt/unit >` + unit,
 			s.Inventory()},
 		{"sh -c", `sed 's,^ExecStart=\(.*\),ExecStart=/bin/sh -c "exec \1",' /opt/unit >` + unit, s.Inventory()},
 		{"masked", "ln -sf /dev/null " + unit, told},

@@ -36,7 +36,8 @@ spec:
 	if lasting != want {
 		t.Errorf("got %v and\n%s", err, lasting)
 	}
-	if !strings.Contains(first, "cp4=https://10.0.0.4:2380,c3=https://10.0.0.3:2380") || !strings.Contains(first, "existing") {
+	if !strings.Contains(first, "cp4=https://10.0.0.4:2380,c3=https://10.0.0.3:2380") ||
+		!strings.Contains(first, "existing") {
 		t.Errorf("at its first start, it would found a cluster of its own:\n%s", first)
 	}
 }
@@ -46,7 +47,8 @@ func TestANewcomersFlagsHaveNoTokenAndItsOwnRole(t *testing.T) {
 		"--token-file", "/etc/k0s/token", "--enable-worker=true", "H4sIAAAA", "--labels=a=b",
 		"--kubelet-extra-args=--node-ip=10.0.0.3 --hostname-override=cp3 --provider-id=old",
 	}
-	want := []string{"--enable-worker=true", "--labels=a=b", "--kubelet-extra-args=--node-ip=10.0.0.4 --hostname-override=cp4"}
+	want := []string{"--enable-worker=true", "--labels=a=b",
+		"--kubelet-extra-args=--node-ip=10.0.0.4 --hostname-override=cp4"}
 	if got := installFlags(like, cp4()); !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}

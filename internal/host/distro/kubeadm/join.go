@@ -95,7 +95,8 @@ current-context: join
 `
 
 // failedCheck finds those of kubeadm's checks that concern the machine, and not what is installed on it.
-var failedCheck = regexp.MustCompile(`\[ERROR (SystemVerification|Swap|NumCPU|Mem|FileContent-[^\]]+|FileExisting-[^\]]+)\]`)
+var failedCheck = regexp.MustCompile(
+	`\[ERROR (SystemVerification|Swap|NumCPU|Mem|FileContent-[^\]]+|FileExisting-[^\]]+)\]`)
 
 func invitation(join joining.Join, found distro.Items) ([]distro.File, error) {
 	newcomer := join.Newcomer

@@ -70,7 +70,8 @@ func (r product) distribution() distro.Distribution {
 		Rejoins:        true,
 
 		Procedure: []string{
-			"Copy /etc/rancher/" + r.name + "/config.yaml from $controller to the new host, with that host's own name and addresses.",
+			"Copy /etc/rancher/" + r.name + "/config.yaml from $controller to the new host, " +
+				"with that host's own name and addresses.",
 			"In it, set server to https://$controller:" + r.joinPort() + " or to your balancer, and token to the text of " +
 				r.defaults().DataDir + "/server/token on $controller. Delete cluster-init.",
 			"Install the same version of " + r.name + " on the new host as a server, and start it.",
