@@ -59,8 +59,8 @@ func (l *actionList) joinStep(step op.Step) {
 // procedure says who joins a newcomer that we only wait for, and how.
 func procedure(n joining.Newcomer) []string {
 	if n.OwnerOf != nil {
-		return []string{"The owner of " + fmt.Sprint(n.OwnerOf) + " makes a new Machine and joins it. " +
-			"If it has no reason to, scale it up by one."}
+		return []string{fmt.Sprintf("The owner of %s makes a new Machine and joins it. "+
+			"If it has no reason to, scale it up by one.", n.OwnerOf)}
 	}
 	var lines []string
 	for _, line := range n.Procedure {
