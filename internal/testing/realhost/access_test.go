@@ -65,7 +65,7 @@ func TestRemoveWithASudoPasswordAndSlowLogins(t *testing.T) {
 		refused("AccessDenied", "sudo refused the password").String()
 	failures := 0
 	for _, h := range c.Hosts {
-		failures += strings.Count(c.on(h, "faillock --user ops"), " V")
+		failures += strings.Count(c.on(h, "faillock --user ops")+"\n", " V\n") // V stands for valid
 	}
 	if failures != 1 {
 		t.Errorf("a wrong password has cost %d failures, want 1", failures)

@@ -38,6 +38,7 @@ spec:
         kubeletCgroups: ""
         kubeReservedCgroup: ""
         failSwapOn: false
+        failCgroupV1: false
         protectKernelDefaults: true
         imageGCHighThresholdPercent: 100
         evictionHard: {nodefs.available: 0%}
