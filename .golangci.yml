@@ -23,6 +23,7 @@ linters:
         - (*github.com/unseat/unseat/internal/model/op.Refusal).Because
         - (*github.com/unseat/unseat/internal/model/op.Refusal).Then
         - (github.com/unseat/unseat/internal/testing/e2e.ending).refused
+        - (github.com/unseat/unseat/internal/testing/e2e.advice).says
     nolintlint:
       require-explanation: true
       require-specific: true

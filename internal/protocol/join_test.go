@@ -92,7 +92,7 @@ func (r *run) replace() string {
 		}
 		if ended := r.part(i == 1 && !parts[0].Idle); ended != string(op.Joined) && ended != string(op.Removed) {
 			r.job.Plan, _ = whole.Plan.JoinAndRemoval()
-			r.execute(op.FreeClaim, onJoin(join.Join.FreeClaim))
+			_, _ = r.execute(op.FreeClaim, onJoin(join.Join.FreeClaim))
 			return ended
 		}
 	}

@@ -33,7 +33,8 @@ func findSANs(config []byte) (document, list *yaml.Node, err error) {
 		Spec struct{ API struct{ SANs yaml.Node } }
 	}
 	document, decoder := &yaml.Node{}, yaml.NewDecoder(bytes.NewReader(config))
-	if decoder.Decode(document) != nil || decoder.Decode(&yaml.Node{}) != io.EOF || document.Decode(&fields) != nil {
+	if decoder.Decode(document) != nil || !errors.Is(decoder.Decode(&yaml.Node{}), io.EOF) ||
+		document.Decode(&fields) != nil {
 		return nil, nil, errNoSANs
 	}
 	if list = nodeLike(document, fields.Spec.API.SANs); list == nil || list.Anchor != "" {
