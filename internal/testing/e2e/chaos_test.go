@@ -190,7 +190,7 @@ func (c *chaosRound) play() {
 	}
 	c.target, c.victim = hosts[order[0]].Name(), hosts[order[1]]
 	steps := slices.DeleteFunc(slices.Clone(crashSteps), func(step op.Step) bool {
-		return step == op.Undo || step == op.Revive
+		return slices.Contains([]op.Step{op.Undo, op.Revive, op.Repoint, op.UpdateSANs}, step) // no plan here has these
 	})
 	// The later steps are the dangerous ones.
 	c.at = point{steps[max(c.random.IntN(len(steps)), c.random.IntN(len(steps)))], moments[c.random.IntN(2)]}
