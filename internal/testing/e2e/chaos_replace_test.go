@@ -63,7 +63,8 @@ func (c *chaosRound) playReplacement() {
 	c.t.Logf("%s for %s: %s %s after %s (victim %s)", c.newcomer, c.target, fault.name, delay, c.at, c.victim.Name())
 
 	stopWriter := c.write()
-	c.run = c.begin(op.Request{Host: c.target, New: c.newcomer, Reset: true})
+	// A webhook may keep the newcomer's Node from registering, and then only the time-out ends the join.
+	c.run = c.begin(op.Request{Host: c.target, New: c.newcomer, Reset: true, JoinTimeout: op.Duration(40 * time.Second)})
 	c.run.reach(c.at.step, c.at.moment)
 	c.run.proceed()
 	time.Sleep(delay)
