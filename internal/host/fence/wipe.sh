@@ -94,7 +94,10 @@ moved_kubelet_paths() {
 	for path in "$moved_kubelet"/*_state; do [ ! -f "$path" ] || echo "$path"; done
 }
 
-all_remains() { remains && moved_paths && moved_kubelet_paths; }
+# Backups that had no better place. They hold every Secret, and not each distribution's program takes all of $data.
+backups_in_data() { existing ${data:+"$data/unseat-backups"}; }
+
+all_remains() { remains && moved_paths && moved_kubelet_paths && backups_in_data; }
 
 # Deletes each path of its input, and what it links to, once nothing is mounted there.
 delete_paths() {
@@ -113,6 +116,7 @@ wipe_everything() {
 	[ -z "$moved_kubelet" ] || { end_containers && moved_kubelet_paths | delete_paths; }
 	by_hand wipe_data </dev/null 8<&- 9<&-
 	said=$failure
+	[ ! -e "$data/unseat-backups" ] || backups_in_data | delete_paths
 	forget_what_was_seen
 	end_what_remains
 	for dir in "$wal" "$moved_etcd" "$moved_kubelet"; do [ ! -d "$dir" ] || rmdir "$dir" 2>/dev/null; done

@@ -90,7 +90,7 @@ func (c cluster) isUntouched(target *realhost.Host) {
 func (c cluster) isWiped(target *realhost.Host, others ...string) {
 	c.t.Helper()
 	const list = `find "$@" -type f \( -name '*.key' -o -name '*.pem' -o -name '*.conf' -o -name '*token' \
-		-o -name '*.wal' -o -name db \) 2>/dev/null || :`
+		-o -name '*.wal' -o -name db -o -name '*.db' \) 2>/dev/null || :`
 	if left := c.on(target, list, slices.Concat(c.Distribution.DataFolders, others)...); left != "" {
 		c.t.Errorf("the wipe left on %s:\n%s", target, left)
 	}

@@ -42,6 +42,9 @@ func (r result) plannedTheAddress() {
 func TestRemoveAndWipeAFollower(t *testing.T) {
 	c := newCluster(t)
 	target := c.follower()
+	if !onK0s() { // kubeadm reset leaves this folder
+		c.on(target, "mkdir /var/lib/etcd/unseat-backups && echo secrets >/var/lib/etcd/unseat-backups/old.db")
+	}
 	c.removeInService(target, "--reset")
 	c.isWiped(target)
 }

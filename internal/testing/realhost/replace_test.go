@@ -125,6 +125,8 @@ func (c cluster) replaceLeader(old, h *realhost.Host) {
 	c.must(c.Command("sh", "-c", mark, old.Name, taint.ToString()).Run())
 	if onK0s() {
 		c.on(h, "rm /usr/local/bin/k0s")
+	} else {
+		c.on(h, "mkdir -p /var/lib/etcd/lost+found")
 	}
 	c.must(old.Lead())
 

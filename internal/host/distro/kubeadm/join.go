@@ -121,6 +121,9 @@ func invitation(join joining.Join, found distro.Items) ([]distro.File, error) {
 	}
 	// The kubelet pulls whatever image it lacks. A check that a working controller fails too says nothing.
 	node.IgnorePreflightErrors = []string{"ImagePull"}
+	// The plan has seen that no member is there, and a disk of etcd's own has lost+found.
+	node.IgnorePreflightErrors = append(node.IgnorePreflightErrors,
+		"DirAvailable-"+strings.ReplaceAll(newcomer.Like.DataDir, "/", "-"))
 	for _, check := range failedCheck.FindAllStringSubmatch(found["preflight"], -1) {
 		node.IgnorePreflightErrors = append(node.IgnorePreflightErrors, check[1])
 	}
