@@ -2,6 +2,7 @@ package connect
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -24,6 +25,40 @@ func (c *Cluster) SaveBackup(ctx context.Context, host hostinfo.Host, before raf
 		return op.BackupFile{}, err
 	}
 	return backup.Take(ctx, client, store, before, time.Now())
+}
+
+// ListBackups returns the backups on those of the controllers that have answered, and in the inventory's folder here,
+// the newest first. An error does not keep it from returning the others.
+func (c *Cluster) ListBackups(ctx context.Context, hosts []hostinfo.Host, cluster raft.ID) ([]op.SavedBackup, error) {
+	var stores []backup.Store
+	var failures []error
+	if c.inventory.BackupDir != "" {
+		stores = append(stores, backup.Here(c.inventory.BackupDir))
+	}
+	for i, host := range hosts {
+		// The facts tell which hosts have any, so the others cost no round trip.
+		if len(host.Backups) == 0 || slices.ContainsFunc(hosts[:i], host.SameMachine) {
+			continue
+		}
+		if l, err := c.link(ctx, host); err != nil {
+			failures = append(failures, err)
+		} else {
+			stores = append(stores, backup.OnHost(host, l.conn))
+		}
+	}
+	var found []op.SavedBackup
+	for _, store := range stores {
+		files, err := store.List(ctx, cluster)
+		failures = append(failures, err)
+		for _, file := range files {
+			found = append(found, op.SavedBackup{
+				Host: store.Host, Path: file.Path, Taken: file.Taken, Before: file.Before,
+				Age: op.Duration(time.Since(file.Taken).Truncate(time.Second)),
+			})
+		}
+	}
+	slices.SortStableFunc(found, func(a, b op.SavedBackup) int { return b.Taken.Compare(a.Taken) })
+	return found, errors.Join(failures...)
 }
 
 // BackupStore returns the store that holds a backup, which is on one of these hosts or on this machine.

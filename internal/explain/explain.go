@@ -32,7 +32,7 @@ func (w Writer) Refusal(why *reason.Reason) *op.Refusal {
 	for _, subject := range []func(reason.Facts) *op.Refusal{
 		w.identityRefusal, w.quorumRefusal, w.claimRefusal, w.machineRefusal, w.dependantRefusal, w.drainRefusal,
 		w.backupRefusal, w.accessRefusal, w.fenceRefusal, w.protocolRefusal, w.runRefusal, w.commandRefusal,
-		w.sickRefusal, w.joinRefusal, w.repointRefusal, w.inventoryRefusal,
+		w.sickRefusal, w.joinRefusal, w.repointRefusal, w.inventoryRefusal, w.lostQuorumRefusal,
 	} {
 		if refusal := subject(why.Facts); refusal != nil {
 			refusal.Code, refusal.Commands = why.Code, w.suggestedIn(refusal.Next)

@@ -53,7 +53,7 @@ func (w Writer) quorumRefusal(facts reason.Facts) *op.Refusal {
 		return say("someone has disarmed the CORRUPT alarm of member %s, and it still runs", f.Member).
 			Then("Run the same command again, for a new plan.")
 	case reason.NoQuorumRead:
-		return noQuorumRead(f)
+		return w.noQuorumRead(f)
 	}
 	return nil
 }
@@ -76,7 +76,7 @@ func (w Writer) unhealthyVoters(voters []reason.UnhealthyVoter) (evidence []stri
 	return evidence, strings.Join(steps, "\n")
 }
 
-func noQuorumRead(f reason.NoQuorumRead) *op.Refusal {
+func (w Writer) noQuorumRead(f reason.NoQuorumRead) *op.Refusal {
 	refusal := say("%s cluster %s has no quorum, so its membership cannot change", f.Store, f.ClusterID)
 	if f.ClusterID == 0 {
 		refusal = say("%s answers on none of the controllers", f.Store)
@@ -87,13 +87,19 @@ func noQuorumRead(f reason.NoQuorumRead) *op.Refusal {
 	for _, each := range f.Members {
 		refusal.Because(MemberHealth(each.Member, each.Condition))
 	}
-	// A restore loses writes, and a broken link on our side looks just like this.
+	if f.Remains != nil && len(f.Remains.Holders) > 0 {
+		if !f.Remains.Enough {
+			refusal.Because(backupsSeen(f.Remains.Backups)...)
+		}
+		return refusal.Then("%s", w.wayOut(f.Store, *f.Remains))
+	}
+	// A recovery loses writes, and a broken link on our side looks just like this.
 	if !f.AnyAlive {
 		return refusal.Then("Check that the controllers can be reached and that their %s runs, "+
 			"then run the same command again.", f.Store)
 	}
 	return refusal.Then("Bring a majority of the voters back, then run the same command again. "+
-		"If they are lost for good, restore %s from a backup with your distribution's disaster recovery.", f.Store)
+		"If they are lost for good, this names the way out and the backups:\n%s", w.DoctorCommand())
 }
 
 // MemberHealth words a member's health, with the reason.

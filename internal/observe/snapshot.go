@@ -29,6 +29,8 @@ func (o Observer) Snapshot(ctx context.Context, request op.Request, facts observ
 	}
 	if !snapshot.Etcd.Quorum {
 		snapshot.APIProblem = snapshot.Etcd.Store() + " served no quorum read"
+		// The refusal stands without them.
+		snapshot.Backups, _ = o.Backups(ctx, observed.Findings{Facts: facts, Snapshot: snapshot})
 		return snapshot, ctx.Err()
 	}
 

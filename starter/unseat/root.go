@@ -111,9 +111,10 @@ Exit status: 0 done; 1 failed; 2 bad input; 3 refused or cancelled, with the mem
 			root.AddCommand(command)
 		}
 	}
-	group(groupLook, "Look, and change nothing:", a.membersCommand(), a.hostsCommand(), a.doctorCommand(), a.planCommand())
+	group(groupLook, "Look, and change nothing:",
+		a.membersCommand(), a.hostsCommand(), a.doctorCommand(), a.planCommand(), a.recoverCommand())
 	group(groupChange, "Change the cluster:",
-		a.removeCommand(), a.replaceCommand(), a.joinCommand(), a.restoreCommand(), a.unlockCommand())
+		a.removeCommand(), a.replaceCommand(), a.joinCommand(), a.backupCommand(), a.restoreCommand(), a.unlockCommand())
 	group(groupRuns, "Follow and answer runs:", a.statusCommand(), a.approveCommand(), a.cancelCommand(), a.uiCommand())
 	return root
 }

@@ -48,7 +48,7 @@ func (q inquiry) oneCluster() *reason.Reason {
 
 // writable is [quorum.Writable], with what the hosts show of the cause.
 func (q inquiry) writable() *reason.Reason {
-	cause := quorum.Writable(q.etcd)
+	cause := cmp.Or(quorum.Unalarmed(q.etcd), quorum.Lost(q.Findings))
 	if cause == nil {
 		return nil
 	}

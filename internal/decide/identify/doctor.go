@@ -69,7 +69,7 @@ func (d *diagnosis) whyNoQuorumRead() (op.FindingKind, *reason.Reason) {
 	case noCluster != nil:
 		return op.FindingNoEtcd, noCluster
 	}
-	return op.FindingNoQuorum, d.orLapsed(quorum.Quorate(d.etcd))
+	return op.FindingNoQuorum, d.orLapsed(quorum.Lost(d.Findings))
 }
 
 func (d *diagnosis) checkClaim() {

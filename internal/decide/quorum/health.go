@@ -35,6 +35,7 @@ func condition(member raft.Member, reports []report, leader leadership) raft.Con
 		c.Reason = holder.view.Problem
 		if holder.answered() {
 			c.Alive, c.Host = true, holder.host.Key
+			c.Position = raft.Position{Committed: holder.view.Index, Revision: holder.view.Revision}
 			break
 		}
 		// A host without the peer address may still be a copy, so there the leader must confirm it.

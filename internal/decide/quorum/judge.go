@@ -112,11 +112,25 @@ func Quorate(etcd observed.Etcd) *reason.Reason {
 	if etcd.Quorum {
 		return nil
 	}
+	return reason.Of(unread(etcd))
+}
+
+// Lost is [Quorate], with what the hosts show of the way out.
+func Lost(findings observed.Findings) *reason.Reason {
+	if findings.Snapshot.Etcd.Quorum {
+		return nil
+	}
+	facts := unread(findings.Snapshot.Etcd)
+	facts.Remains = new(Remains(findings))
+	return reason.Of(facts)
+}
+
+func unread(etcd observed.Etcd) reason.NoQuorumRead {
 	facts := reason.NoQuorumRead{Store: etcd.Store(), ClusterID: etcd.ClusterID, AnyAlive: etcd.AnyAlive()}
 	for _, member := range etcd.Members {
 		facts.Members = append(facts.Members, conditionOf(etcd, member))
 	}
-	return reason.Of(facts)
+	return facts
 }
 
 // Unhealthy returns the voters, other than the target, that have not proved their health.

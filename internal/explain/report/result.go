@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 
 	"github.com/unseat/unseat/internal/model/claims"
@@ -41,8 +40,7 @@ func Result(style Style, result op.Result) string {
 func (p *page) effects(result op.Result) {
 	p.section(strong, "Changes", result.Changes...)
 	if backup := result.Backup; backup != nil {
-		p.section(strong, "Backup", fmt.Sprintf("%s on %s (%.1f MiB, SHA-256 %s)",
-			backup.Path, backup.Host, float64(backup.Size)/(1<<20), backup.SHA256))
+		p.section(strong, "Backup", describeBackup(*backup))
 	}
 	p.section(strong, "Notes", result.Notes...)
 	p.section(wary, "Left for you", result.FollowUps...)

@@ -53,6 +53,7 @@ type Distribution struct {
 	// line. $controller stands for the address of one.
 	Joiner    *Joiner
 	Procedure []string
+	Recovery  Recovery
 	// Afterwards is what a removal leaves to the operator, if anything.
 	Afterwards string
 }

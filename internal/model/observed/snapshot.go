@@ -8,6 +8,7 @@ import (
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/k8s"
 	"github.com/unseat/unseat/internal/model/netname"
+	"github.com/unseat/unseat/internal/model/op"
 )
 
 // Snapshot is the cluster as etcd and the Kubernetes API describe it.
@@ -19,6 +20,8 @@ type Snapshot struct {
 	// Found holds hosts that only the cluster could point to: members that the inventory omits,
 	// and a worker that was asked for by its node's name. It also holds those that were read again.
 	Found []hostinfo.Host `json:"found,omitempty"`
+	// Backups is read only if there is no quorum.
+	Backups []op.SavedBackup `json:"backups,omitempty"`
 }
 
 // Objects is what the Kubernetes API holds on the control plane's hosts.

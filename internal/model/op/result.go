@@ -1,6 +1,10 @@
 package op
 
-import "github.com/unseat/unseat/internal/model/raft"
+import (
+	"time"
+
+	"github.com/unseat/unseat/internal/model/raft"
+)
 
 // BackupFile is a verified etcd snapshot.
 type BackupFile struct {
@@ -10,6 +14,16 @@ type BackupFile struct {
 	SHA256 string `json:"sha256"`
 	// Volatile means that the folder which the user chose for it is not known to be on a disk.
 	Volatile bool `json:"volatile,omitempty"`
+}
+
+// SavedBackup is a backup that was found.
+type SavedBackup struct {
+	Host  string    `json:"host"`
+	Path  string    `json:"path"`
+	Taken time.Time `json:"taken"`
+	Age   Duration  `json:"age"`
+	// Before is the member that its run set out to remove. It is zero for a backup that was taken on request.
+	Before raft.ID `json:"before,omitempty"`
 }
 
 // Outcome is how a removal ended.

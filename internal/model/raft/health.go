@@ -29,6 +29,8 @@ type View struct {
 	Alarms    []Alarm
 	// Revision is that of its key space.
 	Revision int64
+	// Index is that of the last entry which it knows to be committed.
+	Index int64
 	// Followers is filled in by a leader only: who replicated the fresh proposal, and who did not.
 	Followers map[ID]Following
 	Refused   bool // nothing listens on the client port
@@ -65,6 +67,15 @@ type Condition struct {
 	Alive bool `json:"alive,omitempty"`
 	// Host is the key of the host on which it answered.
 	Host string `json:"host,omitempty"`
+	// Position is set on a member that answered, and could not commit.
+	Position Position `json:"position,omitzero"`
+}
+
+// Position is how far a member has come.
+type Position struct {
+	// Committed is the index of the last entry which it knows to be committed. A forced start keeps no later one.
+	Committed int64 `json:"committed"`
+	Revision  int64 `json:"revision"`
 }
 
 // Alarm is an etcd alarm, such as NOSPACE.

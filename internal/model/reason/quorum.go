@@ -69,6 +69,8 @@ type NoQuorumRead struct {
 	ClusterID raft.ID           `json:"clusterID,omitempty"`
 	Members   []MemberCondition `json:"members,omitempty"`
 	AnyAlive  bool              `json:"anyAlive,omitempty"`
+	// Remains is nil in the middle of a run, which reads only the members.
+	Remains *Remains `json:"remains,omitempty"`
 }
 
 // Code implements [Facts].

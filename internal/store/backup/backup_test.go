@@ -150,6 +150,7 @@ func TestWhichBackupsARemovalDisplaces(t *testing.T) {
 		{"refused runs for the same member do not count", "1a 2a 3a 3b 3c", "3c", "3b 3a"},
 		{"an earlier removal counts once", "1a 2a 2b 2c 3a", "3a", "2b 2a"},
 		{"a worker whose clock is behind keeps its own", "4a 1a 2a 3a", "4a", "1a"},
+		{"those taken on request neither go nor count", "0a 0b 1a 2a 0c 3a 4a", "4a", "1a"},
 		{"a store that lacks the run's own loses none", "1a 2a 3a 4a", "5a", ""},
 	} {
 		var stored []backup.Stored

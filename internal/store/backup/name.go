@@ -1,7 +1,6 @@
 package backup
 
 import (
-	"fmt"
 	"path"
 	"regexp"
 	"slices"
@@ -12,7 +11,7 @@ import (
 
 const timeLayout = "20060102T150405.000Z"
 
-// name is the name of a backup's file. It says when the backup was taken, and before whose removal.
+// name is the name of a backup's file. It says when the backup was taken, and before whose removal, if any.
 type name struct {
 	store     string
 	before    raft.Identity
@@ -20,12 +19,16 @@ type name struct {
 	extension string
 }
 
-var namePattern = regexp.MustCompile(`^(?:etcd|dqlite)-([0-9a-f]+)-([0-9T.]+Z)-before-([0-9a-f]+)\.(?:db|tar\.gz)$`)
+var namePattern = regexp.MustCompile(`^(?:etcd|dqlite)-([0-9a-f]+)-([0-9T.]+Z)(?:-before-([0-9a-f]+))?\.(?:db|tar\.gz)$`)
 
 func (n name) series() string { return n.store + "-" + n.before.ClusterID.String() }
 
 func (n name) stem() string {
-	return fmt.Sprintf("%s-%s-before-%s", n.series(), n.taken.UTC().Format(timeLayout), n.before.MemberID)
+	stem := n.series() + "-" + n.taken.UTC().Format(timeLayout)
+	if n.before.MemberID != 0 {
+		stem += "-before-" + n.before.MemberID.String()
+	}
+	return stem
 }
 
 func (n name) String() string { return n.stem() + "." + n.extension }
@@ -34,19 +37,21 @@ func (n name) String() string { return n.stem() + "." + n.extension }
 type Stored struct {
 	Path  string
 	Taken time.Time
-	// Before is the member that its run set out to remove.
+	// Before is the member that its run set out to remove, or zero if it was taken on request.
 	Before raft.ID
 }
 
-// parseListing sorts a cluster's backups by age. It leaves out any file that unseat has not named.
+// parseListing sorts a cluster's backups, or with zero any cluster's, by age.
+// It leaves out any file that unseat has not named.
 func parseListing(paths []string, clusterID raft.ID) (stored []Stored) {
 	for _, file := range paths {
 		parts := namePattern.FindStringSubmatch(path.Base(file))
-		if parts == nil || parts[1] != clusterID.String() {
+		if parts == nil || clusterID != 0 && parts[1] != clusterID.String() {
 			continue
 		}
 		taken, badTime := time.Parse(timeLayout, parts[2])
-		member, badID := raft.ParseID(parts[3])
+		var member raft.ID
+		badID := member.UnmarshalText([]byte(parts[3]))
 		// Two of the folders may be one, through a link.
 		twice := slices.ContainsFunc(stored, func(other Stored) bool { return path.Base(other.Path) == parts[0] })
 		if badTime == nil && badID == nil && !twice {

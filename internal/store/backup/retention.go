@@ -14,6 +14,7 @@ const Kept = 3
 //
 // The backups of removals stay first, the newest of them before the others. A backup whose member is
 // still there, or has a later one, is from a run that removed nothing, and only fills a free place.
+// One that was taken on request never goes.
 func Displaced(stored []Stored, own string, members raft.Membership) []string {
 	i := slices.IndexFunc(stored, func(file Stored) bool { return file.Path == own })
 	if i < 0 {
@@ -23,7 +24,7 @@ func Displaced(stored []Stored, own string, members raft.Membership) []string {
 	ofRemovals, others := []string{own}, []string(nil)
 	for _, file := range slices.Backward(stored) {
 		switch {
-		case file.Path == own:
+		case file.Path == own, file.Before == 0:
 		case members.Has(file.Before) || covered[file.Before]:
 			others = append(others, file.Path)
 		default:

@@ -57,11 +57,11 @@ keep() {
 	sync "${1%/*}"
 }
 
-# list CLUSTER FOLDER...
+# list CLUSTER FOLDER... takes an empty CLUSTER for any.
 list() {
 	cluster=$1 && shift
 	for dir in "$@"; do
-		for file in "$dir"/*-"$cluster"-*; do
+		for file in "$dir"/*-"$cluster"*; do
 			if [ -f "$file" ]; then printf '%s\0' "$file"; fi
 		done
 	done

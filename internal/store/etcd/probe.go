@@ -78,6 +78,7 @@ func (c *Client) probe(ctx context.Context, probe raft.Probe) (view raft.View) {
 	header := state.GetHeader()
 	view.Identity = raft.Identity{ClusterID: raft.ID(header.GetClusterId()), MemberID: raft.ID(header.GetMemberId())}
 	view.Leader, view.Revision = raft.ID(state.GetLeader()), header.GetRevision()
+	view.Index = int64(state.GetRaftIndex())
 	if state.GetIsLearner() {
 		return view
 	}

@@ -42,6 +42,7 @@ var Distribution = distro.Distribution{
 
 	Joiner:    joiner,
 	Procedure: procedure,
+	Recovery:  recovery,
 
 	Marks: distro.Marks{Labels: []string{distro.ControlPlaneLabel}},
 }

@@ -41,6 +41,7 @@ var Distribution = distro.Distribution{
 
 	FollowsServers: true,
 	Misnames:       true,
+	Recovery:       recovery,
 	Procedure: []string{
 		"On $controller, run: microk8s add-node",
 		"On the new host, install the same channel of MicroK8s, and run the microk8s join command that this prints.",

@@ -35,6 +35,7 @@ var Distribution = distro.Distribution{
 
 	StaticPods: true,
 
+	Recovery: recovery,
 	Procedure: []string{
 		"Boot the new host with the control plane's Ignition config, or create a control-plane Machine for it.",
 		"Approve its two certificate requests: oc get csr, and oc adm certificate approve NAME. The etcd operator adds it.",

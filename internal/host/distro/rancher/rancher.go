@@ -69,6 +69,7 @@ func (r product) distribution() distro.Distribution {
 		FollowsServers: true,
 		Rejoins:        true,
 
+		Recovery: r.recovery(),
 		Procedure: []string{
 			"Copy /etc/rancher/" + r.name + "/config.yaml from $controller to the new host, " +
 				"with that host's own name and addresses.",

@@ -1,0 +1,81 @@
+package quorum
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/unseat/unseat/internal/model/hostinfo"
+	"github.com/unseat/unseat/internal/model/netname"
+	"github.com/unseat/unseat/internal/model/observed"
+	"github.com/unseat/unseat/internal/model/raft"
+	"github.com/unseat/unseat/internal/model/reason"
+	"github.com/unseat/unseat/internal/plumbing/lists"
+)
+
+// Remains says which hosts still have a member's data, and which voters are missing.
+//
+// A member that starts without a quorum may answer nothing. With no member list, each listed controller counts as
+// a voter.
+func Remains(findings observed.Findings) reason.Remains {
+	etcd := findings.Snapshot.Etcd
+	hosts := lists.Filter(findings.Snapshot.Hosts(findings.Facts), func(host hostinfo.Host) bool {
+		return !host.Listing.Worker && !host.Worker
+	})
+	slices.SortFunc(hosts, func(a, b hostinfo.Host) int { return cmp.Compare(a.Key, b.Key) })
+	remains := reason.Remains{Holders: holders(etcd, hosts), Backups: findings.Snapshot.Backups}
+	held := func(id raft.ID) bool {
+		return slices.ContainsFunc(remains.Holders, func(holder reason.Holder) bool { return holder.MemberID == id })
+	}
+	for _, voter := range etcd.Voters() {
+		if !held(voter.ID) {
+			remains.Missing = append(remains.Missing, reason.Missing{Host: hostOf(voter, hosts), MemberID: voter.ID})
+		}
+	}
+	for _, host := range hosts {
+		if len(etcd.Members) == 0 && !held(etcd.IdentityOf(host).MemberID) {
+			remains.Missing = append(remains.Missing, reason.Missing{Host: reason.LabelOf(host)})
+		}
+	}
+	voters := len(lists.Filter(remains.Holders, func(holder reason.Holder) bool { return !holder.Learner }))
+	remains.Enough = voters >= majority(voters+len(remains.Missing))
+	return remains
+}
+
+func holders(etcd observed.Etcd, hosts []hostinfo.Host) (found []reason.Holder) {
+	for _, host := range hosts {
+		id := etcd.IdentityOf(host).MemberID
+		member, listed := etcd.Member(id)
+		removed := len(etcd.Members) > 0 && !listed || host.Fence != nil && host.Fence.State == hostinfo.FenceLeft
+		twice := slices.ContainsFunc(found, func(holder reason.Holder) bool { return holder.MemberID == id })
+		if id == 0 || !host.Reached() || etcd.IsForeign(host) || removed || twice || listed && Displaced(host, member) {
+			continue
+		}
+		condition := etcd.Condition(id)
+		found = append(found, reason.Holder{
+			Host: reason.LabelOf(host), MemberID: id, Learner: member.Learner,
+			Running: host.EtcdRunning || condition.Alive, Position: condition.Position,
+		})
+	}
+	slices.SortStableFunc(found, func(a, b reason.Holder) int {
+		return cmp.Or(
+			lists.FalseFirst(a.Learner, b.Learner),
+			cmp.Compare(b.Position.Committed, a.Position.Committed),
+			lists.FalseFirst(!a.Running, !b.Running),
+		)
+	})
+	return found
+}
+
+// hostOf names a member's host, which may never have answered.
+func hostOf(member raft.Member, hosts []hostinfo.Host) reason.HostLabel {
+	peers := member.PeerAddresses()
+	for _, host := range hosts {
+		if host.Listing.Addresses().Meets(peers) || host.Addresses.Meets(peers) ||
+			netname.NamesOf(host.Listing.Hostname).Has(member.Name) {
+			label := reason.LabelOf(host)
+			label.Name = cmp.Or(label.Name, member.Name)
+			return label
+		}
+	}
+	return reason.HostLabel{Name: member.Name, Address: cmp.Or(peers...)}
+}

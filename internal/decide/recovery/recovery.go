@@ -1,0 +1,89 @@
+// Package recovery decides whether a cluster that has lost its quorum may be forced to go on without the lost, and
+// from whose data. It does no I/O and reads no clock.
+package recovery
+
+import (
+	"slices"
+
+	"github.com/unseat/unseat/internal/decide/identify"
+	"github.com/unseat/unseat/internal/decide/quorum"
+	"github.com/unseat/unseat/internal/model/hostinfo"
+	"github.com/unseat/unseat/internal/model/netname"
+	"github.com/unseat/unseat/internal/model/observed"
+	"github.com/unseat/unseat/internal/model/reason"
+	"github.com/unseat/unseat/internal/plumbing/lists"
+)
+
+// Choice is a recovery that nothing speaks against.
+type Choice struct {
+	reason.Remains
+	// Survivor is the host of the first holder.
+	Survivor hostinfo.Host
+}
+
+// Choose returns the host whose data is kept, if the named controllers are lost for good.
+//
+// A forced member is a cluster by itself, so any majority that still runs somewhere would be a second one. That is
+// why each voter must be either reached or named.
+func Choose(findings observed.Findings, lost []string) (Choice, *reason.Reason) {
+	etcd, hosts := findings.Snapshot.Etcd, findings.Snapshot.Hosts(findings.Facts)
+	if etcd.Quorum {
+		return Choice{}, reason.Of(reason.QuorumNotLost{Store: etcd.Store(), ClusterID: etcd.ClusterID})
+	}
+	if why := identify.OneCluster(findings); why != nil && etcd.ClusterID != 0 {
+		return Choice{}, why
+	}
+	remains := quorum.Remains(findings)
+	if remains.Enough {
+		return Choice{}, reason.Of(reason.MajorityRemains{Store: etcd.Store(), Remains: remains})
+	}
+	unnamed := remains.Missing
+	for _, name := range lost {
+		if why := checkLost(name, remains, hosts); why != nil {
+			return Choice{}, why
+		}
+		unnamed = lists.Filter(unnamed, func(voter reason.Missing) bool { return !goesBy(voter.Host, name, hosts) })
+	}
+	switch {
+	case len(unnamed) > 0:
+		return Choice{}, reason.Of(reason.VotersUnaccounted{Unnamed: unnamed, Remains: remains})
+	case len(remains.Holders) == 0 || remains.Holders[0].Learner:
+		return Choice{}, reason.Of(reason.NoVoterRemains{Store: etcd.Store(), Remains: remains})
+	}
+	survivor := slices.IndexFunc(hosts, func(host hostinfo.Host) bool {
+		return reason.LabelOf(host) == remains.Holders[0].Host
+	})
+	return Choice{Remains: remains, Survivor: hosts[survivor]}, nil
+}
+
+// checkLost refuses a name unless it is that of a voter which cannot be running. A host that answers without the
+// member's data, as after a new installation, is lost as a voter.
+func checkLost(name string, remains reason.Remains, hosts []hostinfo.Host) *reason.Reason {
+	for _, holder := range remains.Holders {
+		if goesBy(holder.Host, name, hosts) {
+			return reason.Of(reason.LostHostAnswers{Host: holder.Host})
+		}
+	}
+	named := lists.Filter(remains.Missing, func(voter reason.Missing) bool { return goesBy(voter.Host, name, hosts) })
+	if len(named) == 0 {
+		return reason.Of(reason.LostHostUnknown{Name: name})
+	}
+	for _, voter := range named {
+		for _, host := range hostsAt(voter.Host, hosts) {
+			// A host with another key may be the same one, with its member running.
+			if host.Answer != "" || host.Denied || host.EtcdRunning {
+				return reason.Of(reason.LostHostAnswers{Host: voter.Host, Problem: host.Problem})
+			}
+		}
+	}
+	return nil
+}
+
+func goesBy(label reason.HostLabel, name string, hosts []hostinfo.Host) bool {
+	return netname.NamesOf(label.Name, label.Address).Has(name) ||
+		slices.ContainsFunc(hostsAt(label, hosts), func(host hostinfo.Host) bool { return identify.Lists(host, name) })
+}
+
+func hostsAt(label reason.HostLabel, hosts []hostinfo.Host) []hostinfo.Host {
+	return lists.Filter(hosts, func(host hostinfo.Host) bool { return host.Listing.Address == label.Address })
+}
