@@ -107,7 +107,7 @@ func TestRefusalsThatProtectQuorum(t *testing.T) {
 	s.run("Q4 quorum is lost already", func(s scene) {
 		s.sh("cp2", "systemctl stop k0scontroller")
 		s.sh("cp3", "systemctl stop k0scontroller")
-		s.remove("cp3").refused(codes.NoQuorum, "cp2", "backup")
+		s.remove("cp3").refused(codes.NoQuorum, "start etcd on cp2")
 		s.unseat("members").says(s.id("cp1").String(), s.id("cp2").String(), s.id("cp3").String())
 		s.sh("cp3", "systemctl start k0scontroller")
 		s.awaitServing("cp1", "cp3")
