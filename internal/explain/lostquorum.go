@@ -135,8 +135,8 @@ func Age(age op.Duration) string {
 // atStake says which writes the recovery may lose.
 func atStake(remains reason.Remains) []string {
 	survivor := remains.Holders[0].Host
-	lines := []string{fmt.Sprintf("each write that %s does not know to be committed is lost, even if it was acknowledged; "+
-		"if it was cut off before the others failed, those are all the writes since then", survivor)}
+	lines := []string{fmt.Sprintf("each write that %s does not know to be committed is lost, even if it was "+
+		"acknowledged; if it was cut off before the others failed, those are all the writes since then", survivor)}
 	for _, holder := range remains.Holders[1:] {
 		if !holder.Learner && holder.Position == (raft.Position{}) {
 			lines = append(lines, fmt.Sprintf("it is unknown whether %s has newer data than %s", holder.Host, survivor))

@@ -19,7 +19,8 @@ type name struct {
 	extension string
 }
 
-var namePattern = regexp.MustCompile(`^(?:etcd|dqlite)-([0-9a-f]+)-([0-9T.]+Z)(?:-before-([0-9a-f]+))?\.(?:db|tar\.gz)$`)
+var namePattern = regexp.MustCompile(
+	`^(?:etcd|dqlite)-([0-9a-f]+)-([0-9T.]+Z)(?:-before-([0-9a-f]+))?\.(?:db|tar\.gz)$`)
 
 func (n name) series() string { return n.store + "-" + n.before.ClusterID.String() }
 
