@@ -13,6 +13,9 @@
 # It prints "refused REASON" as the fence does, or "failed TEXT". A late command does not outlive a reboot, so all
 # that it remembers is in /run.
 
+# The shared functions set these for other scripts.
+: "${boot_now-}" "${unit_text-}"
+
 refuse() { echo "refused $*"; exit 0; }
 fail() { echo "$*" >&2; exit 1; }
 

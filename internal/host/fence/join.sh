@@ -36,7 +36,10 @@ record=/var/lib/unseat/join
 changed() { echo "changed $*"; }
 refuse() { echo "refused $*"; exit 0; }
 # A program that we start must not inherit the lock, or write into our report.
-must() { failure='' && "$@" >&2 9>&- </dev/null || { echo "$failure" >&2 && exit 1; }; }
+must() {
+	failure=''
+	"$@" >&2 9>&- </dev/null || { echo "$failure" >&2 && exit 1; }
+}
 
 # Sets $last_join, and $state, which is empty if this join has not been here.
 read_record() {
@@ -145,7 +148,8 @@ settle() {
 	[ -n "$state" ] || refuse late
 	write_record joined
 	[ ! -d $record/later ] || (cd $record/later && find . -type f) | while IFS= read -r path; do
-		mkdir -p "/${path%/*}" && put "/$path" "$(stat -c %a "$record/later/$path")" <"$record/later/$path" || exit 1
+		mode=$(stat -c %a "$record/later/$path") || exit 1
+		mkdir -p "/${path%/*}" && put "/$path" "$mode" <"$record/later/$path" || exit 1
 	done || exit 1
 	if [ -n "$keeper" ]; then
 		must service_enable "$keeper"

@@ -147,6 +147,9 @@ func gist(output string) (kinds []string) {
 		if kind := strings.Join(strings.Fields(line)[:2], " "); kind != "changed kept" && kind != "changed ended" {
 			kinds = append(kinds, kind)
 		}
+		if strings.HasPrefix(line, "refused ") {
+			break // its detail may have several lines
+		}
 	}
 	return kinds
 }

@@ -44,8 +44,7 @@ describe_installation() {
 }
 
 install_service() {
-	eval "set -- $arguments"
-	must "$program" install controller --force "$@"
+	eval "must \"\$program\" install controller --force $arguments"
 }
 
 start_installation() {
