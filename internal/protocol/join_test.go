@@ -195,7 +195,7 @@ func (r *run) join() string {
 func (p *process) checkAllHealthy(ctx context.Context, does string) {
 	for i, e := range slices.Backward(p.world.eras) {
 		down := func(member raft.Member) bool { return !slices.Contains(e.serving, member.ID) }
-		if p.dead || ctx.Err() != nil || !slices.ContainsFunc(p.job.Plan.Membership.Members, down) {
+		if p.dead.Load() || ctx.Err() != nil || !slices.ContainsFunc(p.job.Plan.Membership.Members, down) {
 			return
 		}
 		if i <= p.began || time.Since(e.began) > oldestProof {

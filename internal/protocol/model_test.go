@@ -215,7 +215,8 @@ func (w *world) crash() {
 	synctest.Wait()
 	switch how {
 	case "is killed":
-		p.dead, p.paused = true, false
+		p.dead.Store(true)
+		p.paused = false
 		w.interrupt(p)
 	case "is paused":
 		p.paused = true
@@ -420,7 +421,7 @@ func (w *world) end() {
 	}
 	for w.collect(); len(w.processes) > 0 || w.anyRunOpen(); w.collect() {
 		for _, p := range w.processes {
-			p.dead = true
+			p.dead.Store(true)
 			w.interrupt(p)
 		}
 		w.sleep(time.Minute)

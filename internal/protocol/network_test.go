@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"testing/synctest"
 	"time"
 
@@ -27,7 +28,8 @@ type process struct {
 	abandonsJoin bool
 
 	// A paused process hears nothing. A dead one says nothing more, but what it has said still arrives.
-	paused, dead, done bool
+	paused, done bool
+	dead         atomic.Bool
 	// lost is closed when Temporal gives up on it.
 	lost chan struct{}
 }
@@ -52,7 +54,7 @@ func (p *process) call(ctx context.Context, name string, effect func() error) er
 }
 
 func (p *process) propose(ctx context.Context, name string, effect func() (bool, error)) error {
-	if p.dead || ctx.Err() != nil {
+	if p.dead.Load() || ctx.Err() != nil {
 		return context.Canceled
 	}
 	reply := make(chan error, 1)

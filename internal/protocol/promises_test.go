@@ -98,7 +98,7 @@ func (p *process) saw(age time.Duration, enough func(era) bool) bool {
 }
 
 func (p *process) checkReread(ctx context.Context, does string) {
-	if !p.dead && ctx.Err() == nil && !p.saw(24*time.Hour, func(era) bool { return true }) {
+	if !p.dead.Load() && ctx.Err() == nil && !p.saw(24*time.Hour, func(era) bool { return true }) {
 		p.world.broke(3, "%s %s although the membership has changed", p.name, does)
 	}
 }
@@ -106,7 +106,7 @@ func (p *process) checkReread(ctx context.Context, does string) {
 // checkProof demands a majority without the target: of the present voters for a stop, and of one fewer for a leave.
 func (p *process) checkProof(ctx context.Context, target raft.ID, does string, leaving int) {
 	p.checkReread(ctx, does)
-	if p.dead || ctx.Err() != nil || !p.job.Plan.Membership.Has(target) {
+	if p.dead.Load() || ctx.Err() != nil || !p.job.Plan.Membership.Has(target) {
 		return
 	}
 	if !p.saw(oldestProof, func(e era) bool {

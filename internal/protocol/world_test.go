@@ -252,7 +252,7 @@ func (p *process) Survey(ctx context.Context, hosts []hostinfo.Host, watch func(
 	if slices.ContainsFunc(views, func(view raft.View) bool { return view.Leader == 0 && !view.Refused }) {
 		p.world.sleep(silence)
 	}
-	if p.dead {
+	if p.dead.Load() {
 		return observed.Etcd{}, context.Canceled
 	}
 	return quorum.Assess(hosts, views), ctx.Err()

@@ -58,9 +58,10 @@ func (r recorder) play() {
 	r.finish("cancelled", 3, run)
 
 	run, stop = r.startUntilStop("replanned", "cp7", "--replan")
-	must(r.AddUnstartedMember(r.Address(50), true))
+	learner := must(r.AddUnstartedMember(r.Address(50), true))
 	check(stop.Release())
 	r.finish("replanned", 0, run)
+	check(r.RemoveMember(learner)) // it would bar a join
 
 	check(r.MoveLeader(r.Host("cp6")))
 	run = r.start("approved", "remove", "cp6", "--reset", "--require-approval")
