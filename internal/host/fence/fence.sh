@@ -32,8 +32,8 @@
 # A worker has no log. Nor has a controller whose member's data is lost.
 has_member_data() { [ -n "$log" ]; }
 
-changed() { echo "changed $*"; }
 # A late command has often lost its connection, so nothing may depend on an echo having worked.
+changed() { echo "changed $*" || :; }
 refuse() { printf '%s' "$undone"; printf 'refused %s\n' "$*"; exit 0; }
 # A failure that is worth another attempt.
 fail() { printf '%s\n' "$*" >&2; exit 1; }

@@ -33,7 +33,7 @@
 
 record=/var/lib/unseat/join
 
-changed() { echo "changed $*"; }
+changed() { echo "changed $*" || :; } # the connection may be gone
 refuse() { echo "refused $*"; exit 0; }
 # A program that we start must not inherit the lock, or write into our report.
 must() {
