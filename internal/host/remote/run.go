@@ -107,8 +107,12 @@ func (c *Conn) run(ctx context.Context, s Script, needs demands, known bool, out
 		close(begun)
 	}}
 	go func() {
+		script := scriptStage(marker, s.Text, s.Args)
+		if s.Stdin == nil {
+			script = lastStage(script)
+		}
 		// A stage that cannot be written shows as the end of the process.
-		_, _ = io.WriteString(p.stdin, stage+deadlineStage(s.Timeout)+scriptStage(marker, s.Text, s.Args))
+		_, _ = io.WriteString(p.stdin, stage+deadlineStage(s.Timeout)+script)
 		if s.Stdin != nil {
 			if !known {
 				select {

@@ -68,6 +68,13 @@ func scriptStage(marker, text string, args []string) string {
 	return line.String()
 }
 
+// lastStage is for a stage that no input follows. The shell's read makes a system call for each byte, and cat does not.
+func lastStage(stage string) string {
+	end := newMarker()
+	return fmt.Sprintf(`unseat=$(cat) && [ "${unseat%%%s}" != "$unseat" ] && eval "${unseat%%%[1]s}"`, end) +
+		"\n" + stage + end
+}
+
 func newMarker() string { return "unseat-" + rand.Text() }
 
 // quote makes text one word of a POSIX shell.

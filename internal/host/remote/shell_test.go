@@ -29,8 +29,13 @@ func runStage(stage string) (string, error) {
 }
 
 func TestScriptCutShortDoesNotRun(t *testing.T) {
-	if out, err := runStage(strings.TrimSuffix(scriptStage("marker", "echo ran", nil), "\n")); err == nil || out != "" {
-		t.Errorf("got %q, %v", out, err)
+	script := scriptStage("marker", "echo ran", nil)
+	for _, stage := range []string{script, lastStage(script)} {
+		for missing := 1; missing < len(stage); missing += 7 {
+			if out, err := runStage(stage[:len(stage)-missing]); err == nil || out != "" {
+				t.Errorf("without the last %d bytes of %q: got %q, %v", missing, stage, out, err)
+			}
+		}
 	}
 }
 
@@ -40,9 +45,11 @@ func FuzzArgumentsStayText(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, word string) {
 		word = strings.ReplaceAll(word, "\x00", "")
-		out, err := runStage(scriptStage("marker", `printf '%s:%s' $# "$1"`, []string{word}))
-		if err != nil || out != "marker1:"+word {
-			t.Errorf("got %q, %v", out, err)
+		script := scriptStage("marker", `printf '%s:%s' $# "$1"`, []string{word})
+		for _, stage := range []string{script, lastStage(script)} {
+			if out, err := runStage(stage); err != nil || out != "marker1:"+word {
+				t.Errorf("got %q, %v", out, err)
+			}
 		}
 	})
 }
