@@ -95,7 +95,7 @@ test-unit:
 LINKS_SERVER := /internal/temporal/embedded$$|/internal/testing/stored|/starter/unseat$$
 test-race: export CGO_ENABLED := 1
 test-race:
-	go test -race -gcflags=all=-dwarf=false -count 1 -vet=off $$(go list $(PACKAGES) | grep -Ev '$(LINKS_SERVER)')
+	go test -race -gcflags=all=-dwarf=false -count 1 -vet=off -run '$(RUN)' $$(go list $(PACKAGES) | grep -Ev '$(LINKS_SERVER)')
 
 # A cache that checkouts share reports one's findings under another's paths.
 lint: export GOLANGCI_LINT_CACHE := $(TOOLS)/lint-cache
