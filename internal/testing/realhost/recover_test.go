@@ -27,7 +27,7 @@ func TestThePrintedProcedureWinsBackALostQuorum(t *testing.T) {
 	c.unseat("backup").succeeded().says(`"quorum": false`)
 	c.unseat("recover", lost[0].Name).refused("HostUnreachable", lost[1].Address())
 	printed := c.unseat("recover", lost[0].Name, lost[1].Address()).
-		refused("Unsupported", "the data to keep is on "+survivor.Name, "/var/backups/unseat/")
+		refused("Unsupported", "the data to keep is on "+survivor.Name, "Z.db on "+survivor.Name)
 	t.Log(printed.Refusal.Next)
 	c.followProcedure(printed.Refusal.Next)
 

@@ -17,5 +17,13 @@ if [ "$role" = controller ]; then
 	set -- "$@" --config=/etc/k0s/k0s.yaml --enable-worker --no-taints \
 		--disable-components=update-prober,konnectivity-server,coredns,metrics-server,network-provider,helm,windows-node
 fi
+case $(k0s version) in
+v1.34.*) ;;
+*)
+	# A later k0s asks for cgroup v2, and would configure a newer containerd than Debian's.
+	set -- "$@" --ignore-pre-flight-checks
+	cp /etc/k0s/containerd.d/shared-kernel.toml /etc/k0s/containerd.toml
+	;;
+esac
 k0s install "$role" "$@"
 k0s start
