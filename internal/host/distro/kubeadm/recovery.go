@@ -8,7 +8,8 @@ import (
 const (
 	// The static pods outlive the kubelet.
 	stopMember = "pkill -x kube-apiserver; pkill -x etcd; while pgrep -x etcd; do sleep 1; done"
-	awaitAPI   = "until kubectl --kubeconfig /etc/kubernetes/admin.conf get --raw /readyz; do sleep 1; done"
+	// A controller may lack kubectl, and its admin.conf may name a host that is lost.
+	awaitAPI = "until curl -fsk https://127.0.0.1:6443/readyz; do sleep 1; done"
 )
 
 var recovery = distro.Recovery{Steps: []hostinfo.Instruction{
