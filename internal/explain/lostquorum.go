@@ -167,8 +167,8 @@ func (w Writer) recoverByHand(f reason.RecoverByHand) string {
 	}
 	var cleanUps, rejoins []string
 	for _, voter := range f.Missing {
-		request := op.Request{Host: voter.Host.Address, MemberID: voter.MemberID, Gone: true}
-		cleanUps = append(cleanUps, w.RemoveCommand(request))
+		// No pin: the forced start drops the member, and only k0s keeps a trace of its ID.
+		cleanUps = append(cleanUps, w.RemoveCommand(op.Request{Host: voter.Host.Address, Gone: true}))
 	}
 	add("Clean up after the lost.", cleanUps...)
 	for _, holder := range lists.Filter(others, func(reason.Holder) bool { return !f.Rejoins }) {
