@@ -5,6 +5,7 @@ package e2e
 import (
 	"encoding/json"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -38,8 +39,14 @@ func TestBackupsAndTheWayOutOfALostQuorum(t *testing.T) {
 
 	s.must(s.Host("cp2").PowerOff())
 	way := s.unseat("plan", "cp3").refused(codes.NoQuorum, removal.Path, "seconds old")
-	s.unseat(strings.Fields(way.Commands[0])[1:]...).
-		refused(codes.Unsupported, "the data to keep is on cp1", "ETCD_FORCE_NEW_CLUSTER", s.id("cp3").String())
+	procedure := s.unseat(strings.Fields(way.Commands[0])[1:]...).
+		refused(codes.Unsupported, "the data to keep is on cp1", "ETCD_FORCE_NEW_CLUSTER")
+	for _, lost := range []string{"cp2", "cp3"} {
+		cleanUp := "unseat remove " + s.Host(lost).Address().String() + " -c " + s.Inventory() + " --gone"
+		if !slices.Contains(procedure.Commands, cleanUp) {
+			t.Errorf("the commands are %q, and lack %q", procedure.Commands, cleanUp)
+		}
+	}
 	if !full {
 		return
 	}
