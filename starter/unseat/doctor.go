@@ -2,6 +2,7 @@ package main
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -36,9 +37,12 @@ With --kubeconfig alone it sees what Kubernetes knows, and not etcd.`,
 			if err != nil {
 				return err
 			}
+			var machines []op.Finding
+			var reading sync.WaitGroup
+			reading.Go(func() { machines = site.diagnoseMachines(command.Context(), findings, drains) })
 			dependencies := site.diagnoseDependants(command.Context(), findings)
+			reading.Wait()
 			findings.Snapshot.Found = append(findings.Snapshot.Found, dependencies.Workers...)
-			machines := site.diagnoseMachines(command.Context(), findings, drains)
 			found := []op.Finding{}
 			for _, problem := range append(identify.Diagnose(findings), drift.Diagnose(findings)...) {
 				found = append(found, site.writer.Finding(problem))
