@@ -22,7 +22,10 @@ func BenchmarkSideBySide(b *testing.B) {
 	l := lab.New(b, lab.Spec{})
 	for _, roundTrip := range []time.Duration{0, 50 * time.Millisecond} {
 		lab.Must(b, l.DelaySSH(roundTrip))
-		for _, command := range [][]string{{"members"}, {"doctor"}, {"plan", "cp3"}, {"remove", "cp3", "--yes", "--reset"}} {
+		for _, command := range [][]string{
+			{"members"}, {"doctor"}, {"plan", "cp3"}, {"restore", "cp3"}, {"unlock"}, {"status"},
+			{"remove", "cp3", "--yes", "--reset"},
+		} {
 			b.Run("rtt="+roundTrip.String()+"/"+command[0], func(b *testing.B) {
 				bench{scene{l, b}, roundTrip}.sideBySide(b, baseline, command)
 			})
