@@ -12,7 +12,6 @@ import (
 )
 
 func TestDqliteConformance(t *testing.T) {
-	t.Parallel()
 	candidate{flavour: lab.MicroK8s, flags: []string{"--allow-single"}, wipe: "snap remove", extra: func(s scene) {
 		// Of two members, dqlite leaves only one its vote.
 		s.remove("cp3").refused(codes.SingleVoterLeft, "--allow-single")

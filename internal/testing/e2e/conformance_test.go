@@ -7,7 +7,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/unseat/unseat/internal/model/codes"
@@ -43,27 +42,16 @@ var candidates = []candidate{
 // TestConformance removes cp3 from one lab of each distribution, again and again.
 func TestConformance(t *testing.T) {
 	t.Parallel()
-	// The cases mostly wait for timers, so they are not held to the limit on parallel tests.
-	var running sync.WaitGroup
 	for _, c := range candidates {
-		running.Go(func() { t.Run(cmp.Or(c.name, c.flavour.Name), c.conform) })
+		t.Run(cmp.Or(c.name, c.flavour.Name), c.conform)
 	}
-	running.Wait()
-}
-
-// booting lets two of the suite's labs start at a time. More would starve the tests beside them.
-var booting = make(chan struct{}, 2)
-
-func (c candidate) boot(t *testing.T) scene {
-	booting <- struct{}{}
-	defer func() { <-booting }()
-	hosts := lab.Hosts(3)
-	hosts[0].APIServer, hosts[2].APIServer = true, true
-	return scene{lab.New(t, lab.Spec{Flavour: c.flavour, Hosts: hosts}), t}
 }
 
 func (c candidate) conform(t *testing.T) {
-	s := c.boot(t)
+	t.Parallel()
+	hosts := lab.Hosts(3)
+	hosts[0].APIServer, hosts[2].APIServer = true, true
+	s := scene{lab.New(t, lab.Spec{Flavour: c.flavour, Hosts: hosts}), t}
 	var world machineWorld
 	if c.machines != nil {
 		world = c.machines(s)
