@@ -203,6 +203,9 @@ func (p *process) AddLearner(ctx context.Context, through hostinfo.Host, _ strin
 		if time.Since(sent) > longestAddition {
 			return errLost
 		}
+		if p.world.machine(through.Key).missesPeer {
+			return raft.ErrRejected
+		}
 		return p.world.addLearner(p.world.machine(p.job.Plan.Join.Host.Key))
 	})
 }

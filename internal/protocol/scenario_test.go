@@ -93,3 +93,20 @@ func TestASilentVoterDoesNotMakeEveryProofStale(t *testing.T) {
 		w.wantEnding(t, w.start(op.Request{Cluster: "model", Host: "cp5", AllowDegraded: true}), string(op.Removed))
 	})
 }
+
+func TestALeaderThatMissesAHealthyPeerBlocksNoRemoval(t *testing.T) {
+	stage(t, 3, func(t *testing.T, w *world) {
+		w.leader, w.machine("cp1").missesPeer = w.machine("cp1").Data, true
+		w.wantEnding(t, w.start(op.Request{Cluster: "model", Host: "cp3"}), string(op.Removed))
+	})
+}
+
+func TestALeaderThatMissesAHealthyPeerBlocksNoJoin(t *testing.T) {
+	stage(t, 3, func(t *testing.T, w *world) {
+		w.leader, w.machine("cp1").missesPeer = w.machine("cp1").Data, true
+		blank := w.expectJoins()
+		w.addsItself = false
+		w.startJoin(op.Request{Cluster: "model", New: blank.name})
+		w.wantEnding(t, w.runs[0], string(op.Joined))
+	})
+}

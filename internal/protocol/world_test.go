@@ -69,6 +69,8 @@ type machine struct {
 	staysEnabled bool
 	// stateful means that a StatefulSet's pod runs on it, and is bound to its Node.
 	stateful bool
+	// missesPeer means that its member counts a healthy peer as lost, and so rejects additions and removals.
+	missesPeer bool
 	newcomer
 }
 
@@ -283,7 +285,7 @@ func (p *process) RemoveMember(ctx context.Context, through hostinfo.Host, id ra
 		case proposed:
 		case !w.serves(w.machine(through.Key)):
 			return true, errLost
-		case w.chance(w.faults.rejection):
+		case w.machine(through.Key).missesPeer, w.chance(w.faults.rejection):
 			return true, raft.ErrRejected
 		}
 		if proposed = true; !w.quorum() {

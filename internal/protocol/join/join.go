@@ -96,6 +96,7 @@ func (j Join) wipeFormerMember(ctx context.Context, join joining.Join, host host
 
 // AddLearner adds the newcomer's member as a learner, right after every voter has proved its health.
 func (j Join) AddLearner(ctx context.Context) (op.Report, error) {
+	var firstRejected time.Time
 	for deadline := time.Now().Add(settleTime); ; {
 		seen, err := j.survey(ctx)
 		if err != nil {
@@ -113,9 +114,10 @@ func (j Join) AddLearner(ctx context.Context) (op.Report, error) {
 			err = cmp.Or(j.unlessRemoved(join, seen), seen.Fresh())
 		}
 		if err == nil {
-			err = j.Newcomers.AddLearner(ctx, j.leader(seen), j.Plan.Join.PeerURL)
+			err = j.Newcomers.AddLearner(ctx, j.recipient(seen, firstRejected), j.Plan.Join.PeerURL)
 		}
 		if errors.Is(err, raft.ErrRejected) && time.Now().Before(deadline) {
+			firstRejected = cmp.Or(firstRejected, time.Now())
 			err = background.Pause(ctx, poll)
 		}
 		if err != nil {
@@ -264,8 +266,11 @@ func (j Join) unlessRemoved(join joining.Join, seen sighting) error {
 }
 
 // leader returns the host of a healthy voter other than the newcomer, the leader's if it can.
-func (j Join) leader(seen sighting) hostinfo.Host {
-	host, err := j.removalOf(seen.member.ID).Survivor(seen.Etcd)
+func (j Join) leader(seen sighting) hostinfo.Host { return j.recipient(seen, time.Time{}) }
+
+// recipient is [removal.Removal.Recipient] among the voters other than the newcomer.
+func (j Join) recipient(seen sighting, firstRejected time.Time) hostinfo.Host {
+	host, err := j.removalOf(seen.member.ID).Recipient(seen.Etcd, firstRejected)
 	if err != nil {
 		return j.Plan.Others[0] // the request then fails by itself
 	}

@@ -102,6 +102,7 @@ func (j Join) takeBack(ctx context.Context, join joining.Join, report *op.Report
 
 // removeMember returns once a quorum read lacks the newcomer's member.
 func (j Join) removeMember(ctx context.Context, join joining.Join, hostAnswers bool) (changes []string, err error) {
+	var firstRejected time.Time
 	for began := time.Now(); ; {
 		var hosts []hostinfo.Host
 		if hostAnswers {
@@ -113,13 +114,14 @@ func (j Join) removeMember(ctx context.Context, join joining.Join, hostAnswers b
 			return changes, err
 		case seen.member.ID != 0:
 			join.MemberID = seen.member.ID
-			done, err := j.sendRemoval(ctx, seen, hosts)
+			done, err := j.sendRemoval(ctx, seen, hosts, firstRejected)
 			if changes = append(changes, done...); err == nil {
 				continue
 			}
 			if !errors.Is(err, raft.ErrRejected) || time.Since(began) > settleTime {
 				return changes, err
 			}
+			firstRejected = cmp.Or(firstRejected, time.Now())
 		case join.MemberID != 0:
 			return append(changes, fmt.Sprintf("removed member %s from etcd", join.MemberID)), nil
 		case time.Since(began) > lateRequest:
@@ -132,7 +134,9 @@ func (j Join) removeMember(ctx context.Context, join joining.Join, hostAnswers b
 }
 
 // sendRemoval makes one request, if the quorum survives it. The host, if it answers, is the one of hosts.
-func (j Join) sendRemoval(ctx context.Context, seen sighting, hosts []hostinfo.Host) (changes []string, err error) {
+func (j Join) sendRemoval(
+	ctx context.Context, seen sighting, hosts []hostinfo.Host, firstRejected time.Time,
+) (changes []string, err error) {
 	id := seen.member.ID
 	stopFirst, why := admit.Withdrawal(seen.Etcd, id)
 	if why != nil {
@@ -156,7 +160,7 @@ func (j Join) sendRemoval(ctx context.Context, seen sighting, hosts []hostinfo.H
 	}
 	ctx, cancel := context.WithTimeout(ctx, protocol.ProofLife)
 	defer cancel()
-	return changes, j.Cluster.Members.RemoveMember(ctx, j.leader(seen), id)
+	return changes, j.Cluster.Members.RemoveMember(ctx, j.recipient(seen, firstRejected), id)
 }
 
 // blank wipes what the distribution has made of the newcomer, and takes back its files.

@@ -37,6 +37,7 @@ func (r Removal) Leave(ctx context.Context) (op.Report, error) {
 	if !r.Plan.ControlsHost() || r.stopsLast() {
 		dependantsErr = r.checkDependants(ctx)
 	}
+	var firstRejected time.Time
 	for deadline := time.Now().Add(settleTime); ; {
 		drained := background.Check(func() error { return r.stillDrained(ctx, api) })
 		proved, err := r.prove(ctx)
@@ -75,7 +76,7 @@ func (r Removal) Leave(ctx context.Context) (op.Report, error) {
 			r.record(moved)
 			continue
 		}
-		switch err := r.send(ctx, api, proved); {
+		switch err := r.send(ctx, api, proved, firstRejected); {
 		case err == nil:
 			if etcd, err = r.Cluster.Members.Survey(ctx, r.Plan.Others, nil); err == nil && r.lacksTarget(etcd) {
 				return r.left(report, etcd), nil
@@ -86,6 +87,7 @@ func (r Removal) Leave(ctx context.Context) (op.Report, error) {
 		case !errors.Is(err, raft.ErrRejected) || time.Now().After(deadline):
 			return report, err
 		}
+		firstRejected = cmp.Or(firstRejected, time.Now())
 		if err := background.Pause(ctx, settlePoll); err != nil {
 			return report, err
 		}
@@ -94,8 +96,8 @@ func (r Removal) Leave(ctx context.Context) (op.Report, error) {
 
 // send makes one removal request. The claim records it first, and forgets it only if it has
 // certainly failed: a request that timed out can commit much later.
-func (r Removal) send(ctx context.Context, api protocol.API, proved protocol.Proof) error {
-	through, err := r.Survivor(proved.Etcd)
+func (r Removal) send(ctx context.Context, api protocol.API, proved protocol.Proof, firstRejected time.Time) error {
+	through, err := r.Recipient(proved.Etcd, firstRejected)
 	if err != nil {
 		return err
 	}

@@ -119,18 +119,6 @@ func (r Removal) withTarget() []hostinfo.Host {
 	return append(slices.Clone(r.Plan.Others), *r.Plan.Host)
 }
 
-// Survivor returns the host of a healthy voter that stays, the leader's if it can.
-func (r Removal) Survivor(etcd observed.Etcd) (hostinfo.Host, error) {
-	for _, member := range quorum.Survivors(etcd, r.target()) {
-		for _, host := range r.Plan.Others {
-			if host.Key == etcd.Condition(member.ID).Host {
-				return host, nil
-			}
-		}
-	}
-	return hostinfo.Host{}, reason.Of(reason.NoHealthySurvivor{Subject: r.Plan.Subject})
-}
-
 // orRefused keeps a nil refusal from becoming an error that is not nil.
 func orRefused[T any](value T, refusal *reason.Reason) (T, error) {
 	if refusal != nil {
