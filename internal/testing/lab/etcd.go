@@ -98,7 +98,7 @@ func (h *Host) learnMemberID() error {
 }
 
 // serving returns the first host of the lab's cluster to complete a quorum read, and what it read.
-func (l *Lab) serving(ctx context.Context) (*Host, []*etcdserverpb.Member, error) {
+func (l *Lab) serving(ctx context.Context, except ...*Host) (*Host, []*etcdserverpb.Member, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	type answer struct {
@@ -106,7 +106,9 @@ func (l *Lab) serving(ctx context.Context) (*Host, []*etcdserverpb.Member, error
 		list *clientv3.MemberListResponse
 		err  error
 	}
-	hosts := slices.DeleteFunc(l.controllers(), func(h *Host) bool { return h.authorities() != l.cluster })
+	hosts := slices.DeleteFunc(l.controllers(), func(h *Host) bool {
+		return h.authorities() != l.cluster || slices.Contains(except, h)
+	})
 	answers := make(chan answer, len(hosts))
 	for _, h := range hosts {
 		go func() {

@@ -131,17 +131,14 @@ func (l *Lab) AddUnstartedMember(address netip.Addr, learner bool) (id uint64, e
 
 // RemoveMember removes a member as someone with etcdctl would, and leaves its host and objects alone.
 func (l *Lab) RemoveMember(id uint64) error {
-	leader, err := l.Leader()
-	if err != nil {
-		return err
-	}
-	err = l.reconfigure(fmt.Sprintf("the removal of %x", id), func(ctx context.Context, client *clientv3.Client) error {
-		_, err := client.MemberRemove(ctx, id)
-		if leader.MemberID() == id && errors.Is(err, rpctypes.ErrStopped) {
-			return nil // a member that removes itself may stop before it answers
-		}
-		return err
-	})
+	err := l.reconfigure(fmt.Sprintf("the removal of %x", id),
+		func(ctx context.Context, asked *Host, client *clientv3.Client) error {
+			_, err := client.MemberRemove(ctx, id)
+			if asked.MemberID() == id && errors.Is(err, rpctypes.ErrStopped) {
+				return nil // a member that removes itself may stop before it answers
+			}
+			return err
+		})
 	for _, h := range l.apiServers() {
 		if err == nil && h.MemberID() == id {
 			defer h.closeKubeConnections()
@@ -153,7 +150,7 @@ func (l *Lab) RemoveMember(id uint64) error {
 
 // Promote makes a learner a voter, once it has caught up.
 func (l *Lab) Promote(h *Host) error {
-	return l.reconfigure("the promotion of "+h.Name(), func(ctx context.Context, client *clientv3.Client) error {
+	return l.reconfigure("the promotion of "+h.Name(), func(ctx context.Context, _ *Host, client *clientv3.Client) error {
 		_, err := client.MemberPromote(ctx, h.MemberID())
 		return err
 	})
@@ -176,7 +173,7 @@ func (l *Lab) AwaitSettled() error {
 
 func (l *Lab) addMember(address netip.Addr, learner bool) (added *clientv3.MemberAddResponse, err error) {
 	err = l.reconfigure("a new member at "+address.String(),
-		func(ctx context.Context, client *clientv3.Client) (err error) {
+		func(ctx context.Context, _ *Host, client *clientv3.Client) (err error) {
 			add := client.MemberAdd
 			if learner {
 				add = client.MemberAddAsLearner
@@ -187,11 +184,25 @@ func (l *Lab) addMember(address netip.Addr, learner bool) (added *clientv3.Membe
 	return added, err
 }
 
+// leadersTurn outlasts the five seconds in which etcd refuses changes of membership.
+const leadersTurn = 7 * time.Second
+
 // reconfigure sends a change to the leader, and repeats it only after a refusal that time may lift.
-func (l *Lab) reconfigure(what string, change func(context.Context, *clientv3.Client) error) error {
+//
+// A leader counts a healthy peer as lost for good if a request to it fails just after it has connected,
+// as one on a connection from before a power cut does. So in the end a follower is asked too.
+func (l *Lab) reconfigure(what string, change func(context.Context, *Host, *clientv3.Client) error) error {
 	var outcome error
-	err := l.askLeader(what, func(ctx context.Context, _ *Host, client *clientv3.Client) error {
-		err := change(ctx, client)
+	began := time.Now()
+	err := l.askLeader(what, func(ctx context.Context, leader *Host, client *clientv3.Client) error {
+		err := change(ctx, leader, client)
+		if errors.Is(err, rpctypes.ErrUnhealthy) && time.Since(began) > leadersTurn {
+			if follower, _, failure := l.serving(ctx, leader); failure == nil {
+				if client, err = follower.Etcd(); err == nil {
+					err = change(ctx, follower, client)
+				}
+			}
+		}
 		// A new member's ID is made of its URL and the second, so it can be that of one just removed.
 		if errors.Is(err, rpctypes.ErrUnhealthy) || errors.Is(err, rpctypes.ErrMemberLearnerNotReady) ||
 			errors.Is(err, rpctypes.ErrMemberExist) {
