@@ -24,6 +24,7 @@ func (c cluster) slowLogins(hosts ...*realhost.Host) {
 }
 
 func TestAHostWithSlowLoginsIsNotGone(t *testing.T) {
+	slowOnKubeadm(t)
 	c := newCluster(t)
 	target := c.follower()
 	c.slowLogins(target)

@@ -39,6 +39,7 @@ func (c cluster) repointWorker(from, to string) {
 }
 
 func TestAConfigMapThatNamesTheTargetRefusesTheRemoval(t *testing.T) {
+	slowOnKubeadm(t)
 	for _, setting := range []struct {
 		namespace, name string
 		kubeadmOnly     bool

@@ -126,11 +126,11 @@ func onlyOnKubeadm(t testing.TB) {
 func slow(t testing.TB) {
 	t.Helper()
 	if os.Getenv("UNSEAT_TEST_FULL") == "" {
-		t.Skip("this takes minutes: set UNSEAT_TEST_FULL=1")
+		t.Skip("this is one of the long cases: set UNSEAT_TEST_FULL=1")
 	}
 }
 
-// slowOnKubeadm is for a test that needs a cluster of its own there.
+// slowOnKubeadm keeps a test out of CI, which runs kubeadm, and in every run on k0s.
 func slowOnKubeadm(t testing.TB) {
 	t.Helper()
 	if !onK0s() {

@@ -71,6 +71,7 @@ func (c cluster) isBack(target *realhost.Host) {
 
 // systemctl disable deletes the link by which systemd knows such a unit.
 func TestAnUndoPutsALinkedUnitBack(t *testing.T) {
+	slowOnKubeadm(t)
 	c := newCluster(t)
 	target := c.follower()
 	unit := c.on(target, `systemctl show --value --property FragmentPath "$1"`, target.Service())

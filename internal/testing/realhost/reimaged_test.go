@@ -10,6 +10,7 @@ import (
 )
 
 func TestRemoveAReimagedHostWhoseKeyIsNew(t *testing.T) {
+	slowOnKubeadm(t)
 	c := newCluster(t)
 	target := c.follower()
 	knownHosts := filepath.Join(c.Home(), ".ssh/known_hosts")
