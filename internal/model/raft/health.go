@@ -104,5 +104,5 @@ type Console struct {
 	Revision     int64  `json:"revision"`
 }
 
-// ErrRejected marks a removal request that has certainly had no effect, and never will.
-var ErrRejected = errors.New("the removal was rejected")
+// ErrRejected marks a change of membership that has certainly had no effect, and never will.
+var ErrRejected = errors.New("the change of membership was rejected")
