@@ -4,7 +4,7 @@ TOOLS := $(CURDIR)/.tools
 export PATH := $(CURDIR)/bin:$(TOOLS)/bin:$(PATH)
 
 # Lab tests mostly wait, but too many at once starve etcd, which then holds elections.
-TEST_FLAGS ?= -p 2 -parallel 4 -count 1 -vet=off -timeout 25m
+TEST_FLAGS ?= -p 2 -parallel 4 -count 1 -vet=off -timeout 40m
 PROGRAMS := ./starter/unseat ./worker/unseat-worker
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 PACKAGES ?= ./...

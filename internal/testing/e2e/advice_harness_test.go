@@ -36,8 +36,8 @@ func TestAdviceLeadsToTheGoal(t *testing.T) {
 	t.Parallel()
 	for _, story := range adviceStories() {
 		t.Run(story.name, func(t *testing.T) {
-			if story.slow && !full {
-				t.Skip("it waits out every retry, so only `make test-full` runs it")
+			if story.slow {
+				slow(t)
 			}
 			s := newScene(t, story.spec)
 			for _, each := range story.cases {

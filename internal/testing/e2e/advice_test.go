@@ -25,13 +25,13 @@ import (
 func adviceStories() []adviceStory {
 	return []adviceStory{
 		{name: "input", cases: adviceOnInput},
-		{name: "identity", cases: adviceOnIdentity},
+		{name: "identity", slow: true, cases: adviceOnIdentity},
 		{name: "quorum", cases: adviceOnQuorum},
 		{name: "few voters", spec: lab.Spec{Hosts: lab.Hosts(1)}, cases: adviceOnFewVoters},
-		{name: "the run", cases: adviceOnTheRun},
+		{name: "the run", slow: true, cases: adviceOnTheRun},
 		{name: "unfit hosts", spec: lab.Spec{Hosts: lab.Hosts(1)}, cases: adviceOnUnfitHosts},
 		{name: "used hosts", spec: lab.Spec{Hosts: lab.Hosts(1)}, cases: adviceOnUsedHosts},
-		{name: "workloads", cases: adviceOnWorkloads},
+		{name: "workloads", slow: true, cases: adviceOnWorkloads},
 		{name: "machines", spec: lab.Spec{Hosts: lab.Hosts(1)}, cases: adviceOnMachines},
 		{name: "virtual machines", spec: lab.Spec{Flavour: lab.RKE2}, cases: adviceOnVirtualMachines},
 		{name: "outages", spec: lab.Spec{Hosts: lab.WithAPIServers(lab.Hosts(3))}, slow: true, cases: adviceOnOutages},

@@ -72,9 +72,7 @@ func TestACorruptMemberIsStoppedBeforeItsAlarmIsDisarmed(t *testing.T) {
 }
 
 func TestCorruptMembersOfEveryKind(t *testing.T) {
-	if !full {
-		t.Skip("it takes four labs")
-	}
+	slow(t)
 	t.Run("an undo does not start it again", func(t *testing.T) {
 		s := newScene(t, lab.Spec{})
 		s.placePod("db", "cp3", func(*corev1.Pod) {})

@@ -33,6 +33,7 @@ func (s scene) plantBackup(host string, of raft.Identity, year int) (path string
 }
 
 func TestOnlyARemovalDisplacesABackup(t *testing.T) {
+	slow(t)
 	s := newScene(t, lab.Spec{Hosts: lab.Hosts(4)})
 	first := s.remove("cp4").is(op.Removed, s.id("cp4"))
 	s.placePod("db", "cp3", func(*corev1.Pod) {})
@@ -58,6 +59,7 @@ func TestOnlyARemovalDisplacesABackup(t *testing.T) {
 }
 
 func TestABackupIsNotKeptInMemory(t *testing.T) {
+	slow(t)
 	s := newScene(t, lab.Spec{})
 	s.sh("cp1", "mkdir -p /var/backups && mount -t tmpfs none /var/backups")
 	clusterID := s.unseat("plan", "cp3").succeeded().Plan.Membership.ClusterID

@@ -12,6 +12,7 @@ import (
 )
 
 func TestABatchGoesDeadFirstAndLeaderLastAndSurvivesAKill(t *testing.T) {
+	slow(t)
 	hosts := lab.Hosts(6)
 	hosts[1].APIServer = true
 	s := newScene(t, lab.Spec{Hosts: hosts})

@@ -27,6 +27,7 @@ func (s scene) expire(file string, hosts ...string) {
 }
 
 func TestAnExpiredCertificateIsNamedWithItsHostDateAndRemedy(t *testing.T) {
+	slow(t)
 	s := newScene(t, lab.Spec{})
 	all := []string{"cp1", "cp2", "cp3"}
 	for name, c := range map[string]struct {

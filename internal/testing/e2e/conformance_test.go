@@ -27,16 +27,21 @@ type candidate struct {
 	machines func(scene) machineWorld
 	// name is the flavour's by default.
 	name string
+	// slow ones run only under `make test-full`, because other tests cover most of what they do.
+	slow bool
 }
 
 // candidates holds those that need no program but the lab's own.
 var candidates = []candidate{
-	{flavour: lab.K0s, wipe: "k0s reset"},
+	{flavour: lab.K0s, wipe: "k0s reset", slow: true},
 	{flavour: lab.RKE2, wipe: "rke2-uninstall.sh"},
 	{flavour: lab.K3s, wipe: "k3s-uninstall.sh", extra: nodesCarryTheRecord},
 	{flavour: lab.Kubeadm, wipe: "kubeadm reset"},
 	{flavour: lab.OpenShift, wipe: "crictl rmp", machines: withOpenShift, flags: []string{"--reset"}},
-	{flavour: lab.RKE2, wipe: "rke2-uninstall.sh", machines: withHarvester, flags: []string{"--reset"}, name: "harvester"},
+	{
+		flavour: lab.RKE2, wipe: "rke2-uninstall.sh", machines: withHarvester, flags: []string{"--reset"},
+		name: "harvester", slow: true,
+	},
 }
 
 // TestConformance removes cp3 from one lab of each distribution, again and again.
@@ -48,6 +53,9 @@ func TestConformance(t *testing.T) {
 }
 
 func (c candidate) conform(t *testing.T) {
+	if c.slow {
+		slow(t)
+	}
 	t.Parallel()
 	hosts := lab.Hosts(3)
 	hosts[0].APIServer, hosts[2].APIServer = true, true

@@ -48,6 +48,7 @@ func nodesCarryTheRecord(s scene) {
 }
 
 func TestRKE2WithItsRolesOnSeparateHosts(t *testing.T) {
+	slow(t)
 	s := newScene(t, lab.Spec{Flavour: lab.RKE2, Hosts: []lab.HostSpec{
 		{Name: "etcd1", EtcdOnly: true}, {Name: "etcd2", EtcdOnly: true},
 		{Name: "etcd3", EtcdOnly: true, DataDir: "/srv/rke2"},

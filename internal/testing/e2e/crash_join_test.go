@@ -18,9 +18,7 @@ var joinSteps = slices.Concat([]op.Step{op.PlanJoin}, op.UpToFinish, []op.Step{o
 // TestCrashMatrixOfAJoin replaces one of three members with its own host, and kills something at one moment of one
 // activity of the join.
 func TestCrashMatrixOfAJoin(t *testing.T) {
-	if !full {
-		t.Skip("only `make test-full` runs it")
-	}
+	slow(t)
 	t.Parallel()
 	for _, victim := range slices.Sorted(maps.Keys(crashes)) {
 		for _, moment := range moments {

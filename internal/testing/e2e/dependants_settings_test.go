@@ -40,6 +40,7 @@ func (s scene) createWorkload(kind, namespace, name, container string) {
 }
 
 func TestEachSettingThatNamesTheTargetIsFoundAndItsRepairWorks(t *testing.T) {
+	slow(t)
 	s := newScene(t, lab.Spec{})
 	target, lookalike := s.at("cp3"), s.at("cp3")+"0"
 	configMap := `{apiVersion: v1, kind: ConfigMap, metadata: {namespace: %s, name: %s}, data: {%s: %q}}`
@@ -116,6 +117,7 @@ func (s scene) runProxy(host, server string) {
 }
 
 func TestKubeProxyOnK0sIsJudgedByTheAddressThatItStartedWith(t *testing.T) {
+	slow(t)
 	s := newScene(t, lab.Spec{Hosts: lab.WithAPIServers(lab.Hosts(3))})
 	s.createObject(`{apiVersion: v1, kind: ConfigMap, data: {kubeconfig.conf: %q},
 		metadata: {namespace: kube-system, name: kube-proxy,
@@ -158,6 +160,7 @@ func TestKubeProxyOnK0sIsJudgedByTheAddressThatItStartedWith(t *testing.T) {
 }
 
 func TestARoleThatCannotReadTheSettingsIsToldHowToGetThere(t *testing.T) {
+	slow(t)
 	s := newScene(t, lab.Spec{RBAC: true})
 	limited := s.kubeconfigWith(func(config *clientcmdapi.Config) {
 		for _, user := range config.AuthInfos {

@@ -92,6 +92,7 @@ func (s scene) awaitHeartbeat(node string) {
 }
 
 func TestWorkersAreBelievedOverTheInventorysExternalAddress(t *testing.T) {
+	slow(t)
 	s := newScene(t, lab.Spec{Hosts: withWorkers("w1", "w2", "w3", "w4")})
 	all := []string{"cp1", "cp2", "cp3", "w1", "w2", "w3", "w4"}
 	balanced := s.inventoryPublishing(s.Address(200).String()+":6443", all...)
@@ -112,6 +113,7 @@ func TestWorkersAreBelievedOverTheInventorysExternalAddress(t *testing.T) {
 }
 
 func TestAWorkerThatCannotBeAskedIsJudgedByItsConnections(t *testing.T) {
+	slow(t)
 	s := newScene(t, lab.Spec{Hosts: withWorkers("w1")})
 	controllers := s.inventoryOf("cp1", "cp2", "cp3")
 
@@ -167,6 +169,7 @@ func TestKubeadmsWorkersAreAskedToo(t *testing.T) {
 }
 
 func TestWhatDependsOnADeadHostIsWorkLeftUntilItIsRepaired(t *testing.T) {
+	slow(t)
 	s := newScene(t, lab.Spec{Hosts: withWorkers("w1")})
 	s.must(s.Host("cp1").PowerOff())
 	s.awaitServing("cp2", "cp3")
@@ -197,6 +200,7 @@ func TestADependantThatComesDuringTheDrainStopsTheRun(t *testing.T) {
 }
 
 func TestTheAPIsFloatingAddressMustHaveSomewhereToGo(t *testing.T) {
+	slow(t)
 	s := newScene(t, lab.Spec{Hosts: lab.WithAPIServers(lab.Hosts(3))})
 	floating := s.Address(200)
 	s.must(s.Host("cp3").AddAddress(floating))

@@ -45,6 +45,7 @@ func TestTheDoctorCallsUnknownTheQuorumOfHostsThatItCannotAsk(t *testing.T) {
 }
 
 func TestTheDoctorFindsAStaleLeaseAndARemovedHostWithItsKeys(t *testing.T) {
+	slow(t)
 	hosts := append(lab.Hosts(4), lab.HostSpec{Name: "w1", Role: lab.Worker})
 	hosts[3].Role = lab.Controller
 	s := newScene(t, lab.Spec{Hosts: hosts})

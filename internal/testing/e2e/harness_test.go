@@ -16,6 +16,14 @@ import (
 // full is true under `make test-full`.
 var full = os.Getenv("UNSEAT_TEST_FULL") != ""
 
+// slow keeps a test out of `make test`, which has to fit into CI on two cores.
+func slow(t *testing.T) {
+	t.Helper()
+	if !full {
+		t.Skip("this is one of the long cases: run make test-full")
+	}
+}
+
 // scene is a lab, and a test that acts in it.
 type scene struct {
 	*lab.Lab

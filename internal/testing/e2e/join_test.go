@@ -108,9 +108,7 @@ func TestReplace(t *testing.T) {
 }
 
 func TestAJoinWhoseRunIsLost(t *testing.T) {
-	if !full {
-		t.Skip("only `make test-full` runs it")
-	}
+	slow(t)
 	s := newScene(t, lab.Spec{Hosts: lab.Hosts(1)})
 	s.addBlank("cp2")
 	lose := func(s scene) {
@@ -133,9 +131,7 @@ func TestAJoinWhoseRunIsLost(t *testing.T) {
 }
 
 func TestReplaceADeadController(t *testing.T) {
-	if !full {
-		t.Skip("only `make test-full` runs it")
-	}
+	slow(t)
 	s := newScene(t, lab.Spec{})
 	s.addBlank("cp4")
 	s.must(s.Host("cp3").PowerOff())

@@ -137,6 +137,7 @@ func TestHarvesterNodeWhoseMachineDrainsForEver(t *testing.T) {
 }
 
 func TestClusterAPIMachineInAManagementCluster(t *testing.T) {
+	slow(t)
 	s := newScene(t, lab.Spec{Hosts: append(lab.Hosts(3), lab.HostSpec{Name: "w1", Role: lab.Worker})})
 	manager := scene{lab.New(t, lab.Spec{Hosts: []lab.HostSpec{{Name: "manager"}}}), t}
 	w := withClusterAPI(s, manager, "v1beta2", "tenants")

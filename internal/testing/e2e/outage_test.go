@@ -34,9 +34,7 @@ func (p *process) pauseUntil(text string, between time.Duration) {
 }
 
 func TestPausesUseUpNoneOfADrainsAttempts(t *testing.T) {
-	if !full {
-		t.Skip("it takes over a minute")
-	}
+	slow(t)
 	s := newScene(t, lab.Spec{})
 	letGo := s.stickyPod("cp3")
 	removal := s.start("remove", "cp3", "--yes").says("example.org/hold holds")
@@ -46,9 +44,7 @@ func TestPausesUseUpNoneOfADrainsAttempts(t *testing.T) {
 }
 
 func TestAStepWhoseWorkerKeepsMissingHeartbeatsGetsMoreTime(t *testing.T) {
-	if !full {
-		t.Skip("it takes half a minute")
-	}
+	slow(t)
 	s := newScene(t, lab.Spec{})
 	removal, stop := s.heldAtStop(s.start)
 	removal.pauseUntil("attempt 4;", 5*time.Second)
@@ -75,9 +71,7 @@ func (s scene) givesUpUndo(run *process) ending {
 }
 
 func TestAnUndoOutlastsAnOutage(t *testing.T) {
-	if !full {
-		t.Skip("it takes over a minute")
-	}
+	slow(t)
 	// cutAtStop returns a removal whose host is stopped and out of reach.
 	cutAtStop := func(s scene) *process {
 		removal, stop := s.heldAtStop(s.start)

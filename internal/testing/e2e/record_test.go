@@ -72,6 +72,7 @@ func (run *steppedRun) wantRetried(steps ...op.Step) {
 }
 
 func TestTheRecordIsWholeAfterAKillAtEachStep(t *testing.T) {
+	slow(t)
 	s := newRigScene(t, 3)
 	s.runInRig("of an undo", func(r *rig) {
 		run := r.begin(op.Request{Host: "cp3"})

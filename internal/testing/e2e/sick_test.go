@@ -49,9 +49,7 @@ func newSickScene(t *testing.T, flavour *lab.Flavour) scene {
 
 func onlyIfFull(t *testing.T) {
 	t.Helper()
-	if !full {
-		t.Skip("this is long: run make test-full")
-	}
+	slow(t)
 }
 
 // sicken returns the repair.

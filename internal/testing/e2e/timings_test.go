@@ -16,9 +16,7 @@ import (
 )
 
 func TestANodesFinalizerIsAwaitedForAsLongAsRanchersLeaseLasts(t *testing.T) {
-	if !full {
-		t.Skip("it waits out a lease of 45 s")
-	}
+	slow(t)
 	s := newScene(t, lab.Spec{})
 	s.patchObject(s.nodeObjects(), "cp3", "{metadata: {finalizers: [wrangler.cattle.io/managed-etcd-controller]}}")
 	removal := s.start("remove", "cp3", "--yes").until("the Node's deletion", func() bool {
@@ -42,9 +40,7 @@ func TestAnAPIServerGetsItsShutdownDelay(t *testing.T) {
 		"--openshift-config=/etc/kubernetes/static-pod-resources/config.yaml", "--shutdown-delay-duration=1m",
 	} {
 		t.Run(flag[2:12], func(t *testing.T) {
-			if !full {
-				t.Skip("it waits out the delay")
-			}
+			slow(t)
 			s := newScene(t, lab.Spec{Flavour: lab.OpenShift})
 			s.sh("cp3", fmt.Sprintf(delayingAPIServer, flag))
 			s.remove("cp3").is(op.Removed, s.id("cp3"))

@@ -14,6 +14,7 @@ import (
 
 // TestAWipeReachesDataThatPeopleHaveMoved rearranges a removed controller as hosts are in the field.
 func TestAWipeReachesDataThatPeopleHaveMoved(t *testing.T) {
+	slow(t)
 	t.Parallel()
 	const (
 		link = "mv %[1]s /srv/real && ln -s /srv/real %[1]s && touch /srv/real/mine"

@@ -47,6 +47,7 @@ auth sufficient pam_faillock.so authsucc
 )
 
 func TestRemoveWithASudoPasswordAndSlowLogins(t *testing.T) {
+	slowOnKubeadm(t)
 	c := newCluster(t)
 	target := c.follower()
 	for _, h := range c.Hosts {

@@ -40,6 +40,7 @@ func (r result) plannedTheAddress() {
 }
 
 func TestRemoveAndWipeAFollower(t *testing.T) {
+	slowOnKubeadm(t)
 	c := newCluster(t)
 	target := c.follower()
 	if !onK0s() { // kubeadm reset leaves this folder
@@ -71,6 +72,7 @@ func TestRemoveADeadHost(t *testing.T) {
 
 // systemd starts a service again at once for as long as an active unit upholds it.
 func TestRemoveAHostWhoseServiceIsUpheld(t *testing.T) {
+	slowOnKubeadm(t)
 	c := newCluster(t)
 	target := c.follower()
 	c.must(target.WriteFile("/etc/systemd/system/node.target",

@@ -55,6 +55,7 @@ func (c cluster) kubeletUses(h *realhost.Host, address string) {
 }
 
 func TestRepointToTheBalancer(t *testing.T) {
+	slowOnKubeadm(t)
 	c := newCluster(t)
 	target := c.follower()
 	c.repointWorker(realhost.FloatingAddress, target.Address())
