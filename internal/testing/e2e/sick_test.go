@@ -47,11 +47,6 @@ func newSickScene(t *testing.T, flavour *lab.Flavour) scene {
 	return newScene(t, lab.Spec{Flavour: flavour, Hosts: hosts})
 }
 
-func onlyIfFull(t *testing.T) {
-	t.Helper()
-	slow(t)
-}
-
 // sicken returns the repair.
 func (s scene) sicken(host string, with sickness) (repair func()) {
 	s.t.Helper()
@@ -288,7 +283,7 @@ func TestAUnitNeedNotShowItsFlags(t *testing.T) {
 }
 
 func TestASurvivorHasAsLongAsItsElectionTimeoutAllows(t *testing.T) {
-	onlyIfFull(t)
+	slow(t)
 	s := newScene(t, lab.Spec{})
 	s.sh("cp2", `sed -i 's/"EtcdFlags": *\[/&"--election-timeout=10000",/' /lab/bootstrap.json &&
 		systemctl restart k0scontroller`)
