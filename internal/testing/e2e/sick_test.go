@@ -285,7 +285,7 @@ func TestAUnitNeedNotShowItsFlags(t *testing.T) {
 func TestASurvivorHasAsLongAsItsElectionTimeoutAllows(t *testing.T) {
 	slow(t)
 	s := newScene(t, lab.Spec{})
-	s.sh("cp2", `sed -i 's/"EtcdFlags": *\[/&"--election-timeout=10000",/' /lab/bootstrap.json &&
+	s.sh("cp2", `sed -i 's,^    etcd:,&\n      extraArgs: {election-timeout: "10000"},' /etc/k0s/k0s.yaml &&
 		systemctl restart k0scontroller`)
 	s.must(s.Host("cp2").AwaitReady())
 	s.must(s.Host("cp2").PauseEtcd())

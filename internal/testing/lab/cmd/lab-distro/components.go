@@ -36,6 +36,9 @@ func (c *controller) etcdArgs() []string {
 		"--initial-advertise-peer-urls=" + peerURL,
 		"--peer-cert-file=" + c.pki("etcd/peer.crt"),
 	}
+	if c.electionTimeout != "" {
+		args = append(args, "--election-timeout="+c.electionTimeout)
+	}
 	if _, err := os.Stat(filepath.Join(c.dataDir, "etcd/member/wal")); err != nil {
 		args = append(args, c.EtcdFlags...)
 	}

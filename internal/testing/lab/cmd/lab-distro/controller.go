@@ -24,6 +24,8 @@ type controller struct {
 	options
 	guest.Bootstrap
 	memberName, peerAddress string
+	// electionTimeout is empty unless the configuration sets it.
+	electionTimeout string
 }
 
 func runController(ctx context.Context, o options) error {
@@ -96,6 +98,7 @@ func (c *controller) load() error {
 	}
 	etcd := config.Spec.Storage.Etcd
 	c.peerAddress, c.memberName = etcd.PeerAddress, etcd.ExtraArgs["name"]
+	c.electionTimeout = etcd.ExtraArgs["election-timeout"]
 	if c.memberName == "" {
 		c.memberName = hostname()
 	}
