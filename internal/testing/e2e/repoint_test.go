@@ -98,7 +98,8 @@ func TestRepointRestartsAgentsAndNoWorkload(t *testing.T) {
 	s.createWorkload("DaemonSet", "kube-system", "cilium", "envFrom: [{configMapRef: {name: cilium-config}}]")
 	s.createWorkload("Deployment", "default", "shop", "env: [{name: KUBERNETES_SERVICE_HOST, value: "+s.at("cp3")+"}]")
 	const pods = "kubectl -n kube-system get pods -o name --field-selector spec.nodeName!=cp3"
-	s.operator("kubectl -n kube-system rollout status daemonset/cilium")
+	// While new Nodes are still tainted, the DaemonSet wants no pods, and `rollout status` would pass at once.
+	s.operator("kubectl -n kube-system wait daemonset/cilium --for=jsonpath={.status.numberReady}=3")
 	before := strings.Fields(s.operator(pods))
 
 	s.remove("cp3").refused(codes.EndpointIsTarget, "can move 1 of these 2")
