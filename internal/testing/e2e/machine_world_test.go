@@ -138,7 +138,7 @@ func (s scene) nodeObjects() dynamic.ResourceInterface {
 	return s.Dynamic().Resource(corev1.SchemeGroupVersion.WithResource("nodes"))
 }
 
-// createObject makes an object from YAML, as soon as its kind is served.
+// createObject makes an object from YAML, as soon as its kind is served. If it exists, it is returned as it is.
 func (s scene) createObject(format string, args ...any) *unstructured.Unstructured {
 	s.t.Helper()
 	object := &unstructured.Unstructured{}
@@ -153,9 +153,10 @@ func (s scene) createObject(format string, args ...any) *unstructured.Unstructur
 		}
 		return nil
 	}))
-	if !apierrors.IsAlreadyExists(err) {
-		s.must(err)
+	if apierrors.IsAlreadyExists(err) {
+		made, err = resource.Get(s.t.Context(), object.GetName(), metav1.GetOptions{})
 	}
+	s.must(err)
 	return made
 }
 
