@@ -38,6 +38,7 @@ type Cluster struct {
 	KubernetesVersion string
 
 	founders, spares []*Host
+	savedKnownHosts  []byte
 
 	dir        string
 	debianRoot string

@@ -16,9 +16,12 @@ import (
 
 func (c *Cluster) snapshot() string { return filepath.Join(c.dir, "snapshot") }
 
-// Save cuts the power of all hosts, and keeps their disks for [Cluster.Restore].
-func (c *Cluster) Save() error {
+// Save cuts the power of all hosts, and keeps their disks and the operator's known hosts for [Cluster.Restore].
+func (c *Cluster) Save() (err error) {
 	if err := c.PowerOff(); err != nil {
+		return err
+	}
+	if c.savedKnownHosts, err = os.ReadFile(c.knownHosts()); err != nil {
 		return err
 	}
 	return runScript("copy-disks", c.disks(), c.snapshot())
@@ -34,6 +37,10 @@ func (c *Cluster) Restore() error {
 		return err
 	}
 	if err := runScript("copy-disks", c.snapshot(), c.disks()); err != nil {
+		return err
+	}
+	// A host that was re-imaged has its old key again.
+	if err := os.WriteFile(c.knownHosts(), c.savedKnownHosts, 0o600); err != nil {
 		return err
 	}
 	if err := c.list(slices.Clone(c.founders)); err != nil {
