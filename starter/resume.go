@@ -64,6 +64,9 @@ func (r Run) pins() []raft.ID {
 
 // removes reports whether all that the request names is this run's subject.
 func (r Run) removes(request workflows.Request) bool {
+	if own := r.Status.Request; own.Recovers() || request.Recovers() {
+		return own.Recovers() == request.Recovers() && own.SameLost(request)
+	}
 	sameNewcomer := netname.Canonical(request.New) == netname.Canonical(r.Status.Request.New)
 	if !sameNewcomer || request.Replaces() != r.Status.Request.Replaces() {
 		return false

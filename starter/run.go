@@ -45,7 +45,7 @@ type Run struct {
 
 var workflowTypes = []string{
 	workflows.RemoveControllerType, workflows.RemoveControllersType, workflows.RemoveMachineType,
-	workflows.JoinControllerType, workflows.ReplaceControllerType,
+	workflows.JoinControllerType, workflows.ReplaceControllerType, workflows.RecoverQuorumType,
 }
 
 // ErrNotFound means that Temporal has no such removal.

@@ -100,6 +100,7 @@ func RegisterWorkflows(registry WorkflowRegistry) {
 	register(workflows.RemoveControllerType, workflows.RemoveController)
 	register(workflows.JoinControllerType, workflows.JoinController)
 	register(workflows.ReplaceControllerType, workflows.ReplaceController)
+	register(workflows.RecoverQuorumType, workflows.RecoverQuorum)
 	register(workflows.RemoveMachineType, workflows.RemoveMachine)
 	register(workflows.RemoveControllersType, workflows.RemoveControllers)
 }

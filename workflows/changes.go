@@ -15,7 +15,7 @@ import (
 // change runs a step that changes something, and records what all its attempts did.
 func (r *run) change(ctx workflow.Context, step op.Step, input any) (op.Report, *Refusal) {
 	r.takeEffects(ctx, step) // these came too late for an earlier round
-	if step == op.EtcdLeave || step == op.ReleaseMachine {
+	if step == op.EtcdLeave || step == op.ReleaseMachine || step == op.ReplaceData {
 		r.status.Result.Side = Unknown // until its outcome is known
 	}
 	var report op.Report
@@ -35,9 +35,13 @@ func (r *run) change(ctx workflow.Context, step op.Step, input any) (op.Report, 
 	if report.BackupDropped {
 		result.Backup = nil
 	}
-	if r.job.Plan.Goal == op.AddMember {
+	switch goal := r.job.Plan.Goal; {
+	case goal == op.RecoverQuorum && result.Side != After:
+		result.State = explain.RecoveryState(reason.StateRecoveryUnderWay)
+	case goal == op.RecoverQuorum:
+	case goal == op.AddMember:
 		result.State = explain.JoinState(reason.StateJoinUnderWay, r.job.Plan.Subject)
-	} else if len(result.Changes) > 0 {
+	case len(result.Changes) > 0:
 		result.State = explain.State(reason.StateNotRemoved, r.job.Plan.Subject)
 	}
 	return report, refusal

@@ -49,6 +49,11 @@ func ReplaceAsChild(ctx workflow.Context, request Request, options ChildOptions)
 	return asChild(ctx, ReplaceControllerType, request.AsReplacement(), options)
 }
 
+// RecoverAsChild runs [RecoverQuorum] as [RemoveAsChild] runs a removal.
+func RecoverAsChild(ctx workflow.Context, request Request, options ChildOptions) (Result, error) {
+	return asChild(ctx, RecoverQuorumType, request.AsRecovery(), options)
+}
+
 func asChild(ctx workflow.Context, workflowType string, request Request, options ChildOptions) (Result, error) {
 	queue := cmp.Or(options.TaskQueue, TaskQueue)
 	if err := awaitWorker(ctx, request, queue, cmp.Or(options.PickupTimeout, 15*time.Second)); err != nil {

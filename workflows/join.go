@@ -104,7 +104,7 @@ func (r *run) standJoin(state reason.JoinState) {
 	}
 }
 
-// succeed completes the result of a join or a replacement.
+// succeed completes the result of a join, a replacement or a recovery.
 func (r *run) succeed(outcome Outcome) {
 	result := &r.status.Result
 	result.Outcome, result.Side, result.State = outcome, After, ""
@@ -119,6 +119,9 @@ func (r *run) succeed(outcome Outcome) {
 
 // planner returns the step that makes the next plan. Once a replacement has joined its host, only a removal is left.
 func (r *run) planner() op.Step {
+	if r.job.Request.Recovers() {
+		return op.PlanRecovery
+	}
 	if goal := r.job.Plan.Goal; r.job.Request.Joins() && goal != op.RemoveMember && goal != op.CleanUp {
 		return op.PlanJoin
 	}

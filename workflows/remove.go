@@ -86,7 +86,7 @@ func (r *run) carryOut(ctx workflow.Context) *Refusal {
 // earlier run's stop has cost.
 func (r *run) plan(ctx workflow.Context) *Refusal {
 	findings, refusal := r.look(ctx)
-	if refusal == nil && !r.job.Request.DryRun && len(findings.Stranded()) > 0 {
+	if refusal == nil && !r.job.Request.DryRun && !r.job.Request.Recovers() && len(findings.Stranded()) > 0 {
 		if _, refusal = r.change(ctx, op.Revive, findings); refusal == nil {
 			findings, refusal = r.look(ctx)
 		}

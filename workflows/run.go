@@ -67,7 +67,7 @@ func (r *run) validate(ctx workflow.Context, workflowType string) *Refusal {
 		return r.refuse(reason.WrongWorkflowType{
 			Wanted:  TypeFor(request),
 			OneHost: RemoveControllerType, SeveralHosts: RemoveControllersType, Machines: RemoveMachineType,
-			Join: JoinControllerType, Replace: ReplaceControllerType,
+			Join: JoinControllerType, Replace: ReplaceControllerType, Recover: RecoverQuorumType,
 		})
 	}
 	return r.checkPins(ctx)

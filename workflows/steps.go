@@ -32,16 +32,20 @@ func (r *run) options(step op.Step) workflow.ActivityOptions {
 		attempts = 4
 	case op.TakeSnapshot, op.Identify, op.PlanJoin:
 		attempts = 6
+	case op.PlanRecovery, op.RebuildData:
+		longest = 12 * time.Hour // a whole database may cross a slow link
 	case op.AwaitVote, op.AwaitReady:
 		longest += r.job.Request.JoinWait()
-	case op.Backup, op.PrepareHost, op.Repoint:
+	case op.Backup, op.PrepareHost, op.Repoint, op.StopSurvivors, op.ReplaceData:
 		longest = time.Hour
 	case op.Drain, op.DeleteMachine, op.ReleaseMachine:
 		longest += r.job.Request.DrainWait()
-	case op.Undo, op.UndoJoin:
+	case op.Undo, op.UndoJoin, op.UndoRecovery:
 		attempts = cmp.Or(r.undoAttempts, 12)
-	case op.Cleanup, op.FinishJoin:
+	case op.Cleanup, op.FinishJoin, op.ResetClaim:
 		attempts = 12
+	case op.StartMembers:
+		attempts, longest = 12, time.Hour
 	}
 	heartbeat := heartbeatTimeout
 	if r.job.Request.DryRun {

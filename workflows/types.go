@@ -83,6 +83,8 @@ func TypeFor(request Request) string {
 		return ReplaceControllerType
 	}
 	switch request.Target().(type) {
+	case op.LostQuorum:
+		return RecoverQuorumType
 	case op.Newcomer:
 		return JoinControllerType
 	case op.SeveralHosts:

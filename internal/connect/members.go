@@ -46,7 +46,7 @@ func (c *Cluster) Probe(
 			return host.Key == view.Host && (identify.Lists(host, probe.Target) || host.Names().Has(probe.Target))
 		})
 	}
-	if !quorum.Settled(views) || quorum.WorthAskingAgain(views, stays) {
+	if !quorum.Settled(views) || !probe.Brief && quorum.WorthAskingAgain(views, stays) {
 		views = c.views(ctx, hosts, probe)
 	}
 	etcd := quorum.Assess(hosts, views)

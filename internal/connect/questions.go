@@ -37,6 +37,7 @@ func (c *Cluster) Read(ctx context.Context, listed hostinfo.Host) hostinfo.Host 
 	}
 	host := reading.Host
 	host.Key, host.Listing, host.Fence = listed.Key, listed.Listing, fence.Parse(reading.Fence)
+	host.Recovering = fence.HeldByRecovery(reading.Fence)
 	l.latest.Store(&datedHost{host, began})
 	return host
 }

@@ -79,6 +79,8 @@ func (l *actionList) step(step op.Step) {
 		l.release()
 	case op.PrepareHost, op.AddLearner, op.StartHost, op.AwaitVote, op.AwaitReady, op.FinishJoin:
 		l.joinStep(step)
+	case op.StopSurvivors, op.RebuildData, op.ReplaceData, op.StartMembers, op.ResetClaim:
+		l.recoveryStep(step)
 	}
 }
 

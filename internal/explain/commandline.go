@@ -16,6 +16,7 @@ var flags = map[string]string{
 	"machineSet":          "--machine-set",
 	"release":             "--release",
 	"memberIDs":           "--member-id",
+	"fromBackup":          "--from-backup",
 	"gone":                "--gone",
 	"memberID":            "--member-id",
 	"reset":               "--reset",
@@ -37,7 +38,7 @@ var flags = map[string]string{
 // Flag returns the command line's flag for an option of a request.
 func Flag(option op.Option) string { return flags[option.Field] }
 
-// RemoveCommand returns the `unseat remove`, `join` or `replace` line for a request, with more flags if given.
+// RemoveCommand returns the `unseat remove`, `join`, `replace` or `recover` line for a request, with any more flags.
 func (w Writer) RemoveCommand(request op.Request, more ...string) string {
 	request.DryRun = false
 	var hosts []string
@@ -58,6 +59,8 @@ func (w Writer) RemoveCommand(request op.Request, more ...string) string {
 	verb := "remove"
 	if request.Joins() {
 		verb, hosts = joinWords(request)
+	} else if request.Recovers() {
+		verb, hosts = "recover", request.Lost
 	}
 	return w.commandLine(verb, hosts, slices.Concat(w.Selector, options, more))
 }

@@ -32,7 +32,7 @@ func (w Writer) Refusal(why *reason.Reason) *op.Refusal {
 	for _, subject := range []func(reason.Facts) *op.Refusal{
 		w.identityRefusal, w.quorumRefusal, w.claimRefusal, w.machineRefusal, w.dependantRefusal, w.drainRefusal,
 		w.backupRefusal, w.accessRefusal, w.fenceRefusal, w.protocolRefusal, w.runRefusal, w.commandRefusal,
-		w.sickRefusal, w.joinRefusal, w.repointRefusal, w.inventoryRefusal, w.lostQuorumRefusal,
+		w.sickRefusal, w.joinRefusal, w.repointRefusal, w.inventoryRefusal, w.lostQuorumRefusal, w.survivorsRefusal,
 	} {
 		if refusal := subject(why.Facts); refusal != nil {
 			refusal.Code, refusal.Commands = why.Code, w.suggestedIn(refusal.Next)
@@ -79,7 +79,7 @@ func (w Writer) Plan(plan op.Plan) op.Plan {
 func (w Writer) Remark(remark op.Remark) []string {
 	for _, subject := range []func(op.Remark) ([]string, bool){
 		w.identityRemark, w.machineRemark, w.dependantRemark, w.drainRemark, w.accessRemark, w.protocolRemark,
-		w.sickRemark, w.joinRemark, w.repointRemark, w.inventoryRemark,
+		w.sickRemark, w.joinRemark, w.repointRemark, w.inventoryRemark, w.recoveryRemark,
 	} {
 		if lines, known := subject(remark); known {
 			return lines

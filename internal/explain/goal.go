@@ -11,6 +11,8 @@ import (
 // Goal says in a few words what a plan is for, as in "remove cp3 (member c3) from cluster prod".
 func Goal(plan reason.PlanGoal) string {
 	switch {
+	case plan.Goal == op.RecoverQuorum:
+		return "win back the quorum of cluster " + plan.Cluster
 	case plan.Goal == op.AddMember || plan.Goal == op.ReplaceMember:
 		return joinGoal(plan)
 	case plan.Goal == op.RemoveSeveral && plan.Idle:

@@ -136,6 +136,8 @@ func joinGoal(plan reason.PlanGoal) string {
 // RunTitle names a request in a heading, as in "Removal of cp3 from cluster prod".
 func RunTitle(request op.Request, subject claims.Subject) string {
 	switch {
+	case request.Recovers():
+		return "Recovery of the quorum of cluster " + request.Cluster
 	case request.Replaces():
 		return fmt.Sprintf("Replacement of %s by %s in cluster %s", subject, request.New, request.Cluster)
 	case request.Joins():

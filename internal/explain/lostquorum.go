@@ -20,11 +20,19 @@ const mostBackups = 3
 func (w Writer) lostQuorumRefusal(facts reason.Facts) *op.Refusal {
 	switch f := facts.(type) {
 	case reason.QuorumNotLost:
+		if f.FromBackup {
+			return say("%s cluster %s has a quorum, so no backup is restored over it", f.Store, f.ClusterID).
+				Because("a controller that has lost its data may have begun an empty cluster").
+				Then("If its data is of no use, stop the service on each controller, and on kubeadm also etcd. " +
+					"Then run the same command again.")
+		}
 		return say("%s cluster %s has a quorum, so there is nothing to recover", f.Store, f.ClusterID).
 			Then("To see its dead members, each with the command that removes it:\n%s", w.DoctorCommand())
 	case reason.MajorityRemains:
 		return say("a majority of the voters still have their data, so no write has to be given up").
-			Because(remainsSeen(f.Remains)...).Then("%s", restart(f.Store, f.Remains))
+			Because(remainsSeen(f.Remains)...).
+			Then("%s If a member does not start because its data is damaged, move its folder \"member\" away first.",
+				restart(f.Store, f.Remains))
 	case reason.LostHostUnknown:
 		return say("%s is no voter of cluster %s", f.Name, w.Cluster).
 			Then("To see the members:\n%s", w.MembersCommand())
@@ -38,14 +46,17 @@ func (w Writer) lostQuorumRefusal(facts reason.Facts) *op.Refusal {
 	case reason.VotersUnaccounted:
 		return say("these voters are neither reached nor named as lost: %s", missingHosts(f.Unnamed)).
 			Because(remainsSeen(f.Remains)...).
-			Then("Bring them back. Or, if they are lost for good too:\n%s", w.recoverCommand(f.Missing))
+			Then("Bring them back. Or, if they are lost for good too:\n%s", w.recoverCommand(f.Missing, f.FromBackup))
 	case reason.NoVoterRemains:
 		return say("no host that answers has the data of a voter").Because(remainsSeen(f.Remains)...).
 			Then("Restore %s from a backup with your distribution's disaster recovery.", f.Store)
 	case reason.RecoverByHand:
-		return say("unseat does not force %s itself, and nothing was changed; the data to keep is on %s",
-			f.Store, f.Holders[0].Host).
-			Because(remainsSeen(f.Remains)...).Because(atStake(f.Remains)...).Then("%s", w.recoverByHand(f))
+		refusal := say("unseat does not force %s itself on this distribution; the data to keep is on %s",
+			f.Store, f.Holders[0].Host).Because(remainsSeen(f.Remains)...).Because(atStake(f.Remains)...)
+		if f.FromBackup {
+			refusal.Because("it restores a backup only on k0s, MKE and kubeadm; these steps keep the survivor's data instead")
+		}
+		return refusal.Then("%s", w.recoverByHand(f))
 	}
 	return nil
 }
@@ -56,7 +67,7 @@ func (w Writer) wayOut(store string, remains reason.Remains) string {
 		return restart(store, remains)
 	}
 	return "Bring a majority of the voters back, then run the same command again. " +
-		"If the missing ones are lost for good, this shows how to go on without them:\n" + w.recoverCommand(remains.Missing)
+		"If the missing ones are lost for good, this goes on without them:\n" + w.recoverCommand(remains.Missing, "")
 }
 
 func restart(store string, remains reason.Remains) string {
@@ -73,12 +84,12 @@ func restart(store string, remains reason.Remains) string {
 	return "Bring a majority of the voters back: " + cure + ". Then run the same command again."
 }
 
-func (w Writer) recoverCommand(lost []reason.Missing) string {
-	var hosts []string
+func (w Writer) recoverCommand(lost []reason.Missing, backup string) string {
+	request := op.Request{Recover: true, FromBackup: backup}
 	for _, voter := range lost {
-		hosts = append(hosts, voter.Host.Address)
+		request.Lost = append(request.Lost, voter.Host.Address)
 	}
-	return w.commandLine("recover", hosts, w.Selector)
+	return w.RemoveCommand(request)
 }
 
 func missingHosts(voters []reason.Missing) string {

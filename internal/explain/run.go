@@ -98,7 +98,7 @@ func (w Writer) WithRest(refusal op.Refusal, rest []op.Request) *op.Refusal {
 // StillUndoing says that an undo has not given up, and how to make it.
 func (w Writer) StillUndoing(subject claims.Subject, patience time.Duration) string {
 	undo := "put " + subject.Name + " back"
-	if subject.Change == claims.Join {
+	if subject.Change == claims.Join || subject.Change == claims.Recovery {
 		undo = "undo " + subject.Operation()
 	}
 	return fmt.Sprintf("still trying to %s, for %.0f more minutes at least; to give up:\n%s",

@@ -18,7 +18,7 @@ func requestRefusal(facts reason.Facts) *op.Refusal {
 		return say("the workflow takes one input, a JSON object with all the fields").Then(correctInput)
 	case reason.WrongWorkflowType:
 		return say("%s takes host, %s hosts, and %s machines or machineSet", f.OneHost, f.SeveralHosts, f.Machines).
-			Because(f.Join+" takes new, and "+f.Replace+" old, with or without new").
+			Because(f.Join+" takes new, "+f.Replace+" old, with or without new, and "+f.Recover+" lost or fromBackup").
 			Then("Start this request as %s.", f.Wanted)
 	case reason.UnpinnedRecurrence:
 		return unpinnedRecurrence(f)
@@ -79,6 +79,9 @@ func unpinnedRecurrence(f reason.UnpinnedRecurrence) *op.Refusal {
 	case op.Machines:
 		return say("the removal of %s cannot be repeated safely, and %s", subject, started).
 			Because("names get reused, and a request cannot pin a Machine").Then("To go on, " + once)
+	case op.LostQuorum:
+		return say("a recovery cannot be repeated safely, and %s", started).
+			Because("only a person can judge that hosts are lost for good").Then("To go on, " + once)
 	case op.SeveralHosts:
 		pin = "memberIDs for all its hosts"
 	}

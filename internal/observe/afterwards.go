@@ -65,7 +65,7 @@ func (o Observer) awaitFloating(
 		if len(endpoints) == 0 || !now.Target.HasAPI {
 			continue
 		}
-		for holders := now.Seen.Hosts; ; holders = o.visit(ctx, planned.Others, nil, false) {
+		for holders := now.Seen.Hosts; ; holders = o.visit(ctx, planned.Others, nil, 0) {
 			problem := o.servedElsewhere(ctx, client, planned, holders, endpoints)
 			if problem == nil {
 				break

@@ -86,5 +86,5 @@ func (o Observer) readNamedByAddress(ctx context.Context, findings observed.Find
 		return nil
 	}
 	addresses := plan.NamedByAddress(findings.Snapshot.Nodes, workerLogins)
-	return o.visit(ctx, nil, o.cluster.Inventory().At(addresses, findings.Snapshot.Hosts(findings.Facts)), false)
+	return o.visit(ctx, nil, o.cluster.Inventory().At(addresses, findings.Snapshot.Hosts(findings.Facts)), 0)
 }

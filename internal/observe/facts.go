@@ -17,7 +17,7 @@ const stragglerWait = time.Second
 // Facts reads the controllers, the requested host and a few workers, all at once.
 func (o Observer) Facts(ctx context.Context, request op.Request) (observed.Facts, error) {
 	needed, sample := o.cluster.Inventory().First(request)
-	hosts := o.withNewcomer(ctx, request, o.visit(ctx, needed, sample, request.Gone))
+	hosts := o.withNewcomer(ctx, request, o.visit(ctx, needed, sample, request.Silent()))
 	return observed.Facts{
 		Cluster: o.cluster.Name(), Selector: o.cluster.Selector(), Hosts: hosts,
 		APIAddress: o.cluster.PublishedAddress(), MustApprove: o.cluster.Policy().RequireApproval,
@@ -31,15 +31,15 @@ func (o Observer) ReadAhead(ctx context.Context, request op.Request) (offer func
 	return o.cluster.ReadAhead(ctx, slices.Concat(needed, sample))
 }
 
-// visit reads hosts side by side. Once only optional ones are outstanding, and with oneGone any one
-// other, they get a little longer and no more. An optional host that fails is left out.
-func (o Observer) visit(ctx context.Context, needed, optional []hostinfo.Host, oneGone bool) []hostinfo.Host {
-	return o.visitUntil(ctx, needed, optional, oneGone, nil)
+// visit reads hosts side by side. Once only optional ones are outstanding, and as many others as are
+// expected to be silent, they get a little longer and no more. An optional host that fails is left out.
+func (o Observer) visit(ctx context.Context, needed, optional []hostinfo.Host, silent int) []hostinfo.Host {
+	return o.visitUntil(ctx, needed, optional, silent, nil)
 }
 
 // visitUntil is visit, which may also be told when it is enough. A needed host that stirs is waited for all the same.
 func (o Observer) visitUntil(
-	ctx context.Context, needed, optional []hostinfo.Host, oneGone bool, enough <-chan time.Time,
+	ctx context.Context, needed, optional []hostinfo.Host, silent int, enough <-chan time.Time,
 ) []hostinfo.Host {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -54,10 +54,7 @@ func (o Observer) visitUntil(
 		go func() { answers <- answer{i, read(ctx, host)} }()
 	}
 
-	awaited := len(needed)
-	if oneGone && awaited > 1 {
-		awaited--
-	}
+	awaited := max(len(needed)-silent, min(len(needed), 1))
 	outstanding := slices.Clone(needed)
 	stirs := func(host hostinfo.Host) bool { return o.cluster.Stirs(host, began) }
 collect:
@@ -66,9 +63,9 @@ collect:
 		case a := <-answers:
 			hosts[a.index], left = a.host, left-1
 			outstanding = slices.DeleteFunc(outstanding, func(host hostinfo.Host) bool { return host.Key == a.host.Key })
-			// A host that fails is the one that is gone, so the others are all awaited.
-			if a.index < len(needed) && oneGone && !a.host.Reached() {
-				oneGone = false
+			// A host that fails is one of the silent, so the others are still awaited.
+			if a.index < len(needed) && silent > 0 && !a.host.Reached() {
+				silent--
 			} else if a.index < len(needed) {
 				awaited--
 			}

@@ -43,5 +43,8 @@ func (o Observer) Planner() removal.Planner {
 
 // Recovery returns what repairs the cluster after an abandoned run.
 func (o Observer) Recovery() removal.Recovery {
-	return removal.Recovery{Cluster: o.Seams(), Look: o.Look, Name: o.cluster.Name(), AbandonJoin: o.abandonJoin}
+	return removal.Recovery{
+		Cluster: o.Seams(), Look: o.Look, Name: o.cluster.Name(),
+		AbandonJoin: o.abandonJoin, AbandonRecovery: o.abandonRecovery,
+	}
 }

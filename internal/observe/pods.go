@@ -21,7 +21,7 @@ func (o Observer) RunningPods(ctx context.Context, planned op.Plan, pods []k8s.O
 	if planned.ControlsHost() {
 		return o.firstRunning(ctx, []hostinfo.Host{*planned.Host}, pods)
 	}
-	returned := o.visitUntil(ctx, o.cluster.Inventory().MayHaveReturned(planned), nil, false, time.After(returnWait))
+	returned := o.visitUntil(ctx, o.cluster.Inventory().MayHaveReturned(planned), nil, 0, time.After(returnWait))
 	returned = slices.DeleteFunc(returned, func(host hostinfo.Host) bool { return !host.Reached() })
 	running, err := o.firstRunning(ctx, returned, pods)
 	return running, cmp.Or(err, ctx.Err())

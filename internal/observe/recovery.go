@@ -2,26 +2,58 @@ package observe
 
 import (
 	"context"
+	"errors"
+	"sync"
+	"time"
 
 	"github.com/unseat/unseat/internal/decide/recovery"
-	"github.com/unseat/unseat/internal/host/distro/catalog"
+	"github.com/unseat/unseat/internal/model/hostinfo"
+	"github.com/unseat/unseat/internal/model/joining"
+	"github.com/unseat/unseat/internal/model/observed"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/reason"
+	"github.com/unseat/unseat/internal/model/recovering"
+	steps "github.com/unseat/unseat/internal/protocol/recovery"
 )
 
-// RecoveryProcedure returns how a person wins the quorum back, if the named controllers are lost for good.
-func (o Observer) RecoveryProcedure(ctx context.Context, lost []string) (reason.RecoverByHand, error) {
-	findings, err := o.Look(ctx, op.Request{Cluster: o.cluster.Name(), DryRun: true})
-	if err != nil {
-		return reason.RecoverByHand{}, err
+// RecoveryPlanner returns what plans recoveries from this observer's reads.
+func (o Observer) RecoveryPlanner() steps.Planner {
+	return steps.Planner{Survivors: o.cluster, Lookout: o, Policy: o.cluster.Policy()}
+}
+
+func (o Observer) abandonRecovery(ctx context.Context, findings observed.Findings) (op.Report, error) {
+	return steps.Abandon(ctx, o.cluster, findings)
+}
+
+// CheckLost refuses if a lost host answers with a member's data, or if a survivor can connect to its member. The
+// survivors may reach a host that the worker cannot.
+func (o Observer) CheckLost(ctx context.Context, plan recovering.Plan) error {
+	var hosts []hostinfo.Host
+	var trying sync.WaitGroup
+	heard := make([]error, len(plan.Lost)*len(plan.Survivors))
+	dialing, cancel := context.WithTimeout(ctx, o.cluster.Allow(stragglerWait))
+	defer cancel()
+	for i, lost := range plan.Lost {
+		if lost.Host != nil {
+			hosts = append(hosts, *lost.Host)
+		}
+		for j, survivor := range plan.Hosts() {
+			trying.Go(func() {
+				if o.cluster.TryRoute(dialing, joining.Route{From: survivor, To: lost.Peer}) == nil {
+					heard[i*len(plan.Survivors)+j] = reason.Of(reason.LostHostAnswers{
+						Host:    reason.HostLabel{Name: lost.Name, Address: lost.Address},
+						Problem: "host " + survivor.String() + " can connect to " + lost.Peer,
+					})
+				}
+			})
+		}
 	}
-	choice, why := recovery.Choose(findings, lost)
-	if why != nil {
-		return reason.RecoverByHand{}, why
+	answered := o.visitUntil(ctx, hosts, nil, 0, time.After(stragglerWait))
+	trying.Wait()
+	for _, host := range answered {
+		if recovery.HasReturned(host, plan) {
+			return reason.Of(reason.LostHostAnswers{Host: reason.LabelOf(host), Problem: host.Problem})
+		}
 	}
-	distribution, err := catalog.Named(choice.Survivor.Distribution)
-	return reason.RecoverByHand{
-		Store: findings.Snapshot.Etcd.Store(), Remains: choice.Remains,
-		Procedure: distribution.Recovery.For(choice.Survivor), Rejoins: distribution.Recovery.Rejoins,
-	}, err
+	return errors.Join(append(heard, ctx.Err())...)
 }

@@ -20,11 +20,13 @@ import (
 func (o Observer) Snapshot(ctx context.Context, request op.Request, facts observed.Facts) (observed.Snapshot, error) {
 	var snapshot observed.Snapshot
 	api := o.kubeEarly(ctx, facts.Hosts, request.Host)
-	probe, everyone := raft.Probe{ReadOnly: request.DryRun, Target: request.Host}, func(raft.ID) bool { return true }
+	// A recovery goes on only if no majority of the voters answers at all, which rules a quorum out as well.
+	probe := raft.Probe{ReadOnly: request.DryRun, Target: request.Host, Brief: request.Recovers()}
+	everyone := func(raft.ID) bool { return true }
 	snapshot.Etcd = o.cluster.Probe(ctx, facts.Hosts, probe, everyone)
 	omitted := o.cluster.WithLogins(plan.Unlisted(identify.Unvisited(facts.Hosts, snapshot.Etcd), facts.Hosts))
 	if unknown := append(omitted, identify.ToReadAgain(facts.Hosts, snapshot.Etcd)...); len(unknown) > 0 {
-		snapshot.Found = o.visit(ctx, unknown, nil, false)
+		snapshot.Found = o.visit(ctx, unknown, nil, 0)
 		snapshot.Etcd = o.cluster.Probe(ctx, snapshot.Hosts(facts), probe, everyone)
 	}
 	if !snapshot.Etcd.Quorum {
@@ -66,7 +68,7 @@ func (o Observer) readObjects(
 	}
 	for _, node := range plan.WorkersNamed(requested, snapshot.Nodes) {
 		listed := o.cluster.Inventory().At(node.InternalIPs, hosts)
-		snapshot.Found = append(snapshot.Found, o.visit(ctx, listed, nil, false)...)
+		snapshot.Found = append(snapshot.Found, o.visit(ctx, listed, nil, 0)...)
 	}
 	return nil
 }

@@ -82,7 +82,8 @@ func prospect(run starter.Run) string {
 		return "The undo gets one more attempt."
 	case step == op.DeleteMachine || step == op.ReleaseMachine:
 		return "What was done to a Machine stands, and the run stops waiting for it."
-	case step == op.EtcdLeave || step == op.UpdateSANs || step == op.Cleanup || step == op.FinishJoin:
+	case step == op.EtcdLeave || step == op.UpdateSANs || step == op.Cleanup || step == op.FinishJoin,
+		step == op.ReplaceData || step == op.StartMembers || step == op.ResetClaim:
 		return "The run has reached the point of no return, so it may finish instead."
 	case step == op.Repoint:
 		return "What is being repointed will first be proved, or put back."

@@ -34,21 +34,22 @@ member is removed and the host is blank again. If it is interrupted, the same co
 		ValidArgsFunction: a.completeHost,
 		RunE:              r.runOrPlan,
 	}
-	all := pflag.NewFlagSet("", pflag.ContinueOnError)
-	r.joinFlags(all)
-	all.Lookup("reset").Usage = "consent to wiping what NEW still has from its time as a member"
-	command.Flags().SortFlags = false
-	all.VisitAll(func(flag *pflag.Flag) {
-		if slices.Contains(joinFlagNames, flag.Name) {
-			command.Flags().AddFlag(flag)
-		}
-	})
+	r.someFlags(command,
+		"yes", "dry-run", "join-timeout", "reset", "require-approval", "approval-timeout", "update-inventory")
+	command.Flags().Lookup("reset").Usage = "consent to wiping what NEW still has from its time as a member"
 	return command
 }
 
-// joinFlagNames are those of a replacement's flags that apply to a join alone.
-var joinFlagNames = []string{
-	"yes", "dry-run", "join-timeout", "reset", "require-approval", "approval-timeout", "update-inventory",
+// someFlags gives a command those of a replacement's flags that apply to it.
+func (r *removal) someFlags(command *cobra.Command, names ...string) {
+	all := pflag.NewFlagSet("", pflag.ContinueOnError)
+	r.joinFlags(all)
+	command.Flags().SortFlags = false
+	all.VisitAll(func(flag *pflag.Flag) {
+		if slices.Contains(names, flag.Name) {
+			command.Flags().AddFlag(flag)
+		}
+	})
 }
 
 func (a *app) replaceCommand() *cobra.Command {

@@ -65,6 +65,8 @@ func (s *site) plan(ctx context.Context, request op.Request) (op.Plan, error) {
 	planner := s.Planner().Plan
 	if request.Joins() {
 		planner = s.JoinPlanner().Plan
+	} else if request.Recovers() {
+		planner = s.RecoveryPlanner().Plan
 	}
 	plan, err := planner(ctx, findings)
 	return s.writer.Plan(plan), err

@@ -56,7 +56,7 @@ func (r *removal) runOrPlan(command *cobra.Command, _ []string) error {
 	return r.run(command.Context())
 }
 
-// removal is one use of the remove, join or replace command.
+// removal is one use of the remove, join, replace or recover command.
 type removal struct {
 	*app
 	request op.Request

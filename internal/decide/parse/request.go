@@ -34,6 +34,8 @@ func Request(r op.Request) (op.Target, *reason.Reason) {
 		why = checkBatch(r, target)
 	case op.Machines:
 		why = checkMachines(r, target)
+	case op.LostQuorum:
+		why = checkRecovery(r)
 	}
 	if why = cmp.Or(checkJoin(r), why, checkShared(r), checkRepoint(r.Repoint)); why != nil {
 		return nil, why
@@ -46,7 +48,7 @@ func checkShared(r op.Request) *reason.Reason {
 	switch {
 	case strings.TrimSpace(r.Cluster) == "":
 		return breaks(reason.FaultNoCluster)
-	case odd(r.Cluster) || odd(r.Host) || slices.ContainsFunc(r.Hosts, odd):
+	case odd(r.Cluster) || odd(r.Host) || slices.ContainsFunc(slices.Concat(r.Hosts, r.Lost), odd):
 		return reason.Of(reason.InvalidRequest{Fault: reason.FaultOddName, Limit: maxName})
 	case r.ApprovalTimeout < 0 || r.DrainTimeout < 0:
 		return breaks(reason.FaultNegativeTimeout)

@@ -30,7 +30,7 @@ type Entry struct {
 
 // First returns what every look begins with: the controllers and the requested host, and a sample of the workers.
 func (inv Inventory) First(request op.Request) (needed, sample []hostinfo.Host) {
-	samples := request.Subject().Name != ""
+	samples := request.Subject().Name != "" && !request.Recovers()
 	for entry := range inv {
 		switch worker := entry.Host.Listing.Worker; {
 		case identify.Lists(entry.Host, request.Host), !worker && len(needed) < mostControllers:

@@ -25,6 +25,8 @@ func DoubtFacts(facts observed.Facts) error {
 func DoubtSnapshot(findings observed.Findings) error {
 	running := slices.ContainsFunc(findings.Facts.Hosts, func(host hostinfo.Host) bool { return host.EtcdRunning })
 	switch etcd := findings.Snapshot.Etcd; {
+	case findings.Request.Recovers():
+		// A member that has restarted without a quorum answers nothing, and a recovery reads its files.
 	case running && len(etcd.Identities) == 0 && len(etcd.Lapses) == 0:
 		return fmt.Errorf("%s ran a moment ago, and answers on no controller of cluster %s",
 			etcd.Store(), findings.Request.Cluster)

@@ -22,6 +22,11 @@ func WithVoter(before op.Tolerance) op.Tolerance {
 	return op.Tolerance{Voters: voters, Healthy: healthy, Quorum: majority(voters), Spare: healthy - majority(voters)}
 }
 
+// AllHealthy returns the tolerance of so many healthy voters.
+func AllHealthy(voters int) op.Tolerance {
+	return op.Tolerance{Voters: voters, Healthy: voters, Quorum: majority(voters), Spare: voters - majority(voters)}
+}
+
 // Without returns the cluster as it will be once a member has left.
 func Without(etcd observed.Etcd, id raft.ID) observed.Etcd {
 	if !etcd.Has(id) {

@@ -1,5 +1,5 @@
-// Package recovery decides whether a cluster that has lost its quorum may be forced to go on without the lost, and
-// from whose data. It does no I/O and reads no clock.
+// Package recovery decides whether a cluster that has lost its quorum may go on without the lost, and from
+// whose data. It does no I/O and reads no clock.
 package recovery
 
 import (
@@ -11,6 +11,7 @@ import (
 	"github.com/unseat/unseat/internal/model/netname"
 	"github.com/unseat/unseat/internal/model/observed"
 	"github.com/unseat/unseat/internal/model/reason"
+	"github.com/unseat/unseat/internal/model/recovering"
 	"github.com/unseat/unseat/internal/plumbing/lists"
 )
 
@@ -21,10 +22,7 @@ type Choice struct {
 	Survivor hostinfo.Host
 }
 
-// Choose returns the host whose data is kept, if the named controllers are lost for good.
-//
-// A forced member is a cluster by itself, so any majority that still runs somewhere would be a second one. That is
-// why each voter must be either reached or named.
+// Choose returns the host whose data a recovery by hand keeps, if the named controllers are lost for good.
 func Choose(findings observed.Findings, lost []string) (Choice, *reason.Reason) {
 	etcd, hosts := findings.Snapshot.Etcd, findings.Snapshot.Hosts(findings.Facts)
 	if etcd.Quorum {
@@ -37,23 +35,31 @@ func Choose(findings observed.Findings, lost []string) (Choice, *reason.Reason) 
 	if remains.Enough {
 		return Choice{}, reason.Of(reason.MajorityRemains{Store: etcd.Store(), Remains: remains})
 	}
-	unnamed := remains.Missing
-	for _, name := range lost {
-		if why := checkLost(name, remains, hosts); why != nil {
-			return Choice{}, why
-		}
-		unnamed = lists.Filter(unnamed, func(voter reason.Missing) bool { return !goesBy(voter.Host, name, hosts) })
+	if why := checkNames(lost, remains, hosts); why != nil {
+		return Choice{}, why
 	}
-	switch {
-	case len(unnamed) > 0:
-		return Choice{}, reason.Of(reason.VotersUnaccounted{Unnamed: unnamed, Remains: remains})
-	case len(remains.Holders) == 0 || remains.Holders[0].Learner:
+	if len(remains.Holders) == 0 || remains.Holders[0].Learner {
 		return Choice{}, reason.Of(reason.NoVoterRemains{Store: etcd.Store(), Remains: remains})
 	}
 	survivor := slices.IndexFunc(hosts, func(host hostinfo.Host) bool {
 		return reason.LabelOf(host) == remains.Holders[0].Host
 	})
 	return Choice{Remains: remains, Survivor: hosts[survivor]}, nil
+}
+
+// checkNames refuses unless the names are those of all the missing voters, and of nothing else.
+func checkNames(lost []string, remains reason.Remains, hosts []hostinfo.Host) *reason.Reason {
+	unnamed := remains.Missing
+	for _, name := range lost {
+		if why := checkLost(name, remains, hosts); why != nil {
+			return why
+		}
+		unnamed = lists.Filter(unnamed, func(voter reason.Missing) bool { return !goesBy(voter.Host, name, hosts) })
+	}
+	if len(unnamed) > 0 {
+		return reason.Of(reason.VotersUnaccounted{Unnamed: unnamed, Remains: remains})
+	}
+	return nil
 }
 
 // checkLost refuses a name unless it is that of a voter which cannot be running. A host that answers without the
@@ -70,13 +76,25 @@ func checkLost(name string, remains reason.Remains, hosts []hostinfo.Host) *reas
 	}
 	for _, voter := range named {
 		for _, host := range hostsAt(voter.Host, hosts) {
-			// A host with another key may be the same one, with its member running.
-			if host.Answer != "" || host.Denied || host.EtcdRunning {
+			if MayRunMember(host) {
 				return reason.Of(reason.LostHostAnswers{Host: voter.Host, Problem: host.Problem})
 			}
 		}
 	}
 	return nil
+}
+
+// MayRunMember reports whether a host shows too much life to be called lost. One with another key may be the same
+// host, with its member running.
+func MayRunMember(host hostinfo.Host) bool {
+	return host.Answer != "" || host.Denied || host.EtcdRunning
+}
+
+// HasReturned reports whether a host that a plan gives up shows life, or has a member's data again.
+func HasReturned(host hostinfo.Host, plan recovering.Plan) bool {
+	return MayRunMember(host) || host.Reached() && slices.ContainsFunc(plan.Lost, func(lost recovering.Lost) bool {
+		return lost.Is(host) && host.Logged != lost.Host.Logged
+	})
 }
 
 func goesBy(label reason.HostLabel, name string, hosts []hostinfo.Host) bool {

@@ -5,8 +5,8 @@ import (
 	"github.com/unseat/unseat/internal/model/op"
 )
 
-// joinSummary labels a run that adds a controller.
-func joinSummary(request op.Request) string {
+// titleSummary labels a run that is no removal.
+func titleSummary(request op.Request) string {
 	title := explain.RunTitle(request, request.Subject())
 	if request.DryRun {
 		return prose("Plan: %s", title)

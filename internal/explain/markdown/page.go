@@ -13,8 +13,8 @@ import (
 
 // Summary is a line of Markdown that labels a run in the Web UI.
 func Summary(request op.Request) string {
-	if request.Joins() {
-		return joinSummary(request)
+	if request.Joins() || request.Recovers() {
+		return titleSummary(request)
 	}
 	if request.DryRun {
 		return prose("Plan the removal of %s from %s", request.Subject(), request.Cluster)
@@ -72,7 +72,7 @@ func (r Run) Step(step op.Step) string {
 	case op.EtcdLeave:
 		return prose("Remove %s for good", subject)
 	}
-	return cmp.Or(r.joinStep(step), prose("For %s", subject))
+	return cmp.Or(r.joinStep(step), recoverySteps[step], prose("For %s", subject))
 }
 
 // Page is the run's page: how it stands first, and then why.
@@ -94,7 +94,7 @@ func (r Run) Page() string {
 		d.command(fmt.Sprintf(`{"digest":%q,"approver":"YOUR NAME","reason":"WHY"}`, r.Job.Plan.Digest))
 		d.paragraph("%s", r.Status.LastError)
 	default:
-		if r.Job.Request.Joins() {
+		if r.Job.Request.Joins() || r.Job.Request.Recovers() {
 			d.heading("%s: %s in cluster %s", r.Status.Step, subject.Operation(), name)
 		} else {
 			d.heading("%s: removing %s from cluster %s", r.Status.Step, subject, name)

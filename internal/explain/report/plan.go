@@ -32,7 +32,7 @@ func (p *page) plan(plan op.Plan) {
 			p.line(actionTone(step), "  %d. %s", i+1, step.Text)
 		}
 	}
-	if plan.Goal == op.RemoveMember || plan.Goal == op.AddMember && !plan.Idle {
+	if plan.Goal == op.RemoveMember || plan.Goal == op.RecoverQuorum || plan.Goal == op.AddMember && !plan.Idle {
 		p.gap()
 		p.line(strong, "Quorum")
 		p.line(plain, "  now:    %s", explain.Tolerance(plan.Before))
@@ -51,6 +51,8 @@ func Question(plan op.Plan) string {
 		goal += ", and wipe those that answer"
 	} else if plan.Wipe && plan.Goal == op.AddMember {
 		goal += ", after wiping it"
+	} else if plan.Recovery != nil && len(plan.Recovery.Lost) > 0 {
+		goal += ", and give up " + strings.Join(texts(plan.Recovery.Lost), ", ") + " for good"
 	} else if plan.Wipe {
 		goal += ", and wipe the host"
 	}

@@ -26,6 +26,8 @@ func Result(style Style, result op.Result) string {
 		goal := reason.GoalOf(*result.Plan)
 		p.line(good, "%s has taken the place of %s in cluster %s.", cmp.Or(goal.Successor, result.Host), subject,
 			result.Cluster)
+	case op.Recovered:
+		p.line(good, "Recovered the quorum of cluster %s.", result.Cluster)
 	case op.Planned:
 		p.line(plain, "This is only a plan. Nothing was changed.")
 		return p.String()

@@ -53,7 +53,8 @@ type Distribution struct {
 	// line. $controller stands for the address of one.
 	Joiner    *Joiner
 	Procedure []string
-	Recovery  Recovery
+	// Recovery is how an operator wins back a lost quorum. It is nil if unseat does that.
+	Recovery *Recovery
 	// Afterwards is what a removal leaves to the operator, if anything.
 	Afterwards string
 }
@@ -61,6 +62,11 @@ type Distribution struct {
 // WipedFolders returns the folders that a wipe of the host takes, with the member's own. Some may be empty.
 func (d Distribution) WipedFolders(host hostinfo.Host) []string {
 	return expand(append(slices.Clone(d.Folders), d.Store), host)
+}
+
+// StoreDir returns the folder that has the folder "member" of a host's etcd.
+func (d Distribution) StoreDir(host hostinfo.Host) string {
+	return cmp.Or(host.Wipe.EtcdDir, expand([]string{d.Store}, host)[0], host.DataDir)
 }
 
 // describeWipe adds to a host's facts what a wipe would do there.

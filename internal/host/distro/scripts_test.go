@@ -43,6 +43,11 @@ func wholeScripts(t *testing.T) map[string]string {
 				t.Fatal(err)
 			}
 		}
+		if distribution.Recovery == nil {
+			if scripts["recovery-"+distribution.Name], err = (fence.RecoveryCommand{Host: command.Host}).Script(); err != nil {
+				t.Fatal(err)
+			}
+		}
 		if distribution.Joiner != nil {
 			join := fence.JoinCommand{Action: fence.Prepare}
 			join.Join.Newcomer.Like = command.Host

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 
 	"go.etcd.io/etcd/api/v3/etcdserverpb"
+	"go.etcd.io/etcd/client/pkg/v3/fileutil"
 	"go.etcd.io/etcd/server/v3/storage/wal"
 	"go.etcd.io/etcd/server/v3/storage/wal/walpb"
 	"google.golang.org/protobuf/proto"
@@ -21,7 +22,7 @@ const damagedStamp = 48
 // is bytes that the head of every segment of this log has. A damaged log has a stamp and no identity.
 func readLogHead(hexHead string) (identity raft.Identity, stamp string) {
 	head, _ := hex.DecodeString(hexHead)
-	decoder := wal.NewDecoder(segmentHead{Reader: bytes.NewReader(head), size: int64(len(head))})
+	decoder := wal.NewDecoder(Segment(bytes.NewReader(head), int64(len(head))))
 	var record walpb.Record
 	for decoder.Decode(&record) == nil {
 		var metadata etcdserverpb.Metadata
@@ -36,6 +37,9 @@ func readLogHead(hexHead string) (identity raft.Identity, stamp string) {
 	}
 	return raft.Identity{}, hex.EncodeToString(head[:min(len(head), damagedStamp)])
 }
+
+// Segment lets etcd's decoder read a segment that is no file here, and has at most that size.
+func Segment(content io.Reader, size int64) fileutil.FileReader { return segmentHead{content, size} }
 
 // segmentHead is as much of a file as etcd's decoder asks for.
 type segmentHead struct {

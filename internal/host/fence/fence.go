@@ -9,6 +9,7 @@ import (
 	"cmp"
 	_ "embed" // for the shell script
 	"fmt"
+	"maps"
 	"regexp"
 	"strconv"
 	"strings"
@@ -31,10 +32,12 @@ var (
 	wiping string
 	//go:embed record.sh
 	recording string
+	//go:embed command.sh
+	commanding string
 	//go:embed fence.sh
 	ordering string
 
-	script = services + floating + wiping + recording + ordering
+	functions = services + floating + wiping + recording + commanding
 )
 
 // Action is what a command does.
@@ -74,7 +77,10 @@ type Command struct {
 }
 
 // Script returns the command's script, which begins with its inputs.
-func (c Command) Script() (string, error) {
+func (c Command) Script() (string, error) { return c.script(nil, ordering) }
+
+// script puts together the inputs, further ones, the functions, and the file that calls them.
+func (c Command) script(more distro.Inputs, main string) (string, error) {
 	host := c.Host
 	distribution, err := catalog.Named(host.Distribution)
 	if err != nil {
@@ -103,7 +109,8 @@ func (c Command) Script() (string, error) {
 		"credential_files": strings.Join(host.Wipe.Files, "\n"),
 		"wiped_folders":    strings.Join(distribution.WipedFolders(host), "\n"),
 	}
-	return inputs.String() + distribution.Functions() + script, nil
+	maps.Copy(inputs, more)
+	return inputs.String() + distribution.Functions() + functions + main, nil
 }
 
 // Read interprets the script's output: what it changed, and why it went no further.
@@ -172,6 +179,8 @@ func (c Command) facts(word, detail string, undone *reason.HostWorkUndone) reaso
 		return reason.OtherMachineAnswered{Host: host, Hostname: detail}
 	case "running":
 		return reason.ServiceRunsAgain{Host: host}
+	case "recovering":
+		return reason.HeldByRecovery{Host: reason.LabelOf(c.Host)}
 	case "format":
 		return reason.NewerFenceFormat{Host: host}
 	}

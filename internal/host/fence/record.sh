@@ -6,6 +6,8 @@
 #   stopped  a run has stopped the service, and its undo may start it again
 #   closed   that run was undone, or has wiped a worker, so a late stop of the same epoch is refused
 #   left     the member is gone, so no undo starts the service again
+#
+# While a recovery holds the host, the line is "2 recovering", for which every release refuses all commands.
 
 # Every release locks the same file. If that cannot be made, the lock is one that needs no write and that only
 # root can take. The file is made under that lock, so no two commands ever rely on different ones.
@@ -33,7 +35,7 @@ read_fence() {
 	find_fence || return 0
 	format='' its_cluster='' its_member='' its_epoch='' its_state='' its_active='' its_enabled=''
 	read -r format its_cluster its_member its_epoch its_state its_active its_enabled <"$fence"
-	case $format:$its_cluster in [2-9]:?*) refuse format ;; esac
+	case $format:$its_cluster in 2:recovering) refuse recovering ;; [2-9]:?*) refuse format ;; esac
 	if [ "$format" != 1 ] || ! is_well_formed; then
 		# What it said is lost, as in a reboot. If the service ran and no longer does, a run has stopped it.
 		boot_now=$boot_now-damaged

@@ -11,7 +11,7 @@ import (
 // forbiddable are the request fields that a policy can forbid.
 var forbiddable = []string{
 	"reset", "gone", "allowSingle", "allowDegraded", "replan", "noBackup",
-	"deleteEmptydirData", "deleteUnmanagedPods", "release", "repoint", "updateInventory",
+	"deleteEmptydirData", "deleteUnmanagedPods", "release", "repoint", "updateInventory", "fromBackup",
 }
 
 // readSettings reads the unseat key. It is strict, since a misspelt rule would

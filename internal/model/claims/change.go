@@ -9,6 +9,7 @@ type Change string
 const (
 	Join        Change = "join"
 	Replacement Change = "replacement"
+	Recovery    Change = "recovery"
 )
 
 // Operation names what is done with the subject, as in "the removal of cp3".
@@ -18,17 +19,19 @@ func (s Subject) Operation() string {
 
 // OperationOn adds the cluster, as in "the removal of cp3 from cluster prod".
 func (s Subject) OperationOn(cluster string) string {
-	preposition := map[Change]string{Join: "to", Replacement: "in"}[s.Change]
+	preposition := map[Change]string{Join: "to", Replacement: "in", Recovery: "of"}[s.Change]
 	return s.Operation() + " " + cmp.Or(preposition, "from") + " cluster " + cluster
 }
 
-// Verb returns "remove", "join" or "replace".
+// Verb returns "remove", "join", "replace" or "recover".
 func (c Change) Verb() string {
 	switch c {
 	case Join:
 		return "join"
 	case Replacement:
 		return "replace"
+	case Recovery:
+		return "recover"
 	}
 	return "remove"
 }

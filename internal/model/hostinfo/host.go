@@ -53,8 +53,10 @@ type Host struct {
 	Installation
 	Kubelet
 	MemberData
-	Fence   *Fence   `json:"fence,omitempty"`
-	Backups []string `json:"backups,omitempty"` // snapshots that earlier removals left here
+	Fence *Fence `json:"fence,omitempty"`
+	// Recovering means that a recovery holds the host, in place of a fence.
+	Recovering bool     `json:"recovering,omitempty"`
+	Backups    []string `json:"backups,omitempty"` // snapshots that earlier removals left here
 }
 
 // System is the machine, whatever is installed on it.

@@ -28,6 +28,7 @@ func (r Request) Options() []Option {
 	for _, id := range r.MemberIDs {
 		add(true, "memberIDs", id.String())
 	}
+	add(r.FromBackup != "", "fromBackup", r.FromBackup)
 	add(r.Gone, "gone", "")
 	add(r.MemberID != 0, "memberID", r.MemberID.String())
 	add(r.Reset, "reset", "")

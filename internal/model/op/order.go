@@ -22,6 +22,8 @@ func (p Plan) Steps() []Step {
 		return nil
 	case p.Goal == AddMember:
 		return append(lists.Filter(UpToFinish, p.Needs), FinishJoin)
+	case p.Goal == RecoverQuorum:
+		return append(lists.Filter(UpToReplace, p.Needs), StartMembers, ResetClaim)
 	case p.Goal == ReleaseMachines:
 		return []Step{ReleaseMachine}
 	}
@@ -34,6 +36,9 @@ func (p Plan) Steps() []Step {
 func (p Plan) Needs(step Step) bool {
 	if p.Goal == AddMember {
 		return p.joinNeeds(step)
+	}
+	if p.Goal == RecoverQuorum {
+		return p.recoveryNeeds(step)
 	}
 	switch step {
 	case TakeClaim, Cleanup:

@@ -13,6 +13,7 @@ import (
 	"github.com/unseat/unseat/internal/model/netname"
 	"github.com/unseat/unseat/internal/model/nodedrain"
 	"github.com/unseat/unseat/internal/model/raft"
+	"github.com/unseat/unseat/internal/model/recovering"
 )
 
 // ReleaseMachines is the goal of a plan for Machines that never had an instance.
@@ -71,9 +72,11 @@ type Plan struct {
 	// Moves is what the run points at another address before anything else.
 	Moves *depend.Moves `json:"moves,omitempty"`
 	// Join is set if the goal is to add a member.
-	Join   *joining.Newcomer `json:"join,omitempty"`
-	Backup bool              `json:"backup,omitempty"`
-	Wipe   bool              `json:"wipe,omitempty"`
+	Join *joining.Newcomer `json:"join,omitempty"`
+	// Recovery is set if the goal is to win back a lost quorum.
+	Recovery *recovering.Plan `json:"recovery,omitempty"`
+	Backup   bool             `json:"backup,omitempty"`
+	Wipe     bool             `json:"wipe,omitempty"`
 	// Idle means that nothing at all is left to do.
 	Idle bool `json:"idle,omitempty"`
 	// Parts holds the plans of a batch, in order, each for the cluster that those before it leave.
@@ -158,6 +161,7 @@ func (p *Plan) Seal() {
 		fmt.Fprintln(sum, object, object.UID)
 	}
 	p.Moves.Describe(sum)
+	p.Recovery.Describe(sum)
 	if p.UpdateInventory {
 		fmt.Fprintln(sum, "the inventory drops", p.Entry)
 	}

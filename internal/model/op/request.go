@@ -9,7 +9,7 @@ import (
 )
 
 // Request is the input of a removal. It only names things: addresses, keys and commands come from
-// the worker's own files. [Request.Target] says which of three kinds it is.
+// the worker's own files. [Request.Target] says of which kind it is.
 type Request struct {
 	// Cluster names one of the worker's inventories.
 	Cluster string `json:"cluster"`
@@ -28,6 +28,11 @@ type Request struct {
 	Old string `json:"old,omitempty"`
 	// JoinTimeout bounds the wait for New's vote, and then for its API server and its Node.
 	JoinTimeout Duration `json:"joinTimeout,omitempty"`
+	// Lost names the controllers that a recovery gives up for good. FromBackup is a backup that takes the place of
+	// the survivors' data, by its path or its file's name. Recover asks for a recovery that has neither.
+	Lost       []string `json:"lost,omitempty"`
+	FromBackup string   `json:"fromBackup,omitempty"`
+	Recover    bool     `json:"recover,omitempty"`
 
 	// Gone says that the host is dead for good, so that it is neither stopped nor waited for.
 	Gone bool `json:"gone,omitempty"`

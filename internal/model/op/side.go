@@ -3,7 +3,8 @@ package op
 import "slices"
 
 // Side says on which side of the leave a run is. The leave is the point of no return: the member's removal from
-// the datastore, the start of a worker's cleanup, or the release of a Machine.
+// the datastore, the start of a worker's cleanup, the release of a Machine, or in a recovery the replacement of
+// the first survivor's data.
 type Side string
 
 // The sides of the leave. In a batch, and with several Machines, After applies to all and Before to at least one.
@@ -25,7 +26,7 @@ func (p Plan) Side() Side {
 	if len(p.Parts) > 0 {
 		return SideOfBatch(After, p.Parts)
 	}
-	if p.Idle || p.Goal == CleanUp {
+	if p.Idle || p.Goal == CleanUp || p.Recovery != nil && p.Recovery.Finishes != nil {
 		return After
 	}
 	return Before

@@ -32,7 +32,9 @@ const (
 )
 
 // Plans reports whether the step's result is the plan.
-func (s Step) Plans() bool { return s == Identify || s == PlanJoin || s == DiagnoseMachine }
+func (s Step) Plans() bool {
+	return s == Identify || s == PlanJoin || s == PlanRecovery || s == DiagnoseMachine
+}
 
 // Undoes reports whether the step takes back what others have changed.
-func (s Step) Undoes() bool { return s == Undo || s == UndoJoin }
+func (s Step) Undoes() bool { return s == Undo || s == UndoJoin || s == UndoRecovery }

@@ -9,8 +9,8 @@ import (
 	"github.com/unseat/unseat/internal/model/raft"
 )
 
-// Target is what a request names: [OneHost], [SeveralHosts], [Machines] or a [Newcomer]. A [Request] is flat, as it
-// is on the wire, and has fields for them all.
+// Target is what a request names: [OneHost], [SeveralHosts], [Machines], a [Newcomer] or a [LostQuorum].
+// A [Request] is flat, as it is on the wire, and has fields for them all.
 type Target interface {
 	// Subject returns what is to be removed, before anything is known of it.
 	Subject() claims.Subject
@@ -21,6 +21,8 @@ type Target interface {
 // Target returns what the request names. Only a valid request is sure to name nothing else besides.
 func (r Request) Target() Target {
 	switch {
+	case r.Recovers():
+		return LostQuorum{Lost: r.Lost}
 	case len(r.Hosts) > 0:
 		return SeveralHosts{Names: r.Hosts, MemberIDs: r.MemberIDs}
 	case len(r.Machines) > 0 || r.MachineSet != "":

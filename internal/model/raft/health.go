@@ -12,6 +12,8 @@ type Probe struct {
 	ReadOnly bool
 	// Target names the host that is to go. Its member is not asked again for being slow.
 	Target string
+	// Brief waits for no election, and asks nobody twice. It is for a caller that has other proof of a lost quorum.
+	Brief bool
 }
 
 // View is what the etcd on one host said when it was asked.

@@ -37,6 +37,8 @@ type Remains struct {
 type QuorumNotLost struct {
 	Store     string  `json:"store"`
 	ClusterID raft.ID `json:"clusterID"`
+	// FromBackup means that the request names a backup.
+	FromBackup bool `json:"fromBackup,omitempty"`
 }
 
 // MajorityRemains refuses a recovery that would give up writes for nothing.
@@ -58,7 +60,8 @@ type LostHostAnswers struct {
 
 // VotersUnaccounted holds the voters that were neither reached nor called lost.
 type VotersUnaccounted struct {
-	Unnamed []Missing `json:"unnamed"`
+	Unnamed    []Missing `json:"unnamed"`
+	FromBackup string    `json:"fromBackup,omitempty"`
 	Remains
 }
 
@@ -75,6 +78,8 @@ type RecoverByHand struct {
 	Procedure []hostinfo.Instruction `json:"procedure"`
 	// Rejoins means that the procedure itself brings the other holders back.
 	Rejoins bool `json:"rejoins,omitempty"`
+	// FromBackup means that the request names a backup, which the procedure does not use.
+	FromBackup bool `json:"fromBackup,omitempty"`
 }
 
 // Code implements [Facts].

@@ -65,6 +65,7 @@ type WrongWorkflowType struct {
 	Machines     string `json:"machines"`
 	Join         string `json:"join"`
 	Replace      string `json:"replace"`
+	Recover      string `json:"recover"`
 }
 
 // Code implements [Facts].

@@ -11,6 +11,7 @@ import (
 	"github.com/unseat/unseat/internal/decide/quorum"
 	"github.com/unseat/unseat/internal/host/fence"
 	"github.com/unseat/unseat/internal/model/claims"
+	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/observed"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/reason"
@@ -27,6 +28,8 @@ type Recovery struct {
 	Look func(context.Context, op.Request) (observed.Findings, error)
 	// AbandonJoin undoes the join that holds the claim.
 	AbandonJoin func(ctx context.Context, findings observed.Findings, by claims.Holder, force bool) (op.Report, error)
+	// AbandonRecovery undoes the recovery of a lost quorum that holds some of the hosts.
+	AbandonRecovery func(context.Context, observed.Findings) (op.Report, error)
 	// Name is the cluster's.
 	Name string
 	Recorder
@@ -60,6 +63,9 @@ func (r Recovery) Revive(ctx context.Context, findings observed.Findings) (op.Re
 // Restore puts back a host that an abandoned run has cordoned or stopped, and frees the claim.
 func (r Recovery) Restore(ctx context.Context, request op.Request) (op.Report, error) {
 	findings, revived, err := r.lookAndRevive(ctx, request)
+	if slices.ContainsFunc(findings.Facts.Hosts, func(host hostinfo.Host) bool { return host.Recovering }) {
+		return r.AbandonRecovery(ctx, findings) // it needs no quorum
+	}
 	if err != nil {
 		return revived, err
 	}

@@ -105,6 +105,22 @@ func pipe(write func(io.Writer) error, read func(io.Reader) error) (writeErr, re
 	return <-written, readErr
 }
 
+// ErrHash is from a snapshot that is not whole.
+var ErrHash = errors.New("it does not match etcd's own hash")
+
+// Copy copies a snapshot, and checks it. It returns the size of the database, which etcd's hash follows, and the
+// SHA-256 of both.
+func Copy(w io.Writer, snapshot io.Reader) (size int64, sum string, err error) {
+	check := newChecker()
+	if _, err = io.Copy(io.MultiWriter(check, w), snapshot); err == nil {
+		err = check.verify()
+	}
+	if err != nil {
+		return 0, "", err
+	}
+	return check.size - sha256.Size, check.sum(), nil
+}
+
 // checker hashes a snapshot, whose last bytes are etcd's own hash of the rest.
 type checker struct {
 	body hash.Hash
@@ -126,7 +142,7 @@ func (c *checker) Write(p []byte) (int, error) {
 
 func (c *checker) verify() error {
 	if c.size <= sha256.Size || !bytes.Equal(c.body.Sum(nil), c.tail) {
-		return errors.New("it does not match etcd's own hash")
+		return ErrHash
 	}
 	return nil
 }

@@ -34,6 +34,15 @@ func (n name) stem() string {
 
 func (n name) String() string { return n.stem() + "." + n.extension }
 
+// Origin returns the cluster and the time in a file's name. Both are zero unless unseat has named it.
+func Origin(file string) (cluster raft.ID, taken time.Time) {
+	if parts := namePattern.FindStringSubmatch(path.Base(file)); parts != nil {
+		cluster, _ = raft.ParseID(parts[1])
+		taken, _ = time.Parse(timeLayout, parts[2])
+	}
+	return cluster, taken
+}
+
 // Stored is a backup in a store.
 type Stored struct {
 	Path  string

@@ -40,6 +40,9 @@ var patiently = grpc.WaitForReady(true)
 // so only a fresh proposal followed by a quorum read counts.
 func (c *Client) Probe(ctx context.Context, probe raft.Probe) raft.View {
 	deadline := time.Now().Add(c.patience())
+	if probe.Brief {
+		deadline = deadline.Add(-2*c.config.Election - time.Second)
+	}
 	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
 	view := c.probe(ctx, probe)

@@ -17,12 +17,7 @@ import (
 // TestChaosOfReplacements replaces a random one of three members with the blank host, under a random fault. The host
 // that has gone is the next round's blank one.
 func TestChaosOfReplacements(t *testing.T) {
-	seed, rounds := chaosSetting(t, "UNSEAT_CHAOS_SEED", 1), chaosSetting(t, "UNSEAT_CHAOS_ROUNDS", 0)
-	if rounds == 0 && full {
-		rounds = 3
-	} else if rounds == 0 {
-		t.Skip("only `make chaos` and `make test-full` run it")
-	}
+	seed, rounds := optionalRounds(t)
 	t.Parallel()
 	for first := 0; first < rounds; first += roundsPerLab {
 		t.Run(fmt.Sprint("from seed ", seed+first), func(t *testing.T) {

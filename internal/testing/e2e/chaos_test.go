@@ -55,6 +55,17 @@ func chosenFaults(t *testing.T) []chaosFault {
 	return faults
 }
 
+// optionalRounds returns the first seed and the number of rounds of a test that `make test` skips.
+func optionalRounds(t *testing.T) (seed, rounds int) {
+	seed, rounds = chaosSetting(t, "UNSEAT_CHAOS_SEED", 1), chaosSetting(t, "UNSEAT_CHAOS_ROUNDS", 0)
+	if rounds == 0 && full {
+		rounds = 3
+	} else if rounds == 0 {
+		t.Skip("only `make chaos` and `make test-full` run it")
+	}
+	return seed, rounds
+}
+
 func chaosSetting(t *testing.T, name string, fallback int) int {
 	text := os.Getenv(name)
 	if text == "" {

@@ -39,21 +39,31 @@ func TestBackupsAndTheWayOutOfALostQuorum(t *testing.T) {
 
 	s.must(s.Host("cp2").PowerOff())
 	way := s.unseat("plan", "cp3").refused(codes.NoQuorum, removal.Path, "seconds old")
-	procedure := s.unseat(strings.Fields(way.Commands[0])[1:]...).
-		refused(codes.Unsupported, "the data to keep is on cp1", "ETCD_FORCE_NEW_CLUSTER")
+	if full {
+		dir := t.TempDir()
+		here := s.unseat("backup", "--backup-dir", dir).succeeded().says(`"quorum": false`).Backup
+		if listing := listed("--backup-dir", dir); filepath.Dir(here.Path) != dir || len(listing.Backups) != 3 ||
+			listing.Backups[0].Path != here.Path || len(listing.Unseen) != 2 {
+			t.Errorf("after %s was saved, the listing is %+v", here.Path, listing)
+		}
+	}
+	recovered := s.unseat(append(strings.Fields(way.Commands[0])[1:], "--yes")...).is(op.Recovered, 0)
+	s.wantRecovered([]string{"cp1"}, "cp2", "cp3")
+	s.wantText(strings.Join(recovered.FollowUps, "\n"), "unseat join "+s.Host("cp2").Address().String())
+}
+
+func TestOtherDistributionsGetTheirOwnProcedure(t *testing.T) {
+	slow(t)
+	s := newScene(t, lab.Spec{Flavour: lab.K3s})
+	s.must(s.Host("cp2").PowerOff())
+	s.must(s.Host("cp3").PowerOff())
+	procedure := s.unseat("recover", "cp2", "cp3", "--yes").
+		refused(codes.Unsupported, "the data to keep is on cp1", "--cluster-reset")
 	for _, lost := range []string{"cp2", "cp3"} {
 		cleanUp := "unseat remove " + s.Host(lost).Address().String() + " -c " + s.Inventory() + " --gone"
 		if !slices.Contains(procedure.Commands, cleanUp) {
 			t.Errorf("the commands are %q, and lack %q", procedure.Commands, cleanUp)
 		}
 	}
-	if !full {
-		return
-	}
-	dir := t.TempDir()
-	here := s.unseat("backup", "--backup-dir", dir).succeeded().says(`"quorum": false`).Backup
-	if listing := listed("--backup-dir", dir); filepath.Dir(here.Path) != dir || len(listing.Backups) != 3 ||
-		listing.Backups[0].Path != here.Path || len(listing.Unseen) != 2 {
-		t.Errorf("after %s was saved, the listing is %+v", here.Path, listing)
-	}
+	s.wantUntouched("cp1")
 }

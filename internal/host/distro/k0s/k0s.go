@@ -31,8 +31,6 @@ var Distribution = distro.Distribution{
 	Read:    read,
 	Joiner:  joiner,
 
-	Recovery: recovery,
-
 	Renewal: "restart the service k0scontroller, which issues new ones as it starts",
 
 	Wiper:   "k0s reset",

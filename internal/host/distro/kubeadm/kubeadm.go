@@ -42,7 +42,6 @@ var Distribution = distro.Distribution{
 
 	Joiner:    joiner,
 	Procedure: procedure,
-	Recovery:  recovery,
 
 	Marks: distro.Marks{Labels: []string{distro.ControlPlaneLabel}},
 }

@@ -7,7 +7,7 @@ import (
 
 const backend = "$data" + backendDir
 
-var recovery = distro.Recovery{Steps: []hostinfo.Instruction{
+var recovery = &distro.Recovery{Steps: []hostinfo.Instruction{
 	{On: hostinfo.OnOthers, Purpose: "stop MicroK8s", Commands: []string{"microk8s stop"}},
 	{On: hostinfo.OnSurvivor, Purpose: "stop MicroK8s, and keep a copy of the data", Commands: []string{
 		"microk8s stop",

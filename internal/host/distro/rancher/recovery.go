@@ -5,12 +5,12 @@ import (
 	"github.com/unseat/unseat/internal/model/hostinfo"
 )
 
-func (r product) recovery() distro.Recovery {
+func (r product) recovery() *distro.Recovery {
 	stop := []string{"systemctl stop $service"}
 	if r.staticPods {
 		stop = append(stop, r.name+"-killall.sh")
 	}
-	return distro.Recovery{Rejoins: true, Steps: []hostinfo.Instruction{
+	return &distro.Recovery{Rejoins: true, Steps: []hostinfo.Instruction{
 		{On: hostinfo.OnOthers, Purpose: "stop " + r.name, Commands: stop},
 		{On: hostinfo.OnSurvivor, Purpose: "stop " + r.name, Commands: stop},
 		{On: hostinfo.OnSurvivor, Purpose: "keep a copy of the data", Commands: []string{
