@@ -90,7 +90,8 @@ func hostOf(entry inventory.Host) hostinfo.Host {
 		Address: cmp.Or(entry.Endpoint.Address, "localhost"), PrivateAddress: entry.PrivateAddress,
 		Hostname: entry.Hostname, Worker: entry.Role == inventory.Worker,
 	}
-	if !listing.Worker {
+	// Ansible's groups do not say whether a controller runs a kubelet, so a newcomer takes after the others.
+	if !listing.Worker && entry.Ansible == nil {
 		listing.Role = string(entry.Role)
 	}
 	if entry.Alias != listing.Address {

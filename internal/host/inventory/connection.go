@@ -2,6 +2,7 @@ package inventory
 
 import (
 	"cmp"
+	"fmt"
 	"net"
 	"strings"
 
@@ -108,14 +109,21 @@ func readAddress(section node) string {
 }
 
 func (l *loader) sshConfig(configPath node) *remote.SSHConfig {
-	path := l.localPath(configPath.text())
-	config, loaded := l.sshConfigs[path]
-	if !loaded {
-		var err error
-		if config, err = remote.LoadSSHConfig(path); err != nil {
-			configPath.failf("cannot read the SSH config: %w", err)
+	config, err := l.sshConfigAt(configPath.text())
+	if err != nil {
+		configPath.failf("%w", err)
+	}
+	return config
+}
+
+func (l *loader) sshConfigAt(path string) (*remote.SSHConfig, error) {
+	path = l.localPath(path)
+	if l.sshConfigs[path] == nil {
+		config, err := remote.LoadSSHConfig(path)
+		if err != nil {
+			return nil, fmt.Errorf("cannot read the SSH config: %w", err)
 		}
 		l.sshConfigs[path] = config
 	}
-	return config
+	return l.sshConfigs[path], nil
 }

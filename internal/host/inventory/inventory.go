@@ -1,11 +1,12 @@
 // Package inventory reads the list of a cluster's hosts from the files that
-// people already have: a k0sctl.yaml, an MkeConfig, or a bare hosts list.
+// people already have: a k0sctl.yaml, an MkeConfig, an Ansible inventory, or a bare hosts list.
 // It looks only at the fields that it needs, and runs and dials nothing.
 package inventory
 
 import (
 	"fmt"
 
+	"github.com/unseat/unseat/internal/host/inventory/ansible"
 	"github.com/unseat/unseat/internal/host/remote"
 	"github.com/unseat/unseat/internal/model/hostinfo"
 )
@@ -35,6 +36,8 @@ type Host struct {
 	Windows        bool
 	// Source is the entry's file and line.
 	Source string
+	// Ansible is nil unless the host comes from an Ansible inventory.
+	Ansible *AnsibleEntry
 }
 
 // Policy is what a cluster's owner demands of every removal.
@@ -54,6 +57,10 @@ type Inventory struct {
 	// ExternalAddress is the address at which the cluster's API is published, if the file has one.
 	ExternalAddress string
 	Installer       hostinfo.Installer
+	// LeftOut names the hosts of an Ansible inventory that are in none of the cluster's groups.
+	LeftOut []string
+	// Notes say where unseat may see an Ansible inventory otherwise than Ansible does.
+	Notes []string
 
 	// These come from the optional top-level unseat key. The paths are absolute.
 	Policy     Policy
@@ -82,7 +89,7 @@ func (inv *Inventory) UseSudoPassword(path string) {
 const (
 	maxBytes = 16 << 20
 	maxFiles = 1000
-	maxHosts = 50_000
+	maxHosts = ansible.MaxHosts
 	// maxEntries bounds the parser's memory, which goes by entries and not by bytes.
 	maxEntries = 500_000
 	// maxVisits bounds the keys and items looked at, which aliases can multiply.

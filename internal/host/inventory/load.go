@@ -15,6 +15,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/unseat/unseat/internal/host/remote"
+	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/plumbing/textfile"
 )
 
@@ -22,7 +23,14 @@ import (
 // With no source it reads the k0sctl.yaml or mke4.yaml in the current folder.
 // An error gives the file, the line and the cause.
 func Load(sources []string, stdin io.Reader) (*Inventory, error) {
-	files, err := listFiles(sources)
+	var withoutYAML string
+	files, err := listFiles(sources, func(folder string) ([]string, error) {
+		files, err := yamlBelow(folder)
+		if len(files) == 0 {
+			withoutYAML = folder
+		}
+		return files, err
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -31,18 +39,31 @@ func Load(sources []string, stdin io.Reader) (*Inventory, error) {
 		paths:      map[[2]string]string{},
 		listed:     map[place]string{},
 		settled:    map[string]string{},
+		opened:     map[string]ansibleFile{},
 	}
 	for _, file := range files {
 		if err := l.readFile(file, stdin); err != nil {
 			return nil, err
 		}
 	}
-	if len(l.Hosts) == 0 {
+	if len(l.Hosts) > 0 {
+		err = l.rejectMixture(sources)
+	} else {
+		err = l.readAnsible(sources)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case withoutYAML != "" && len(l.Hosts) == 0:
+		return nil, fmt.Errorf("%s: no .yaml or .yml file in this folder, and no Ansible inventory", withoutYAML)
+	case withoutYAML != "" && l.Installer.Name != hostinfo.Ansible:
+		return nil, fmt.Errorf("%s: no .yaml or .yml file in this folder", withoutYAML)
+	case len(l.Hosts) == 0:
 		if len(files) > 1 {
 			l.file = strings.Join(sources, ", ")
 		}
 		return nil, fmt.Errorf("%s: no hosts; expected a k0sctl Cluster or an MkeConfig with spec.hosts, "+
-			"or a top-level hosts list%s", l.file, l.skipped)
+			"an Ansible inventory, or a top-level hosts list%s", l.file, l.skipped)
 	}
 	l.Name = cmp.Or(l.Name, l.fileName)
 	l.UseSudoPassword(l.SudoPasswordFile)
@@ -63,6 +84,7 @@ type loader struct {
 	paths      map[[2]string]string         // by folder and path as written
 	listed     map[place]string             // where each host is listed
 	settled    map[string]string            // where each setting was given
+	opened     map[string]ansibleFile       // what each file is to Ansible
 }
 
 func (l *loader) readFile(file string, input io.Reader) error {
@@ -78,10 +100,11 @@ func (l *loader) readFile(file string, input io.Reader) error {
 	} else if input == nil {
 		return errors.New("stdin: there is none to read an inventory from")
 	}
-	text, err := textfile.Read(input, maxBytes)
-	if err == nil {
-		text, err = substitute(textfile.PlainSpaces(text))
+	saved, err := readText(input)
+	if err != nil {
+		return fileError(l.file, err)
 	}
+	text, err := substitute(saved)
 	if err == nil {
 		err = l.weigh(text)
 	}
@@ -93,13 +116,33 @@ func (l *loader) readFile(file string, input io.Reader) error {
 		// A variable alone on its line stands for optional YAML.
 		documents, err = parse(unsetLine.ReplaceAll(text, nil))
 	}
-	if err != nil {
+	found := recognise(l.file, saved, documents)
+	if (err != nil || found.format != notAnsible) && !bytes.Equal(text, saved) {
+		// To Ansible a dollar sign is a character like any other.
+		l.bytes, l.entries = l.bytes-len(text), l.entries-textfile.Entries(text)
+		if err := l.weigh(saved); err != nil {
+			return fileError(l.file, err)
+		}
+		asSaved, _ := parse(saved) // if it is no YAML either way, the first error says why
+		if found = recognise(l.file, saved, asSaved); err != nil {
+			documents = asSaved
+		}
+	}
+	switch l.opened[file] = found; {
+	case err != nil && found.format == notAnsible:
 		return syntaxError(l.file, err)
+	case found.format == ansibleList:
+		return nil // its keys are groups, whatever their names
 	}
 	for _, document := range documents {
 		l.readDocument(l.node(document, "the document"))
 	}
 	return l.err
+}
+
+func readText(input io.Reader) ([]byte, error) {
+	text, err := textfile.Read(input, maxBytes)
+	return textfile.PlainSpaces(text), err
 }
 
 // weigh refuses, before it is parsed, text that would take the parser too much memory.

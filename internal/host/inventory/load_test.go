@@ -239,7 +239,7 @@ var refusals = map[string]string{
 	"":                 "stdin: no hosts",
 	"hosts:\n\t- ssh:": "stdin:2: not valid YAML",
 	"kind: Clutser": `stdin: no hosts; ` +
-		`expected a k0sctl Cluster or an MkeConfig with spec.hosts, or a top-level hosts list, ` +
+		`expected a k0sctl Cluster or an MkeConfig with spec.hosts, an Ansible inventory, or a top-level hosts list, ` +
 		`not the kind "Clutser" at stdin:1`,
 	"```yaml":                                                 "stdin:1: not valid YAML: a tab in the indentation, or",
 	"hosts:\n- ssh: {address: a, port:2222}":                  "stdin:2: port needs a space after its colon",

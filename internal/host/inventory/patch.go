@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/pmezard/go-difflib/difflib"
+
+	"github.com/unseat/unseat/internal/model/hostinfo"
 )
 
 // Change is a change of an inventory's hosts.
@@ -82,6 +84,9 @@ func (inv *Inventory) Editable() error {
 func (h Host) file() string { return h.Source[:max(0, strings.LastIndex(h.Source, ":"))] }
 
 func (inv *Inventory) patchFile(path string, change Change) (file FilePatch, err error) {
+	if inv.Installer.Name == hostinfo.Ansible {
+		return file, errors.New("unseat does not edit an Ansible inventory")
+	}
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || !slices.Contains(inv.Files, absolute(path)) {
 		return file, errors.New("it is not a regular file")
 	}

@@ -14,15 +14,18 @@ import (
 
 const stdinSource = "-"
 
+// folderLister picks the files of a folder.
+type folderLister func(folder string) ([]string, error)
+
 // listFiles turns files, folders and patterns into files, each named once.
-func listFiles(sources []string) ([]string, error) {
+func listFiles(sources []string, inFolder folderLister) ([]string, error) {
 	if len(sources) == 0 {
 		return defaultFile()
 	}
 	var files []string
 	seen := map[string]bool{}
 	for _, source := range sources {
-		found, err := expandSource(remote.ExpandHome(source))
+		found, err := expandSource(remote.ExpandHome(source), inFolder)
 		if err != nil {
 			return nil, err
 		}
@@ -55,7 +58,7 @@ func defaultFile() ([]string, error) {
 	return nil, fmt.Errorf("%s holds %s; choose one with -c", absolute("."), strings.Join(found, " and "))
 }
 
-func expandSource(source string) ([]string, error) {
+func expandSource(source string, inFolder folderLister) ([]string, error) {
 	if source == stdinSource {
 		return []string{source}, nil
 	}
@@ -69,7 +72,10 @@ func expandSource(source string) ([]string, error) {
 	if !info.IsDir() {
 		return []string{source}, nil
 	}
-	var files []string
+	return inFolder(source)
+}
+
+func yamlBelow(source string) (files []string, err error) {
 	err = fs.WalkDir(os.DirFS(source), ".", func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
@@ -81,14 +87,13 @@ func expandSource(source string) ([]string, error) {
 			if entry.IsDir() {
 				return fs.SkipDir
 			}
+		case entry.IsDir() && isVarsFolder(entry.Name()):
+			return fs.SkipDir
 		case !entry.IsDir() && slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(filepath.Ext(path))):
 			files = append(files, filepath.Join(source, path))
 		}
 		return nil
 	})
-	if err == nil && len(files) == 0 {
-		err = fmt.Errorf("%s: no .yaml or .yml file in this folder", source)
-	}
 	return files, err
 }
 

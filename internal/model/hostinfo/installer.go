@@ -4,6 +4,8 @@ package hostinfo
 const (
 	K0sctl = "k0sctl"
 	Mkectl = "mkectl"
+	// Ansible stands for whichever playbook the inventory was written for.
+	Ansible = "ansible"
 )
 
 // Installer is the program that installs the cluster from the inventory, and what the inventory tells it.

@@ -1,0 +1,2 @@
+ansible_user: early
+ansible_port: 2210

@@ -1,0 +1,2 @@
+ansible_user: yaml
+ansible_port: 1
