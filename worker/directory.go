@@ -34,7 +34,7 @@ type DirectoryOptions struct {
 }
 
 // Directory is a folder in which NAME.yaml is the inventory of cluster NAME, and the connections
-// to those clusters: at most one for each host.
+// to those clusters: at most one for each host. An Ansible inventory may also be NAME.ini, NAME.json or a folder NAME.
 type Directory struct {
 	path      string
 	taskQueue string
@@ -109,14 +109,21 @@ func (d *Directory) files() (map[string][]string, error) {
 	if err != nil {
 		return nil, fmt.Errorf("list the clusters: %w", err)
 	}
-	files := map[string][]string{}
+	files, yamlFiles := map[string][]string{}, map[string][]string{}
 	for _, entry := range entries {
-		extension := filepath.Ext(entry.Name())
-		if (extension == ".yaml" || extension == ".yml") && !strings.HasPrefix(entry.Name(), ".") {
-			name := strings.TrimSuffix(entry.Name(), extension)
-			files[name] = append(files[name], filepath.Join(d.path, entry.Name()))
+		path, extension := filepath.Join(d.path, entry.Name()), filepath.Ext(entry.Name())
+		switch name := strings.TrimSuffix(entry.Name(), extension); {
+		case strings.HasPrefix(entry.Name(), "."):
+		case extension == ".yaml" || extension == ".yml":
+			yamlFiles[name] = append(yamlFiles[name], path)
+		case extension == ".ini" || extension == ".json":
+			files[name] = append(files[name], path)
+		case !entry.Type().IsRegular() && inventory.IsAnsibleFolder(path):
+			files[entry.Name()] = append(files[entry.Name()], path)
 		}
 	}
+	// Beside NAME.yaml, a namesake is more likely to hold that cluster's keys or data.
+	maps.Copy(files, yamlFiles)
 	return files, nil
 }
 

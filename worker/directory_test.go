@@ -2,12 +2,15 @@ package worker_test
 
 import (
 	"errors"
+	"iter"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/unseat/unseat/internal/decide/plan"
 	"github.com/unseat/unseat/internal/explain"
 	"github.com/unseat/unseat/worker"
 	"github.com/unseat/unseat/workflows"
@@ -98,5 +101,35 @@ func TestANewPolicyHoldsAtOnce(t *testing.T) {
 	wantRefusal(t, permit(workflows.Request{Reset: true}), workflows.Forbidden, "the policy of cluster prod forbids reset")
 	if err := permit(workflows.Request{Gone: true}); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestAnsibleInventoriesAreClustersToo(t *testing.T) {
+	const ini = "[server]\ncp1 ansible_host=192.0.2.1\n"
+	_, clusters := open(t, map[string]string{
+		"flat.ini": ini, "tree.yml": "server: {hosts: cp1}", "group_vars/server.yml": "ansible_port: 2201",
+		"listed.json":  `{"_meta": {"hostvars": {}}, "server": {"hosts": ["cp1"]}}`,
+		"v1.2/hosts":   ini,
+		"v1.2/our.yml": "unseat: {forbid: [reset]}", "v1.2/host_vars/cp1": "ansible_port: 2202",
+		"own.yaml": inventory, "own.json": "{", "own/hosts": ini, "keys/id": "",
+	})
+	want := map[string]string{
+		"flat": "192.0.2.1:2201", "tree": "cp1:2201", "listed": "cp1:22", "v1.2": "192.0.2.1:2202", "own": "localhost",
+	}
+	if names, err := clusters.Names(); !slices.Equal(names, slices.Sorted(maps.Keys(want))) {
+		t.Fatalf("the clusters are %q, %v", names, err)
+	}
+	for name, key := range want {
+		cluster, err := clusters.Find(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if entries := slices.Collect(iter.Seq[plan.Entry](cluster.Inventory())); len(entries) != 1 ||
+			entries[0].Host.Key != key {
+			t.Errorf("%s has the hosts %+v", name, entries)
+		}
+		if forbids := len(cluster.Policy().Forbid) > 0; forbids != (name == "v1.2") {
+			t.Errorf("%s has the policy %+v", name, cluster.Policy())
+		}
 	}
 }
