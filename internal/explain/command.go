@@ -25,7 +25,8 @@ func (w Writer) commandRefusal(facts reason.Facts) *op.Refusal {
 		return say("cluster %s has %d unfinished removals; name one run: %s", w.Cluster, len(runs), strings.Join(runs, ", ")).
 			Then(correctCommand)
 	case reason.InventoryUnreadable:
-		return say("%s", f.Error).Then("Correct the inventory and run the same command again.")
+		return say("%s. `unseat hosts --kubeconfig FILE` drafts an inventory from the cluster's Nodes", f.Error).
+			Then("Correct the inventory and run the same command again.")
 	case reason.StoreBroken:
 		return w.storeBroken(f)
 	case reason.NoRunOnRecord:

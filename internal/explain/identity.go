@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/reason"
 	"github.com/unseat/unseat/internal/plumbing/english"
@@ -149,7 +150,11 @@ func memberNotInInventory(f reason.MemberNotInInventory) *op.Refusal {
 	if peers := f.Member.PeerAddresses(); len(peers) > 0 {
 		address = peers[0]
 	}
-	return refusal.Because(rowsSeen(f.Observations)...).
-		Then("Add it to the inventory's hosts, then run the same command again:\n"+
-			"- role: controller\n  ssh: {address: %q, user: USER, keyPath: KEY}", address)
+	refusal.Because(rowsSeen(f.Observations)...)
+	if f.Installer == hostinfo.Ansible {
+		return refusal.Then("Add it to the controllers' group, with ansible_host=%s and a login that works. "+
+			"Then run the same command again.", address)
+	}
+	return refusal.Then("Add it to the inventory's hosts, then run the same command again:\n"+
+		"- role: controller\n  ssh: {address: %q, user: USER, keyPath: KEY}", address)
 }

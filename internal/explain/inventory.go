@@ -17,6 +17,10 @@ const InventoryStale = "The cluster is changed for good. Only the inventory is l
 func (w Writer) inventoryRefusal(facts reason.Facts) *op.Refusal {
 	switch f := facts.(type) {
 	case reason.InventoryNotEditable:
+		if f.Installer == hostinfo.Ansible {
+			return say("%s; leave out --update-inventory, and the result says which lines to change", f.Error).
+				Then("Run the same command without --update-inventory.")
+		}
 		return say("the inventory cannot be updated: %s", f.Error).
 			Then("Name a file that you can replace with -c, or leave out --update-inventory and edit it yourself.")
 	case reason.InventoryNotUpdated:
@@ -50,6 +54,8 @@ func (w Writer) stillListed(r reason.HostStaysInInventory) []string {
 		return nil
 	case r.Installer == "":
 		return []string{drop + "."}
+	case r.Installer == hostinfo.Ansible:
+		return []string{drop + " before the next run of a playbook, which may start it or join it again."}
 	case r.Installer != hostinfo.K0sctl || r.Fate == "":
 		return []string{drop + " before the next `" + r.Installer + " apply`."}
 	case r.Fate == reason.HostBlank:
@@ -72,10 +78,14 @@ func (w Writer) inventoryFinding(problem reason.Problem) *op.Finding {
 			Message: fmt.Sprintf("host %s is %s, and the inventory lists it as %s", p.Host, is, listed),
 		}
 	case reason.WipedHostListed:
+		repair := "Unless it is to join the cluster again, drop it:\n" + w.RemoveCommand(p.Removal)
+		if p.Installer == hostinfo.Ansible {
+			repair = "Unless it is to join the cluster again, delete it from every group of the Ansible inventory."
+		}
 		return &op.Finding{
 			Subject: p.Host.String(), Evidence: []string{},
 			Message: fmt.Sprintf("host %s was removed and is blank, and is still in the inventory", p.Host),
-			Repair:  "Unless it is to join the cluster again, drop it:\n" + w.RemoveCommand(p.Removal),
+			Repair:  repair,
 		}
 	case reason.SANsDiffer:
 		finding := &op.Finding{

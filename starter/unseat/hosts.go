@@ -17,6 +17,7 @@ func (a *app) hostsCommand() *cobra.Command {
 
 With --kubeconfig and no -c, draft an inventory from the cluster's Nodes.`,
 		Example: `  unseat hosts -c k0sctl.yaml
+  unseat hosts -c inventory/prod/hosts.ini
   unseat hosts --kubeconfig ~/.kube/config > hosts.yaml`,
 		Args:              noArguments,
 		ValidArgsFunction: cobra.NoFileCompletions,
@@ -41,7 +42,7 @@ With --kubeconfig and no -c, draft an inventory from the cluster's Nodes.`,
 func hostsOf(inv *inventory.Inventory) report.Hosts {
 	hosts := report.Hosts{
 		Cluster: inv.Name, Hosts: []report.Host{}, ExternalAddress: inv.ExternalAddress,
-		RequireApproval: inv.Policy.RequireApproval, Forbid: inv.Policy.Forbid,
+		RequireApproval: inv.Policy.RequireApproval, Forbid: inv.Policy.Forbid, LeftOut: inv.LeftOut, Notes: inv.Notes,
 	}
 	for _, entry := range inv.Hosts {
 		login := entry.Endpoint

@@ -24,7 +24,7 @@ func (a *app) checkEditable() (err error) {
 		return err
 	}
 	if err := a.inventory.Editable(); err != nil {
-		return reason.Of(reason.InventoryNotEditable{Error: err.Error()})
+		return reason.Of(reason.InventoryNotEditable{Error: err.Error(), Installer: a.inventory.Installer.Name})
 	}
 	return nil
 }
@@ -81,6 +81,7 @@ func (a *app) changeInventory(result *op.Result, change inventory.Change, write 
 	}
 	if !write || err != nil {
 		result.InventoryPatch, _ = patch.Diff() // without one, the follow-up still says what to do
+		result.FollowUps = append(result.FollowUps, ansibleEdits(change)...)
 	}
 	switch {
 	case !write:

@@ -30,7 +30,9 @@ func Diagnose(findings observed.Findings) (problems []reason.Problem) {
 		case isMember && host.Listing.Worker, isWorker && !host.Listing.Worker && installer.Name == hostinfo.K0sctl:
 			problems = append(problems, reason.RoleDiffers{Host: reason.LabelOf(host), IsWorker: isWorker})
 		case wiped:
-			problems = append(problems, reason.WipedHostListed{Host: reason.LabelOf(host), Removal: removal})
+			problems = append(problems, reason.WipedHostListed{
+				Host: reason.LabelOf(host), Removal: removal, Installer: installer.Name,
+			})
 		case isMember:
 			controllers = append(controllers, host)
 		default:

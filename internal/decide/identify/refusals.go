@@ -125,6 +125,7 @@ func (q inquiry) unsupported(host hostinfo.Host) *reason.Reason {
 
 func (q inquiry) notInInventory(row observed.Row) reason.MemberNotInInventory {
 	facts := reason.MemberNotInInventory{Member: *row.Member, Reached: row.Host != nil, Observations: q.aboutRows(row)}
+	facts.Installer = q.Facts.Installer.Name
 	for _, host := range q.hosts {
 		if !host.Listed() && !host.Reached() && row.Addresses().Has(host.Listing.Address) {
 			facts.Tried = append(facts.Tried, reason.BorrowedLogin{From: host.Listing.Sibling, Problem: host.Problem})

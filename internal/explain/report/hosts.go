@@ -18,6 +18,9 @@ type Hosts struct {
 	ExternalAddress string   `json:"externalAddress,omitempty"`
 	RequireApproval bool     `json:"requireApproval,omitempty"`
 	Forbid          []string `json:"forbid,omitempty"`
+	// LeftOut names the hosts of an Ansible inventory that are in none of the cluster's groups.
+	LeftOut []string `json:"leftOut,omitempty"`
+	Notes   []string `json:"notes,omitempty"`
 }
 
 // Host is one entry of an inventory.
@@ -75,6 +78,10 @@ func (h Hosts) Text(style Style) string {
 		settings = append(settings, "no removal may set "+strings.Join(h.Forbid, ", "))
 	}
 	p.section(strong, "Settings", settings...)
+	if len(h.LeftOut) > 0 {
+		p.section(strong, "In no group of the cluster, and never inspected", english.Few(h.LeftOut, 20))
+	}
+	p.section(strong, "Notes", h.Notes...)
 	return p.String()
 }
 

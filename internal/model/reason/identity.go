@@ -107,8 +107,9 @@ type OnlyFloatingAddress struct {
 type MemberNotInInventory struct {
 	Member raft.Member `json:"member"`
 	// Reached means that its host answered all the same, to the login of another.
-	Reached bool            `json:"reached,omitempty"`
-	Tried   []BorrowedLogin `json:"tried,omitempty"`
+	Reached   bool            `json:"reached,omitempty"`
+	Tried     []BorrowedLogin `json:"tried,omitempty"`
+	Installer string          `json:"installer,omitempty"`
 	Observations
 }
 

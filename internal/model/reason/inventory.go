@@ -26,7 +26,8 @@ func (ApplyRestartsControllers) Section() op.Section { return op.FollowUps }
 
 // InventoryNotEditable is an inventory that a command is asked to update, and could not.
 type InventoryNotEditable struct {
-	Error string `json:"error"`
+	Error     string `json:"error"`
+	Installer string `json:"installer,omitempty"`
 }
 
 // Code implements [Facts].
@@ -62,8 +63,9 @@ func (RoleDiffers) Kind() op.FindingKind { return op.FindingInventoryDrift }
 
 // WipedHostListed is a host that was removed and wiped, and that the installer would join again.
 type WipedHostListed struct {
-	Host    HostLabel  `json:"host"`
-	Removal op.Request `json:"removal"`
+	Host      HostLabel  `json:"host"`
+	Removal   op.Request `json:"removal"`
+	Installer string     `json:"installer,omitempty"`
 }
 
 // Kind implements [Problem].
