@@ -50,6 +50,6 @@ func AnsibleAdd(n AnsibleNewcomer) string {
 	if len(n.Groups) > 0 {
 		where += " of " + strings.Join(n.Groups, " and of ")
 	}
-	return fmt.Sprintf("In the Ansible inventory, add %s %s, with %s. Otherwise it has the login of %s.",
+	return fmt.Sprintf("In the Ansible inventory, add %s %s, with %s. For the rest of its login, copy what %s has.",
 		n.Name, where, strings.Join(n.Variables, " "), n.Like)
 }

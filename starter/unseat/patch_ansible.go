@@ -16,7 +16,7 @@ func ansibleEdits(change inventory.Change) (edits []string) {
 		}
 		var lines []explain.AnsibleLine
 		for _, mention := range host.Ansible.Mentions {
-			lines = append(lines, explain.AnsibleLine{Place: mention.Place.String(), Range: mention.Range})
+			lines = append(lines, explain.AnsibleLine{Place: mention.String(), Range: mention.Range})
 		}
 		edits = append(edits, explain.AnsibleDrop(host.Ansible.Name, lines))
 	}

@@ -79,7 +79,7 @@ func (h Hosts) Text(style Style) string {
 	}
 	p.section(strong, "Settings", settings...)
 	if len(h.LeftOut) > 0 {
-		p.section(strong, "In no group of the cluster, and never inspected", english.Few(h.LeftOut, 20))
+		p.section(strong, "Left out, since they are in no group of the cluster", english.Few(h.LeftOut, 20))
 	}
 	p.section(strong, "Notes", h.Notes...)
 	return p.String()

@@ -39,20 +39,20 @@ type ansibleFile struct {
 // recognise tells a file's format by its content, since Ansible's often have no extension. The documents are
 // none if it is not valid YAML.
 func recognise(name string, text []byte, documents []*yaml.Node) ansibleFile {
+	if len(documents) == 1 && ansible.IsList(documents[0]) {
+		return ansibleFile{name: name, format: ansibleList, documents: documents}
+	}
 	file := ansibleFile{name: name}
+	if slices.ContainsFunc(documents, isOfOtherFormat) {
+		return file
+	}
 	for _, document := range documents {
-		switch {
-		case ansible.IsList(document):
-			return ansibleFile{name: name, format: ansibleList, documents: []*yaml.Node{document}}
-		case hasKey(document, "apiversion", "spec"):
-		case ansible.IsPlugin(document):
+		if ansible.IsPlugin(document) {
 			return ansibleFile{name: name, format: ansiblePlugin}
-		case ansible.IsYAML(document):
+		}
+		if ansible.IsYAML(document) {
 			file.format, file.documents = ansibleYAML, append(file.documents, document)
 		}
-	}
-	if slices.ContainsFunc(documents, func(document *yaml.Node) bool { return hasKey(document, "kind", "hosts") }) {
-		return ansibleFile{}
 	}
 	if file.format != notAnsible {
 		return file
@@ -90,7 +90,9 @@ func isProgram(text []byte) bool {
 	return bytes.HasPrefix(text, []byte("#!")) || bytes.HasPrefix(text, []byte("\x7fELF"))
 }
 
-func hasKey(document *yaml.Node, keys ...string) bool {
+// isOfOtherFormat reports whether a document is a Kubernetes object, k0sctl's, or a bare list of hosts.
+func isOfOtherFormat(document *yaml.Node) bool {
+	keys := []string{"kind", "spec", "hosts"}
 	for i := 0; document.Kind == yaml.MappingNode && i < len(document.Content); i += 2 {
 		if slices.Contains(keys, strings.ToLower(document.Content[i].Value)) {
 			return true

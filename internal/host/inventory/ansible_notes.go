@@ -28,7 +28,7 @@ func (l *loader) noteUnread(inv *ansible.Inventory, folders []string) {
 	}
 	var skipped []string
 	for _, key := range inv.Skipped {
-		skipped = append(skipped, key.Place.String())
+		skipped = append(skipped, key.String())
 	}
 	if len(skipped) > 0 {
 		l.notef("A key that is not a group, hosts, children or vars is ignored, as Ansible ignores it: %s.",

@@ -71,7 +71,8 @@ func TestAnsibleLoginsAndRoles(t *testing.T) {
 		"[brains]\na\n[workers]\nb\n[nodes]\na\n[etcd]\nc":          "me@a:22, me@b:22 worker, me@c:22 controller",
 		"[server]\na\n[k3s_cluster]\nb\n[db]\nc ansible_host={{x}}": "me@a:22 controller, me@b:22",
 
-		`{"_meta": {"hostvars": {}}, "hosts": {"hosts": ["a"], "vars": {"ansible_user": {"__ansible_unsafe": "u"}}}}`: "u@a:22",
+		`{"_meta": {"hostvars": {"a": {"ansible_user": {"__ansible_unsafe": "u"}, "motd": "\\\ud83d\ude00"}}}, ` +
+			`"hosts": {"hosts": ["a"], "vars": {"ansible_port": 2}}}`: "u@a:2",
 	} {
 		if got := describe(loadText(text)); got != want {
 			t.Errorf("%q:\ngot  %s\nwant %s", text, got, want)
@@ -97,30 +98,32 @@ func TestOnlyKubesprayMakesANameTheHostname(t *testing.T) {
 }
 
 var ansibleRefusals = map[string]string{
-	"a ansible_host='{{ SECRET }}'":                               "stdin:1: ansible_host of host a is a template",
-	"[g]\na\n[g:vars]\nansible_ssh_user={% SECRET %}":             "stdin:4: ansible_ssh_user of host a is a template",
-	"g:\n hosts:\n  a:\n   ansible_user: {{ SECRET }}":            "stdin:4: ansible_user of host a is a template",
-	"g:\n hosts:\n  a:\n   ansible_port: !vault SECRET":           "stdin:4: ansible_port of host a is encrypted",
-	"g:\n hosts:\n  a:\n   ansible_user: [SECRET]":                "stdin:4: ansible_user of host a must be a single value",
-	"g: {hosts: {a: {ansible_private_key_file: \"A\\nSECRET\"}}}": "stdin:1: ansible_private_key_file of host a holds a line",
-	"a ansible_host=me:SECRET@b":                                  "stdin:1: ansible_host of host a holds an @",
-	"a ansible_host=b:22":                                         "stdin:1: ansible_host of host a is neither a host name",
-	"[g]\na;reboot":                                               "stdin:2: host a;reboot is neither a host name",
-	"a:70000":                                                     `stdin:1: ansible_port of host a is "70000", not a number`,
-	"a ansible_port=022":                                          "stdin:1: ansible_port of host a is 022, which could be octal",
-	"a ansible_user=-oProxyCommand":                               "stdin:1: host a has no usable login",
-	"a\n[all:vars]\nansible_user=ops # ours":                      "stdin:3: ansible_user of host a has a comment behind it",
-	"a ansible_connection=docker":                                 `stdin:1: ansible_connection of host a is "docker"`,
-	"[kube-master]\na ip=10.0.0.1/24":                             `stdin:2: ip of host a is "10.0.0.1/24", not an IP address`,
-	"a ansible_ssh_extra_args=-J":                                 "stdin:1: ansible_ssh_extra_args of host a has no value",
-	"a ansible_ssh_args='-o ProxyCommand=ssh b'":                  "stdin:1: ansible_ssh_args of host a has a word that is no",
-	"a ansible_host=c\nb ansible_host=c":                          "stdin:2: host b is at ",
-	"g: {hosts: a, vars: {unseat: {forbid: [reset]}}}":            "stdin:1: unseat of host a has no effect",
-	"g:\n hosts: a\n unseat: {forbid: [reset]}":                   "stdin:3: unseat has no effect here",
+	"a ansible_host='{{ SECRET }}'":                     "stdin:1: ansible_host of host a is a template",
+	"[g]\na\n[g:vars]\nansible_ssh_user={% SECRET %}":   "stdin:4: ansible_ssh_user of host a is a template",
+	"g:\n hosts:\n  a:\n   ansible_user: {{ SECRET }}":  "stdin:4: ansible_user of host a is a template",
+	"g:\n hosts:\n  a:\n   ansible_port: !vault SECRET": "stdin:4: ansible_port of host a is encrypted",
+	"g:\n hosts:\n  a:\n   ansible_user: [SECRET]":      "stdin:4: ansible_user of host a must be a single value",
+
+	"a ansible_host=me:SECRET@b":                 "stdin:1: ansible_host of host a holds an @",
+	"a ansible_host=b:22":                        "stdin:1: ansible_host of host a is neither a host name",
+	"[g]\na;reboot":                              "stdin:2: host a;reboot is neither a host name",
+	"a:70000":                                    `stdin:1: ansible_port of host a is "70000", not a number`,
+	"a ansible_port=022":                         "stdin:1: ansible_port of host a is 022, which could be octal",
+	"a ansible_user=-oProxyCommand":              "stdin:1: host a has no usable login",
+	"a\n[all:vars]\nansible_user=ops # ours":     "stdin:3: ansible_user of host a has a comment behind it",
+	"a ansible_connection=docker":                `stdin:1: ansible_connection of host a is "docker"`,
+	"[kube-master]\na ip=10.0.0.1/24":            `stdin:2: ip of host a is "10.0.0.1/24", not an IP address`,
+	"a ansible_ssh_extra_args=-J":                "stdin:1: ansible_ssh_extra_args of host a has no value",
+	"a ansible_ssh_args='-o ProxyCommand=ssh b'": "stdin:1: ansible_ssh_args of host a has a word that is no",
+	"a ansible_host=c\nb ansible_host=c":         "stdin:2: host b is at ",
+
+	"g: {hosts: a, vars: {unseat: {forbid: [reset]}}}": "stdin:1: unseat of host a has no effect",
+	"g:\n hosts: a\n unseat: {forbid: [reset]}":        "stdin:3: unseat has no effect here",
 
 	"[g]\na pass=my SECRET":            "stdin:2: word 3 of the line is not name=value",
 	"[g]\na pass='SECRET":              "stdin:2: the line has a quote that is not closed",
 	"[g]\n[g:vars]\nSECRET":            "stdin:3: a line under [g:vars] must be name=value",
+	"[g]\na \u200bansible_user=u":      "stdin:2: the name of a variable holds an invisible character",
 	"[g]\n[my group]":                  "stdin:2: a section is [group]",
 	"[g]\n[h] ; note":                  "stdin:2: a section is [group]",
 	"[g:var]\na=b":                     "stdin:1: a section ends in :children, :vars or nothing",
@@ -136,7 +139,9 @@ var ansibleRefusals = map[string]string{
 	"[g]\na[1:3":                       `stdin:2: the range in "a[1:3" has no closing bracket`,
 	"all:\n  hosts:\n  - a":            "stdin:3: hosts of group all must be a mapping",
 
-	"#!/bin/sh\ntouch ran":          "stdin: it is a program, and unseat runs none; save its hosts with `ansible-inventory",
+	`g: {hosts: {a: {ansible_user: "A\nSECRET"}}}`: "stdin:1: ansible_user of host a holds a line break",
+
+	"#!/bin/sh\ntouch ran":          "stdin: it is a program, and unseat runs none; save its hosts with",
 	"plugin: amazon.aws.aws_ec2":    "stdin: it configures an inventory plugin",
 	"$ANSIBLE_VAULT;1.1;AES256\n00": "stdin: it is encrypted with Ansible Vault",
 }
@@ -156,6 +161,7 @@ func TestAnsibleSources(t *testing.T) {
 	inFolder(t, map[string]string{
 		"hosts.ini": ini, "hosts.yml": yaml, "hosts.toml": "[server.hosts]", "in.yaml": ini,
 		"bare.yaml":   "hosts: [ssh: {address: c, user: u}]",
+		"extra.yaml":  "plugin: ours\n---\nhosts: [ssh: {address: c, user: u}]",
 		"values.yaml": "ingress: {hosts: [web]}",
 
 		"both/k0s.yaml": "hosts: [ssh: {address: c, user: u}]", "both/ansible.yml": yaml, "both/hosts": ini,
@@ -182,6 +188,7 @@ func TestAnsibleSources(t *testing.T) {
 		"saved":                 "u@a:22 controller",
 		"both":                  "u@c:22",
 		"both/*.y*":             "u@c:22",
+		"extra.yaml":            "u@c:22",
 		"bare.yaml values.yaml": "u@c:22",
 		"bare.yaml hosts.ini":   "hosts.ini: an Ansible inventory cannot be combined with the hosts at bare.yaml:1; ",
 		"hosts.yml bare.yaml":   "hosts.yml: an Ansible inventory cannot be combined with the hosts at bare.yaml:1; ",
@@ -193,7 +200,8 @@ func TestAnsibleSources(t *testing.T) {
 		"broken/hosts":          "broken/group_vars/all: not valid YAML: ",
 	} {
 		got := describe(Load(strings.Fields(sources), nil))
-		if got != want && !(strings.HasSuffix(want, " ") && strings.HasPrefix(got, want)) || strings.Contains(got, "SECRET") {
+		fits := got == want || strings.HasSuffix(want, " ") && strings.HasPrefix(got, want)
+		if !fits || strings.Contains(got, "SECRET") {
 			t.Errorf("%s:\ngot  %s\nwant %s", sources, got, want)
 		}
 	}
@@ -253,7 +261,9 @@ func TestAnsibleLimits(t *testing.T) {
 		{"groups nest deeper than the limit of 32", "[g0]\na\n" + repeat(40, "[g%[2]d:children]\ng%[1]d\n")},
 		{"groups nest deeper than the limit of 32", "g: &g {children: {h: *g}}"},
 		{"merges (<<) nest deeper than the limit of 32", "g: {hosts: &h {<<: *h}}"},
-		{"limit of 5000000 values", "g0: &g0 {vars: {}}\n" + repeat(25, "g%[2]d: &g%[2]d {children: {a: *g%[1]d, b: *g%[1]d}}\n")},
+		{"limit of 5000000 values", "g0: &g0 {vars: {}}\n" +
+			repeat(25, "g%[2]d: &g%[2]d {children: {a: *g%[1]d, b: *g%[1]d}}\n")},
+		{"limit of 64 arguments", "a ansible_ssh_args='" + strings.Repeat("-q ", 65) + "'"},
 		{"limit of 255 bytes", "[g]\n" + strings.Repeat("a", 256)},
 		{"limit of 4096 bytes", "a ansible_user=" + strings.Repeat("a", 5000)},
 		{"limit of 64 KiB", "[g]\na x=" + strings.Repeat("a", 70_000)},

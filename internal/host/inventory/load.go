@@ -159,9 +159,20 @@ func (l *loader) weigh(text []byte) error {
 // jsonSlashes undoes an escape that JSON has and the YAML parser lacks.
 var jsonSlashes = strings.NewReplacer(`\\`, `\\`, `\/`, `/`)
 
+// jsonPairs matches the other such escape, for the likes of an emoji. It must step over an escaped backslash.
+var jsonPairs = regexp.MustCompile(`\\\\|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w`)
+
+func unescapePair(escape []byte) []byte {
+	var character string
+	if escape[1] != 'u' || json.Unmarshal(fmt.Appendf(nil, `"%s"`, escape), &character) != nil {
+		return escape
+	}
+	return fmt.Appendf(nil, `\U%08X`, []rune(character)[0])
+}
+
 func parse(text []byte) (documents []*yaml.Node, err error) {
 	if json.Valid(text) {
-		text = []byte(jsonSlashes.Replace(string(text)))
+		text = jsonPairs.ReplaceAllFunc([]byte(jsonSlashes.Replace(string(text))), unescapePair)
 	}
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	for {

@@ -24,6 +24,7 @@ type sshArguments struct {
 	destination string
 	// unusual means that there is an argument which we do not act on, and which may change where ssh connects.
 	unusual bool
+	words   int
 }
 
 // The letters of ssh's flags.
@@ -40,8 +41,14 @@ var harmlessKeywords = []string{
 	"serveralivecountmax", "serveraliveinterval", "stricthostkeychecking",
 }
 
+// maxSSHWords keeps the work for each host small: every option is compared with those before it.
+const maxSSHWords = 64
+
 // add reads more words. Its error ends a sentence.
 func (a *sshArguments) add(words []string) error {
+	if a.words += len(words); a.words > maxSSHWords {
+		return fmt.Errorf("gives ssh more than the limit of %d arguments", maxSSHWords)
+	}
 	for i := 0; i < len(words); i++ {
 		flags, isFlag := strings.CutPrefix(words[i], "-")
 		if !isFlag {
@@ -122,7 +129,8 @@ func (a *sshArguments) hasProxy() bool { return a.proxyKeyword != "" }
 // jump returns the arguments of a ProxyCommand that is no more than `ssh -W %h:%p HOST`. Such a host is taken as a
 // bastion, so that its key is checked, it is shown, and a worker needs no ssh program.
 func (a *sshArguments) jump() (inner sshArguments, isJump bool) {
-	if a.proxyKeyword != "proxycommand" || strings.ContainsAny(a.proxy, "$`;|&<>()*#") || strings.Count(a.proxy, "%") != 2 {
+	needsShell := strings.ContainsAny(a.proxy, "$`;|&<>()*#")
+	if a.proxyKeyword != "proxycommand" || needsShell || strings.Count(a.proxy, "%") != 2 {
 		return inner, false
 	}
 	words, err := ansible.Words(a.proxy)

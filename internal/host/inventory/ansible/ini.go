@@ -8,6 +8,9 @@ import (
 
 const maxLineBytes = 64 << 10
 
+// invisibleInName refuses a variable that would look like one that is read, and be ignored.
+const invisibleInName = "the name of a variable holds an invisible character, or bytes that are not UTF-8"
+
 var (
 	sectionLine = regexp.MustCompile(`^\[([^:\]\s]+)(?::(\w+))?\]\s*(?:#.*)?$`)
 	childLine   = regexp.MustCompile(`^([^:\]\s]+)\s*(?:#.*)?$`)
@@ -135,6 +138,9 @@ func (f *iniFile) readHost(line string, at Place) error {
 			return at.errorf("word %d of the line is not name=value; leave out spaces around =, quote a value that "+
 				"has spaces, and start a comment with #", i+2)
 		}
+		if !printable(name) {
+			return at.errorf(invisibleInName)
+		}
 		if f.wanted[name] {
 			if vars == nil {
 				vars = Vars{}
@@ -150,7 +156,10 @@ func (f *iniFile) readVariable(line string, at Place) error {
 	if !found {
 		return at.errorf("a line under [%s:vars] must be name=value", f.section.name)
 	}
-	if name = strings.TrimSpace(name); !f.wanted[name] {
+	if name = strings.TrimSpace(name); !printable(name) {
+		return at.errorf(invisibleInName)
+	}
+	if !f.wanted[name] {
 		return nil
 	}
 	return f.section.set(Vars{name: iniValue(name, strings.TrimSpace(text), at)})

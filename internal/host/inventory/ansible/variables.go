@@ -41,7 +41,7 @@ func (v *Value) Text() (string, error) {
 		return "", errors.New("must be a single value")
 	case len(v.text) > maxValueBytes:
 		return "", fmt.Errorf("is longer than the limit of %d bytes", maxValueBytes)
-	case !printable(strings.Join(strings.Fields(v.text), " ")):
+	case strings.ContainsFunc(v.text, func(r rune) bool { return invisible(r) && !unicode.IsSpace(r) }):
 		return "", errors.New("holds an invisible character, or bytes that are not UTF-8")
 	}
 	return strings.TrimSpace(v.text), nil
@@ -52,9 +52,9 @@ func isTemplate(text string) bool {
 	return strings.Contains(text, "{{") || strings.Contains(text, "{%") || strings.Contains(text, "{#")
 }
 
-func printable(text string) bool {
-	return !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsGraphic(r) || r == unicode.ReplacementChar })
-}
+func invisible(r rune) bool { return !unicode.IsGraphic(r) || r == unicode.ReplacementChar }
+
+func printable(text string) bool { return !strings.ContainsFunc(text, invisible) }
 
 // Vars are variables by name.
 type Vars map[string]*Value
