@@ -69,10 +69,12 @@ func newStage(t *testing.T) *stage {
 		return op.Diagnosed{Plan: op.Plan{Goal: op.ReleaseMachines, Subject: request.Subject()}}, nil
 	})
 	register(op.PlanJoin, func(in observed.Findings) (op.Plan, error) { return s.planJoin(in.Request), nil })
+	register(op.PlanRecovery, func(in observed.Findings) (op.Plan, error) { return s.planRecovery(in.Request), nil })
 	others := []op.Step{
+		op.StartMembers, op.ResetClaim, op.UndoRecovery,
 		op.UpdateSANs, op.DeleteMachine, op.Cleanup, op.Undo, op.ReleaseMachine, op.FinishJoin, op.UndoJoin, op.FreeClaim,
 	}
-	for _, step := range slices.Concat(op.UpToLeave, op.UpToFinish, others) {
+	for _, step := range slices.Concat(op.UpToLeave, op.UpToFinish, op.UpToReplace, others) {
 		register(step, s.change)
 	}
 	return s

@@ -39,7 +39,7 @@ func (c *Cluster) FindBackup(ctx context.Context, name string, findings observed
 	}
 	found.Path = saved[i].Path
 	if at := slices.IndexFunc(hosts, func(host hostinfo.Host) bool { return host.String() == saved[i].Host }); at >= 0 {
-		found.Host = hosts[at].Key
+		found.Host = &hosts[at]
 	}
 	return found, nil
 }
@@ -56,10 +56,8 @@ func (c *Cluster) mayRead(file string) bool {
 }
 
 // ReadBackup reads a backup, and also returns its file's SHA-256.
-func (c *Cluster) ReadBackup(
-	ctx context.Context, file recovering.Backup, hosts []hostinfo.Host,
-) (protocol.Data, string, error) {
-	source, err := c.openBackup(ctx, file, hosts)
+func (c *Cluster) ReadBackup(ctx context.Context, file recovering.Backup) (protocol.Data, string, error) {
+	source, err := c.openBackup(ctx, file)
 	if err != nil {
 		return nil, "", err
 	}
@@ -67,11 +65,11 @@ func (c *Cluster) ReadBackup(
 	return data{read, c}, sum, err
 }
 
-func (c *Cluster) openBackup(ctx context.Context, file recovering.Backup, hosts []hostinfo.Host) (io.ReadCloser, error) {
-	if i := slices.IndexFunc(hosts, func(host hostinfo.Host) bool { return host.Key == file.Host }); i >= 0 {
-		return c.download(ctx, hosts[i], file.Path), nil
+func (c *Cluster) openBackup(ctx context.Context, file recovering.Backup) (io.ReadCloser, error) {
+	if file.Host != nil {
+		return c.download(ctx, *file.Host, file.Path), nil
 	}
-	if file.Host != "" || !c.mayRead(file.Path) {
+	if !c.mayRead(file.Path) {
 		return nil, fmt.Errorf("the backup %s cannot be reached from this worker", file.Path)
 	}
 	source, err := os.Open(file.Path)

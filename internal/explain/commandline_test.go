@@ -56,7 +56,7 @@ func TestARefusalListsItsCommandsAndNoTextThatLooksLikeOne(t *testing.T) {
 }
 
 func TestEveryOptionHasAFlag(t *testing.T) {
-	notOptions := []string{"cluster", "host", "hosts", "new", "old", "planDigest"}
+	notOptions := []string{"cluster", "host", "hosts", "new", "old", "lost", "recover", "planDigest"}
 	for field := range reflect.TypeFor[op.Request]().Fields() {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		if Flag(op.Option{Field: name}) == "" && !slices.Contains(notOptions, name) {

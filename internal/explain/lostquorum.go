@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -34,8 +35,8 @@ func (w Writer) lostQuorumRefusal(facts reason.Facts) *op.Refusal {
 			Then("%s If a member does not start because its data is damaged, move its folder \"member\" away first.",
 				restart(f.Store, f.Remains))
 	case reason.LostHostUnknown:
-		return say("%s is no voter of cluster %s", f.Name, w.Cluster).
-			Then("To see the members:\n%s", w.MembersCommand())
+		return say("no missing voter of cluster %s goes by the name %s", w.Cluster, f.Name).
+			Because("missing are: "+cmp.Or(missingHosts(f.Missing), "none")).Then("Name each by its address. To see the members:\n%s", w.MembersCommand())
 	case reason.LostHostAnswers:
 		if f.Problem == "" {
 			return say("host %s is not lost: it answers, and has a member's data", f.Host).
@@ -87,7 +88,7 @@ func restart(store string, remains reason.Remains) string {
 func (w Writer) recoverCommand(lost []reason.Missing, backup string) string {
 	request := op.Request{Recover: true, FromBackup: backup}
 	for _, voter := range lost {
-		request.Lost = append(request.Lost, voter.Host.Address)
+		request.Lost = append(request.Lost, voter.Argument)
 	}
 	return w.RemoveCommand(request)
 }
@@ -179,7 +180,7 @@ func (w Writer) recoverByHand(f reason.RecoverByHand) string {
 	var cleanUps, rejoins []string
 	for _, voter := range f.Missing {
 		// No pin: the forced start drops the member, and only k0s keeps a trace of its ID.
-		cleanUps = append(cleanUps, w.RemoveCommand(op.Request{Host: voter.Host.Address, Gone: true}))
+		cleanUps = append(cleanUps, w.RemoveCommand(op.Request{Host: voter.Argument, Gone: true}))
 	}
 	add("Clean up after the lost.", cleanUps...)
 	for _, holder := range lists.Filter(others, func(reason.Holder) bool { return !f.Rejoins }) {

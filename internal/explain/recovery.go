@@ -34,6 +34,17 @@ func (w Writer) recoveryPlanRefusal(facts reason.Facts) *op.Refusal {
 			Because("no member list has any of its addresses").
 			Then("Set that address in its configuration, as spec.storage.etcd.peerAddress on k0s. " +
 				"Then run the same command again.")
+	case reason.VoterWithoutService:
+		return say("host %s has the data of a voter, and no service that unseat knows how to start it with", f.Host).
+			Then("Install its service again as it was, or power the host off and name it among the lost. " +
+				"Then run the same command again.")
+	case reason.RunningMemberUnread:
+		return say("the member on host %s runs, and its data cannot be used as it was read: %s", f.Host, f.Problem).
+			Because("its files may have changed meanwhile").
+			Then("Stop the service there, and on kubeadm also etcd. Then run the same command again.")
+	case reason.EtcdTooNew:
+		return say("the data is from etcd %s, and this unseat knows the files of etcd up to %s", f.Version, f.Known).
+			Then("Upgrade unseat.")
 	case reason.BackupNotFound:
 		return say("there is no backup %s on this machine, or among unseat's own on the controllers", f.Name).
 			Because("a fleet's worker reads only those in the backupDir of its inventory").
@@ -74,10 +85,17 @@ func (w Writer) recoveryStepRefusal(facts reason.Facts) *op.Refusal {
 	case reason.SourceDamaged:
 		return say("the data on host %s cannot be used: %s", f.Host, f.Damage).
 			Then("To go on without it, "+setDataAside+".", f.Host)
+	case reason.FormerMemberAnswers:
+		return say("the backup has the member %s, and something listens for its peers at %s", f.Member, f.Peer).
+			Because("the cluster may still run there").
+			Then("Add that host to the inventory, or power it off. Then run the same command again.")
 	case reason.HeldByRecovery:
 		return say("a recovery holds host %s", f.Host).
 			Then("Let it finish. If its run is lost, finish it with `unseat recover`, or put its hosts back:\n%s",
 				w.RestoreCommand(f.Host.Address, 0))
+	case reason.AllMembersNew:
+		return say("all members are new since the plan for %s was made, as after a recovery", f.Subject).
+			Then("See whether its host is one of them:\n%s", w.MembersCommand())
 	case reason.RecoveryCannotBeUndone:
 		refusal := say("a recovery has begun to replace the survivors' data, so it cannot be undone")
 		if f.Unasked != "" {

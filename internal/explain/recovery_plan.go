@@ -38,7 +38,7 @@ func dataKept(plan recovering.Plan) []string {
 	lines := survivorsSeen(plan.Survivors)
 	for _, lost := range plan.Lost {
 		if lost.Host != nil && lost.Host.Reached() {
-			lines = append(lines, fmt.Sprintf("host %s is named as lost, and has no member's data", lost))
+			lines = append(lines, fmt.Sprintf("host %s is named as lost, and runs no member", lost))
 		} else {
 			lines = append(lines, fmt.Sprintf("host %s is named as lost, and does not answer", lost))
 		}

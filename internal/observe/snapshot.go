@@ -20,8 +20,9 @@ import (
 func (o Observer) Snapshot(ctx context.Context, request op.Request, facts observed.Facts) (observed.Snapshot, error) {
 	var snapshot observed.Snapshot
 	api := o.kubeEarly(ctx, facts.Hosts, request.Host)
-	// A recovery goes on only if no majority of the voters answers at all, which rules a quorum out as well.
-	probe := raft.Probe{ReadOnly: request.DryRun, Target: request.Host, Brief: request.Recovers()}
+	probe := raft.Probe{ReadOnly: request.DryRun, Target: request.Host}
+	// Without a backup, a recovery goes on only if no majority of the voters is there at all, which rules a quorum out.
+	probe.Brief = request.Recovers() && request.FromBackup == ""
 	everyone := func(raft.ID) bool { return true }
 	snapshot.Etcd = o.cluster.Probe(ctx, facts.Hosts, probe, everyone)
 	omitted := o.cluster.WithLogins(plan.Unlisted(identify.Unvisited(facts.Hosts, snapshot.Etcd), facts.Hosts))

@@ -22,8 +22,8 @@ type Survivors interface {
 	ReadData(ctx context.Context, host hostinfo.Host, segments []string, copied bool) (Data, error)
 	// FindBackup returns where the backup of a name is, or refuses.
 	FindBackup(ctx context.Context, name string, findings observed.Findings) (recovering.Backup, error)
-	// ReadBackup reads a backup, which may be on one of these hosts. It also returns the file's SHA-256.
-	ReadBackup(ctx context.Context, backup recovering.Backup, hosts []hostinfo.Host) (Data, string, error)
+	// ReadBackup reads a backup, and also returns its file's SHA-256.
+	ReadBackup(ctx context.Context, backup recovering.Backup) (Data, string, error)
 }
 
 // Data is a member's data or a backup, in the worker's hands.

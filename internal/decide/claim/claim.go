@@ -184,7 +184,7 @@ func Retract(c claims.Claim, token string) claims.Claim {
 // someone else's change.
 func Left(c claims.Claim, job op.Job, members raft.Membership) bool {
 	sent := holds(c, job.Holder) && c.Hold.Phase() == claims.Leaving || Concluded(c, job.Holder)
-	return sent && !members.Has(job.Plan.Subject.MemberID)
+	return sent && !members.Has(job.Plan.Subject.MemberID) && !members.Succeeds(job.Plan.Membership)
 }
 
 // Abort turns a job back, if it can still turn back. The standing is Undone if the caller must now

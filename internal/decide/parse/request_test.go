@@ -34,6 +34,29 @@ func TestARequestOfHosts(t *testing.T) {
 	}
 }
 
+func TestARequestOfARecovery(t *testing.T) {
+	lost := []string{"cp2", "cp3"}
+	for want, request := range map[string]op.Request{
+		"not take host":      {Lost: lost, Host: "cp1"},
+		"not take hosts":     {Lost: lost, Hosts: lost},
+		"not take new":       {Lost: lost, New: "cp4"},
+		"not take reset":     {Lost: lost, Reset: true},
+		"blank":              {Lost: []string{"cp2", " "}},
+		"at most 16":         {Lost: make([]string, op.MostHosts+1)},
+		"control characters": {FromBackup: "a\nb"},
+	} {
+		request.Cluster = "prod"
+		if refusal := refusalOf(request); refusal == nil || !strings.Contains(refusal.Message, want) {
+			t.Errorf("got %v, want a refusal with %q", refusal, want)
+		}
+	}
+	request := op.Request{Cluster: "prod", Lost: lost, FromBackup: "my backup.db"}
+	got, want := explain.Writer{}.RemoveCommand(request), "unseat recover cp2 cp3 --from-backup 'my backup.db'"
+	if got != want || refusalOf(request) != nil {
+		t.Errorf("got %s and %v, want %s", got, refusalOf(request), want)
+	}
+}
+
 func TestARequestOfMachines(t *testing.T) {
 	one := []string{"ns/a"}
 	for want, request := range map[string]op.Request{

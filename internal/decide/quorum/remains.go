@@ -28,12 +28,12 @@ func Remains(findings observed.Findings) reason.Remains {
 	}
 	for _, voter := range etcd.Voters() {
 		if !held(voter.ID) {
-			remains.Missing = append(remains.Missing, reason.Missing{Host: hostOf(voter, hosts), MemberID: voter.ID})
+			remains.Missing = append(remains.Missing, missingVoter(voter, hosts))
 		}
 	}
 	for _, host := range hosts {
 		if len(etcd.Members) == 0 && !held(etcd.IdentityOf(host).MemberID) {
-			remains.Missing = append(remains.Missing, reason.Missing{Host: reason.LabelOf(host)})
+			remains.Missing = append(remains.Missing, MissingHost(host, hosts))
 		}
 	}
 	voters := len(lists.Filter(remains.Holders, func(holder reason.Holder) bool { return !holder.Learner }))
@@ -52,7 +52,7 @@ func holders(etcd observed.Etcd, hosts []hostinfo.Host) (found []reason.Holder) 
 		}
 		condition := etcd.Condition(id)
 		found = append(found, reason.Holder{
-			Host: reason.LabelOf(host), MemberID: id, Learner: member.Learner,
+			Host: reason.LabelOf(host), Key: host.Key, MemberID: id, Learner: member.Learner,
 			Running: host.EtcdRunning || condition.Alive, Position: condition.Position,
 		})
 	}
@@ -66,16 +66,29 @@ func holders(etcd observed.Etcd, hosts []hostinfo.Host) (found []reason.Holder) 
 	return found
 }
 
-// hostOf names a member's host, which may never have answered.
-func hostOf(member raft.Member, hosts []hostinfo.Host) reason.HostLabel {
-	peers := member.PeerAddresses()
-	for _, host := range hosts {
-		if host.Listing.Addresses().Meets(peers) || host.Addresses.Meets(peers) ||
-			netname.NamesOf(host.Listing.Hostname).Has(member.Name) {
-			label := reason.LabelOf(host)
-			label.Name = cmp.Or(label.Name, member.Name)
-			return label
-		}
+// MissingHost names a host by its address, or by its key if others of the hosts are reached at the same address.
+func MissingHost(host hostinfo.Host, hosts []hostinfo.Host) reason.Missing {
+	missing := reason.Missing{Host: reason.LabelOf(host), Key: host.Key, Argument: host.Listing.Address}
+	sharesAddress := func(other hostinfo.Host) bool {
+		return other.Key != host.Key && other.Listing.Address == host.Listing.Address
 	}
-	return reason.HostLabel{Name: member.Name, Address: cmp.Or(peers...)}
+	if slices.ContainsFunc(hosts, sharesAddress) {
+		missing.Argument = host.Key
+	}
+	return missing
+}
+
+// missingVoter finds a member's host, which may never have answered.
+func missingVoter(member raft.Member, hosts []hostinfo.Host) reason.Missing {
+	peers := member.PeerAddresses()
+	missing := reason.Missing{Host: reason.HostLabel{Address: cmp.Or(peers...)}, Argument: cmp.Or(peers...)}
+	i := slices.IndexFunc(hosts, func(host hostinfo.Host) bool {
+		return host.Listing.Addresses().Meets(peers) || host.Addresses.Meets(peers) ||
+			netname.NamesOf(host.Listing.Hostname).Has(member.Name)
+	})
+	if i >= 0 {
+		missing = MissingHost(hosts[i], hosts)
+	}
+	missing.Host.Name, missing.MemberID = cmp.Or(missing.Host.Name, member.Name), member.ID
+	return missing
 }

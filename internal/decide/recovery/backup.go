@@ -18,7 +18,7 @@ func (c Case) checkBackup() *reason.Reason {
 	case len(published) == 0 && !c.sharesAnID():
 		return reason.Of(reason.BackupOfOtherCluster{Path: c.Backup.Path, Unproved: true})
 	}
-	for _, host := range c.newestFirst(c.Controllers()) {
+	for _, host := range c.newestFirst(c.candidates()) {
 		if revision := c.Seen[host.Key].Contents.Revision; revision > c.Backup.Revision {
 			instead := c.Request
 			instead.FromBackup = ""

@@ -54,9 +54,7 @@ func (c Case) Controllers() (found []hostinfo.Host) {
 	for _, host := range hosts {
 		installed := host.Reached() && host.Service != nil && host.Storage == "" && host.Unsupported == ""
 		retired := host.Fence != nil && host.Fence.State == hostinfo.FenceLeft
-		// A controller that has lost its data may have begun an empty cluster, which a backup is to replace.
-		foreign := c.Snapshot.Etcd.IsForeign(host) && c.Request.FromBackup == ""
-		ours := authority != "" && host.Authority == authority && !foreign
+		ours := authority != "" && host.Authority == authority
 		if installed && ours && !retired && !slices.ContainsFunc(found, host.SameMachine) {
 			found = append(found, host)
 		}
@@ -64,12 +62,20 @@ func (c Case) Controllers() (found []hostinfo.Host) {
 	return found
 }
 
-// ToRead returns the next controller whose whole data the plan needs, if there is one. That is the newest, if no member
-// has given its list, and each that a backup would replace.
+// candidates returns the controllers that may survive. One that has lost its data may have begun an empty cluster, which
+// only a backup replaces.
+func (c Case) candidates() []hostinfo.Host {
+	return lists.Filter(c.Controllers(), func(host hostinfo.Host) bool {
+		return c.Request.FromBackup != "" || !c.Snapshot.Etcd.IsForeign(host)
+	})
+}
+
+// ToRead returns the next controller whose whole data the plan needs, if there is one. That is the newest, unless the
+// member list can only be from that one, and each that a backup would replace.
 func (c Case) ToRead() (hostinfo.Host, bool) {
-	usable := c.newestFirst(c.Controllers())
+	usable := c.newestFirst(c.candidates())
 	if c.Request.FromBackup == "" {
-		if len(c.Snapshot.Etcd.Members) > 0 {
+		if len(c.Snapshot.Etcd.Members) > 0 && len(c.candidates()) == 1 {
 			return hostinfo.Host{}, false
 		}
 		usable = usable[:min(len(usable), 1)]

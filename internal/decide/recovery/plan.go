@@ -3,7 +3,6 @@ package recovery
 import (
 	"cmp"
 	"net"
-	"net/url"
 	"slices"
 	"time"
 
@@ -16,6 +15,9 @@ import (
 	"github.com/unseat/unseat/internal/model/recovering"
 	"github.com/unseat/unseat/internal/plumbing/lists"
 )
+
+// usualPeerPort is for a member that no list has.
+const usualPeerPort = "2380"
 
 // Needed refuses a recovery that no reading of data could justify.
 func (c Case) Needed() *reason.Reason {
@@ -31,12 +33,22 @@ func (c Case) Needed() *reason.Reason {
 	return nil
 }
 
+// checkReadings refuses to take the data of a member that answers for damaged. It may have changed while it was read.
+func (c Case) checkReadings() *reason.Reason {
+	for _, host := range c.candidates() {
+		if _, answers := c.Snapshot.Etcd.Identities[host.Key]; answers && c.Seen[host.Key].Problem != "" {
+			return reason.Of(reason.RunningMemberUnread{Host: host.String(), Problem: c.Seen[host.Key].Problem})
+		}
+	}
+	return nil
+}
+
 // Plan returns the recovery, or why there must be none.
 //
 // The survivors become a cluster by themselves, so any majority that still runs somewhere would be a second one. That
 // is why each voter must be either reached or named.
 func (c Case) Plan(now time.Time) (op.Plan, *reason.Reason) {
-	if why := cmp.Or(c.Needed(), c.checkBackup()); why != nil {
+	if why := cmp.Or(c.Needed(), c.checkReadings(), c.checkBackup()); why != nil {
 		return op.Plan{}, why
 	}
 	c.Snapshot.Etcd.Membership = c.membership()
@@ -45,18 +57,23 @@ func (c Case) Plan(now time.Time) (op.Plan, *reason.Reason) {
 	if recovery.Survivors, why = c.survivors(); why != nil {
 		return op.Plan{}, why
 	}
-	voters, usable := len(c.Snapshot.Etcd.Voters()), c.newestFirst(recovery.Hosts())
-	remains := c.remains(recovery.Survivors)
-	if c.Backup == nil && 2*len(usable) > voters && voters > 0 {
+	usable, remains := c.newestFirst(recovery.Hosts()), c.remains(recovery)
+	if c.Backup == nil && 2*c.votersWithData() > len(c.Snapshot.Etcd.Voters()) {
 		return op.Plan{}, c.majorityRemains(remains)
 	}
 	if recovery.Lost, why = c.lost(remains); why != nil {
 		return op.Plan{}, why
 	}
+	for _, holder := range remains.Holders {
+		if !holder.Learner && !recovery.Keeps(holder.Key) {
+			return op.Plan{}, reason.Of(reason.VoterWithoutService{Host: holder.Host.String()})
+		}
+	}
 	switch {
 	case len(recovery.Survivors) == 0:
 		return op.Plan{}, reason.Of(reason.NoVoterRemains{Store: c.Snapshot.Etcd.Store(), Remains: remains})
 	case c.Backup != nil:
+		recovery.Former = c.former(recovery)
 	case len(usable) == 0:
 		return op.Plan{}, reason.Of(reason.NoUsableData{
 			Survivors: recovery.Survivors, Backups: c.Snapshot.Backups, Again: c.Request,
@@ -66,10 +83,16 @@ func (c Case) Plan(now time.Time) (op.Plan, *reason.Reason) {
 	}
 
 	plan := c.draft(recovery)
-	// Each committed entry is on a majority, so it is on a survivor unless the others are a majority by themselves.
-	complete := c.Backup == nil && 2*len(usable) >= voters
-	plan.Remarks = slices.Insert(plan.Remarks, 0, op.Remark(reason.WritesAtStake{Plan: recovery, Complete: complete}))
+	atStake := reason.WritesAtStake{Plan: recovery, Complete: c.Backup == nil && c.keepsAllWrites(recovery)}
+	plan.Remarks = slices.Insert(plan.Remarks, 0, op.Remark(atStake))
 	return plan, nil
+}
+
+// keepsAllWrites reports whether each committed entry must be on a survivor. That holds unless the others are a
+// majority by themselves, or may have become one through a change of members.
+func (c Case) keepsAllWrites(plan recovering.Plan) bool {
+	unlisted := slices.ContainsFunc(plan.Lost, func(lost recovering.Lost) bool { return lost.MemberID == 0 })
+	return 2*c.votersWithData() >= len(c.Snapshot.Etcd.Voters()) && !unlisted && !plan.Survivor(plan.Source).Log.Changing
 }
 
 // Unfinished returns the plan that finishes an earlier recovery, if one has passed its point of no return and has yet
@@ -111,7 +134,7 @@ func (c Case) draft(recovery recovering.Plan) op.Plan {
 	}
 	toAdd := reason.VotersToAdd{Voters: voters}
 	for _, lost := range recovery.Lost {
-		toAdd.Hosts = append(toAdd.Hosts, lost.Address)
+		toAdd.Hosts = append(toAdd.Hosts, lost.Argument)
 	}
 	for _, holder := range quorum.Remains(c.Findings).Holders {
 		if holder.Learner && c.Backup == nil {
@@ -126,12 +149,12 @@ func (c Case) draft(recovery recovering.Plan) op.Plan {
 	return plan
 }
 
-// membership goes by a running member's list, or else by the newest data. A backup's members may be long gone, so they
+// membership goes by the newest data if that has been read, or else by a running member's list. A backup's members may be long gone, so they
 // do not count.
 func (c Case) membership() raft.Membership {
 	etcd := c.Snapshot.Etcd
 	id, members := etcd.ClusterID, etcd.Members
-	if usable := c.newestFirst(c.Controllers()); len(members) == 0 && len(usable) > 0 {
+	if usable := c.newestFirst(c.candidates()); len(usable) > 0 && c.Seen[usable[0].Key].Contents != nil {
 		members = c.Seen[usable[0].Key].Contents.Members
 	}
 	if c.Backup != nil {
@@ -143,7 +166,7 @@ func (c Case) membership() raft.Membership {
 // survivors returns the controllers that are to vote, in the order of their peer URLs.
 func (c Case) survivors() (survivors []recovering.Survivor, why *reason.Reason) {
 	etcd := c.Snapshot.Etcd
-	for _, host := range c.Controllers() {
+	for _, host := range c.candidates() {
 		seen := c.Seen[host.Key]
 		named := slices.ContainsFunc(c.Request.Lost, func(name string) bool { return c.lostHost(name).Is(host) })
 		member, listed := etcd.Member(etcd.IdentityOf(host).MemberID)
@@ -158,7 +181,7 @@ func (c Case) survivors() (survivors []recovering.Survivor, why *reason.Reason) 
 			if host.PeerAddress == "" {
 				return nil, reason.Of(reason.SurvivorWithoutPeerURL{Host: host.String()})
 			}
-			peer := "https://" + net.JoinHostPort(host.PeerAddress, "2380")
+			peer := "https://" + net.JoinHostPort(host.PeerAddress, usualPeerPort)
 			member = raft.Member{ID: host.Logged.MemberID, Name: host.Hostname, PeerURLs: []string{peer}}
 		}
 		if seen.Problem != "" {
@@ -181,24 +204,14 @@ func memberAt(host hostinfo.Host, members []raft.Member) (raft.Member, bool) {
 	return raft.Member{}, false
 }
 
-// remains is [quorum.Remains], where those are missing that the request must name.
-func (c Case) remains(survivors []recovering.Survivor) reason.Remains {
-	remains := quorum.Remains(c.Findings)
-	// A survivor that lags has never heard of a voter that joined later.
-	for _, host := range c.hosts() {
-		counted := slices.ContainsFunc(remains.Missing, func(voter reason.Missing) bool {
-			return voter.Host.Address == host.Listing.Address
+// votersWithData counts those that could be started, whether or not the request calls them lost.
+func (c Case) votersWithData() int {
+	etcd := c.Snapshot.Etcd
+	return len(lists.Filter(etcd.Voters(), func(voter raft.Member) bool {
+		return slices.ContainsFunc(c.newestFirst(c.candidates()), func(host hostinfo.Host) bool {
+			return etcd.IdentityOf(host).MemberID == voter.ID && !quorum.Displaced(host, voter)
 		})
-		if !host.Reached() && !counted {
-			remains.Missing = append(remains.Missing, reason.Missing{Host: reason.LabelOf(host)})
-		}
-	}
-	remains.Missing = lists.Filter(remains.Missing, func(voter reason.Missing) bool {
-		return !slices.ContainsFunc(survivors, func(survivor recovering.Survivor) bool {
-			return voter.Host.Address == survivor.Host.Listing.Address
-		})
-	})
-	return remains
+	}))
 }
 
 func (c Case) majorityRemains(remains reason.Remains) *reason.Reason {
@@ -206,44 +219,4 @@ func (c Case) majorityRemains(remains reason.Remains) *reason.Reason {
 		return identify.Usable(c.Findings) // it has the command that starts a host which a removal has stopped
 	}
 	return reason.Of(reason.MajorityRemains{Store: c.Snapshot.Etcd.Store(), Remains: remains})
-}
-
-// lost returns the hosts that the request gives up, if those are all that are missing and none can be running.
-func (c Case) lost(remains reason.Remains) (lost []recovering.Lost, why *reason.Reason) {
-	if why := checkNames(c.Request.Lost, remains, c.hosts()); why != nil {
-		if unaccounted, is := why.Facts.(reason.VotersUnaccounted); is {
-			unaccounted.FromBackup = c.Request.FromBackup
-			why = reason.Of(unaccounted)
-		}
-		return nil, why
-	}
-	for _, voter := range remains.Missing {
-		host := c.lostHost(voter.Host.Address)
-		host.Name, host.MemberID = voter.Host.Name, voter.MemberID
-		if member, known := c.Snapshot.Etcd.Member(voter.MemberID); known {
-			host.Peer = listenerOf(member)
-		} else {
-			host.Peer = net.JoinHostPort(host.Address, "2380")
-		}
-		lost = append(lost, host)
-	}
-	return lost, nil
-}
-
-// lostHost returns what the hosts alone tell of a name.
-func (c Case) lostHost(name string) recovering.Lost {
-	for _, host := range c.hosts() {
-		if identify.Lists(host, name) || host.Listing.Address == name || host.Names().Has(name) {
-			return recovering.Lost{Name: reason.LabelOf(host).Name, Address: host.Listing.Address, Host: &host}
-		}
-	}
-	return recovering.Lost{Address: name}
-}
-
-func listenerOf(member raft.Member) string {
-	peer, err := url.Parse(member.PeerURLs[0])
-	if err != nil {
-		return ""
-	}
-	return peer.Host
 }

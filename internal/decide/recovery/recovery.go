@@ -41,9 +41,7 @@ func Choose(findings observed.Findings, lost []string) (Choice, *reason.Reason) 
 	if len(remains.Holders) == 0 || remains.Holders[0].Learner {
 		return Choice{}, reason.Of(reason.NoVoterRemains{Store: etcd.Store(), Remains: remains})
 	}
-	survivor := slices.IndexFunc(hosts, func(host hostinfo.Host) bool {
-		return reason.LabelOf(host) == remains.Holders[0].Host
-	})
+	survivor := slices.IndexFunc(hosts, func(host hostinfo.Host) bool { return host.Key == remains.Holders[0].Key })
 	return Choice{Remains: remains, Survivor: hosts[survivor]}, nil
 }
 
@@ -54,7 +52,9 @@ func checkNames(lost []string, remains reason.Remains, hosts []hostinfo.Host) *r
 		if why := checkLost(name, remains, hosts); why != nil {
 			return why
 		}
-		unnamed = lists.Filter(unnamed, func(voter reason.Missing) bool { return !goesBy(voter.Host, name, hosts) })
+		unnamed = lists.Filter(unnamed, func(voter reason.Missing) bool {
+			return !goesBy(voter.Host, voter.Key, name, hosts)
+		})
 	}
 	if len(unnamed) > 0 {
 		return reason.Of(reason.VotersUnaccounted{Unnamed: unnamed, Remains: remains})
@@ -66,16 +66,18 @@ func checkNames(lost []string, remains reason.Remains, hosts []hostinfo.Host) *r
 // member's data, as after a new installation, is lost as a voter.
 func checkLost(name string, remains reason.Remains, hosts []hostinfo.Host) *reason.Reason {
 	for _, holder := range remains.Holders {
-		if goesBy(holder.Host, name, hosts) {
+		if goesBy(holder.Host, holder.Key, name, hosts) {
 			return reason.Of(reason.LostHostAnswers{Host: holder.Host})
 		}
 	}
-	named := lists.Filter(remains.Missing, func(voter reason.Missing) bool { return goesBy(voter.Host, name, hosts) })
+	named := lists.Filter(remains.Missing, func(voter reason.Missing) bool {
+		return goesBy(voter.Host, voter.Key, name, hosts)
+	})
 	if len(named) == 0 {
-		return reason.Of(reason.LostHostUnknown{Name: name})
+		return reason.Of(reason.LostHostUnknown{Name: name, Missing: remains.Missing})
 	}
 	for _, voter := range named {
-		for _, host := range hostsAt(voter.Host, hosts) {
+		for _, host := range withKey(voter.Key, hosts) {
 			if MayRunMember(host) {
 				return reason.Of(reason.LostHostAnswers{Host: voter.Host, Problem: host.Problem})
 			}
@@ -97,11 +99,11 @@ func HasReturned(host hostinfo.Host, plan recovering.Plan) bool {
 	})
 }
 
-func goesBy(label reason.HostLabel, name string, hosts []hostinfo.Host) bool {
+func goesBy(label reason.HostLabel, key, name string, hosts []hostinfo.Host) bool {
 	return netname.NamesOf(label.Name, label.Address).Has(name) ||
-		slices.ContainsFunc(hostsAt(label, hosts), func(host hostinfo.Host) bool { return identify.Lists(host, name) })
+		slices.ContainsFunc(withKey(key, hosts), func(host hostinfo.Host) bool { return identify.Lists(host, name) })
 }
 
-func hostsAt(label reason.HostLabel, hosts []hostinfo.Host) []hostinfo.Host {
-	return lists.Filter(hosts, func(host hostinfo.Host) bool { return host.Listing.Address == label.Address })
+func withKey(key string, hosts []hostinfo.Host) []hostinfo.Host {
+	return lists.Filter(hosts, func(host hostinfo.Host) bool { return host.Key == key })
 }

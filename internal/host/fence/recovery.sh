@@ -72,8 +72,8 @@ bar_removals() {
 	delete_in fence "$memory_dirs"
 }
 
-# Succeeds if a removal had stopped the host before any recovery came.
-stopped_by_removal() { grep -qs '^1 .* stopped ' "$home/fence.before"; }
+# Succeeds if a removal had stopped the host before any recovery came, and nobody had started it since.
+stopped_by_removal() { [ "$was_active $was_enabled" = "no no" ] && grep -qs '^1 .* stopped ' "$home/fence.before"; }
 
 # admit_removals FENCE puts that file in the place of the bar, if it exists.
 admit_removals() {
@@ -177,8 +177,16 @@ stop() {
 	changed "kept a verified copy of etcd's data"
 }
 
+# Takes the input before the lock, since its sender may vanish without a word.
+receive() {
+	[ -d "$work/copy" ] || { cat >/dev/null && return; }
+	rm -f "$work"/input.*
+	need_room "$home" $((2 * size))
+	gzip -dc >"$work/input.$$" || exit 1
+}
+
 write_new_data() {
-	rm -rf "$work/new" && mkdir "$work/new" && gzip -dc >"$work/new/blocks" || return
+	rm -rf "$work/new" && mkdir "$work/new" && mv "$work/input.$$" "$work/new/blocks" || return
 	[ "$base" = no ] || cat "$work/copy/snap/db" >"$work/new/db" || return
 	skip=0
 	while read -r first count; do
@@ -198,13 +206,11 @@ write_new_data() {
 	sync "$work"/new/* "$work/new" "$work"
 }
 
-# Puts the new data beside the copy, from its input.
+# Puts the new data beside the copy.
 stage() {
 	refuse_unless_ours
-	[ "$state" = held ] || { cat >/dev/null && return; }
+	[ "$state" = held ] || return 0
 	[ "$(cat "$work/copied" 2>/dev/null)" = "$epoch $run" ] || fail "the data has no copy yet"
-	rm -rf "$work/new"
-	need_room "$home" $((2 * size))
 	by_hand mkdir -p "$store" || give_up "write to $store"
 	need_room "$store" $((size - $(print_size "$store/member/snap/db" 2>/dev/null || echo 0)))
 	by_hand write_new_data || fail "$failure"
@@ -307,7 +313,7 @@ undone='' for_good=no
 
 is_machine "$machine" "$hostname" || refuse machine "$hostname_now"
 find_record
-case $action in send) send ;; inspect) ;; *) take_lock ;; esac
+case $action in send) send ;; inspect) ;; stage) receive; take_lock ;; *) take_lock ;; esac
 read_record
 "$action"
 for kept in "$home"/before-recovery-*; do :; done

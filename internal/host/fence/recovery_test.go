@@ -24,7 +24,7 @@ import (
 // stageFiles makes the new data of the controller alone, from the copy that a stop has kept.
 func (c controller) stageFiles(command *fence.RecoveryCommand) {
 	const copied = "/var/lib/unseat/recovery.d/copy/"
-	lab.Must(c, os.WriteFile(c.host.Path("/opt/blocks"), nil, 0o600))
+	c.sh("gzip </dev/null >/opt/blocks")
 	if c.sh("[ ! -e "+copied+"../copied ] || echo yes") == "" {
 		return
 	}

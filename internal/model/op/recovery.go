@@ -1,7 +1,6 @@
 package op
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/unseat/unseat/internal/model/claims"
@@ -71,7 +70,7 @@ func (r Request) SameLost(other Request) bool {
 func (p Plan) CleanUps() (requests []Request) {
 	for _, lost := range p.Recovery.Lost {
 		answers := lost.Host != nil && lost.Host.Reached()
-		requests = append(requests, Request{Cluster: p.Cluster, Host: cmp.Or(lost.Address, lost.Name), Gone: !answers})
+		requests = append(requests, Request{Cluster: p.Cluster, Host: lost.Argument, Gone: !answers})
 	}
 	return requests
 }

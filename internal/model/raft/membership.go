@@ -71,6 +71,13 @@ func (m Membership) Has(id ID) bool {
 	return found
 }
 
+// Succeeds reports whether none of the members that there were is left, as after a recovery. The absence of one of
+// them then says nothing of its host.
+func (m Membership) Succeeds(earlier Membership) bool {
+	stays := func(member Member) bool { return m.Has(member.ID) }
+	return len(earlier.Members) > 0 && !slices.ContainsFunc(earlier.Members, stays)
+}
+
 // Voters returns the members that are not learners.
 func (m Membership) Voters() []Member {
 	return slices.DeleteFunc(slices.Clone(m.Members), func(member Member) bool { return member.Learner })

@@ -10,6 +10,7 @@ import (
 // Holder is a host that answers, and has a member's data.
 type Holder struct {
 	Host     HostLabel `json:"host"`
+	Key      string    `json:"key"`
 	MemberID raft.ID   `json:"memberID"`
 	Learner  bool      `json:"learner,omitempty"`
 	// Running means that its member runs. Position is zero unless that has answered.
@@ -21,6 +22,9 @@ type Holder struct {
 type Missing struct {
 	Host     HostLabel `json:"host"`
 	MemberID raft.ID   `json:"memberID,omitempty"`
+	// Key is its host's, if it has one. Argument is how a command names it and no other.
+	Key      string `json:"key,omitempty"`
+	Argument string `json:"argument"`
 }
 
 // Remains is what is left of a cluster that has no quorum.
@@ -49,7 +53,8 @@ type MajorityRemains struct {
 
 // LostHostUnknown is a name that fits no controller and no member.
 type LostHostUnknown struct {
-	Name string `json:"name"`
+	Name    string    `json:"name"`
+	Missing []Missing `json:"missing,omitempty"`
 }
 
 // LostHostAnswers is a host that was called lost, and may still run its member.

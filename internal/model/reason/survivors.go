@@ -1,6 +1,7 @@
 package reason
 
 import (
+	"github.com/unseat/unseat/internal/model/claims"
 	"github.com/unseat/unseat/internal/model/codes"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/recovering"
@@ -21,6 +22,20 @@ type (
 	// SurvivorWithoutPeerURL is a survivor whose member cannot be given a peer URL.
 	SurvivorWithoutPeerURL struct {
 		Host string `json:"host"`
+	}
+	// VoterWithoutService is a host that has a voter's data, and no service with which unseat could start that.
+	VoterWithoutService struct {
+		Host string `json:"host"`
+	}
+	// RunningMemberUnread is a member that answers, and whose files could not be read as a whole.
+	RunningMemberUnread struct {
+		Host    string `json:"host"`
+		Problem string `json:"problem"`
+	}
+	// EtcdTooNew is data from a later etcd than the one whose libraries unseat has.
+	EtcdTooNew struct {
+		Version string `json:"version"`
+		Known   string `json:"known"`
 	}
 	// BackupNotFound is a name that fits no backup that the worker may read.
 	BackupNotFound struct {
@@ -70,9 +85,18 @@ type (
 		Host   string `json:"host"`
 		Damage string `json:"damage"`
 	}
+	// FormerMemberAnswers is a member of a backup that is neither a survivor nor lost, and listens for its peers.
+	FormerMemberAnswers struct {
+		Member string `json:"member"`
+		Peer   string `json:"peer"`
+	}
 	// HeldByRecovery refuses a removal's command.
 	HeldByRecovery struct {
 		Host HostLabel `json:"host"`
+	}
+	// AllMembersNew stops the cleanup of a removal that a recovery has overtaken. Its host may be a survivor.
+	AllMembersNew struct {
+		Subject claims.Subject `json:"subject"`
 	}
 	// RecoveryCannotBeUndone refuses to restore a host of a recovery that is, or may be, past its point of no return.
 	RecoveryCannotBeUndone struct {
@@ -192,6 +216,21 @@ func (RecoveryUnfinished) Code() codes.Code { return codes.WorkLeft }
 
 // Code implements [Facts].
 func (LostNotCleanedUp) Code() codes.Code { return codes.WorkLeft }
+
+// Code implements [Facts].
+func (VoterWithoutService) Code() codes.Code { return codes.Unsupported }
+
+// Code implements [Facts].
+func (RunningMemberUnread) Code() codes.Code { return codes.HostUnfit }
+
+// Code implements [Facts].
+func (EtcdTooNew) Code() codes.Code { return codes.Unsupported }
+
+// Code implements [Facts].
+func (FormerMemberAnswers) Code() codes.Code { return codes.NotInInventory }
+
+// Code implements [Facts].
+func (AllMembersNew) Code() codes.Code { return codes.MembershipChanged }
 
 // Section implements [op.Remark].
 func (DataKept) Section() op.Section { return op.Evidence }

@@ -18,6 +18,8 @@ type Plan struct {
 	// the first. Its record says whether the point of no return has been passed.
 	Survivors []Survivor `json:"survivors"`
 	Lost      []Lost     `json:"lost,omitempty"`
+	// Former holds the other members of a backup. They may be long gone, or may be a cluster that the inventory omits.
+	Former []Lost `json:"former,omitempty"`
 	// Source is the key of the survivor whose data is kept, unless a Backup takes its place.
 	Source string  `json:"source,omitempty"`
 	Backup *Backup `json:"backup,omitempty"`
@@ -46,6 +48,8 @@ type Log struct {
 	// Term and Last are those of its last entry.
 	Term uint64 `json:"term"`
 	Last uint64 `json:"last"`
+	// Changing means that it has a change of members which it does not know to be committed.
+	Changing bool `json:"changing,omitempty"`
 }
 
 // Compare orders logs as Raft does in an election.
@@ -58,6 +62,8 @@ type Lost struct {
 	Name     string  `json:"name,omitempty"`
 	Address  string  `json:"address"`
 	MemberID raft.ID `json:"memberID,omitempty"`
+	// Argument is how a command names it and no other.
+	Argument string `json:"argument"`
 	// Peer is where its member listens for the others, as HOST:PORT.
 	Peer string `json:"peer,omitempty"`
 	// Host is nil if there is no login for it.
@@ -78,8 +84,8 @@ func (l Lost) Is(host hostinfo.Host) bool { return l.Host != nil && l.Host.Key =
 // Backup is a snapshot that has been read and found whole.
 type Backup struct {
 	Path string `json:"path"`
-	// Host is the key of the survivor that has the file. It is empty for one on the worker's machine.
-	Host string `json:"host,omitempty"`
+	// Host has the file. It is nil for one on the worker's machine.
+	Host *hostinfo.Host `json:"host,omitempty"`
 	// ClusterID and Taken are from the file's name, and zero unless unseat has named it.
 	ClusterID raft.ID   `json:"clusterID,omitempty"`
 	Taken     time.Time `json:"taken,omitzero"`
@@ -103,6 +109,9 @@ func (p Plan) Survivor(key string) Survivor {
 	return Survivor{}
 }
 
+// Keeps reports whether the host with that key is a survivor.
+func (p Plan) Keeps(key string) bool { return p.Survivor(key).Host.Key != "" }
+
 // Peers returns the first peer URL of each member of the new cluster.
 func (p Plan) Peers() (urls []string) {
 	if p.Finishes != nil {
@@ -124,7 +133,7 @@ func (p *Plan) Describe(w io.Writer) {
 		fmt.Fprintln(w, survivor.Host.Key, survivor.Host.MachineID, survivor.Host.DataDir, survivor.Host.Stamp)
 	}
 	for _, lost := range p.Lost {
-		fmt.Fprintln(w, lost.Address)
+		fmt.Fprintln(w, lost.Argument)
 	}
 	if p.Backup != nil {
 		fmt.Fprintln(w, p.Backup.SHA256)

@@ -75,9 +75,7 @@ func procedure(findings observed.Findings) error {
 	store := findings.Snapshot.Etcd.Store()
 	distribution, err := catalog.Named(choice.Survivor.Distribution)
 	if err != nil || distribution.Recovery == nil {
-		return reason.Of(reason.SurvivorCannot{
-			Host: choice.Survivor.String(), Setback: reason.Setback{What: "be recovered", Why: "no service runs its member"},
-		})
+		return reason.Of(reason.VoterWithoutService{Host: choice.Survivor.String()})
 	}
 	return reason.Of(reason.RecoverByHand{
 		Store: store, Remains: choice.Remains, FromBackup: findings.Request.FromBackup != "",
@@ -130,7 +128,7 @@ func (p Planner) readBackup(ctx context.Context, c recovery.Case) (*recovering.B
 	if err != nil {
 		return nil, recovering.Contents{}, err
 	}
-	data, sum, err := p.Survivors.ReadBackup(ctx, backup, c.Snapshot.Hosts(c.Facts))
+	data, sum, err := p.Survivors.ReadBackup(ctx, backup)
 	if damage := damageIn(err); damage != "" {
 		err = reason.Of(reason.BackupDamaged{Path: backup.Path, Damage: damage})
 	}

@@ -121,7 +121,7 @@ func (r Recovery) read(ctx context.Context) (protocol.Data, error) {
 			return nil, nil
 		}
 		log, err := r.Survivors.ReadLog(ctx, host, answer.Segments)
-		if damageIn(err) != "" || err == nil && log != planned.Log {
+		if damageIn(err) != "" || err == nil && log.Compare(planned.Log) != 0 {
 			err = reason.Of(reason.DataMovedOn{What: "the log on " + host.String()})
 		}
 		return answer.Segments, err
@@ -147,7 +147,7 @@ func (r Recovery) read(ctx context.Context) (protocol.Data, error) {
 
 func (r Recovery) readBackup(ctx context.Context) (protocol.Data, error) {
 	backup := *r.plan().Backup
-	data, sum, err := r.Survivors.ReadBackup(ctx, backup, r.plan().Hosts())
+	data, sum, err := r.Survivors.ReadBackup(ctx, backup)
 	if err == nil && sum == backup.SHA256 {
 		return data, nil
 	}

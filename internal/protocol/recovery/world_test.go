@@ -226,7 +226,7 @@ func (s seat) FindBackup(_ context.Context, name string, _ observed.Findings) (r
 	return recovering.Backup{}, reason.Of(reason.BackupNotFound{Name: name})
 }
 
-func (s seat) ReadBackup(context.Context, recovering.Backup, []hostinfo.Host) (protocol.Data, string, error) {
+func (s seat) ReadBackup(context.Context, recovering.Backup) (protocol.Data, string, error) {
 	return nil, "", recovering.Damage("this world has no backups")
 }
 

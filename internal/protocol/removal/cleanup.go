@@ -142,6 +142,8 @@ func (r Removal) confirmGone(ctx context.Context) (observed.Etcd, error) {
 	etcd, err := r.quorumRead(ctx)
 	if err == nil && etcd.Has(r.target()) {
 		err = reason.Of(reason.MemberIsBack{Subject: r.Plan.Subject})
+	} else if err == nil && etcd.Succeeds(r.Plan.Membership) {
+		err = reason.Of(reason.AllMembersNew{Subject: r.Plan.Subject})
 	}
 	return etcd, err
 }

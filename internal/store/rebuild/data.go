@@ -17,13 +17,15 @@ import (
 	"go.etcd.io/etcd/server/v3/storage/backend"
 	"go.etcd.io/etcd/server/v3/storage/schema"
 	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
 
 	"github.com/unseat/unseat/internal/model/raft"
 	"github.com/unseat/unseat/internal/model/recovering"
 	"github.com/unseat/unseat/internal/store/backup"
 )
 
-var quiet = zap.NewNop()
+// quiet is the logger of etcd's libraries, which would end the process for a write that fails.
+var quiet = zap.NewNop().WithOptions(zap.WithFatalHook(zapcore.WriteThenPanic))
 
 // Data is a database on this machine. Its file has no name, so no Secret outlasts the process.
 type Data struct {

@@ -35,6 +35,7 @@ func (f Files) Position(ctx context.Context) (recovering.Log, error) {
 	for _, name := range slices.Backward(f.Segments) {
 		read := log{after: math.MaxUint64}
 		if err := read.segment(ctx, f, name); err != nil || read.end.Last > 0 {
+			read.end.Changing = read.lastChange > read.committed
 			return read.end, err
 		}
 	}
@@ -47,6 +48,8 @@ type log struct {
 	entries   []*raftpb.Entry
 	end       recovering.Log
 	committed uint64
+	// lastChange is the index of the last change of members.
+	lastChange uint64
 	// crc is that with which the next segment must begin.
 	crc uint32
 }
@@ -126,6 +129,9 @@ func (l *log) take(record *walpb.Record, decoder wal.Decoder) error {
 // append drops all entries from this one's index on, as a new leader has.
 func (l *log) append(entry *raftpb.Entry) {
 	l.end = recovering.Log{Term: entry.GetTerm(), Last: entry.GetIndex()}
+	if entry.GetType() != raftpb.EntryNormal {
+		l.lastChange = entry.GetIndex()
+	}
 	switch position := entry.GetIndex() - l.after - 1; {
 	case entry.GetIndex() <= l.after:
 		l.entries = nil

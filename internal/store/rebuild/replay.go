@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -27,15 +26,14 @@ import (
 
 	"github.com/unseat/unseat/internal/host/distro"
 	"github.com/unseat/unseat/internal/model/raft"
-	"github.com/unseat/unseat/internal/model/recovering"
+	"github.com/unseat/unseat/internal/model/reason"
 )
 
 // replay applies entries as a member would, and notes what the data then holds.
 func (d *Data) replay(store backend.Backend, rest log) error {
 	cluster := clusterIn(store)
 	if made, known := cluster.Version(), semver.New(version.Version); made != nil && known.LessThan(*made) {
-		return recovering.Damage(fmt.Sprintf("it is from etcd %s, and this unseat knows the files of etcd up to %s",
-			made, version.Cluster(version.Version)))
+		return reason.Of(reason.EtcdTooNew{Version: made.String(), Known: version.Cluster(version.Version)})
 	}
 	lessor := lease.NewLessor(quiet, store, cluster, lease.LessorConfig{})
 	defer lessor.Stop()

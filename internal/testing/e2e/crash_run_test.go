@@ -43,7 +43,7 @@ type steppedRun struct {
 	arrived chan arrival
 	// held is the worker that waits at the point which was last reached.
 	held *steppedWorker
-	log  lockedBuffer
+	log  lab.Output
 
 	ended  chan struct{}
 	result op.Result

@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -11,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/creack/pty"
@@ -23,7 +21,7 @@ import (
 type process struct {
 	t              testing.TB
 	cmd            *exec.Cmd
-	stdout, stderr lockedBuffer
+	stdout, stderr lab.Output
 	terminal       *os.File
 	done           chan struct{}
 }
@@ -149,22 +147,4 @@ func cliDocument[T any](p *process) (document T) {
 		p.t.Fatalf("stdout is not one document: %v: %s", err, p)
 	}
 	return document
-}
-
-// lockedBuffer is output that can be read while it is written.
-type lockedBuffer struct {
-	mu     sync.Mutex
-	buffer bytes.Buffer
-}
-
-func (b *lockedBuffer) Write(p []byte) (int, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.buffer.Write(p)
-}
-
-func (b *lockedBuffer) String() string {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.buffer.String()
 }

@@ -57,7 +57,7 @@ func TestOtherDistributionsGetTheirOwnProcedure(t *testing.T) {
 	s := newScene(t, lab.Spec{Flavour: lab.K3s})
 	s.must(s.Host("cp2").PowerOff())
 	s.must(s.Host("cp3").PowerOff())
-	procedure := s.unseat("recover", "cp2", "cp3", "--yes").
+	procedure := s.unseat(s.recovery([]string{"cp2", "cp3"})...).
 		refused(codes.Unsupported, "the data to keep is on cp1", "--cluster-reset")
 	for _, lost := range []string{"cp2", "cp3"} {
 		cleanUp := "unseat remove " + s.Host(lost).Address().String() + " -c " + s.Inventory() + " --gone"

@@ -17,8 +17,7 @@ import (
 	"github.com/unseat/unseat/internal/testing/lab"
 )
 
-// recovery returns the arguments that give up these hosts. A member that restarts without a quorum cannot tell its
-// peers' names, so they go by address.
+// recovery returns the arguments that give up these hosts.
 func (s scene) recovery(lost []string, flags ...string) []string {
 	args := []string{"recover", "--yes"}
 	for _, host := range lost {

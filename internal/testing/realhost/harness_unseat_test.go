@@ -18,10 +18,11 @@ import (
 
 // process is a run of unseat with -o json.
 type process struct {
-	t              testing.TB
-	cmd            *exec.Cmd
-	stdout, stderr bytes.Buffer
-	done           chan struct{}
+	t      testing.TB
+	cmd    *exec.Cmd
+	stdout bytes.Buffer
+	stderr lab.Output
+	done   chan struct{}
 }
 
 func (c cluster) start(args ...string) *process {

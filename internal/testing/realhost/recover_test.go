@@ -15,8 +15,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/client-go/informers"
+	"k8s.io/client-go/tools/cache"
 
 	"github.com/unseat/unseat/internal/testing/realhost"
 )
@@ -92,22 +91,24 @@ func (c cluster) joinBlank(hosts ...*realhost.Host) {
 
 // watchMarks starts a real informer, and returns what waits until it has just these ConfigMaps.
 func (c cluster) watchMarks() (sees func(want ...string)) {
-	factory := informers.NewSharedInformerFactoryWithOptions(c.Kube, 0, informers.WithNamespace("default"))
-	cached := factory.Core().V1().ConfigMaps().Lister()
-	factory.Start(c.t.Context().Done())
+	cached, informer := cache.NewInformerWithOptions(cache.InformerOptions{
+		ListerWatcher: cache.NewFilteredListWatchFromClient(c.Kube.CoreV1().RESTClient(), "configmaps", "default",
+			func(options *metav1.ListOptions) { options.LabelSelector = "mark" }),
+		ObjectType: &corev1.ConfigMap{}, Handler: cache.ResourceEventHandlerFuncs{},
+	})
+	go informer.RunWithContext(c.t.Context())
 	return func(want ...string) {
 		c.t.Helper()
 		slices.Sort(want)
 		c.await(fmt.Sprint("the informer to have ", want), func(context.Context) error {
-			marks, err := cached.List(labels.SelectorFromSet(labels.Set{"mark": "yes"}))
 			var got []string
-			for _, mark := range marks {
-				got = append(got, mark.Name)
+			for _, key := range cached.ListKeys() {
+				got = append(got, strings.TrimPrefix(key, "default/"))
 			}
 			if slices.Sort(got); !slices.Equal(got, want) {
 				return fmt.Errorf("it has %v", got)
 			}
-			return err
+			return nil
 		})
 	}
 }
@@ -239,7 +240,7 @@ func TestRecoverFromBackup(t *testing.T) {
 	c.unseat(recovery(lost, "--from-backup", saved.Backup.Path)...).refused("ConsentNeeded", "newer than the backup")
 	c.on(survivor, `systemctl is-active "$1" && test ! -e /var/lib/unseat/recovery`, survivor.Service())
 
-	c.on(survivor, `systemctl stop "$1"; pkill -KILL -x etcd; rm -rf /var/lib/etcd/member /var/lib/k0s/etcd/member`,
+	c.on(survivor, `systemctl stop "$1"; pkill -KILL -x etcd || :; rm -rf /var/lib/etcd/member /var/lib/k0s/etcd/member`,
 		survivor.Service())
 	c.unseat(recovery(lost)...).refused("NoQuorum", "--from-backup")
 	c.unseat(recovery(lost, "--from-backup", saved.Backup.Path)...).is("Recovered").says("when the backup was taken")

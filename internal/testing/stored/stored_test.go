@@ -6,8 +6,10 @@ import (
 	"context"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -25,6 +27,7 @@ import (
 	"github.com/unseat/unseat/internal/model/joining"
 	"github.com/unseat/unseat/internal/model/op"
 	"github.com/unseat/unseat/internal/model/raft"
+	"github.com/unseat/unseat/internal/model/recovering"
 	"github.com/unseat/unseat/internal/temporal/embedded"
 	"github.com/unseat/unseat/internal/temporal/logging"
 	"github.com/unseat/unseat/worker"
@@ -80,6 +83,31 @@ func TestTheClaimOfAJoinHasWhatItsUndoNeeds(t *testing.T) {
 		if join := held.Hold.Join; join.Stage != joining.Admitted || join.MemberID == 0 || len(join.Before.Members) == 0 ||
 			join.Newcomer.Host.Hostname != "cp9" || held.Hold.Then.Name != "cp2" {
 			t.Errorf("%s holds %+v", path, join)
+		}
+	}
+}
+
+// The recorded run was held as it stopped its survivor.
+func TestTheScriptReadsTheRecordOfARecovery(t *testing.T) {
+	for _, path := range fixtures(t, "*/recovery") {
+		home := t.TempDir()
+		check(t, os.WriteFile(filepath.Join(home, "recovery"), read(t, path), 0o600))
+		command := fence.RecoveryCommand{Action: fence.ReadRecord}
+		command.Host.Distribution = "k0s"
+		script, err := command.Script()
+		check(t, err)
+		// Only the folder and the machine differ from a controller's.
+		script = strings.NewReplacer("state_dirs='/var/lib/unseat", "state_dirs='"+home,
+			`is_machine "$machine" "$hostname" ||`, "true ||").Replace(script)
+		output, err := exec.Command("sh", "-c", script).Output()
+		check(t, err)
+		report, refusal := command.Read(string(output))
+		if record := report.Record; refusal != nil || record.Epoch != 1 || record.State != recovering.Held ||
+			len(record.Peers) != 1 {
+			t.Errorf("%s gives %+v, %v", path, record, refusal)
+		}
+		if bar := read(t, path+"-fence"); !fence.HeldByRecovery(string(bar)) {
+			t.Errorf("the fence %q bars no removal", bar)
 		}
 	}
 }

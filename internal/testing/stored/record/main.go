@@ -38,6 +38,7 @@ func main() {
 		}
 		hosts := append(lab.Hosts(8), lab.HostSpec{Name: "w1", Role: lab.Worker})
 		recorder{Lab: must(lab.Start(lab.Spec{Hosts: hosts})), folder: os.Args[1]}.play()
+		recorder{Lab: must(lab.Start(lab.Spec{})), folder: os.Args[1]}.playRecoveries()
 		return 0
 	}))
 }
