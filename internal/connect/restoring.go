@@ -30,7 +30,9 @@ func (c *Cluster) FindBackup(ctx context.Context, name string, findings observed
 	hosts := findings.Snapshot.Hosts(findings.Facts)
 	// A host that has begun an empty cluster shows another ID than its backups have.
 	saved, err := c.ListBackups(ctx, hosts, 0)
-	i := slices.IndexFunc(saved, func(file op.SavedBackup) bool { return file.Path == name || path.Base(file.Path) == name })
+	i := slices.IndexFunc(saved, func(file op.SavedBackup) bool {
+		return file.Path == name || path.Base(file.Path) == name
+	})
 	switch {
 	case i < 0 && err != nil:
 		return found, err
@@ -47,8 +49,8 @@ func (c *Cluster) FindBackup(ctx context.Context, name string, findings observed
 // mayRead reports whether a file is on this machine, and a request may have it read. On a fleet that is only one in
 // the inventory's folder for backups.
 func (c *Cluster) mayRead(file string) bool {
-	allowed := c.trustsRequests || c.inventory.BackupDir != "" && filepath.Dir(file) == filepath.Clean(c.inventory.BackupDir)
-	if !allowed {
+	inFolder := c.inventory.BackupDir != "" && filepath.Dir(file) == filepath.Clean(c.inventory.BackupDir)
+	if !c.trustsRequests && !inFolder {
 		return false
 	}
 	info, err := os.Stat(file)

@@ -36,7 +36,8 @@ func (w Writer) lostQuorumRefusal(facts reason.Facts) *op.Refusal {
 				restart(f.Store, f.Remains))
 	case reason.LostHostUnknown:
 		return say("no missing voter of cluster %s goes by the name %s", w.Cluster, f.Name).
-			Because("missing are: "+cmp.Or(missingHosts(f.Missing), "none")).Then("Name each by its address. To see the members:\n%s", w.MembersCommand())
+			Because("missing are: "+cmp.Or(missingHosts(f.Missing), "none")).
+			Then("Name each by its address. To see the members:\n%s", w.MembersCommand())
 	case reason.LostHostAnswers:
 		if f.Problem == "" {
 			return say("host %s is not lost: it answers, and has a member's data", f.Host).

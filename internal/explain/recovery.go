@@ -9,7 +9,8 @@ import (
 )
 
 // setDataAside is the way on for a member whose data is in the way.
-const setDataAside = "stop the service on %s, move the folder \"member\" of its etcd away, and run the same command again"
+const setDataAside = "stop the service on %s, move the folder \"member\" of its etcd away, " +
+	"and run the same command again"
 
 func (w Writer) survivorsRefusal(facts reason.Facts) *op.Refusal {
 	return cmp.Or(w.recoveryPlanRefusal(facts), w.recoveryStepRefusal(facts), w.recoveryEnding(facts))
@@ -119,9 +120,8 @@ func (w Writer) recoveryEnding(facts reason.Facts) *op.Refusal {
 				w.RestoreCommand(f.Host, 0), w.RemoveCommand(f.Again))
 	case reason.RecoveryUnfinished:
 		return say("the recovery is not finished: %s", f.Failed.Message).Because(f.Failed.Evidence...).
-			Then("Fix that, then run the first command. If a survivor is lost for good too, add it there. "+
-				"If the cluster has its quorum by then, the second shows what is left:\n%s\n%s",
-				w.RemoveCommand(f.Again), w.DoctorCommand())
+			Then("Fix that, then finish it. If a survivor is lost for good too, name it as well:\n%s",
+				w.RemoveCommand(f.Again))
 	case reason.LostNotCleanedUp:
 		refusal := say("the cluster serves again, and still has objects of lost hosts: %s", f.Failed.Message).
 			Because(f.Failed.Evidence...).Then("Each of these says what it needs, and cleans up after one host:")

@@ -23,6 +23,9 @@ func (w Writer) recoveryRemark(remark op.Remark) ([]string, bool) {
 			"old data as a second cluster", joined(r.Lost))}, true
 	case reason.VotersToAdd:
 		return w.votersToAdd(r), true
+	case reason.RevisionRaised:
+		return []string{fmt.Sprintf("the data that is kept ends at revision %d, and the new members go on from %d",
+			r.From, r.To)}, true
 	case reason.CopyKept:
 		return []string{fmt.Sprintf("the earlier data of %s is in %s. It holds every Secret, so delete it once the "+
 			"cluster is well", r.Host, r.Path)}, true
@@ -32,7 +35,7 @@ func (w Writer) recoveryRemark(remark op.Remark) ([]string, bool) {
 
 func dataKept(plan recovering.Plan) []string {
 	if plan.Finishes != nil {
-		return []string{fmt.Sprintf("the run %s has begun to replace the data on %s, and has not started all of them",
+		return []string{fmt.Sprintf("the run %s has begun to replace the data on %s, and has not finished",
 			plan.Finishes.Run, joined(plan.Hosts()))}
 	}
 	lines := survivorsSeen(plan.Survivors)

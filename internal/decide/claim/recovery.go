@@ -18,7 +18,7 @@ const afterRecovery = -2
 // still go on, and is told that it was superseded. No request of it can commit, since all members are new.
 func Reset(c claims.Claim, recovery string, planned time.Time, members raft.Membership) claims.Claim {
 	by := claims.Holder{Run: recovery, Round: afterRecovery}
-	if fate(c, by) != "" {
+	if WasReset(c, recovery) {
 		return c
 	}
 	if hold := c.Hold; hold != nil {
@@ -29,4 +29,9 @@ func Reset(c claims.Claim, recovery string, planned time.Time, members raft.Memb
 	}
 	c.Hold, c.Epoch = nil, c.Epoch+lostEpochs
 	return retire(c, by, claims.Finished)
+}
+
+// WasReset reports whether [Reset] has been applied for a recovery.
+func WasReset(c claims.Claim, recovery string) bool {
+	return fate(c, claims.Holder{Run: recovery, Round: afterRecovery}) != ""
 }

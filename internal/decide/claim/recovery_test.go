@@ -24,8 +24,8 @@ func TestARecoverySupersedesOnlyAHolderFromBeforeIt(t *testing.T) {
 		t.Error("the old run takes the recovery for its own success")
 	}
 	reset := claim.Reset(heldSince(999, 0xc1), "recovery", planned, members)
-	if _, standing := claim.Abort(reset, job, members); reset.Hold != nil || reset.Epoch <= 5 || standing != op.TakenOver ||
-		claim.CheckCleanup(reset, job) == nil {
+	_, standing := claim.Abort(reset, job, members)
+	if reset.Hold != nil || reset.Epoch <= 5 || standing != op.TakenOver || claim.CheckCleanup(reset, job) == nil {
 		t.Errorf("the old run may go on, with the claim %+v", reset)
 	}
 	reset.Hold = heldSince(999, 0xc1).Hold

@@ -2,7 +2,6 @@ package recovery
 
 import (
 	"slices"
-	"time"
 
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/raft"
@@ -13,7 +12,7 @@ import (
 // Abandoned returns as much of the plan of the recovery that holds the hosts as its undo needs. The plan has no
 // survivors if there is none.
 func (c Case) Abandoned() (recovering.Plan, *reason.Reason) {
-	if _, committed := c.Unfinished(time.Time{}); committed {
+	if _, committed := c.committed(c.isOpen); committed {
 		return recovering.Plan{}, reason.Of(reason.RecoveryCannotBeUndone{})
 	}
 	controllers, plan := c.Controllers(), recovering.Plan{Epoch: c.epoch()}

@@ -62,8 +62,8 @@ func (c Case) Controllers() (found []hostinfo.Host) {
 	return found
 }
 
-// candidates returns the controllers that may survive. One that has lost its data may have begun an empty cluster, which
-// only a backup replaces.
+// candidates returns the controllers that may survive. One that has lost its data may have begun an empty cluster,
+// which only a backup replaces.
 func (c Case) candidates() []hostinfo.Host {
 	return lists.Filter(c.Controllers(), func(host hostinfo.Host) bool {
 		return c.Request.FromBackup != "" || !c.Snapshot.Etcd.IsForeign(host)

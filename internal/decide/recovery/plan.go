@@ -95,32 +95,6 @@ func (c Case) keepsAllWrites(plan recovering.Plan) bool {
 	return 2*c.votersWithData() >= len(c.Snapshot.Etcd.Voters()) && !unlisted && !plan.Survivor(plan.Source).Log.Changing
 }
 
-// Unfinished returns the plan that finishes an earlier recovery, if one has passed its point of no return and has yet
-// to start a controller that answers.
-func (c Case) Unfinished(now time.Time) (op.Plan, bool) {
-	controllers := c.Controllers()
-	for _, witness := range controllers {
-		record := c.Seen[witness.Key].Record
-		hosts := lists.Filter(controllers, func(host hostinfo.Host) bool { return c.Seen[host.Key].Record.SameRun(record) })
-		open := slices.ContainsFunc(hosts, func(host hostinfo.Host) bool { return c.Seen[host.Key].Record.State.Open() })
-		if !record.State.Committed() || !open {
-			continue
-		}
-		recovery := recovering.Plan{Finishes: &record, ClusterID: c.Snapshot.Etcd.ClusterID, At: now.UTC()}
-		for _, host := range hosts {
-			recovery.Survivors = append(recovery.Survivors, recovering.Survivor{Host: host})
-		}
-		// The members have changed since the hosts were named, so only the inventory knows them now.
-		for _, name := range c.Request.Lost {
-			if lost := c.lostHost(name); !slices.ContainsFunc(hosts, lost.Is) {
-				recovery.Lost = append(recovery.Lost, lost)
-			}
-		}
-		return c.draft(recovery), true
-	}
-	return op.Plan{}, false
-}
-
 func (c Case) draft(recovery recovering.Plan) op.Plan {
 	etcd, voters := c.Snapshot.Etcd, len(recovery.Peers())
 	plan := op.Plan{
@@ -149,8 +123,8 @@ func (c Case) draft(recovery recovering.Plan) op.Plan {
 	return plan
 }
 
-// membership goes by the newest data if that has been read, or else by a running member's list. A backup's members may be long gone, so they
-// do not count.
+// membership goes by the newest data if that has been read, or else by a running member's list. A backup's members
+// may be long gone, so they do not count.
 func (c Case) membership() raft.Membership {
 	etcd := c.Snapshot.Etcd
 	id, members := etcd.ClusterID, etcd.Members

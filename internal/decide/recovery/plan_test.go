@@ -18,8 +18,8 @@ import (
 
 var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 
-// read is [cluster] once the survivors' files have been read. Each word may end in "/" and how its log is: "TERM.INDEX",
-// "damaged", or "none" on a host that has lost its data. Its revision is its index.
+// read is [cluster] once the survivors' files have been read. Each word may end in "/" and how its log is:
+// "TERM.INDEX", "damaged", or "none" on a host that has lost its data. Its revision is its index.
 func read(states, lost string) recovery.Case {
 	var plain, logs []string
 	var members []raft.Member
@@ -28,7 +28,8 @@ func read(states, lost string) recovery.Case {
 		plain, logs = append(plain, state), append(logs, log)
 		members = append(members, raft.Member{
 			Learner: state[0] == 'L',
-			ID:      raft.ID(0xc1 + i), Name: fmt.Sprint("cp", i+1), PeerURLs: []string{fmt.Sprintf("https://192.0.2.%d:2380", i+1)},
+			ID:      raft.ID(0xc1 + i), Name: fmt.Sprint("cp", i+1),
+			PeerURLs: []string{fmt.Sprintf("https://192.0.2.%d:2380", i+1)},
 		})
 	}
 	c := recovery.Case{Findings: cluster(strings.Join(plain, " ")), Seen: map[string]recovering.Seen{}}
@@ -128,7 +129,8 @@ func TestHostsThatShareAnAddressAreToldApart(t *testing.T) {
 	for _, voter := range why.Facts.(reason.VotersUnaccounted).Unnamed {
 		c.Request.Lost = append(c.Request.Lost, voter.Argument)
 	}
-	if plan, why := c.Plan(noon); why != nil || len(plan.Recovery.Lost) != 2 || plan.Recovery.Lost[0].Is(c.Facts.Hosts[0]) {
+	plan, why := c.Plan(noon)
+	if why != nil || len(plan.Recovery.Lost) != 2 || plan.Recovery.Lost[0].Is(c.Facts.Hosts[0]) {
 		t.Errorf("with %v lost: %v", c.Request.Lost, why)
 	}
 }
@@ -207,7 +209,9 @@ func TestFounding(t *testing.T) {
 	if first == founding.Members[1].ID || first != found("a", 9).Members[0].ID || first == found("b", 9).Members[0].ID {
 		t.Errorf("the IDs are not one for each run and member: %+v", founding.Members)
 	}
-	if ahead := noon.Add(time.Hour).UnixMicro(); founding.Revision != noon.UnixMicro() || found("a", ahead).Revision <= ahead {
-		t.Errorf("the revision is %d, and %d for data that is ahead of the clock", founding.Revision, found("a", ahead).Revision)
+	ahead := noon.Add(time.Hour).UnixMicro()
+	if founding.Revision != noon.UnixMicro() || found("a", ahead).Revision <= ahead {
+		t.Errorf("the revision is %d, and %d for data that is ahead of the clock",
+			founding.Revision, found("a", ahead).Revision)
 	}
 }

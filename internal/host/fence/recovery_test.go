@@ -122,8 +122,8 @@ func TestTheScriptOfARecoveryFollowsItsModel(t *testing.T) {
 	}
 }
 
-// wantRemovalsKeptOut checks that the undo of an earlier removal starts no host that a recovery holds, and that its late
-// stop reaches none that a recovery has started.
+// wantRemovalsKeptOut checks that the undo of an earlier removal starts no host that a recovery holds, and that its
+// late stop reaches none that a recovery has started.
 func (c controller) wantRemovalsKeptOut(model fencetest.Survivor, story string) {
 	c.Helper()
 	if host := c.observe(); !model.Barred && model.Data == c.facts.Stamp.Log {

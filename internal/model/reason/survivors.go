@@ -154,6 +154,8 @@ type (
 	}
 	// LostMayReturn says what hosts that boot again can do.
 	LostMayReturn struct{ Lost []recovering.Lost }
+	// RevisionRaised has the last revision of the data that is kept, and the first of the new members.
+	RevisionRaised struct{ From, To int64 }
 	// CopyKept is the folder with a survivor's earlier data.
 	CopyKept struct{ Host, Path string }
 	// VotersToAdd has the hosts that are no members afterwards.
@@ -246,3 +248,6 @@ func (VotersToAdd) Section() op.Section { return op.FollowUps }
 
 // Section implements [op.Remark].
 func (CopyKept) Section() op.Section { return op.FollowUps }
+
+// Section implements [op.Remark].
+func (RevisionRaised) Section() op.Section { return op.Evidence }

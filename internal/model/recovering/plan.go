@@ -101,16 +101,21 @@ func (p Plan) Hosts() (hosts []hostinfo.Host) {
 	return hosts
 }
 
+// Index returns the place among the survivors of the host with that key, or -1.
+func (p Plan) Index(key string) int {
+	return slices.IndexFunc(p.Survivors, func(survivor Survivor) bool { return survivor.Host.Key == key })
+}
+
 // Survivor finds a survivor by its host's key. It is zero if there is none.
 func (p Plan) Survivor(key string) Survivor {
-	if i := slices.IndexFunc(p.Survivors, func(s Survivor) bool { return s.Host.Key == key }); i >= 0 {
+	if i := p.Index(key); i >= 0 {
 		return p.Survivors[i]
 	}
 	return Survivor{}
 }
 
 // Keeps reports whether the host with that key is a survivor.
-func (p Plan) Keeps(key string) bool { return p.Survivor(key).Host.Key != "" }
+func (p Plan) Keeps(key string) bool { return p.Index(key) >= 0 }
 
 // Peers returns the first peer URL of each member of the new cluster.
 func (p Plan) Peers() (urls []string) {

@@ -8,7 +8,6 @@ package recovery
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 
@@ -95,14 +94,14 @@ func (r Recovery) Rebuild(ctx context.Context) (op.Report, error) {
 		return op.Report{}, err
 	}
 	_, err = onEach(plan.Hosts(), func(host hostinfo.Host) (recovering.Report, error) {
-		i := slices.IndexFunc(plan.Survivors, func(survivor recovering.Survivor) bool { return survivor.Host.Key == host.Key })
-		return data.Stage(ctx, r.command(fence.Stage, host), founding.Members[i].ID, host.Key == plan.Source)
+		member := founding.Members[plan.Index(host.Key)]
+		return data.Stage(ctx, r.command(fence.Stage, host), member.ID, host.Key == plan.Source)
 	})
 	if err != nil {
 		return op.Report{}, err
 	}
-	return op.Report{Notes: []string{fmt.Sprintf("the data that is kept ends at revision %d, and the cluster goes on from %d",
-		data.Contents().Revision, founding.Revision)}}, nil
+	raised := reason.RevisionRaised{From: data.Contents().Revision, To: founding.Revision}
+	return op.Report{Remarks: []op.Remark{raised}}, nil
 }
 
 // read returns the data that the plan keeps. A log that has grown shows that the cluster has had a leader since the
@@ -133,9 +132,8 @@ func (r Recovery) read(ctx context.Context) (protocol.Data, error) {
 		return r.readBackup(ctx)
 	}
 
-	i := slices.IndexFunc(plan.Survivors, func(survivor recovering.Survivor) bool { return survivor.Host.Key == plan.Source })
-	source := plan.Survivors[i].Host
-	data, err := readSound(ctx, r.Survivors, source, segments[i], true)
+	source := plan.Survivor(plan.Source).Host
+	data, err := readSound(ctx, r.Survivors, source, segments[plan.Index(plan.Source)], true)
 	if damage := damageIn(err); damage != "" {
 		// A rival that has taken the host over deletes the copy, which is no damage.
 		if _, err = r.Survivors.Recover(ctx, r.command(fence.Hold, source)); err == nil {

@@ -96,8 +96,8 @@ func (w *world) deliver() bool {
 	default:
 		err = r.carry(-1)
 	}
-	w.story = append(w.story, fmt.Sprint(r.name, []string{"", " is delayed", " loses its reply", " meets a power cut"}[fault+1],
-		": ", err))
+	fate := []string{"", " is delayed", " loses its reply", " meets a power cut"}[fault+1]
+	w.story = append(w.story, fmt.Sprint(r.name, fate, ": ", err))
 	if r.reply != nil {
 		r.reply <- err
 	}

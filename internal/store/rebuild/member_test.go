@@ -69,7 +69,8 @@ func (m *member) start(state string, all ...*member) {
 	for _, other := range all {
 		list = append(list, other.name()+"="+other.url(0))
 	}
-	m.process = exec.Command(cmp.Or(os.Getenv("UNSEAT_TEST_ETCD"), "etcd"), "--name", m.name(), "--data-dir", m.dir+"/data",
+	m.process = exec.Command(cmp.Or(os.Getenv("UNSEAT_TEST_ETCD"), "etcd"),
+		"--name", m.name(), "--data-dir", m.dir+"/data",
 		"--listen-peer-urls", m.url(0), "--initial-advertise-peer-urls", m.url(0),
 		"--listen-client-urls", m.url(1), "--advertise-client-urls", m.url(1),
 		"--initial-cluster", strings.Join(list, ","), "--initial-cluster-state", state,
@@ -106,7 +107,8 @@ func (m *member) keys() (text string, header raft.Identity, revision int64) {
 		header = raft.Identity{ClusterID: raft.ID(all.Header.ClusterId), MemberID: raft.ID(all.Header.MemberId)}
 		revision = all.Header.Revision
 		for _, pair := range all.Kvs {
-			text += fmt.Sprintln(string(pair.Key), string(pair.Value), pair.CreateRevision, pair.ModRevision, pair.Version, pair.Lease)
+			text += fmt.Sprintln(string(pair.Key), string(pair.Value),
+				pair.CreateRevision, pair.ModRevision, pair.Version, pair.Lease)
 		}
 		return nil
 	})
@@ -157,7 +159,8 @@ func (m *member) install(data *rebuild.Data, id raft.ID, onCopy bool) (sent int)
 		copy(database, old)
 	}
 	for _, stretch := range files.Blocks {
-		blocks = blocks[copy(database[stretch.First*fence.BlockSize:], blocks[:min(len(blocks), int(stretch.Count*fence.BlockSize))]):]
+		length := min(len(blocks), int(stretch.Count*fence.BlockSize))
+		blocks = blocks[copy(database[stretch.First*fence.BlockSize:], blocks[:length]):]
 	}
 	lab.Must(m.t, cmp.Or(os.RemoveAll(m.dir+"/data"), os.MkdirAll(m.path(""), 0o700),
 		os.MkdirAll(filepath.Dir(m.path(".wal")), 0o700), os.WriteFile(m.path(rebuild.Database), database, 0o600)))

@@ -55,7 +55,8 @@ func found(t *testing.T, data *rebuild.Data, cluster raft.ID, members ...*member
 	t.Helper()
 	founding := recovering.Founding{ClusterID: cluster, Revision: time.Now().UnixMicro(), Term: uint64(time.Now().Unix())}
 	for i, m := range members {
-		founding.Members = append(founding.Members, raft.Member{ID: raft.ID(0xd1 + i), Name: m.name(), PeerURLs: []string{m.url(0)}})
+		founding.Members = append(founding.Members,
+			raft.Member{ID: raft.ID(0xd1 + i), Name: m.name(), PeerURLs: []string{m.url(0)}})
 	}
 	lab.Must(t, data.Found(founding))
 	return founding
@@ -92,10 +93,12 @@ func TestTheDataOfAKilledMemberBeginsANewMembership(t *testing.T) {
 		got, identity, revision := m.keys()
 		if got != want || revision != founding.Revision || identity.ClusterID != old.ClusterID ||
 			identity.MemberID != founding.Members[i].ID {
-			t.Fatalf("%v is at revision %d with\n%.2000s\nwant %d with\n%.2000s", identity, revision, got, founding.Revision, want)
+			t.Fatalf("%v is at revision %d with\n%.2000s\nwant %d with\n%.2000s",
+				identity, revision, got, founding.Revision, want)
 		}
 	}
-	if answer := <-source.client.Watch(t.Context(), "/last", clientv3.WithRev(revision+1000)); !errors.Is(answer.Err(), rpctypes.ErrCompacted) {
+	answer := <-source.client.Watch(t.Context(), "/last", clientv3.WithRev(revision+1000))
+	if !errors.Is(answer.Err(), rpctypes.ErrCompacted) {
 		t.Errorf("a watch from a revision of the lost future got %v", answer)
 	}
 
@@ -235,7 +238,8 @@ func TestDamageIsFoundAndEndsNoProcess(t *testing.T) {
 	if err := read(whole(database), whole(log[:len(log)-9])); err != nil {
 		t.Errorf("a torn last write gives %v", err)
 	}
-	if err := read(whole(database), io.MultiReader(whole(log[:len(log)/2]), iotest.ErrReader(dropped))); !errors.Is(err, dropped) {
+	inPart := io.MultiReader(whole(log[:len(log)/2]), iotest.ErrReader(dropped))
+	if err := read(whole(database), inPart); !errors.Is(err, dropped) {
 		t.Errorf("a log that arrives in part gives %v", err)
 	}
 

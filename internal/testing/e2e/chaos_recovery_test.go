@@ -137,5 +137,6 @@ func recoveryRound(t *testing.T, seed uint64) {
 	if 2*shape[0] >= shape[1] && afterParting+inFlight > 0 {
 		t.Errorf("%d acknowledged writes are gone, though each needed a survivor", afterParting+inFlight)
 	}
-	t.Logf("round | %d | %d of %d | %s | %d | %d | %d", seed, shape[0], shape[1], fate, len(writes), afterParting, inFlight)
+	t.Logf("round | %d | %d of %d | %s | %d | %d | %d",
+		seed, shape[0], shape[1], fate, len(writes), afterParting, inFlight)
 }

@@ -26,8 +26,9 @@ func TestCrashMatrixOfARecovery(t *testing.T) {
 		"the first survivor":  func(run *steppedRun) { run.must(run.Host("cp1").Reboot()) },
 		"the second survivor": func(run *steppedRun) { run.must(run.Host("cp2").Reboot()) },
 	}
+	steps := slices.Concat([]op.Step{op.PlanRecovery}, op.UpToReplace, []op.Step{op.StartMembers, op.ResetClaim})
 	for name, crash := range victims {
-		for _, step := range slices.Concat([]op.Step{op.PlanRecovery}, op.UpToReplace, []op.Step{op.StartMembers, op.ResetClaim}) {
+		for _, step := range steps {
 			for _, moment := range []moment{beforeEffect, beforeReply} {
 				t.Run(fmt.Sprint(name, " ", step, " ", moment), func(t *testing.T) {
 					s := newScene(t, lab.Spec{Hosts: lab.Hosts(4)})

@@ -66,7 +66,8 @@ func (s scene) wantKeys(host string, want ...string) {
 	}
 }
 
-// wantRecovered checks that the survivors alone are the members, each with a new ID, and that the lost have left nothing.
+// wantRecovered checks that the survivors alone are the members, each with a new ID, and that the lost have left
+// nothing.
 func (s scene) wantRecovered(survivors []string, lost ...string) {
 	s.t.Helper()
 	for _, host := range survivors {
@@ -153,14 +154,18 @@ func TestARecoveryIsUndoneOrTakenOver(t *testing.T) {
 		run.linger()
 		wantPutBack(r.scene)
 	})
-	s.runInRig("terminated past the point of no return, and finished", func(r *rig) {
+	s.runInRig("terminated past the point of no return, and again before its cleanup", func(r *rig) {
 		run := r.begin(request)
 		run.reach(op.ReplaceData, beforeReply)
 		run.terminate()
 		r.unseat("restore", "cp2").refused(codes.Busy, "cannot be undone")
+		run = r.begin(request)
+		run.reach(op.ResetClaim, beforeReply)
+		run.terminate()
 		r.unseat(r.recovery(lost)...).is(op.Recovered, 0).says("has begun to replace")
 		r.wantRecovered(survivors, lost...)
 		r.wantKeys("cp2", "kept", "later")
+		r.unseat(r.recovery(lost)...).refused(codes.BadRequest, "has a quorum")
 	})
 }
 
@@ -208,7 +213,8 @@ func TestRecoveryFromABackup(t *testing.T) {
 	restore(own).refused(codes.ConsentNeeded, "cp2", "newer than the backup")
 	s.wantUntouched("cp2")
 
-	s.sh("cp2", "systemctl stop k0scontroller; dd if=/dev/urandom of=/var/lib/k0s/etcd/member/snap/db bs=8k count=1 conv=notrunc")
+	s.sh("cp2", "systemctl stop k0scontroller")
+	s.sh("cp2", "dd if=/dev/urandom of=/var/lib/k0s/etcd/member/snap/db bs=8k count=1 conv=notrunc")
 	s.unseat(s.recovery([]string{"cp3"})...).refused(codes.NoQuorum, "its database is damaged", "--from-backup "+own)
 	restore(filepath.Base(own)).is(op.Recovered, 0)
 	s.wantRecovered([]string{"cp1", "cp2"}, "cp3")

@@ -85,7 +85,8 @@ func (c cluster) timeWrites() (stop func() (first, steady time.Duration)) {
 		for failing := true; ; time.Sleep(100 * time.Millisecond) {
 			ctx, cancel := context.WithTimeout(c.t.Context(), time.Second)
 			patch := `{"metadata":{"annotations":{"written":"` + time.Now().String() + `"}}}`
-			_, err := c.Kube.CoreV1().Namespaces().Patch(ctx, "default", types.MergePatchType, []byte(patch), metav1.PatchOptions{})
+			_, err := c.Kube.CoreV1().Namespaces().Patch(ctx, "default", types.MergePatchType, []byte(patch),
+				metav1.PatchOptions{})
 			if cancel(); err == nil && failing {
 				if steady = time.Since(began); first == 0 {
 					first = steady

@@ -203,7 +203,7 @@ func TestRecoverTwoOfFive(t *testing.T) {
 	behind, ahead := c.Host("cp2"), c.Host("cp5")
 	lost := realhost.Without(c.Controllers(), behind, ahead)
 	c.must(lost[0].Lead())
-	c.on(behind, `systemctl stop "$1" && { pkill -x 'etcd|kube-apiserver' || :; }`, behind.Service())
+	c.on(behind, `systemctl stop "$1" && { pkill -KILL -x 'etcd|kube-apiserver' || :; }`, behind.Service())
 	c.put("last")
 	c.must(ahead.Lead())
 	c.powerOff(lost...)
