@@ -30,7 +30,7 @@ func (w Writer) identityRemark(remark op.Remark) ([]string, bool) {
 	case reason.NoHostIsWiped:
 		return line("nothing is wiped: no host is proved to be that of %s", r.Subject)
 	case reason.BackupsLeaveWithHost:
-		return line("host %s holds %s backups from earlier removals, which leave the cluster with it: %s",
+		return line("host %s holds %s backups from earlier runs, which leave the cluster with it: %s",
 			r.Host, r.Store, strings.Join(r.Backups, ", "))
 	case reason.WipeDeletesSnapshots:
 		return line("the wipe deletes the %s snapshots that %s has kept in %s on host %s",

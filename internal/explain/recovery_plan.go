@@ -81,16 +81,12 @@ func writesAtStake(r reason.WritesAtStake) string {
 		r.Plan.Survivor(r.Plan.Source).Host, unanswered)
 }
 
-func (w Writer) votersToAdd(r reason.VotersToAdd) []string {
-	if len(r.Hosts) == 0 {
-		return nil
-	}
-	text := fmt.Sprintf("the cluster has %s. To get its fault tolerance back, repair or reinstall these hosts and "+
-		"join them, or join others in their place:", english.Count(r.Voters, "voter"))
+func (w Writer) votersToAdd(r reason.VotersToAdd) (lines []string) {
 	for _, host := range r.Hosts {
-		text += "\n" + w.RemoveCommand(op.Request{New: host, Reset: true})
+		lines = append(lines, fmt.Sprintf("Repair or reinstall %s and join it, or join another host in its place: %s",
+			host, w.RemoveCommand(op.Request{New: host, Reset: true})))
 	}
-	return []string{text}
+	return lines
 }
 
 // recoveryStep adds what one step of a recovery changes.

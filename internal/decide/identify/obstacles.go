@@ -15,6 +15,9 @@ import (
 
 // hostObstacle returns the first thing about the target's host or Node that forbids the plan.
 func (q inquiry) hostObstacle(t target, plan op.Plan) *reason.Reason {
+	if t.host != nil && t.host.Recovering {
+		return reason.Of(reason.HeldByRecovery{Host: reason.LabelOf(*t.host)})
+	}
 	return cmp.Or(
 		q.kubeletUnstoppable(t, plan),
 		q.hostUnstoppable(t),

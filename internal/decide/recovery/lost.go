@@ -1,6 +1,7 @@
 package recovery
 
 import (
+	"cmp"
 	"net"
 	"net/url"
 	"slices"
@@ -49,6 +50,7 @@ func (c Case) lost(remains reason.Remains) (lost []recovering.Lost, why *reason.
 		}
 		lost = append(lost, one)
 	}
+	slices.SortFunc(lost, func(a, b recovering.Lost) int { return cmp.Compare(a.Argument, b.Argument) })
 	return lost, nil
 }
 

@@ -106,7 +106,7 @@ func (c Case) draft(recovery recovering.Plan) op.Plan {
 		},
 		Remarks: []op.Remark{reason.DataKept{Plan: recovery}},
 	}
-	toAdd := reason.VotersToAdd{Voters: voters}
+	var toAdd reason.VotersToAdd
 	for _, lost := range recovery.Lost {
 		toAdd.Hosts = append(toAdd.Hosts, lost.Argument)
 	}

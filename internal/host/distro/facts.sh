@@ -110,6 +110,9 @@ backup_items() {
 	for dir in /var/backups/unseat /usr/local/var/backups/unseat ${data:+"$data/unseat-backups"}; do
 		for backup in "$dir"/*.db "$dir"/*.tar.gz; do [ ! -f "$backup" ] || echo "$backup"; done
 	done
+	for dir in $state_dirs; do
+		for backup in "$dir"/before-recovery-*; do [ ! -d "$backup" ] || echo "$backup"; done
+	done
 }
 
 # running_items NAME... prints a line for each process of a name, with the byte 037 after each of its arguments.

@@ -56,7 +56,7 @@ type Host struct {
 	Fence *Fence `json:"fence,omitempty"`
 	// Recovering means that a recovery holds the host, in place of a fence.
 	Recovering bool     `json:"recovering,omitempty"`
-	Backups    []string `json:"backups,omitempty"` // snapshots that earlier removals left here
+	Backups    []string `json:"backups,omitempty"` // snapshots and copies that earlier runs left here
 }
 
 // System is the machine, whatever is installed on it.

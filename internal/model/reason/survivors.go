@@ -159,10 +159,7 @@ type (
 	// CopyKept is the folder with a survivor's earlier data.
 	CopyKept struct{ Host, Path string }
 	// VotersToAdd has the hosts that are no members afterwards.
-	VotersToAdd struct {
-		Voters int
-		Hosts  []string
-	}
+	VotersToAdd struct{ Hosts []string }
 )
 
 // Code implements [Facts].

@@ -49,7 +49,12 @@ func TestBackupsAndTheWayOutOfALostQuorum(t *testing.T) {
 	}
 	recovered := s.unseat(append(strings.Fields(way.Commands[0])[1:], "--yes")...).is(op.Recovered, 0)
 	s.wantRecovered([]string{"cp1"}, "cp2", "cp3")
-	s.wantText(strings.Join(recovered.FollowUps, "\n"), "unseat join "+s.Host("cp2").Address().String())
+	for i, lost := range []string{"cp2", "cp3"} {
+		join := "unseat join " + s.Host(lost).Address().String() + " -c " + s.Inventory() + " --reset"
+		if line := recovered.FollowUps[i]; !strings.HasSuffix(line, join) || strings.Contains(line, "\n") {
+			t.Errorf("the follow-up %q is not one line that ends in %q", line, join)
+		}
+	}
 }
 
 func TestOtherDistributionsGetTheirOwnProcedure(t *testing.T) {

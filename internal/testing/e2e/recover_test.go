@@ -154,6 +154,21 @@ func TestARecoveryIsUndoneOrTakenOver(t *testing.T) {
 		run.linger()
 		wantPutBack(r.scene)
 	})
+	s.runInRig("terminated, after which the lost return", func(r *rig) {
+		run := r.begin(request)
+		run.reach(op.RebuildData, beforeEffect)
+		run.terminate()
+		r.sh("cp1", "systemctl start k0scontroller")
+		for _, host := range lost {
+			r.must(r.Host(host).PowerOn())
+		}
+		r.awaitOthers("cp2")
+		r.follow(r.remove("cp2").refused(codes.Busy, "a recovery holds")).succeeded()
+		wantPutBack(r.scene)
+		r.put("cp1", "later")
+		r.put("cp2", "later")
+		r.powerOff(lost...)
+	})
 	s.runInRig("terminated past the point of no return, and again before its cleanup", func(r *rig) {
 		run := r.begin(request)
 		run.reach(op.ReplaceData, beforeReply)

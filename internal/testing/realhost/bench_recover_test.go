@@ -14,7 +14,8 @@ import (
 	"github.com/unseat/unseat/internal/testing/realhost"
 )
 
-// These force one survivor with no checks, and start it again without the force.
+// These force one survivor with no checks, and start it again without the force. An API server that is only
+// asked to end would keep its port for a minute.
 const (
 	forceK0s = `systemctl stop k0scontroller
 		cp -a /var/lib/k0s/etcd /var/lib/k0s/etcd.old
@@ -25,7 +26,7 @@ const (
 			https://127.0.0.1:6443/readyz; do sleep 0.1; done
 		systemctl restart k0scontroller`
 	forceKubeadm = `systemctl stop kubelet
-		pkill -x 'kube-apiserver|etcd'
+		pkill -KILL -x 'kube-apiserver|etcd'
 		while pgrep -x etcd; do sleep 0.1; done
 		cp -a /var/lib/etcd /var/lib/etcd.old
 		sed -i 's/^\( *\)- etcd$/&\n\1- --force-new-cluster/' /etc/kubernetes/manifests/etcd.yaml
