@@ -18,9 +18,7 @@ import (
 // a voter.
 func Remains(findings observed.Findings) reason.Remains {
 	etcd := findings.Snapshot.Etcd
-	hosts := lists.Filter(findings.Snapshot.Hosts(findings.Facts), func(host hostinfo.Host) bool {
-		return !host.Listing.Worker && !host.Worker
-	})
+	hosts := NonWorkers(findings)
 	slices.SortFunc(hosts, func(a, b hostinfo.Host) int { return cmp.Compare(a.Key, b.Key) })
 	remains := reason.Remains{Holders: holders(etcd, hosts), Backups: findings.Snapshot.Backups}
 	held := func(id raft.ID) bool {
@@ -39,6 +37,13 @@ func Remains(findings observed.Findings) reason.Remains {
 	voters := len(lists.Filter(remains.Holders, func(holder reason.Holder) bool { return !holder.Learner }))
 	remains.Enough = voters >= majority(voters+len(remains.Missing))
 	return remains
+}
+
+// NonWorkers returns the hosts that neither the inventory nor their installation calls a worker, reached or not.
+func NonWorkers(findings observed.Findings) []hostinfo.Host {
+	return lists.Filter(findings.Snapshot.Hosts(findings.Facts), func(host hostinfo.Host) bool {
+		return !host.Listing.Worker && !host.Worker
+	})
 }
 
 func holders(etcd observed.Etcd, hosts []hostinfo.Host) (found []reason.Holder) {

@@ -12,19 +12,19 @@ import (
 // With zero, that is the cluster as it is.
 func Tolerance(etcd observed.Etcd, without raft.ID) op.Tolerance {
 	etcd = Without(etcd, without)
-	voters, healthy := len(etcd.Voters()), len(Survivors(etcd, 0))
-	return op.Tolerance{Voters: voters, Healthy: healthy, Quorum: majority(voters), Spare: healthy - majority(voters)}
+	return toleranceOf(len(etcd.Voters()), len(Survivors(etcd, 0)))
 }
 
 // WithVoter returns the tolerance once one more healthy voter has joined.
 func WithVoter(before op.Tolerance) op.Tolerance {
-	voters, healthy := before.Voters+1, before.Healthy+1
-	return op.Tolerance{Voters: voters, Healthy: healthy, Quorum: majority(voters), Spare: healthy - majority(voters)}
+	return toleranceOf(before.Voters+1, before.Healthy+1)
 }
 
 // AllHealthy returns the tolerance of so many healthy voters.
-func AllHealthy(voters int) op.Tolerance {
-	return op.Tolerance{Voters: voters, Healthy: voters, Quorum: majority(voters), Spare: voters - majority(voters)}
+func AllHealthy(voters int) op.Tolerance { return toleranceOf(voters, voters) }
+
+func toleranceOf(voters, healthy int) op.Tolerance {
+	return op.Tolerance{Voters: voters, Healthy: healthy, Quorum: majority(voters), Spare: healthy - majority(voters)}
 }
 
 // Without returns the cluster as it will be once a member has left.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/unseat/unseat/internal/decide/quorum"
 	"github.com/unseat/unseat/internal/model/hostinfo"
 	"github.com/unseat/unseat/internal/model/observed"
 	"github.com/unseat/unseat/internal/model/recovering"
@@ -20,11 +21,7 @@ type Case struct {
 	Backed recovering.Contents
 }
 
-func (c Case) hosts() []hostinfo.Host {
-	return lists.Filter(c.Snapshot.Hosts(c.Facts), func(host hostinfo.Host) bool {
-		return !host.Listing.Worker && !host.Worker
-	})
-}
+func (c Case) hosts() []hostinfo.Host { return quorum.NonWorkers(c.Findings) }
 
 // authority returns the fingerprint of the cluster's CA. If no host has a member's data, all must agree on it.
 func (c Case) authority() string {

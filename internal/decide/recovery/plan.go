@@ -180,9 +180,9 @@ func memberAt(host hostinfo.Host, members []raft.Member) (raft.Member, bool) {
 
 // votersWithData counts those that could be started, whether or not the request calls them lost.
 func (c Case) votersWithData() int {
-	etcd := c.Snapshot.Etcd
+	etcd, usable := c.Snapshot.Etcd, c.newestFirst(c.candidates())
 	return len(lists.Filter(etcd.Voters(), func(voter raft.Member) bool {
-		return slices.ContainsFunc(c.newestFirst(c.candidates()), func(host hostinfo.Host) bool {
+		return slices.ContainsFunc(usable, func(host hostinfo.Host) bool {
 			return etcd.IdentityOf(host).MemberID == voter.ID && !quorum.Displaced(host, voter)
 		})
 	}))

@@ -42,11 +42,7 @@ func (f yamlFile) readListedGroup(e entry) error {
 		what := section.key + " of group " + g.name
 		switch section.key {
 		case "vars":
-			vars, err := f.vars(section.value, what)
-			if err != nil {
-				return err
-			}
-			return g.set(vars)
+			return f.readGroupVars(g, section, what)
 		case "hosts":
 			return f.eachItem(section, what, func(name string, at Place) error {
 				_, err := f.addHost(name, Mention{Place: at, Group: g.name})

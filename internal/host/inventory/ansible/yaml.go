@@ -65,11 +65,7 @@ func (f yamlFile) readGroup(e entry, depth int) (*group, error) {
 		what := section.key + " of group " + g.name
 		switch section.key {
 		case "vars":
-			vars, err := f.vars(section.value, what)
-			if err != nil {
-				return err
-			}
-			return g.set(vars)
+			return f.readGroupVars(g, section, what)
 		case "hosts":
 			return f.eachName(section, what, func(host entry) error { return f.readHost(host, g) })
 		case "children":
@@ -100,4 +96,12 @@ func (f yamlFile) readHost(host entry, g *group) error {
 		return err
 	}
 	return f.addPattern(host.key, vars, Mention{Place: host.Place, Group: g.name})
+}
+
+func (f yamlFile) readGroupVars(g *group, section entry, what string) error {
+	vars, err := f.vars(section.value, what)
+	if err != nil {
+		return err
+	}
+	return g.set(vars)
 }
